@@ -1,0 +1,149 @@
+"""Opening the database, and its two kinds of transaction."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, inspect, make_url
+from sqlalchemy.engine import URL
+
+from dreamwell.database.schema import all_tables
+from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.home import home_folder
+
+FORMAT = "0001"
+"""The newest migration."""
+
+_LOCK_WAIT_SECONDS = 60
+_SCHEMA_LOCK = 0x647265616D
+
+
+@dataclass(frozen=True)
+class Database:
+    home: Path
+    """This host's folder for the settings and for derived files."""
+    engine: Engine
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.engine.dialect.name == "sqlite"
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        with self._explained(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction. They do not nest.
+
+        SQLite admits one writer at a time and PostgreSQL many, so read with `with_for_update()`
+        whatever the write depends on.
+        """
+        with self._explained(), self.engine.begin() as connection:
+            if self.is_sqlite:
+                # Taking the lock late would fail at once, not wait, if another writer had it.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.IntegrityError, exc.ProgrammingError):
+            raise
+        except exc.DatabaseError as error:
+            place = self.engine.url.database if self.is_sqlite else self.engine.url
+            raise DreamwellError(f"cannot use the database at {place}: {error.orig}") from error
+
+
+def upsert(connection: Connection, table: Table) -> Any:
+    """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update` on either database."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def open_database(home: str | Path | None = None, url: str | None = None) -> Database:
+    """Open the database, creating or migrating it as needed. A process opens each one once."""
+    folder = Path(home or home_folder()).absolute()
+    return _open(folder, url or os.environ.get("DREAMWELL_DATABASE_URL") or "", os.getpid())
+
+
+@cache
+def _open(home: Path, url: str, process: int) -> Database:
+    # `process` is in the cache's key because a forked child must not share its parent's connections.
+    try:
+        home.mkdir(parents=True, exist_ok=True, mode=0o700)
+        engine = _postgresql(url) if url else _sqlite(home / "dreamwell.db")
+    except OSError as error:
+        raise BadInput(f"cannot use {home} as Dreamwell's home: {error.strerror}") from error
+    database = Database(home, engine)
+    with database.read() as connection:
+        current = _format(connection) == FORMAT
+    if not current:
+        with database.write() as connection:
+            _prepare(connection)
+    return database
+
+
+def _sqlite(path: Path) -> Engine:
+    os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": _LOCK_WAIT_SECONDS, "isolation_level": None},
+        max_overflow=-1,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        # The rollback journal stays: with several writers, WAL can corrupt a file before SQLite 3.51.3.
+        connection.execute("PRAGMA synchronous = EXTRA")
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
+
+    return engine
+
+
+def _postgresql(url: str) -> Engine:
+    try:
+        address = make_url(url)
+        if address.get_backend_name() not in ("postgresql", "postgres"):
+            raise BadInput("DREAMWELL_DATABASE_URL must start with postgresql://")
+        return create_engine(address.set(drivername="postgresql+psycopg"), pool_size=10, max_overflow=20)
+    except (exc.ArgumentError, ValueError) as error:
+        raise BadInput("DREAMWELL_DATABASE_URL is not a database address") from error
+    except ImportError as error:
+        raise BadInput("PostgreSQL needs the `fleet` extra: pip install '.[fleet]'") from error
+
+
+def _format(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _prepare(connection: Connection) -> None:
+    if connection.dialect.name != "sqlite":
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
+    found = _format(connection)
+    if found is None:
+        # Importing Alembic would take longer than a first dream. A test holds both ways to one schema.
+        all_tables().create_all(connection, checkfirst=False)
+        connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+        connection.exec_driver_sql(f"INSERT INTO alembic_version VALUES ('{FORMAT}')")
+    elif found > FORMAT:
+        raise BadInput(f"this data has format {found}, and this Dreamwell reads up to {FORMAT}: upgrade it")
+    elif found < FORMAT:
+        from dreamwell.database.migrations import migrate
+
+        migrate(connection)

@@ -1,0 +1,1 @@
+"""Dreams: passes propose, the gate decides, a person accepts."""

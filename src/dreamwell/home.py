@@ -1,0 +1,9 @@
+"""Where Dreamwell keeps its own files. The hook shares this module, so it imports next to nothing."""
+
+import os
+
+
+def home_folder() -> str:
+    """`DREAMWELL_HOME`, or `~/.dreamwell`. The folder need not exist yet."""
+    # pathlib alone would double the hook's start-up time.
+    return os.path.abspath(os.path.expanduser(os.environ.get("DREAMWELL_HOME") or "~/.dreamwell"))  # noqa: PTH100, PTH111

@@ -1,0 +1,1 @@
+"""Notes: stores, their versions, their folders, and the claims in them."""

@@ -1,0 +1,1 @@
+"""Sessions: what happened, read from agents' transcripts and kept in the archive."""

@@ -1,0 +1,59 @@
+"""A session and its events, the same whichever agent wrote the transcript."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+Origin = Literal["user", "tool", "content", "assistant", "recalled"]
+Act = Literal["", "shell", "edit", "read", "other"]
+Outcome = Literal["", "passed", "failed", "declined", "aborted"]
+
+RECALL_MARKER = "<dreamwell-memory>"
+"""Opens every text that Dreamwell hands to an agent, so that it comes back as `recalled`."""
+
+
+class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """One thing in a session. It is stored by position, so new fields go last and have a default."""
+
+    line: int
+    """1-based in the source file. Several events can share a line."""
+    kind: Literal["message", "call", "result"]
+    origin: Origin
+    text: str
+    """For a shell call, the command exactly; for another call, its arguments, the main one first."""
+    time: float | None = None
+    tool: str = ""
+    """The tool's own name, on a call and on its result."""
+    act: Act = ""
+    """What the tool does, in the same words for every agent; on a call and on its result."""
+    call: str = ""
+    """The id that a call and its result share."""
+    outcome: Outcome = ""
+    """On a result, what the transcript says; a pipe can still hide a failure behind `passed`.
+
+    `declined`: a person refused the call. `aborted`: the agent's harness did not run it to its end.
+    """
+    target: str = ""
+    """On a call, the file or address that it reads or edits."""
+    directory: str = ""
+    """On a call, where it ran."""
+    branch: str = ""
+    uid: str = ""
+    """The same in every fork or copy that holds this event; empty where the format has no ids."""
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    """The agent's own id (`ID/agent-X` for a subagent), or the file's stem. Unique within a store."""
+    store: str
+    format: str
+    family: str
+    """Shared by sessions that are not independent: forks, copies, subagents, one uploader's sessions."""
+    started: float | None
+    ended: float | None
+    events: int
+    """How many it holds. Appending only adds, so an earlier count is a bookmark."""
+    revision: str
+    """Changes whenever its events do."""

@@ -1,0 +1,50 @@
+"""The user's `settings.toml` in Dreamwell's home. Every key is optional; an unknown one is an error."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from dreamwell.encoding import decode
+from dreamwell.errors import BadInput
+
+
+class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A `[models."provider:name"]` table."""
+
+    base_url: str | None = None
+    key_variable: str | None = None
+    """The environment variable that holds the key, if not the provider's usual one."""
+    input_price: float | None = None
+    """Dollars for a million tokens."""
+    output_price: float | None = None
+    context_tokens: int | None = None
+    extra: dict[str, Any] = {}
+    """Fields added to each request's body."""
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    redact: tuple[str, ...] = ()
+    """Regular expressions for the user's own secrets."""
+    max_new_notes: int = 12
+    model: str | None = None
+    organiser_model: str | None = None
+    budget_usd: float = 2.0
+    budget_tokens: int = 2_000_000
+    """The budget where a model's price is unknown."""
+    parallel_tasks: int = 4
+    models: dict[str, ModelSettings] = {}
+
+
+def settings_file(home: Path) -> Path:
+    return home / "settings.toml"
+
+
+def load_settings(home: Path) -> Settings:
+    path = settings_file(home)
+    if not path.exists():
+        return Settings()
+    try:
+        return msgspec.toml.decode(decode(path.read_bytes()).text, type=Settings)
+    except (OSError, BadInput, msgspec.DecodeError) as error:
+        raise BadInput(f"cannot read {path}: {error}") from error

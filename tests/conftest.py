@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from dreamwell.database.connection import open_database
+
+INHERITED = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX_", "DREAMWELL_", "XDG_", "OLLAMA_", "GIT_")
+SAMPLES = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A scratch home for every test, and nothing inherited that could reach a model."""
+    folder = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(INHERITED)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("DREAMWELL_HOME", str(folder / ".dreamwell"))
+    return folder
+
+
+@pytest.fixture
+def database(home):
+    opened = open_database()
+    yield opened
+    opened.engine.dispose()
+
+
+@pytest.fixture(scope="session")
+def samples():
+    if not SAMPLES.is_dir():
+        pytest.skip("the public sample data is not beside the checkout")
+    return SAMPLES
