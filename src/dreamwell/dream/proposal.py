@@ -1,0 +1,99 @@
+"""What a pass may suggest. It is plain data: the gate checks it, and code writes the Markdown."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dreamwell.notes.claims import Claim, Kind, Status
+from dreamwell.sessions.events import Origin
+from dreamwell.triggers import Trigger
+
+Action = Literal["add", "correct", "dispute", "confirm", "retire", "merge", "move", "link"]
+Reason = Literal["superseded", "passing state", "no longer fails"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    session: str
+    line: int
+    quote: str
+    origin: Origin = "assistant"
+    """The gate looks this up, with the time, whatever a pass has put here."""
+    time: float | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """A claim, and the note or instruction file that holds it."""
+
+    path: str
+    claim: Claim
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replace lines `start` to `end` of a note, 1-based and inclusive, with `text`.
+
+    Lines are those of the note as the dream found it, so any choice of a dream's changes can be
+    applied together. `end == start - 1` inserts before `start`; a start past the last line appends,
+    creating the note if need be. A note that is left empty is deleted.
+    """
+
+    path: str
+    start: int
+    end: int
+    text: str
+    """Whole lines, each ending in a line feed."""
+    move_to: str = ""
+    """The note to which the replaced lines are appended, as other changes have left them."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One suggested change.
+
+    A proposal about meaning (`add`, `correct`, `dispute`, `confirm`, `retire`) gives words, and
+    `layout` turns them into edits. One about structure (`merge`, `move`, `link`) gives its edits.
+    """
+
+    action: Action
+    summary: str
+    targets: tuple[Target, ...] = ()
+    """The claim concerned, then any that repeat it. `add` has none."""
+    text: str = ""
+    """`add`: the claim. `correct`: the words that replace the claim, without its list marker."""
+    narrows: bool = False
+    """`correct`: the claim stands, and `text` goes beside it as an exception."""
+    title: str = ""
+    kind: Kind = "fact"
+    status: Status = "unconfirmed"
+    condition: str = ""
+    counterexample: str = ""
+    reason: Reason | None = None
+    evidence: tuple[Evidence, ...] = ()
+    """The most telling first."""
+    edits: tuple[Edit, ...] = ()
+    trigger: Trigger | None = None
+    """For a trap, how to know it when it comes again."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    summary: str
+    evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the record says of one claim. Support is reported, and is no reason to edit free prose."""
+
+    path: str
+    line: int
+    result: Literal["supported", "contradicted"]
+    evidence: tuple[Evidence, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    proposals: tuple[Proposal, ...] = ()
+    leads: tuple[Lead, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
