@@ -1,0 +1,1 @@
+"""Folders of documents, and each document as text."""
