@@ -1,0 +1,119 @@
+"""The links in a note, and the notes that they lead to."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from dreamwell.notes.blocks import parse_blocks, walk
+
+_LINK = re.compile(
+    r"""
+    (?<!\\)\[\[(?P<page>[^\[\]|]++)(?:\|(?P<alias>[^\[\]]*+))?\]\](?!\()
+    | (?<![\\!])\[(?!!\[)(?P<text>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]
+      \((?P<target><[^<>]*+>[^()]*+|(?:[^()]|\([^()]*+\))*+)\)
+    | ^[ ]{0,3}\[(?!\^)(?P<name>[^\[\]]++)\]:\s*+(?P<defined>[^\s./]*+[./]\S++)(?=\s*+$|\s++["'(])
+    """,
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    line: int
+    text: str
+    target: str
+    """As written, with any `#section`."""
+    wiki: bool
+    raw: str
+    """The whole link, as it stands in its line."""
+
+
+def find_links(text: str) -> tuple[Link, ...]:
+    """Markdown and [[wiki]] links, outside code, comments and front matter. Images are not links."""
+    if "](" not in text and "[[" not in text and "]:" not in text:
+        return ()
+    lines = text.split("\n")
+    return tuple(
+        link
+        for block in walk(parse_blocks(text))
+        if block.type in ("paragraph", "heading", "tr")
+        for number in range(block.start, block.end + 1)
+        if "[" in lines[number - 1]
+        for link in _links(lines[number - 1], number)
+    )
+
+
+def is_local(link: Link) -> bool:
+    """Whether it names a file, and not a web address or a section of its own note."""
+    if link.wiki:
+        return bool(_file(link))
+    return bool(_file(link)) and not re.match(r"[A-Za-z][A-Za-z0-9+-]++:|//|www\.", link.target)
+
+
+def resolve(link: Link, from_path: str, paths: Collection[str]) -> str | None:
+    """Which of `paths` a link in the note at `from_path` leads to."""
+    if not is_local(link):
+        return None
+    name = _file(link).replace("\\", "/")
+    folder = posixpath.dirname(from_path)
+    if link.wiki:
+        return _page(name, folder, paths)
+    for written in (unquote(name), name):
+        path = posixpath.normpath(posixpath.join(folder, written))
+        for candidate in (path, path.lstrip("/"), f"{path}.md"):
+            if candidate in paths:
+                return candidate
+    return None
+
+
+def _page(name: str, folder: str, paths: Collection[str]) -> str | None:
+    """A wiki link names a page wherever it is, in any case. The nearest one wins."""
+    file = name if name.lower().endswith(".md") else f"{name}.md"
+    for candidate in (posixpath.normpath(posixpath.join(folder, file)), file, name):
+        if candidate in paths:
+            return candidate
+    ending = f"/{file.casefold()}"
+    found = [path for path in paths if f"/{path.casefold()}".endswith(ending)]
+    return min(found, key=lambda path: (posixpath.dirname(path) != folder, len(path), path), default=None)
+
+
+def _file(link: Link) -> str:
+    return link.target.partition("#")[0].strip()
+
+
+def _links(line: str, number: int) -> Iterator[Link]:
+    for found in _LINK.finditer(_without_code(line)):
+        part = {name: line[slice(*found.span(name))] for name, value in found.groupdict().items() if value}
+        raw = line[found.start() : found.end()]
+        if "page" in part:
+            # In a table, the bar before an alias is escaped.
+            page = part["page"].removesuffix("\\").strip()
+            yield Link(number, part.get("alias", page), page, True, raw)
+        elif "name" in part:
+            yield Link(number, part["name"], _destination(part["defined"]), False, raw)
+        else:
+            yield Link(number, part.get("text", ""), _destination(part.get("target", "")), False, raw)
+
+
+def _destination(written: str) -> str:
+    written = written.strip()
+    if written.startswith("<"):
+        return written[1:].partition(">")[0]
+    return re.split(r"""\s["']""", written, maxsplit=1)[0].strip()
+
+
+def _without_code(line: str) -> str:
+    """The line with its code spans blanked, so that all else keeps its position."""
+    runs = list(re.finditer("`+", line))
+    last = {run[0]: run for run in runs}
+    parts, position = [], 0
+    opening = None
+    for run in runs:
+        if opening is None:
+            opening = run if last[run[0]] is not run else None
+        elif run[0] == opening[0]:
+            parts += [line[position : opening.start()], "`" * (run.end() - opening.start())]
+            position, opening = run.end(), None
+    return "".join(parts) + line[position:]
