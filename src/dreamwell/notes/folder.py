@@ -53,9 +53,11 @@ def locate(store: Store, path: str) -> Path:
     return file
 
 
-def check_case(folder: Path, path: str) -> None:
-    """Refuse a new name that macOS or Windows would take for one that is there already."""
+def check_new_name(folder: Path, path: str) -> None:
+    """Refuse a name below a file, or one that macOS or Windows would take for another that is there."""
     for name in path.split("/"):
+        if folder.is_file():
+            raise BadInput(f"{path} cannot be a note: {folder.name} is a file")
         names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
         if name not in names and (twin := next((n for n in names if n.lower() == name.lower()), None)):
             raise BadInput(f"{path} cannot be a note: {name} differs from {twin} by case alone")

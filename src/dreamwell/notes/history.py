@@ -1,7 +1,6 @@
 """Every version of every note: listing, reading, restoring and redacting them."""
 
 import time
-from contextlib import nullcontext
 
 from sqlalchemy import Connection, select, update
 
@@ -10,7 +9,7 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_versions
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.folder import is_absolute
-from dreamwell.notes.staging import clear_staging, locked, staging_folder
+from dreamwell.notes.staging import unstaged
 from dreamwell.notes.store import catch_up, delete, read, write
 from dreamwell.notes.stores import Store
 from dreamwell.notes.versions import HEADS, VERSIONS, Version, fetch, head_of, writing
@@ -95,18 +94,14 @@ def redact_version(database: Database, store: Store, version_id: str, author: st
         return version
     if store.folder or is_absolute(version.path):
         catch_up(database, store, [version.path] if is_absolute(version.path) else [])
-    has_files = staging_folder(database, store).exists()
-    with locked(database, store) if has_files else nullcontext():
-        if has_files:
-            clear_staging(database, store)
-        with writing(database, store) as connection:
-            head = head_of(connection, store, version.path)
-            if head and head.id == version.id:
-                raise BadInput(f"{version.id} is the current version of {head.path}: edit or delete it first")
-            erased = {"path": "", "hash": None, "size": 0, "redacted": time.time(), "redacted_by": author}
-            connection.execute(update(note_versions).where(_columns.id == version.id).values(erased))
-            drop_unused_blobs(connection)
-            return _find(connection, store, version.id)
+    with unstaged(database, store), writing(database, store) as connection:
+        head = head_of(connection, store, version.path)
+        if head and head.id == version.id:
+            raise BadInput(f"{version.id} is the current version of {head.path}: edit or delete it first")
+        erased = {"path": "", "hash": None, "size": 0, "redacted": time.time(), "redacted_by": author}
+        connection.execute(update(note_versions).where(_columns.id == version.id).values(erased))
+        drop_unused_blobs(connection)
+        return _find(connection, store, version.id)
 
 
 def _find(connection: Connection, store: Store, version_id: str) -> Version:

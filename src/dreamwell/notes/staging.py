@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from dreamwell.database.blobs import content_hash, get_blob, put_blob
 from dreamwell.database.connection import Database
@@ -80,17 +80,29 @@ def locked(database: Database, store: Store) -> Iterator[None]:
     try:
         disk.make_folder(staging_folder(database, store), 0o700)
         with FileLock(lock_file(database, store), _LOCK_WAIT_SECONDS, mode=0o600, poll_interval=0.01):
-            for staged in _staged(database, store, due=True):
+            due = _staged(database, store, due=True)
+            for staged in due:
                 if staged.pending:
                     _settle(database, store, staged)
-                else:
-                    _clear(database, store, staged)
+            _clear(database, store, [staged for staged in due if not staged.pending])
             yield
     except Timeout as error:
         raise DreamwellError(f"another process has held the notes of {store.name} for too long") from error
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
-        raise DreamwellError(f"cannot use the notes of {store.name}: {error.strerror}{place}") from error
+        reason = error.strerror or error
+        raise DreamwellError(f"cannot use the notes of {store.name}: {reason}{place}") from error
+
+
+@contextmanager
+def unstaged(database: Database, store: Store) -> Iterator[None]:
+    """While this is held, the store has no staged or displaced files. What they held is in history."""
+    if not staging_folder(database, store).exists():
+        yield
+        return
+    with locked(database, store):
+        _clear(database, store, _staged(database, store))
+        yield
 
 
 def write_file(database: Database, store: Store, write: Write) -> Version | None:
@@ -99,7 +111,7 @@ def write_file(database: Database, store: Store, write: Write) -> Version | None
     disk.make_folder(file.parent)
     ours = staging_folder(database, store)
     name = secrets.token_hex(8)
-    if ours.stat().st_dev == file.parent.stat().st_dev:
+    if _same_device(ours, file.parent):
         try:
             return _write(database, store, write, ours / name, time.time() + KEEP_SECONDS)
         except OSError as error:
@@ -113,21 +125,17 @@ def write_file(database: Database, store: Store, write: Write) -> Version | None
 def collect_late_edits(database: Database, store: Store) -> None:
     """Under the lock, keep what was written to displaced files by programs that still had them open."""
     for staged in _staged(database, store):
-        if _late_edit(staged) is not None:
-            with writing(database, store) as connection:
-                _keep_displaced(connection, store, staged)
+        _keep_late_edit(database, store, staged)
 
 
-def clear_staging(database: Database, store: Store) -> None:
-    """Under the lock, remove every displaced file. What they hold is in history first."""
-    for staged in _staged(database, store):
-        _clear(database, store, staged)
-
-
-def displaced_files(database: Database, store: Store) -> list[tuple[str, Path]]:
+def staged_files(database: Database, store: Store) -> list[tuple[str, Path]]:
     """Each note's path, with a file of ours that may hold a copy of it."""
     rows = _staged(database, store)
     return [(row.old_path, file) for row in rows for file in (row.partial, row.new, row.displaced)]
+
+
+def _same_device(first: Path, second: Path) -> bool:
+    return first.stat().st_dev == second.stat().st_dev
 
 
 def _staged(database: Database, store: Store, due: bool = False) -> list[_Staged]:
@@ -216,7 +224,7 @@ def _beaten(staged: _Staged) -> bool:
 
 
 def _settle(database: Database, store: Store, staged: _Staged, started: bool = False) -> Version | None:
-    """Record how a pending write ended. `started` is set by a writer who saw its file take the note's place."""
+    """Record how a pending write ended. `started` means that its writer saw the note's file change."""
     happened = _finish_files(staged, started)
     for folder in {Path(name).parent for name in (staged.file, staged.old_file, staged.stem)}:
         disk.sync(folder)
@@ -234,7 +242,7 @@ def _settle(database: Database, store: Store, staged: _Staged, started: bool = F
     # The write stands whatever becomes of the tidying, which the next holder of the lock repeats.
     with suppress(OSError, DreamwellError):
         if not expires:
-            _clear(database, store, replace(staged, base=base))
+            _clear(database, store, [replace(staged, base=base)])
         elif staged.displaced.lstat().st_nlink == 1 and not staged.displaced.is_symlink():
             staged.displaced.chmod(0o600)
     _prune(store, staged.path, staged.old_path)
@@ -259,14 +267,24 @@ def _keep_displaced(connection: Connection, store: Store, staged: _Staged) -> st
     return content_hash(data)
 
 
-def _clear(database: Database, store: Store, staged: _Staged) -> None:
+def _keep_late_edit(database: Database, store: Store, staged: _Staged) -> None:
     if _late_edit(staged) is not None:
         with writing(database, store) as connection:
             _keep_displaced(connection, store, staged)
-    for file in (staged.partial, staged.new, staged.displaced):
-        disk.remove(file)
+
+
+def _clear(database: Database, store: Store, settled: list[_Staged]) -> None:
+    if not settled:
+        return
+    for staged in settled:
+        _keep_late_edit(database, store, staged)
+        for file in (staged.partial, staged.new, staged.displaced):
+            disk.remove(file)
+    for folder in {staged.new.parent for staged in settled}:
+        disk.sync(folder)
     with database.write() as connection:
-        connection.execute(delete(staged_writes).where(staged_writes.c.stem == staged.stem))
+        rows = delete(staged_writes).where(staged_writes.c.stem == bindparam("name"))
+        connection.execute(rows, [{"name": staged.stem} for staged in settled])
 
 
 def _update(connection: Connection, staged: _Staged, **values: object) -> None:

@@ -19,7 +19,7 @@ from dreamwell.notes.folder import (
     MARKDOWN,
     MAX_NOTE_BYTES,
     Files,
-    check_case,
+    check_new_name,
     is_absolute,
     locate,
     read_file,
@@ -90,10 +90,15 @@ def catch_up(database: Database, store: Store, instruction_files: Collection[str
             files = read_files(store, heads, instruction_files)
             _record_outside_edits(database, store, heads, files.contents)
     if store.folder is None:
-        with database.read() as connection:
-            rows = connection.execute(CONTENTS, {"store": store.id}).all()
-        files.contents.update((path, unpack(data)) for path, data in rows if not is_absolute(path))
+        files.contents.update(stored_notes(database, store))
     return files
+
+
+def stored_notes(database: Database, store: Store) -> dict[str, bytes]:
+    """The current notes as the database has them, without instruction files."""
+    with database.read() as connection:
+        rows = connection.execute(CONTENTS, {"store": store.id}).all()
+    return {path: unpack(data) for path, data in rows if not is_absolute(path)}
 
 
 def list_notes(
@@ -166,7 +171,7 @@ def rename(
     data: bytes | None = None,
     request_id: str | None = None,
 ) -> Version:
-    """Move a note to a path that is free, keeping its id. With `data`, the same version changes its content."""
+    """Move a note to a path that is free, keeping its id. With `data`, its content changes too."""
     request = _Request(path, check_path(new_path), data, expected, author, request_id)
     return _apply(database, store, request)
 
@@ -209,7 +214,7 @@ def _look_at(database: Database, store: Store, request: _Request) -> None:
         heads = {path: head for path in contents if (head := head_of(connection, store, path))}
     for path in contents.keys() - heads.keys():
         if store.folder and not is_absolute(path):
-            check_case(store.folder, path)
+            check_new_name(store.folder, path)
     _record_outside_edits(database, store, heads, contents)
 
 
