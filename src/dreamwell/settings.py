@@ -1,12 +1,15 @@
 """The user's `settings.toml` in Dreamwell's home. Every key is optional; an unknown one is an error."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
+
+Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -14,13 +17,18 @@ class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     base_url: str | None = None
     key_variable: str | None = None
-    """The environment variable that holds the key, if not the provider's usual one."""
-    input_price: float | None = None
+    """The environment variable that holds the key, if not the usual one, which `base_url` never gets."""
+    input_price: Dollars | None = None
     """Dollars for a million tokens."""
-    output_price: float | None = None
-    context_tokens: int | None = None
+    output_price: Dollars | None = None
+    context_tokens: Count | None = None
+    max_output_tokens: Count | None = None
     extra: dict[str, Any] = {}
     """Fields added to each request's body."""
+
+    def __post_init__(self) -> None:
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both `input_price` and `output_price`, or neither")
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -29,10 +37,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     max_new_notes: int = 12
     model: str | None = None
     organiser_model: str | None = None
-    budget_usd: float = 2.0
-    budget_tokens: int = 2_000_000
+    budget_usd: Dollars = 2.0
+    budget_tokens: Count = 2_000_000
     """The budget where a model's price is unknown."""
-    parallel_tasks: int = 4
+    parallel_tasks: Count = 4
     models: dict[str, ModelSettings] = {}
 
 

@@ -1,0 +1,105 @@
+"""The `agent` back end: tasks wait in the database until whatever agent the user has answers them."""
+
+import time
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import ColumnElement, delete, func, insert, select, true, update
+
+from dreamwell.database.connection import Database
+from dreamwell.database.schema.tasks import calls, jobs, queue
+from dreamwell.errors import NotFound
+from dreamwell.settings import Settings
+from dreamwell.tasks import ledger
+from dreamwell.tasks.backends import AGENT
+from dreamwell.tasks.call import Request
+from dreamwell.tasks.prices import estimate_tokens
+from dreamwell.tasks.schemas import read_answer, to_json
+from dreamwell.tasks.task import Schema, Unanswered, Usage
+
+LEASE_SECONDS = 600
+_WAITING = Unanswered("waiting for an agent's answer", waiting=True)
+
+
+@dataclass(frozen=True)
+class OpenTask:
+    id: str
+    prompt: str
+    schema: Schema
+    job: str
+
+
+def post(database: Database, requests: list[Request], settings: Settings) -> dict[str, Unanswered]:
+    """Open one job's tasks, as far as its budget goes. Opening a task again changes nothing."""
+    outcomes = dict.fromkeys((request.key for request in requests), _WAITING)
+    with database.write() as connection:
+        connection.execute(select(jobs.c.id).where(jobs.c.id == requests[0].job).with_for_update())
+        owed = select(calls.c.key).where(calls.c.job == requests[0].job, calls.c.state == "owed")
+        already = set(connection.scalars(owed))
+        for request in (request for request in requests if request.key not in already):
+            try:
+                entry = ledger.enter(connection, request, settings, request.output_tokens, state="owed")
+            except ledger.OverBudget as error:
+                outcomes[request.key] = Unanswered(str(error))
+                continue
+            if entry:
+                row = {"prompt": request.whole_prompt, "schema": to_json(request.schema), "handed_out": 0}
+                connection.execute(insert(queue).values(call=entry.id, **row))
+    return outcomes
+
+
+def _of(job: str | None) -> ColumnElement[bool]:
+    return true() if job is None else calls.c.job == job
+
+
+def next_task(database: Database, job: str | None = None, count: int = 1) -> list[OpenTask]:
+    """Up to `count` tasks that nobody else is at work on. The list is empty only if no answer is owed.
+
+    When all are leased, the one handed out longest ago goes out again, since its agent may have gone.
+    """
+    query = select(queue, calls.c.job).join(calls).where(_of(job))
+    with database.write() as connection:
+        if not database.is_sqlite:
+            connection.exec_driver_sql("LOCK TABLE task_queue IN EXCLUSIVE MODE")
+        rows = connection.execute(
+            query.order_by(queue.c.handed_out, calls.c.started).limit(max(count, 1))
+        ).all()
+        now = time.time()
+        chosen = [row for row in rows if row.handed_out < now - LEASE_SECONDS] or rows[:1]
+        ids = [row.call for row in chosen]
+        connection.execute(update(queue).where(queue.c.call.in_(ids)).values(handed_out=now))
+    return [OpenTask(row.call, row.prompt, msgspec.json.decode(row.schema), row.job) for row in chosen]
+
+
+def answer_task(database: Database, id: str, text: str) -> str:
+    """Save an answer and return its job. If two agents answer one task, the first answer stands.
+
+    Raises `BadInput`, naming what is wrong, if it does not fit the schema. The task then stays open.
+    """
+    query = select(calls, jobs.c.store, queue.c.schema).select_from(calls.join(jobs).outerjoin(queue))
+    with database.read() as connection:
+        row = connection.execute(query.where(calls.c.id == id, calls.c.model == AGENT)).first()
+    if row is None:
+        raise NotFound(f"there is no task {id}; it may have been canceled")
+    if row.schema is not None:
+        answer = read_answer(text, msgspec.json.decode(row.schema))
+        usage = Usage(1, row.input_tokens, estimate_tokens(answer), cost_usd=None)
+        same = select(calls.c.id).join(jobs).where(jobs.c.store == row.store, calls.c.key == row.key)
+        with database.write() as connection:
+            if connection.execute(delete(queue).where(queue.c.call == id)).rowcount:
+                ledger.settle(connection, id, usage, answer=answer)
+                # Another job of the store may be waiting for the same answer.
+                connection.execute(delete(calls).where(calls.c.id.in_(same), calls.c.state == "owed"))
+    return str(row.job)
+
+
+def open_tasks(database: Database, job: str | None = None) -> int:
+    """How many answers are owed."""
+    with database.read() as connection:
+        return connection.scalar(select(func.count()).select_from(queue.join(calls)).where(_of(job))) or 0
+
+
+def cancel_tasks(database: Database, job: str) -> int:
+    """Withdraw a job's open tasks, and return how many. The answers that it has stay."""
+    with database.write() as connection:
+        return connection.execute(delete(calls).where(calls.c.job == job, calls.c.state == "owed")).rowcount

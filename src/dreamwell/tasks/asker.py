@@ -1,0 +1,179 @@
+"""Asking a model many tasks side by side, and paying for none of them twice.
+
+A caller is deterministic and is simply run again to resume: what was answered comes back from the database.
+"""
+
+import hashlib
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+
+import msgspec
+
+from dreamwell.database.connection import Database
+from dreamwell.progress import Progress, silent
+from dreamwell.redaction import redact
+from dreamwell.settings import Settings, load_settings
+from dreamwell.tasks import agent, ledger
+from dreamwell.tasks.backends import AGENT, model_name
+from dreamwell.tasks.call import Request
+from dreamwell.tasks.run import Outcome, run_request
+from dreamwell.tasks.schemas import schema_of
+from dreamwell.tasks.task import Answer, Function, Model, Task, Unanswered, Usage
+
+_GRACE_SECONDS = 2
+
+
+class Asker:
+    """The models of one job, such as a dream, under that job's budget.
+
+    `budget` is the job's whole allowance in dollars, earlier runs included; None keeps the one that it has,
+    or follows the settings. `run` takes the place of `run_request`, to hand requests to other processes.
+    """
+
+    def __init__(
+        self,
+        database: Database,
+        store_id: str,
+        job_id: str,
+        model: Model,
+        organiser_model: Model | None = None,
+        budget: float | None = None,
+        settings: Settings | None = None,
+        progress: Progress = silent,
+        run: Callable[[Request], Outcome] | None = None,
+    ) -> None:
+        self.problems: list[str] = []
+        """Each reason for which a task went unanswered, once. Waiting is none."""
+        self._database, self._store, self._job = database, store_id, job_id
+        self._settings = settings or load_settings(database.home)
+        self._models = {False: model, True: organiser_model or model}
+        self._names = {strong: model_name(each, self._settings) for strong, each in self._models.items()}
+        self._progress, self._run = progress, run
+        self._functions: dict[str, Function] = {}
+        self._unusable: dict[str, Outcome] = {}
+        self._warm: set[tuple[str, str]] = set()
+        self._stop = Event()
+        ledger.open_job(database, store_id, job_id, budget)
+        ledger.release(database, job_id)
+
+    @property
+    def usage(self) -> Usage:
+        """What the job has spent, in this run and earlier ones."""
+        return ledger.job_usage(self._database, self._job)
+
+    def cancel(self) -> None:
+        """From any thread: drop the calls in flight and make no more."""
+        self._stop.set()
+
+    def ask(self, tasks: Sequence[Task[Answer]]) -> list[Answer | Unanswered]:
+        """An answer or a reason for each task, in order. On Ctrl-C, every answer that arrived is kept."""
+        requests = [self._request(task) for task in tasks]
+        distinct = {request.key: request for request in requests}
+        found: dict[str, str | Unanswered] = {**ledger.saved_answers(self._database, self._store, distinct)}
+        if for_agent := [each for key, each in distinct.items() if key not in found and each.model == AGENT]:
+            found |= agent.post(self._database, for_agent, self._settings)
+        if left := [request for key, request in distinct.items() if key not in found]:
+            self._progress(tasks[0].name, len(found), len(distinct))
+        for batch in self._batches(left):
+            self._side_by_side(batch, found, lambda: self._progress(tasks[0].name, len(found), len(distinct)))
+        results = [_decode(found[each.key], task.answer) for task, each in zip(tasks, requests, strict=True)]
+        reasons = [each.reason for each in results if isinstance(each, Unanswered) and not each.waiting]
+        self.problems = list(dict.fromkeys(self.problems + reasons))
+        return results
+
+    def _request(self, task: Task[Answer]) -> Request:
+        model, name = self._models[task.strong], self._names[task.strong]
+        instructions, prompt = (self._clean(text) for text in (task.instructions, task.prompt))
+        schema = schema_of(task.answer)
+        # A function's name does not say what it is, so its answers serve this job alone.
+        identity = [name] if isinstance(model, str) else [name, self._job, task.strong]
+        whole = msgspec.json.encode([identity, task.name, instructions, prompt, schema, task.salt])
+        key = hashlib.sha256(whole).hexdigest()
+        if not isinstance(model, str):
+            self._functions[key] = model
+        return Request(self._store, self._job, key, name, instructions, prompt, schema, task.output_tokens)
+
+    def _clean(self, text: str) -> str:
+        # Neither JSON in UTF-8 nor PostgreSQL can carry a lone surrogate or a NUL.
+        return redact(text.encode("utf-8", "replace").decode().replace("\0", " "), self._settings.redact)
+
+    def _batches(self, requests: list[Request]) -> list[list[Request]]:
+        """One request for each set of instructions goes ahead, as a cache entry exists only after it."""
+        first: list[Request] = []
+        rest: list[Request] = []
+        for request in requests:
+            shared = (request.model, request.instructions)
+            (rest if shared in self._warm else first).append(request)
+            self._warm.add(shared)
+        return [first, rest]
+
+    def _side_by_side(
+        self, requests: list[Request], found: dict[str, str | Unanswered], report: Callable[[], None]
+    ) -> None:
+        waiting = deque(requests)
+        arrived: SimpleQueue[tuple[str, Outcome] | BaseException] = SimpleQueue()
+
+        def work() -> None:
+            try:
+                while (request := _take(waiting)) is not None:
+                    arrived.put((request.key, self._outcome(request)))
+            except BaseException as error:  # noqa: BLE001 (raised again in the caller's thread)
+                arrived.put(error)
+
+        # Daemons, because a pool's threads would keep the process alive until their calls ended.
+        threads = [Thread(target=work, daemon=True) for _ in requests[: self._settings.parallel_tasks]]
+        try:
+            for thread in threads:
+                thread.start()
+            for _ in requests:
+                key, outcome = _next(arrived)
+                found[key] = outcome.answer or Unanswered(outcome.reason)
+                report()
+        except BaseException:
+            waiting.clear()
+            self._stop.set()
+            deadline = time.monotonic() + _GRACE_SECONDS
+            for thread in filter(Thread.is_alive, threads):
+                thread.join(max(0, deadline - time.monotonic()))
+            raise
+
+    def _outcome(self, request: Request) -> Outcome:
+        if request.model in self._unusable:
+            return self._unusable[request.model]
+        function = self._functions.get(request.key)
+        if self._run and not function and not self._stop.is_set():
+            outcome = self._run(request)
+        else:
+            outcome = run_request(self._database, request, self._settings, self._stop, function)
+        return self._unusable.setdefault(request.model, outcome) if outcome.final else outcome
+
+
+def _take(waiting: deque[Request]) -> Request | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+def _next(arrived: SimpleQueue[tuple[str, Outcome] | BaseException]) -> tuple[str, Outcome]:
+    while True:
+        # On Windows, Ctrl-C does not end a wait that has no time limit.
+        with suppress(Empty):
+            item = arrived.get(timeout=0.2)
+            break
+    if isinstance(item, BaseException):
+        raise item
+    return item
+
+
+def _decode(found: str | Unanswered, answer: type[Answer]) -> Answer | Unanswered:
+    if isinstance(found, Unanswered):
+        return found
+    try:
+        return msgspec.json.decode(found, type=answer, strict=False)
+    except msgspec.DecodeError as error:
+        return Unanswered(f"the answer cannot be used: {error}")

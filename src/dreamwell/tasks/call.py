@@ -1,0 +1,69 @@
+"""What passes between the seam and a back end, as plain data that can cross to another process."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from dreamwell.tasks.task import Schema, Usage
+
+CALL_SECONDS = 1200
+"""The longest that one call may take."""
+CUT_OFF = "the reply was cut off"
+TOO_LONG = "the reply reached the output limit"
+REFUSED = "the model refused to answer"
+CANCELED = "canceled"
+
+
+class Request(msgspec.Struct, frozen=True):
+    """One task, redacted, for one model, on one job's budget."""
+
+    store: str
+    job: str
+    key: str
+    """The hash of task and model."""
+    model: str
+    instructions: str
+    prompt: str
+    schema: Schema
+    output_tokens: int
+
+    @property
+    def whole_prompt(self) -> str:
+        return f"{self.instructions}\n\n{self.prompt}".strip()
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    usage: Usage | None = None
+    """None where the back end did not say. Its cost is None unless the back end gave one."""
+    fault: str | None = None
+    """Why the text cannot be an answer."""
+
+
+class NoReply(Exception):
+    """A call that came to nothing, and cost nothing."""
+
+
+class Busy(NoReply):
+    """Worth trying again later."""
+
+    def __init__(self, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class Rejected(NoReply):
+    """The server would not take this request, but may take another."""
+
+
+class Unusable(NoReply):
+    """No task can be answered by this model until the user does something."""
+
+
+def brief(text: object, limit: int = 300) -> str:
+    """Another program's words as one short, printable line. Both ends are kept, since either may say why."""
+    line = " ".join(str(text).split())
+    if len(line) > limit:
+        line = f"{line[: limit // 2]} ... {line[-limit // 2 :]}"
+    return "".join(character for character in line if character.isprintable())

@@ -1,0 +1,207 @@
+"""Budgets, spend and saved answers. They live in the database, so they hold across kills and processes.
+
+A call is entered before it is made, at its estimate, and holds what it could cost beyond that. If its process
+dies the estimate stands, since the provider may well have billed it.
+"""
+
+import math
+import secrets
+import time
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import Connection, and_, case, delete, func, insert, select, update
+
+from dreamwell.database.connection import Database, upsert
+from dreamwell.database.schema.stores import stores
+from dreamwell.database.schema.tasks import answers, calls, jobs
+from dreamwell.errors import BadInput, NotFound
+from dreamwell.settings import Settings
+from dreamwell.tasks.backends import backend
+from dreamwell.tasks.call import CALL_SECONDS, Request
+from dreamwell.tasks.prices import estimate_input, price, priced
+from dreamwell.tasks.task import Usage
+
+_USAGE_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd")
+
+
+class OverBudget(Exception):
+    """What is left of the budget does not cover a call."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Leave to make one call."""
+
+    id: str
+    estimate: Usage
+    output_limit: int
+
+
+@dataclass(frozen=True)
+class History:
+    """How one model has done in one job."""
+
+    answered: int
+    bad: int
+    plain: bool
+    """Whether its server turned out to refuse schemas."""
+    faults: list[str]
+    """What was wrong with each reply to one task, in order."""
+    last_fault: str | None
+    """In any task."""
+
+
+def open_job(database: Database, store: str, job: str, budget: float | None) -> None:
+    """A budget replaces the job's earlier one, and None keeps it."""
+    if budget is not None and not 0 <= budget < math.inf:
+        raise BadInput(f"a budget is a number of dollars, zero or more, and not {budget}")
+    with database.write() as connection:
+        if not connection.scalar(select(stores.c.id).where(stores.c.id == store)):
+            raise NotFound(f"there is no store {store}")
+        connection.execute(upsert(connection, jobs).values(id=job, store=store).on_conflict_do_nothing())
+        if connection.scalar(select(jobs.c.store).where(jobs.c.id == job)) != store:
+            raise BadInput(f"the job {job} belongs to another store")
+        if budget is not None:
+            connection.execute(update(jobs).where(jobs.c.id == job).values(budget=budget))
+
+
+def release(database: Database, job: str) -> None:
+    """Free what the calls of an earlier run still hold."""
+    with database.write() as connection:
+        connection.execute(update(calls).where(calls.c.job == job, calls.c.held > 0).values(held=0))
+
+
+def limits(budget: float | None, settings: Settings) -> tuple[float, float]:
+    """Dollars, and tokens for calls with no price. A budget moves both in proportion."""
+    if budget is None:
+        return settings.budget_usd, settings.budget_tokens
+    return budget, settings.budget_tokens * (budget / settings.budget_usd if settings.budget_usd else 1)
+
+
+def enter(
+    connection: Connection, request: Request, settings: Settings, output_limit: int, state: str = "sent"
+) -> Entry | None:
+    """Enter a call if the budget covers the most that it can cost. None means: wait for calls in flight.
+
+    The last of a budget buys a call with a lower output limit. Raises `OverBudget` when not even that fits.
+    """
+    job = connection.execute(select(jobs).where(jobs.c.id == request.job).with_for_update()).first()
+    if job is None:
+        raise NotFound(f"the store {request.store} has been deleted")
+    model = backend(request.model, settings)
+    read = estimate_input(request.instructions, request.prompt, request.schema)
+    likely = min(request.output_tokens, output_limit)
+    rate = price(model, read)
+    dollars, tokens = limits(job.budget, settings)
+    spent, held = _taken(connection, request, in_dollars=rate is not None)
+    if rate is None:
+        # A program may report a cost that could not be known beforehand.
+        if (reported := _taken(connection, request, in_dollars=True)[0]) and reported >= dollars:
+            raise OverBudget(f"the budget of ${dollars:g} is spent")
+        left, each, budget = tokens - spent - read, 1.0, f"{tokens:,.0f} tokens"
+    else:
+        left, each, budget = (
+            dollars - spent - read * rate.cache_write / 1e6,
+            rate.output / 1e6,
+            f"${dollars:g}",
+        )
+    if held and left - held < output_limit * each:
+        return None
+    if left < likely * each:
+        raise OverBudget(f"what is left of the budget of {budget} does not cover the next call")
+    if left < output_limit * each:
+        output_limit = max(likely, int(left / each))
+    entry = Entry(secrets.token_hex(6), priced(Usage(1, read, likely), model), output_limit)
+    row = {"id": entry.id, "job": request.job, "key": request.key, "model": request.model, "state": state}
+    more = {"held": (output_limit - likely) * each, "started": time.time()}
+    connection.execute(insert(calls).values(**row, **more, **_columns(entry.estimate)))
+    return entry
+
+
+def _taken(connection: Connection, request: Request, in_dollars: bool) -> tuple[float, float]:
+    """What the job has spent, and what its calls in flight hold besides."""
+    amount = calls.c.cost_usd if in_dollars else calls.c.input_tokens + calls.c.output_tokens
+    # An earlier call for this same task, or one older than any call can be, has lost its process.
+    live = and_(calls.c.started > time.time() - CALL_SECONDS, calls.c.key != request.key)
+    spent, held = connection.execute(
+        select(func.sum(amount), func.sum(case((live, calls.c.held)))).where(
+            calls.c.job == request.job,
+            calls.c.cost_usd.is_not(None) if in_dollars else calls.c.cost_usd.is_(None),
+        )
+    ).one()
+    return float(spent or 0), float(held or 0)
+
+
+def _columns(usage: Usage) -> dict[str, object]:
+    return {name: value for name, value in asdict(usage).items() if name in _USAGE_COLUMNS}
+
+
+def settle(
+    connection: Connection,
+    call: str,
+    usage: Usage,
+    *,
+    answer: str | None = None,
+    fault: str | None = None,
+    plain: bool = False,
+) -> None:
+    """Record a call's cost together with its answer or its fault. With neither, the model is not to blame."""
+    query = select(calls.c.key, jobs.c.store).join(jobs).where(calls.c.id == call)
+    row = connection.execute(query.with_for_update(of=calls)).first()
+    # An erasure blanks the key, and a reply that was on its way may repeat what was erased.
+    kept = row is not None and row.key
+    state = "answered" if answer else "bad" if fault else "sent"
+    values = {"state": state, "reason": fault if kept else None, "plain": plain, "held": 0}
+    connection.execute(update(calls).where(calls.c.id == call).values(**values, **_columns(usage)))
+    if row and kept and answer:
+        saved = upsert(connection, answers).values(store=row.store, key=row.key, answer=answer)
+        connection.execute(saved.on_conflict_do_nothing())
+
+
+def strike(database: Database, call: str) -> None:
+    """Remove a call that the server turned away."""
+    with database.write() as connection:
+        connection.execute(delete(calls).where(calls.c.id == call))
+
+
+def history(database: Database, request: Request) -> History:
+    ours = and_(calls.c.job == request.job, calls.c.model == request.model)
+    counts = select(func.count().filter(calls.c.state == "answered"), func.count().filter(calls.c.plain))
+    faults = select(calls.c.key, calls.c.reason).where(ours, calls.c.state == "bad").order_by(calls.c.started)
+    with database.read() as connection:
+        answered, plain = connection.execute(counts.where(ours)).one()
+        bad = connection.execute(faults).all()
+    own = [row.reason for row in bad if row.key == request.key]
+    return History(answered, len(bad), bool(plain), own, bad[-1].reason if bad else None)
+
+
+def job_usage(database: Database, job: str) -> Usage:
+    """All that the job has spent, in every run."""
+    sums = [func.coalesce(func.sum(calls.c[name]), 0) for name in _USAGE_COLUMNS]
+    query = select(func.count(), func.count(calls.c.cost_usd), *sums)
+    with database.read() as connection:
+        row = connection.execute(query.where(calls.c.job == job, calls.c.state != "owed")).one()
+    made, with_price, *tokens, cost = row
+    read, written, cache_read, cache_write = map(int, tokens)
+    return Usage(made, read, written, cache_read, cache_write, float(cost) if with_price == made else None)
+
+
+def saved_answers(database: Database, store: str, keys: Collection[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    wanted = list(keys)
+    query = select(answers.c.key, answers.c.answer).where(answers.c.store == store)
+    with database.read() as connection:
+        for start in range(0, len(wanted), 500):
+            rows = connection.execute(query.where(answers.c.key.in_(wanted[start : start + 500])))
+            found.update((row.key, row.answer) for row in rows)
+    return found
+
+
+def erase_answers(database: Database, store: str) -> int:
+    """Erase every answer and open task of a store, since any may quote anything. Returns how many. Spend stays."""
+    ours = calls.c.job.in_(select(jobs.c.id).where(jobs.c.store == store))
+    with database.write() as connection:
+        erased = connection.execute(delete(calls).where(ours, calls.c.state == "owed")).rowcount
+        connection.execute(update(calls).where(ours).values(key="", reason=None))
+        return erased + connection.execute(delete(answers).where(answers.c.store == store)).rowcount

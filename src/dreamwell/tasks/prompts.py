@@ -1,0 +1,33 @@
+"""Prompts from Markdown files, and untrusted text set apart as data."""
+
+import re
+from importlib.resources.abc import Traversable
+
+from dreamwell.encoding import decode
+from dreamwell.errors import BadInput
+
+_PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}")
+
+
+def render(file: Traversable, /, **values: object) -> str:
+    """The file with each `{{name}}` filled in, in one pass, so that a value is never read as a template.
+
+    A placeholder without a value is an error, and so is a value without a placeholder.
+    """
+    # Line ends differ between checkouts, and saved answers are found by the prompt's hash.
+    template = decode(file.read_bytes()).text.replace("\r\n", "\n").strip()
+    names = set(_PLACEHOLDER.findall(template))
+    if missing := names - values.keys():
+        raise BadInput(f"the prompt {file.name} needs a value for {', '.join(sorted(missing))}")
+    if unused := values.keys() - names:
+        raise BadInput(f"the prompt {file.name} has no place for {', '.join(sorted(unused))}")
+    return _PLACEHOLDER.sub(lambda match: str(values[match[1]]), template)
+
+
+def fence(label: str, text: str) -> str:
+    """`text` in a Markdown fence longer than any run of backticks in it, so that it cannot close the fence.
+
+    The text is unchanged, so that quotes from it stay verbatim.
+    """
+    bar = "`" * max(4, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{bar}{' '.join(label.replace('`', ' ').split())}\n{text}\n{bar}"

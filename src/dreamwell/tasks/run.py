@@ -1,0 +1,171 @@
+"""One task on one back end, from the budget check to the saved answer.
+
+All that it needs is plain data or in the database, so any process can run it, and running it again is free.
+"""
+
+import random
+from dataclasses import dataclass, replace
+from threading import Event, Lock
+
+import msgspec
+
+from dreamwell.database.connection import Database
+from dreamwell.errors import BadInput
+from dreamwell.settings import Settings
+from dreamwell.tasks import ledger
+from dreamwell.tasks.backends import PROGRAMS, Backend, backend
+from dreamwell.tasks.call import CANCELED, TOO_LONG, Busy, Rejected, Reply, Request, Unusable, brief
+from dreamwell.tasks.prices import estimate_input, estimate_tokens, priced
+from dreamwell.tasks.schemas import read_answer, to_json
+from dreamwell.tasks.task import Function, Usage
+
+BAD_REPLIES_A_TASK = 3
+BAD_REPLIES_A_JOB = 6
+"""And one more for every four answers, so that a long job survives a few."""
+BUSY_TRIES = 7
+FIRST_PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 120.0
+
+_importing = Lock()
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    answer: str | None = None
+    """JSON that fits the schema."""
+    reason: str = ""
+    final: bool = False
+    """Whether the model's other tasks would fail for the same reason."""
+
+
+def run_request(
+    database: Database,
+    request: Request,
+    settings: Settings,
+    stop: Event | None = None,
+    function: Function | None = None,
+) -> Outcome:
+    """Ask until there is an answer or a reason to give up. `function` is the model, if that is a callable."""
+    run = _Run(database, request, settings, backend(request.model, settings), stop or Event(), function)
+    try:
+        return run.outcome()
+    except ledger.OverBudget as error:
+        return Outcome(reason=str(error))
+    except Unusable as error:
+        return Outcome(reason=f"cannot use {request.model}: {error}", final=True)
+
+
+@dataclass
+class _Run:
+    database: Database
+    request: Request
+    settings: Settings
+    model: Backend
+    stop: Event
+    function: Function | None
+    plain: bool = False
+    busy: int = 0
+
+    def outcome(self) -> Outcome:
+        request = self.request
+        while True:
+            if saved := ledger.saved_answers(self.database, request.store, [request.key]):
+                return Outcome(saved[request.key])
+            if self.stop.is_set():
+                return Outcome(reason=CANCELED)
+            past = ledger.history(self.database, request)
+            if past.bad >= BAD_REPLIES_A_JOB + past.answered // 4:
+                raise Unusable(f"too many of its replies were useless ({past.last_fault})")
+            if len(past.faults) >= BAD_REPLIES_A_TASK:
+                return Outcome(reason=f"gave up after {len(past.faults)} tries: {past.faults[-1]}")
+            if lack := self.model.lacks():
+                raise Unusable(lack)
+            self.plain |= past.plain
+            if outcome := self._try(past.faults[-1] if past.faults else None):
+                return outcome
+
+    def _try(self, last_fault: str | None) -> Outcome | None:
+        request = self.request
+        if last_fault:
+            again = f"{request.prompt}\n\nAn earlier reply to this could not be used: {last_fault}"
+            request = msgspec.structs.replace(request, prompt=again)
+        limit = self._output_limit(request)
+        if limit < min(request.output_tokens, self.model.max_output_tokens):
+            return Outcome(reason=f"the task is too long for the `context_tokens` of {request.model}")
+        with self.database.write() as connection:
+            entry = ledger.enter(connection, request, self.settings, limit)
+        if entry is None:
+            self.stop.wait(0.2)
+            return None
+        try:
+            reply = self._call(request, entry.output_limit)
+        except (Busy, Rejected, Unusable) as error:
+            ledger.strike(self.database, entry.id)
+            return self._turned_away(error)
+        except BaseException:
+            self._settle(entry, Reply(fault=CANCELED), limit)
+            raise
+        return self._settle(entry, reply, limit)
+
+    def _output_limit(self, request: Request) -> int:
+        context = self.model.settings.context_tokens
+        room = (
+            context - estimate_input(request.instructions, request.prompt, request.schema)
+            if context
+            else None
+        )
+        return self.model.max_output_tokens if room is None else min(self.model.max_output_tokens, room)
+
+    def _call(self, request: Request, output_limit: int) -> Reply:
+        if self.function:
+            try:
+                given = self.function(request.whole_prompt, request.schema)
+                return Reply(given if isinstance(given, str) else to_json(given))
+            except Exception as error:  # noqa: BLE001 (the user's code, and its failure is reported)
+                return Reply(fault=f"the function raised {type(error).__name__}: {brief(error)}")
+        if self.model.provider in PROGRAMS:
+            from dreamwell.tasks.programs import call_program
+
+            return call_program(self.model, request, output_limit, self.stop)
+        with _importing:
+            from dreamwell.tasks.servers import call_server
+        return call_server(self.model, request, output_limit, self.stop, self.plain)
+
+    def _turned_away(self, error: Busy | Rejected | Unusable) -> Outcome | None:
+        if isinstance(error, Unusable):
+            raise error
+        if isinstance(error, Busy):
+            self.busy += 1
+            pause = FIRST_PAUSE_SECONDS * 2 ** (self.busy - 1) if error.seconds is None else error.seconds
+            if self.busy >= BUSY_TRIES or pause > LONGEST_PAUSE_SECONDS:
+                raise Unusable(f"{error}; try again later")
+            self.stop.wait(pause * random.uniform(1, 1.25))
+            return None
+        # Servers word their refusal of a schema in too many ways to tell it from any other.
+        if not self.plain:
+            self.plain = True
+            return None
+        return Outcome(reason=f"{self.request.model} rejected the request: {error}")
+
+    def _settle(self, entry: ledger.Entry, reply: Reply, wanted_limit: int) -> Outcome | None:
+        answer, fault = None, reply.fault
+        if not fault:
+            try:
+                answer = read_answer(reply.text, self.request.schema)
+            except BadInput as error:
+                fault = str(error)
+        starved = fault == TOO_LONG and entry.output_limit < wanted_limit
+        blamed = None if starved or fault == CANCELED else fault
+        with self.database.write() as connection:
+            usage = self._usage(entry, reply)
+            ledger.settle(connection, entry.id, usage, answer=answer, fault=blamed, plain=self.plain)
+        if starved:
+            return Outcome(reason="the budget ran out in the middle of a reply")
+        return Outcome(answer) if answer else None
+
+    def _usage(self, entry: ledger.Entry, reply: Reply) -> Usage:
+        """What the back end reported, or else our estimate."""
+        usage = reply.usage
+        if usage is None or not usage.input_tokens:
+            usage = replace(entry.estimate, output_tokens=estimate_tokens(reply.text), cost_usd=None)
+        own_price = self.model.settings.input_price is not None
+        return priced(usage, self.model) if usage.cost_usd is None or own_price else usage
