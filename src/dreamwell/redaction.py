@@ -6,8 +6,10 @@ the user's patterns aside.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 
 from dreamwell.errors import BadInput
 
@@ -24,19 +26,21 @@ _TOKENS = {
     "slack-token": r"(?:xox[abeprs]|xapp)-\d[\w-]{14,}",
     "jwt": r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*",
 }
+_TOKEN = r"(?:(?<![A-Za-z0-9])|(?<=\\n))(?:" + "|".join(f"({shape})" for shape in _TOKENS.values()) + ")"
+_WIDE = bytes.maketrans(b"?\3", b"\v?")
 _SHORTEST_TOKEN = b"x" * 20
 _TOKEN_BYTES = bytes(
     120 if chr(b).isascii() and (chr(b).isalnum() or b in b"_-.") else 32 for b in range(256)
 )
 
 _VALUE = (
-    r"""(?:\\?["'`]|\*\*)?[ \t]{0,8}(?::=|=>|[:=]|：)(?:\*\*)?[ \t]{0,8}"""
-    r"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]|[^\s"'`\\,;&<>()\[\]{}，。；]){6,}+)(?![(\[{<])"""
+    r"""(?:\\?["'`]|\*\*)?[ \t]{0,8}(?::=|=>|[:=])(?:\*\*)?[ \t]{0,8}"""
+    r"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]|[^\s"'`\\,;&<>()\[\]{}]){6,}+)(?![(\[{<])"""
 )
 # Each pattern starts with a literal, which the regular expression engine finds at the speed of `str.find`.
 _NAMED = (
     ("password", r"pass(?:word|wd|phrase|(?<=_pass))" + _VALUE),
-    ("password", r"密码(?:[是为] ?|[:=：] ?)(?P<quote>[\"'`])?(?P<value>[!#-&*-_a-~]{6,}+)"),
+    ("password", r"\x01\x02 ?[:=]{1,2} ?(?P<quote>[\"'`])?(?P<value>[!#-&*-_a-~]{6,}+)"),
     ("secret", r"secret(?:[_-]?key(?:_base)?)?" + _VALUE),
     ("token", r"token" + _VALUE),
     ("api-key", r"key(?:(?<=api[_ -]key)|(?<=apikey)|(?<=_key)|(?<=accountkey)|(?<=[?&]key))" + _VALUE),
@@ -47,7 +51,7 @@ _NAMED = (
 )
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:\s|\\[rn]|\d{1,6}[→\t]|[\"'>+-](?!-))*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): [\w,-]++))++"
+    r"(?:(?:\s|\\[rn]|\d{1,6}[\v\t]|[\"'>+-](?!-))*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): [\w,-]++))++"
     r"(?:[^-]{0,200}+-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 _PLACEHOLDER = r"(?i)^[$<{\[%(/~.*-]|redacted|your[_-]|xxxx|\*\*\*|\.\.\.|…|\$\{|://|^(?:pass(?:word)?|secret|token|pwd)$"
@@ -67,55 +71,68 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     return "".join(parts) + text[done:]
 
 
+def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
+    """`redact` for each text. One scan over them all finds the few that need it."""
+    if patterns:
+        return [redact(text, patterns) for text in texts]
+    narrow = [_narrow(text) for text in texts]
+    ends = list(accumulate(len(part) + 2 for part in narrow))
+    suspects = {bisect(ends, start) for start, _, _ in _known(b"\0\n".join(narrow))}
+    return [redact(text) if number in suspects else text for number, text in enumerate(texts)]
+
+
 def find_secrets(text: str, patterns: Sequence[str] = ()) -> list[str]:
     """The kinds of secret in `text`, never their values."""
     return list(dict.fromkeys(kind for _, _, kind in _spans(text, patterns)))
 
 
 def _spans(text: str, patterns: Sequence[str]) -> Iterator[_Span]:
-    # One byte a character, so that places in the two are the same.
-    narrow = text.encode("ascii", "replace")
-    yield from _tokens(text, narrow)
-    yield from _named(text)
-    for match in _compiled(_PRIVATE_KEY).finditer(text):
-        yield *match.span(), "private-key"
+    yield from _known(_narrow(text))
     for pattern in patterns:
         yield from _custom(text, pattern)
 
 
-@cache
-def _token_pattern() -> re.Pattern[str]:
-    return re.compile(
-        r"(?:(?<![A-Za-z0-9])|(?<=\\n))(?:" + "|".join(f"({p})" for p in _TOKENS.values()) + ")", re.ASCII
+def _narrow(text: str) -> bytes:
+    """One byte for each character, so that places in the two are the same, and scans are quick."""
+    if text.isascii():
+        return text.encode()
+    text = (
+        text.replace("：", ":").replace("密码", "\1\2").replace("\1\2是", "\1\2:").replace("\1\2为", "\1\2:")
     )
+    # Any other character becomes a vertical tab: white space, which ends a value.
+    return text.replace("?", "\3").encode("ascii", "replace").translate(_WIDE)
 
 
-def _tokens(text: str, narrow: bytes) -> Iterator[_Span]:
-    mask = narrow.translate(_TOKEN_BYTES) + b" "
+def _known(data: bytes) -> Iterator[_Span]:
+    mask = data.translate(_TOKEN_BYTES) + b" "
     end = 0
     while (start := mask.find(_SHORTEST_TOKEN, end)) >= 0:
         end = mask.find(b" ", start)
-        for match in _token_pattern().finditer(text, start, end):
-            if len(set(match[0][-16:])) > 0:
-                yield *match.span(), list(_TOKENS)[(match.lastindex or 1) - 1]
-
-
-def _named(text: str) -> Iterator[_Span]:
-    lower = text.replace("İ", "I").lower()
+        for match in _for_bytes(_TOKEN).finditer(data, start, end):
+            yield *match.span(), list(_TOKENS)[(match.lastindex or 1) - 1]
+    lower = data.lower()
     for kind, pattern in _NAMED:
-        for match in _compiled(pattern).finditer(lower):
+        for match in _for_bytes(pattern).finditer(lower):
             start, end = match.span("value")
-            value = text[start:end]
+            value = data[start:end].decode()
             if _compiled(_PLACEHOLDER).search(value):
                 continue
             if "address" in match.re.groupindex or _is_secret(value, kind, match["quote"] is not None):
                 yield start, end, kind
+    if b" PRIVATE KEY" in data:
+        for match in _for_bytes(_PRIVATE_KEY).finditer(data):
+            yield *match.span(), "private-key"
+
+
+@cache
+def _for_bytes(pattern: str) -> re.Pattern[bytes]:
+    return re.compile(pattern.encode())
 
 
 def _is_secret(value: str, kind: str, quoted: bool) -> bool:
     """Whether a value beside a telling name is more than a word, a number or a piece of code."""
     digits = sum(map(str.isdigit, value))
-    if not value.isascii() or (not quoted and digits < 4 and _compiled(_CODE).fullmatch(value)):
+    if not quoted and digits < 4 and _compiled(_CODE).fullmatch(value):
         return False
     if kind == "password":
         return bool(digits) or quoted

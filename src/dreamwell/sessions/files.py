@@ -1,0 +1,146 @@
+"""The JSON in a transcript file, however it was saved: compressed, in any encoding, as lines or whole."""
+
+import codecs
+import hashlib
+import io
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, cast
+
+import msgspec
+import zstandard
+
+from dreamwell.encoding import decode
+from dreamwell.errors import BadInput
+
+MAX_FILE = 2_000_000_000
+MAX_WHOLE = 100_000_000
+"""For a file that cannot be streamed: one JSON document, or UTF-16."""
+MAX_LINE = MAX_WHOLE
+MAX_LINES = 2_000_000
+
+_GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_CHECKED = 4096
+
+
+class Source:
+    """A transcript's bytes. Whatever keeps them from being read raises `BadInput`."""
+
+    def __init__(self, name: str, content: Path | bytes) -> None:
+        self.name = name
+        self.path = content if isinstance(content, Path) else None
+        self._content = content
+        self.seekable = True
+        """Whether places in its lines are places in the file."""
+
+    @contextmanager
+    def _raw(self) -> Iterator[IO[bytes]]:
+        content = self._content
+        try:
+            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb", 1 << 18) as file:
+                yield file
+        except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
+            raise BadInput(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
+
+    @contextmanager
+    def _open(self) -> Iterator[IO[bytes]]:
+        with self._raw() as raw:
+            file, start = raw, raw.read(4)
+            raw.seek(0)
+            if start.startswith(_GZIP):
+                import gzip
+
+                file = cast(IO[bytes], gzip.GzipFile(fileobj=raw))
+            elif start == _ZSTANDARD:
+                stream = zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
+                file = io.BufferedReader(cast(io.RawIOBase, stream))
+            if file is not raw:
+                start = cast(io.BufferedReader, file).peek(4)[:4]
+            if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or start.count(0) == 2:
+                file = io.BytesIO(decode(_whole(file)).text.encode())
+            self.seekable = file is raw
+            yield file
+
+    def lines(self, offset: int = 0) -> Iterator[bytes]:
+        with self._open() as file:
+            if offset:
+                file.seek(offset)
+            count = 0
+            while line := file.readline(MAX_LINE + 1):
+                offset, count = offset + len(line), count + 1
+                if len(line) > MAX_LINE:
+                    raise BadInput(f"has a line longer than the limit of {MAX_LINE // 10**6} MB")
+                if offset > MAX_FILE or count > MAX_LINES:
+                    raise BadInput(f"is over the limit of {MAX_FILE // 10**9} GB or {MAX_LINES:,} lines")
+                yield line
+
+    def document(self) -> list[Any]:
+        """The JSON values in the whole file: one, unless several follow each other."""
+        with self._open() as file:
+            data = _whole(file).removeprefix(codecs.BOM_UTF8)
+        try:
+            return msgspec.json.Decoder().decode_lines(data)
+        except (ValueError, RecursionError):
+            return [_leniently(decode(data).text)]
+
+    def value(self, line: bytes, fast: Callable[[bytes], Any] = msgspec.json.decode) -> Any:
+        """One line's JSON, or None for a blank line or a comment."""
+        try:
+            return fast(line)
+        except (ValueError, RecursionError):
+            line = line.removeprefix(codecs.BOM_UTF8).strip(b" \t\r\n\0\x1a")
+        if not line or line.startswith((b"//", b"#")):
+            return None
+        if line[:1] not in b"{[":
+            raise BadInput("not JSON")
+        return _leniently(line.decode("utf-8" if _is_utf8(line) else self._encoding, "replace"))
+
+    @cached_property
+    def _encoding(self) -> str:
+        """That of the lines that are not UTF-8. One line alone is too short to tell by."""
+        sample = b""
+        for line in self.lines():
+            if len(sample) > 100_000:
+                break
+            sample += b"" if _is_utf8(line) else line
+        return decode(sample).encoding
+
+    def check(self, offset: int) -> str:
+        """A hash of both ends of the first `offset` bytes, to tell a file that grew from one rewritten."""
+        with self._raw() as file:
+            head = file.read(min(offset, _CHECKED))
+            file.seek(offset - len(head))
+            return hashlib.sha256(head + file.read(len(head))).hexdigest()
+
+
+def _is_utf8(line: bytes) -> bool:
+    try:
+        codecs.utf_8_decode(line)  # Unlike `bytes.decode`, it allows a last character that was cut off.
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _whole(file: IO[bytes]) -> bytes:
+    data = file.read(MAX_WHOLE + 1)
+    if len(data) > MAX_WHOLE:
+        raise BadInput(f"is over the limit of {MAX_WHOLE // 10**6} MB for one JSON document or UTF-16 file")
+    return data
+
+
+def _leniently(text: str) -> Any:
+    """JSON as programs really write it: with NaN, raw control characters, and half an emoji where they cut."""
+    try:
+        value = json.loads(text, strict=False, parse_constant=lambda _: None)
+        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except RecursionError as error:
+        raise BadInput("JSON that is nested too deeply") from error
+    except json.JSONDecodeError as error:
+        where = f" at line {error.lineno}" if "\n" in text else ""
+        raise BadInput(f"JSON that is cut off or damaged{where}") from error
+    except ValueError as error:
+        raise BadInput("JSON with a number that is too long") from error

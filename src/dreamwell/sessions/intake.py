@@ -1,0 +1,261 @@
+"""Putting events into the archive: redacted, each only once, and in few transactions.
+
+Nothing is locked while files are read. A commit checks that the sessions are still as they were seen,
+and raises `Overtaken` if not, so that the import starts again and finds less to do.
+"""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, insert, select
+
+from dreamwell.database.blobs import put_blobs
+from dreamwell.database.connection import Database, upsert
+from dreamwell.database.schema.sessions import erased_texts, session_chunks, session_sources, sessions
+from dreamwell.redaction import redact, redact_all
+from dreamwell.sessions.archive import Entry, as_session, chunks, entries, lock_store, next_revision
+from dreamwell.sessions.erasure import Erased, erase_known, rewrite
+from dreamwell.sessions.events import Event, Session
+from dreamwell.sessions.reading import Reading
+from dreamwell.settings import load_settings
+
+MAX_TEXT = 500_000
+"""Characters of one event. The middle of a longer one is left out, and a line says so."""
+
+_COMMIT = 16_000_000
+_OPENING = 20
+
+
+class Overtaken(Exception):
+    """Another process changed a session, or erased a text, while this one was reading."""
+
+
+@dataclass
+class Destination:
+    """The session that a reading's events go to."""
+
+    store: str
+    id: str
+    archived: Counter[bytes]
+    """The keys of its events that this reading has yet to pass."""
+
+
+class Intake:
+    def __init__(self, database: Database, *, many: bool) -> None:
+        """For `many` sessions, a store's rows are all fetched at once."""
+        self.database, self.new_events = database, 0
+        self._many = many
+        self._patterns = load_settings(database.home).redact
+        self._entries: dict[tuple[str, str], Entry | None] = {}
+        self._erased: dict[str, list[Erased]] = {}
+        self._forgotten: dict[str, set[str]] = {}
+        self._seen: dict[tuple[str, str], str | None] = {}
+        """The revisions that the uncommitted changes build on."""
+        self._chunks: list[tuple[dict[str, Any], bytes, int]] = []
+        self._sources: dict[tuple[str, str], dict[str, Any]] = {}
+        self._size = 0
+
+    def entry(self, store: str, id: str) -> Entry | None:
+        self._load(store)
+        if not self._many and (store, id) not in self._entries:
+            with self.database.read() as connection:
+                found = entries(connection, sessions.c.store == store, sessions.c.id == id)
+            self._entries[store, id] = found[0] if found else None
+        return self._entries.get((store, id))
+
+    def _load(self, store: str) -> None:
+        if store not in self._erased:
+            with self.database.read() as connection:
+                self._erased[store] = _erased(connection, store)
+                found = entries(
+                    connection, sessions.c.store == store, *([] if self._many else [sessions.c.deleted])
+                )
+            self._entries |= {(store, entry.id): entry for entry in found}
+            self._forgotten[store] = {entry.opening for entry in found if entry.deleted}
+
+    def session(self, store: str, id: str) -> Session | None:
+        entry = self.entry(store, id)
+        return as_session(entry, lambda id: self.entry(store, id)) if entry and not entry.deleted else None
+
+    def clean(self, store: str, events: list[Event]) -> list[Event]:
+        """The events as they may be stored."""
+        self._load(store)
+        texts = [event.text for event in events]
+        texts += {text for event in events for text in (event.target, event.directory, event.branch)}
+        cleaned = redact_all(texts, self._patterns)
+        if erased := self._erased[store]:
+            cleaned = [erase_known(store, erased, text) for text in cleaned]
+        changes = {
+            old: _cut(new)
+            for old, new in zip(texts, cleaned, strict=True)
+            if old != new or len(new) > MAX_TEXT
+        }
+        return (
+            [rewrite(event, lambda text: changes.get(text, text)) for event in events] if changes else events
+        )
+
+    def keys(self, store: str, id: str) -> list[bytes]:
+        """Those of the session's events, in order."""
+        if (store, id) in self._seen:
+            self.commit()
+        with self.database.read() as connection:
+            events = (event for _, chunk in chunks(connection, store, id) for event in chunk)
+            if self._patterns:  # The user may have added one since.
+                events = (rewrite(event, lambda text: redact(text, self._patterns)) for event in events)
+            return [key(event) for event in events]
+
+    def destination(
+        self, store: str, reading: Reading, events: list[Event], before: Sequence[str]
+    ) -> Destination | None:
+        """Where a transcript belongs that begins with `events`, or None if its session was forgotten.
+
+        `before` are the sessions that the same file held when it was last read.
+        """
+        own, parent = reading.state.id, self.entry(store, reading.state.parent)
+        if (parent and parent.deleted and "/" in own) or (
+            not own and _opening(events, False) in self._forgotten[store]
+        ):
+            return None
+        for id in _names(own or reading.name, events, before):
+            entry = self.entry(store, id)
+            if entry is None:
+                break
+            if entry.deleted:
+                if own or id in before:
+                    return None
+                continue
+            archived, new = self.keys(store, id), [key(event) for event in events]
+            shared, least = (Counter(archived) & Counter(new)).total(), min(len(archived), len(new))
+            continues = archived[:least] == new[:least] or (id in before and shared * 2 > least)
+            if continues or (own and (shared or id in before)):
+                return Destination(store, id, Counter(archived))
+        return Destination(store, id, Counter())
+
+    def add(self, to: Destination, reading: Reading, events: list[Event], family: str = "") -> None:
+        """Append those of the cleaned `events` that the session lacks."""
+        if to.archived:
+            events = [event for event in events if not _take(to.archived, key(event))]
+        if not events:
+            return
+        old = self.entry(to.store, to.id)
+        self._seen.setdefault((to.store, to.id), old.revision if old else None)
+        own = bool(reading.state.id and (events[0].uid or events[0].time))
+        if old is None:
+            parent, opening = reading.state.parent, _opening(events, own)
+            old = Entry(
+                to.store,
+                to.id,
+                reading.format,
+                opening,
+                parent,
+                family,
+                None,
+                None,
+                0,
+                "",
+                time.time(),
+                False,
+            )
+        elif not reading.state.id and old.events < _OPENING:
+            old = old._replace(opening=_opening(events[: _OPENING - old.events], False, old.opening))
+        data = msgspec.msgpack.encode(events)
+        times = [
+            time for time in (old.started, old.ended, *(event.time for event in events)) if time is not None
+        ]
+        self._entries[to.store, to.id] = old._replace(
+            started=min(times, default=None),
+            ended=max(times, default=None),
+            events=old.events + len(events),
+            revision=next_revision(old.revision, data),
+        )
+        self._chunks.append(({"store": to.store, "session": to.id, "start": old.events}, data, len(events)))
+        self._size += len(data)
+        if self._size > _COMMIT:
+            self.commit()
+
+    def remember(self, source: dict[str, Any]) -> None:
+        """A row of `session_sources`, written with the events that it speaks of or after them."""
+        self._sources[source["path"], source["store"]] = source
+
+    def commit(self) -> None:
+        if not self._seen and not self._sources:
+            return
+        with self.database.write() as connection:
+            for store in sorted({store for store, _ in self._seen} | {store for _, store in self._sources}):
+                self._check(connection, store)
+            if self._chunks:
+                hashes = put_blobs(connection, (data for _, data, _ in self._chunks))
+                rows = [row | {"hash": hash} for (row, _, _), hash in zip(self._chunks, hashes, strict=True)]
+                connection.execute(insert(session_chunks), rows)
+            changed = [entry._asdict() for name in self._seen if (entry := self._entries[name])]
+            _put(connection, sessions, changed)
+            _put(connection, session_sources, list(self._sources.values()))
+        self.new_events += sum(events for _, _, events in self._chunks)
+        self._seen, self._chunks, self._sources, self._size = {}, [], {}, 0
+
+    def _check(self, connection: Connection, store: str) -> None:
+        lock_store(connection, store)
+        expected = {id: revision for (own, id), revision in self._seen.items() if own == store}
+        chosen = [sessions.c.id.in_(expected)] if len(expected) < 500 else []
+        now = {entry.id: entry.revision for entry in entries(connection, sessions.c.store == store, *chosen)}
+        moved = any(now.get(id) != revision for id, revision in expected.items())
+        if moved or len(_erased(connection, store)) != len(self._erased[store]):
+            raise Overtaken
+
+
+def key(event: Event) -> bytes:
+    """What tells an event from others when a file is read again, perhaps with its lines shifted."""
+    text = event.call if event.uid and event.kind == "result" else event.text
+    return hashlib.sha256(f"{event.kind} {event.uid or event.time} {text}".encode()).digest()[:12]
+
+
+def _take(keys: Counter[bytes], key: bytes) -> bool:
+    found = keys[key] > 0
+    if found:
+        keys[key] -= 1
+    return found
+
+
+def _opening(events: list[Event], own: bool, opening: str = "") -> str:
+    """Without ids it takes more than one event to tell a copy from another chat that starts alike."""
+    for event in events[: 1 if own else _OPENING]:
+        opening = next_revision(opening, key(event) + repr(event.time).encode())
+    return opening
+
+
+def _names(name: str, events: list[Event], before: Sequence[str]) -> Iterator[str]:
+    """The ids that a session may have. Different sessions that go by one name get a suffix."""
+    yield from (id for id in before if id == name or id.startswith(f"{name}~"))
+    yield name
+    suffixed = f"{name}~{_opening(events[:4], False)[:6]}"
+    yield suffixed
+    yield from (f"{suffixed}-{number}" for number in count(2))
+
+
+def _cut(text: str) -> str:
+    if len(text) <= MAX_TEXT:
+        return text
+    half = MAX_TEXT // 2
+    return f"{text[:half]}\n[{len(text) - MAX_TEXT:,} characters left out]\n{text[-half:]}"
+
+
+def _erased(connection: Connection, store: str) -> list[Erased]:
+    rows = connection.execute(select(erased_texts).where(erased_texts.c.store == store))
+    return [Erased(row.hash, row.size, row.sketch) for row in rows]
+
+
+def _put(connection: Connection, table: Any, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        statement = upsert(connection, table)
+        values = {
+            column.name: statement.excluded[column.name] for column in table.c if not column.primary_key
+        }
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values), rows
+        )

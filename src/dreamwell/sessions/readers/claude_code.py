@@ -1,0 +1,191 @@
+"""Claude Code's transcripts. Records are read in file order, since a walk by parent loses parallel calls."""
+
+import re
+from typing import Any, TypedDict
+
+from dreamwell.encoding import decode
+from dreamwell.errors import BadInput
+from dreamwell.sessions.events import Origin
+from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+
+MAX_PERSISTED = 16_000_000
+
+_BOOKKEEPING = frozenset(
+    "progress system summary file-history-snapshot queue-operation last-prompt custom-title ai-title mode "
+    "permission-mode pr-link frame-link agent-name agent-color agent-setting tag worktree-state bridge-session "
+    "relocated cost-state tools-used call-started atis-latch api-request api-request-route api-request-shape "
+    "api-request-blob attribution-snapshot content-replacement".split()
+)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TAG = re.compile(r"\s*+<([a-z]++[-_][a-z_-]++)[^<>]{0,300}+>")
+_TAG_ORIGINS: dict[str, Origin | None] = {
+    "system-reminder": "recalled",
+    "task-notification": "assistant",
+    "teammate-message": "assistant",
+    "user-memory-input": "user",
+    "command-name": None,
+    "command-message": None,
+    "local-command-caveat": None,
+    "ide_opened_file": None,
+}
+_DECLINED = ("The user doesn't want to", "Permission to use ", "Permission for this ", "User rejected ")
+_USER_SAID = re.compile(r"the user said:|reason for the rejection:")
+_ANSWER = re.compile(
+    r'"="(.*?)(?:"(?=, "|\. You can now| user notes:| selected preview:)|"?\.?\Z)', re.DOTALL
+)
+_SAVED = re.compile(r"saved to: ([^\n]++)")
+
+
+class _Message(TypedDict, total=False):
+    content: Any
+
+
+class Fields(TypedDict, total=False):
+    """The rest, which is most of a file's bytes, is never decoded."""
+
+    type: Any
+    message: _Message
+    uuid: Any
+    sessionId: Any
+    agentId: Any
+    timestamp: Any
+    cwd: Any
+    gitBranch: Any
+    isSidechain: Any
+    isMeta: Any
+    isCompactSummary: Any
+    isApiErrorMessage: Any
+    origin: Any
+    forkedFrom: Any
+    attachment: Any
+
+
+def recognises(record: Record) -> bool:
+    kind = record.get("type")
+    if kind in ("user", "assistant"):
+        return "message" in record
+    return (
+        kind in ("file-history-snapshot", "queue-operation") or "parentUuid" in record or "leafUuid" in record
+    )
+
+
+def read(reading: Reading, record: Record) -> None:
+    kind = record.get("type")
+    if kind not in ("user", "assistant", "attachment"):
+        if kind not in _BOOKKEEPING:
+            reading.unknown("type", kind)
+        return
+    _identify(reading, record)
+    reading.at(
+        record.get("timestamp"), (record.get("forkedFrom") or {}).get("messageUuid") or record.get("uuid")
+    )
+    reading.move(record.get("cwd"), record.get("gitBranch"))
+    if kind == "attachment":
+        _attachment(reading, record)
+        return
+    for block in blocks(record["message"]["content"]):
+        shape = block.get("type")
+        if shape == "tool_use":
+            reading.call(block.get("id"), block.get("name"), block.get("input"))
+        elif shape == "tool_result":
+            _result(reading, block)
+        elif shape == "text" and kind == "user":
+            _user(reading, record, text_of(block["text"]))
+        elif shape == "text" and not record.get("isApiErrorMessage"):
+            reading.message("assistant", text_of(block["text"]))
+
+
+def _identify(reading: Reading, record: Record) -> None:
+    state, id = reading.state, label(record.get("sessionId"))
+    if not state.id and record.get("isSidechain") and id and (agent := record.get("agentId")):
+        state.id, state.parent = f"{id}/agent-{label(agent)}", id
+    elif id != state.id and not state.parent:
+        # A file may open with records of the session before it, so its name is the surer sign.
+        state.id = reading.name if _UUID.fullmatch(reading.name) else id or state.id
+
+
+def _user(reading: Reading, record: Record, text: str) -> None:
+    source = record.get("origin")
+    if record.get("isCompactSummary") or text.startswith("This session is being continued from a previous"):
+        reading.message("recalled", text)
+    elif record.get("isSidechain") or (isinstance(source, dict) and source.get("kind", "human") != "human"):
+        reading.message("assistant", text)
+    elif text.startswith("Implement the following plan:"):
+        plan, _, feedback = text.partition("\nUser feedback on this plan:")
+        reading.message("assistant", plan)
+        reading.typed(feedback)
+    elif text.startswith("<bash-std"):
+        reading.result("", re.sub("</?bash-std(?:out|err)>", "\n", text).strip(), "passed")
+    elif not text.startswith(("[Request interrupted", "Caveat: The messages below")):
+        rest = _tagged(reading, text)
+        if record.get("isMeta") or rest.startswith(("Base directory for this skill:", "Stop hook feedback:")):
+            reading.message("content", rest)
+        else:
+            reading.typed(rest)
+
+
+def _tagged(reading: Reading, text: str) -> str:
+    """Read the blocks that the harness puts before a person's words, and return the rest."""
+    done = 0
+    while (tag := _TAG.match(text, done)) and (end := text.find(f"</{tag[1]}>", tag.end())) >= 0:
+        name, inner, done = tag[1], text[tag.end() : end], end + len(tag[1]) + 3
+        if name == "bash-input":
+            reading.call("", "Bash", {"command": inner})
+        elif name == "command-args":
+            if inner.count(" ") > 1 or not inner.isascii():  # A sentence, and not just a name or a number.
+                reading.typed(inner)
+        elif origin := _TAG_ORIGINS.get(name, "content"):
+            reading.message(origin, inner)
+        if name == "task-notification":
+            return ""
+    return text[done:]
+
+
+def _result(reading: Reading, block: Record) -> None:
+    id, text, failed = label(block.get("tool_use_id")), text_of(block.get("content")), block.get("is_error")
+    purpose = reading.state.calls.get(id)
+    tool = purpose.tool if purpose else ""
+    if text.startswith("<persisted-output>"):
+        text = _persisted(reading, text)
+    if failed and text.startswith(_DECLINED):
+        refusal, *words = _USER_SAID.split(text, 1)
+        reading.result(id, refusal, "declined")
+        reading.typed("".join(words).partition("\n\nNote: The user's next message")[0])
+    elif failed:
+        reading.result(id, text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), "failed")
+    elif text.startswith("Command running in background"):
+        reading.result(id, text, "aborted")
+    else:
+        from_shell = tool == "TaskOutput" and "<task_type>local_bash" in text[:300]
+        reading.result(id, text, "passed", "tool" if from_shell else None)
+        for answer in _ANSWER.findall(text) if tool == "AskUserQuestion" else ():
+            reading.typed(answer)
+
+
+def _persisted(reading: Reading, preview: str) -> str:
+    """The whole of a long output, which is only ever looked for in the session's own folder."""
+    saved = _SAVED.search(preview, 0, 2000)
+    if not saved or not reading.path:
+        return preview
+    beside = reading.path.parent
+    session = beside.parent if beside.name == "subagents" else beside / reading.name
+    folder = session.resolve() / "tool-results"
+    try:
+        file = (folder / re.split(r"[\\/]", saved[1].strip())[-1]).resolve()
+        if file.parent == folder and file.is_file() and file.stat().st_size <= MAX_PERSISTED:
+            return decode(file.read_bytes()).text
+    except (OSError, ValueError, RuntimeError, BadInput):
+        reading.skip("a long output that was saved apart cannot be read; its preview was kept")
+    return preview
+
+
+def _attachment(reading: Reading, record: Record) -> None:
+    attachment = record["attachment"]
+    kind, content = attachment.get("type"), attachment.get("content")
+    if kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
+        _user(reading, {**record, **attachment}, text_of(attachment.get("prompt")))
+    elif kind in ("instructions", "relevant_memories", "nested_memory"):
+        for file in blocks(attachment.get("files") or attachment.get("memories") or content):
+            reading.message("recalled", f"{file.get('path', '')}\n{text_of(file.get('content'))}")
+    elif kind in ("hook_additional_context", "hook_success"):
+        reading.message("recalled", text_of(content))

@@ -1,0 +1,146 @@
+"""Codex's rollouts. Only `response_item` records are read: `event_msg` ones repeat them."""
+
+import re
+
+from dreamwell.sessions.events import RECALL_MARKER
+from dreamwell.sessions.reading import Reading, Record, blocks, label, parsed, text_of
+
+_BOOKKEEPING = ("event_msg", "world_state", "token_usage_record", "inter_agent_communication_metadata")
+_UNREAD_ITEMS = (
+    *("reasoning", "web_search_call", "tool_search_call", "tool_search_output"),
+    *("image_generation_call", "ghost_snapshot", "compaction", "compaction_summary"),
+)
+_HEADER = re.compile(
+    r"(?:(?:Chunk ID:|Wall time:|Original token count:|Total output lines:) [^\n]*+\n"
+    r"|(?:Process exited with code|Exit code:) (?P<code>-?\d{1,10})\n"
+    r"|Process running with session ID (?P<process>\w++)\n){1,8}Output:\n?"
+)
+_FAILURES = ("apply_patch verification failed", "failed to parse function arguments", "unsupported call")
+_STOPPED = re.compile(r"aborted|(?:Wall time: [^\n]*+\n)aborted|command timed out|write_stdin failed")
+_WRAPPED = re.compile(r"<([a-z]++(?:_[a-z_]++)?)[^<>]{0,300}+>")
+
+
+def recognises(record: Record) -> bool:
+    return "payload" in record and record.get("type") in (
+        "session_meta",
+        "response_item",
+        "turn_context",
+        "event_msg",
+    )
+
+
+def read(reading: Reading, record: Record) -> None:
+    kind = record.get("type")
+    if kind == "response_item":
+        payload = record["payload"]
+        call = payload.get("call_id")
+        reading.at(record.get("timestamp"), f"{call}:{payload.get('type')}" if len(label(call)) > 16 else "")
+        _item(reading, payload)
+    elif kind == "session_meta":
+        _meta(reading, record["payload"])
+    elif kind == "turn_context":
+        reading.move(record["payload"].get("cwd"))
+    elif kind == "compacted":
+        reading.at(record.get("timestamp"))
+        reading.message("recalled", text_of(record["payload"].get("message")))
+    elif kind not in _BOOKKEEPING:
+        reading.unknown("type", kind)
+
+
+def _meta(reading: Reading, meta: Record) -> None:
+    state, git, source = reading.state, meta.get("git") or {}, meta.get("source")
+    if state.id:
+        return  # Older forks copy their parent's header too.
+    state.id, state.parent = label(meta.get("id")), label(meta.get("forked_from_id"))
+    reading.move(meta.get("cwd"), git.get("branch"))
+    reading.remote = label(git.get("repository_url"))
+    if isinstance(source, dict) and "subagent" in source:
+        state.marks["subagent"] = "yes"
+        spawn = source["subagent"].get("thread_spawn") if isinstance(source["subagent"], dict) else None
+        state.parent = label((spawn or meta).get("parent_thread_id")) or state.parent
+
+
+def _item(reading: Reading, item: Record) -> None:
+    kind = item.get("type")
+    if kind == "message":
+        _message(reading, item)
+    elif kind == "agent_message":
+        reading.message("assistant", text_of(item.get("content")))
+    elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
+        _call(reading, item)
+    elif kind in ("function_call_output", "custom_tool_call_output"):
+        _output(reading, label(item.get("call_id")), text_of(item.get("output")))
+    elif kind not in _UNREAD_ITEMS:
+        reading.unknown("type", kind)
+
+
+def _message(reading: Reading, item: Record) -> None:
+    role = item.get("role")
+    kinds = (item.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds") or []
+    for number, block in enumerate(blocks(item.get("content"))):
+        text, kind = text_of(block).strip(), label(kinds[number]) if number < len(kinds) else ""
+        tag = wrapped[1] if (wrapped := _WRAPPED.match(text)) and text.endswith(f"</{wrapped[1]}>") else ""
+        memory = text.startswith(("# AGENTS.md instructions", "## Memory", "Another language model started"))
+        if role == "assistant" or tag == "subagent_notification":
+            reading.message("assistant", text)
+        elif memory or tag == "user_instructions" or kind.startswith(("agents_md", "hooks", "memor")):
+            reading.message("recalled", text)
+        elif role != "user" or tag in ("environment_context", "turn_aborted"):
+            reading.message("recalled", text if RECALL_MARKER in text else "")
+        elif not kind.startswith("user") and (kind or tag):
+            reading.message("content", text)
+        elif "subagent" in reading.state.marks:
+            reading.message("assistant", text)
+        else:
+            _typed(reading, text)
+
+
+def _typed(reading: Reading, text: str) -> None:
+    if text.startswith(("# Context from my IDE", "# Files mentioned by the user")):
+        context, _, text = text.rpartition("## My request for Codex:")
+        reading.message("content", context)
+    if text.startswith("PLEASE IMPLEMENT THIS PLAN"):
+        reading.message("assistant", text)
+    elif not text.startswith(
+        ("<image", "</image>", "Warning: apply_patch was", "Warning: The maximum number")
+    ):
+        reading.typed(text)
+
+
+def _call(reading: Reading, item: Record) -> None:
+    id, name, marks = label(item.get("call_id")), label(item.get("name") or "shell"), reading.state.marks
+    arguments = parsed(item.get("arguments") or item.get("input") or item.get("action"))
+    fields = arguments if isinstance(arguments, dict) else {}
+    if name == "write_stdin" and (started := marks.get(f"process {fields.get('session_id')}")):
+        marks[f"poll {id}"] = started
+        reading.message("assistant", text_of(fields.get("chars")).strip("\x03\x04"), started)
+        return
+    if label(item.get("namespace")).startswith("mcp__"):
+        name = f"{item['namespace']}__{name}"
+    reading.call(id, name, arguments, fields.get("workdir"))
+
+
+def _output(reading: Reading, id: str, text: str) -> None:
+    marks = reading.state.marks
+    id = marks.pop(f"poll {id}", id)
+    header, purpose = _HEADER.match(text), reading.state.calls.get(id)
+    body = text[header.end() :] if header else text
+    old = parsed(text) if text.startswith('{"output"') else None
+    if header and header["process"] and purpose:
+        # The call has one result, its last. What it prints on the way stays at its own line.
+        marks[f"process {header['process']}"] = id
+        reading.message(purpose.yields, body, id)
+    elif _STOPPED.match(body if header and header["code"] == "124" else text):
+        reading.result(id, body, "aborted")
+    elif header and header["code"]:
+        reading.exited(id, body, header["code"])
+    elif isinstance(old, dict):
+        reading.exited(id, text_of(old["output"]), (old.get("metadata") or {}).get("exit_code"))
+    elif not header and "rejected by user" in text[:200].lower():
+        reading.result(id, text, "declined")
+    else:
+        failed = body.startswith((*_FAILURES, '{"error":', "exec_command failed", "execution error"))
+        reading.result(id, body, "failed" if failed else "passed")
+        if purpose and purpose.tool == "request_user_input" and isinstance(reply := parsed(body), dict):
+            for answer in reply.get("answers", {}).values():
+                reading.typed(text_of(answer.get("answers")))

@@ -1,0 +1,82 @@
+"""Gemini CLI's chats: one document, or lines in which a message comes again as it is completed."""
+
+import re
+
+from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+
+_EXIT = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
+_FOOTER = re.compile(
+    r"^(?:Error: \(none\)|Exit Code: .*|Signal: .*|Background PIDs: .*|Process Group PGID: .*)$\n?",
+    re.MULTILINE,
+)
+
+
+def recognises(record: Record) -> bool:
+    return (
+        "projectHash" in record or record.get("type") == "gemini" or ("parts" in record and "role" in record)
+    )
+
+
+def read(reading: Reading, record: Record) -> None:
+    kind = record.get("type") or record.get("role")
+    if "sessionId" in record and not kind:
+        reading.state.id = label(record["sessionId"])
+        reading.move(record.get("cwd"))
+    elif kind in ("user", "gemini", "model"):
+        time = record.get("timestamp") or record.get("ts")
+        id = f"{record['id']}@{time}" if record.get("id") else ""
+        parts = blocks(record.get("content") or record.get("parts"))
+        text = "\n".join(
+            text_of(part["text"]) for part in parts if "text" in part and not part.get("thought")
+        )
+        reading.at(time, id)
+        if text and _is_new(reading, id):
+            _message(reading, kind, text)
+        for call in blocks(record.get("toolCalls")):
+            if call.get("status") in ("success", "error", "cancelled", None) and _is_new(
+                reading, call.get("id")
+            ):
+                reading.at(call.get("timestamp") or time, id and f"{id}:{call.get('id')}")
+                _call(reading, call)
+    elif kind not in ("info", "warning", "error") and not any(key.startswith("$") for key in record):
+        reading.unknown("type", kind)
+
+
+def _is_new(reading: Reading, id: object) -> bool:
+    new = not id or label(id) not in reading.state.marks
+    reading.state.marks[label(id)] = ""
+    return new
+
+
+def _message(reading: Reading, kind: str, text: str) -> None:
+    if kind != "user":
+        reading.message("assistant", text)
+    elif text.startswith(("<session_context>", "<state_snapshot>", "This is the Gemini CLI")):
+        reading.message("recalled", text)
+    else:
+        text, _, hooked = text.partition("<hook_context>")
+        words, _, files = text.partition("--- Content from referenced files ---")
+        reading.typed(words)
+        reading.message("content", files)
+        reading.message("recalled", hooked)
+
+
+def _call(reading: Reading, call: Record) -> None:
+    reading.call(call.get("id"), call.get("name"), call.get("args"))
+    replies = [
+        (part.get("functionResponse") or {}).get("response") or part for part in blocks(call.get("result"))
+    ]
+    text = "\n".join(
+        text_of(reply.get("output") or reply.get("error") or reply.get("text")) for reply in replies
+    )
+    if call.get("status") == "cancelled":
+        reading.result(call.get("id"), text, "declined")
+    elif call.get("status") == "error":
+        reading.result(call.get("id"), text, "failed")
+    elif call.get("name") == "run_shell_command":
+        output = (
+            text.partition("\nOutput: ")[2] if text.startswith("Command: ") else text.removeprefix("Output: ")
+        )
+        reading.exited(call.get("id"), _FOOTER.sub("", output), ["0", *_EXIT.findall(text)][-1])
+    else:
+        reading.result(call.get("id"), text, "passed")

@@ -1,0 +1,73 @@
+"""Sessions of pi, and of OpenClaw, which is built on it."""
+
+from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+
+_BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "label", "session_info")
+_UNTYPED = (
+    "[cron:",
+    "System: [",
+    "Read HEARTBEAT.md",
+    "A new session was started",
+    "Pre-compaction memory flush",
+)
+
+
+def recognises(record: Record) -> bool:
+    kind = record.get("type")
+    return (kind == "session" and "id" in record) or (
+        kind == "message" and isinstance(record.get("message"), dict)
+    )
+
+
+def read(reading: Reading, record: Record) -> None:
+    kind, time = record.get("type"), record.get("timestamp")
+    # A fork keeps its entries' ids, which are too short to be unique alone.
+    reading.at(time, f"{record['id']}@{time}" if record.get("id") else "")
+    if kind == "session":
+        reading.state.id = reading.state.id or label(record.get("id"))
+        reading.move(record.get("cwd"))
+    elif kind == "message":
+        _message(reading, record["message"])
+    elif kind in ("compaction", "branch_summary", "custom_message"):
+        reading.message("recalled", text_of(record.get("summary") or record.get("content")))
+    elif kind not in _BOOKKEEPING:
+        reading.unknown("type", kind)
+
+
+def _message(reading: Reading, message: Record) -> None:
+    role, content = message.get("role"), message.get("content")
+    if role == "user":
+        _user(reading, text_of(content))
+    elif role == "assistant":
+        for block in blocks(content):
+            if block.get("type") == "toolCall":
+                reading.call(block.get("id"), block.get("name"), block.get("arguments"))
+            elif block.get("type") == "text":
+                reading.message("assistant", text_of(block))
+    elif role == "toolResult":
+        text, details = text_of(content), message.get("details")
+        failed = message.get("isError") or (isinstance(details, dict) and details.get("exitCode"))
+        stopped = failed and text.rstrip().rpartition("\n")[2].startswith(
+            ("Command aborted", "Command timed out")
+        )
+        reading.result(
+            message.get("toolCallId"), text, "aborted" if stopped else "failed" if failed else "passed"
+        )
+    elif role == "bashExecution":
+        reading.call("", "bash", {"command": message.get("command")})
+        reading.exited(
+            "", text_of(message.get("output")), -1 if message.get("cancelled") else message.get("exitCode")
+        )
+    else:
+        reading.message("recalled", text_of(content or message.get("summary")))
+
+
+def _user(reading: Reading, text: str) -> None:
+    if text.startswith(_UNTYPED):
+        reading.message("content", text)
+        return
+    for tag in ("skill", "file"):
+        if text.startswith(f"<{tag} name="):
+            attached, _, text = text.rpartition(f"</{tag}>")
+            reading.message("content", attached)
+    reading.typed(text)

@@ -1,0 +1,211 @@
+"""What every reader writes into: it pairs results with calls, and gives each event its origin."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from dreamwell.sessions.events import RECALL_MARKER, Event, Origin, Outcome
+from dreamwell.sessions.origins import Purpose, describe, judge
+from dreamwell.sessions.times import parse_time
+
+Record = Mapping[str, Any]
+
+_MAX_OPEN_CALLS = 2000
+_MAX_PROBLEMS = 20
+_ANSI = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78MD])?")
+_RECALL_END = RECALL_MARKER.replace("<", "</")
+_INJECTED = re.compile(
+    rf"{RECALL_MARKER}.*?(?:{_RECALL_END}|\Z)|<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL
+)
+
+
+class State(msgspec.Struct):
+    """All that a reader needs to go on later from where it stopped. It holds no text of any event."""
+
+    id: str = ""
+    """The session's own id, where the format has one."""
+    parent: str = ""
+    directory: str = ""
+    branch: str = ""
+    calls: dict[str, Purpose] = {}
+    """Those that wait for their results."""
+    marks: dict[str, str] = {}
+    """For the reader's own use."""
+
+
+class Problems(msgspec.Struct):
+    """What was passed over in one file: for each reason, the first line and how many."""
+
+    found: dict[str, tuple[int, int]] = {}
+
+    def add(self, line: int, reason: str) -> None:
+        if reason not in self.found and len(self.found) >= _MAX_PROBLEMS:
+            reason = "passed over for other reasons"
+        first, count = self.found.get(reason, (line, 0))
+        self.found[reason] = first, count + 1
+
+    def reasons(self) -> list[str]:
+        return [
+            f"line {line}{f' and {count - 1} more' if count > 1 else ''}: {reason}"
+            for reason, (line, count) in self.found.items()
+        ]
+
+
+class Reading:
+    """One session, as it is being read."""
+
+    def __init__(
+        self,
+        format: str,
+        name: str,
+        state: State,
+        problems: Problems,
+        folders: tuple[str, ...],
+        path: Path | None,
+    ) -> None:
+        self.format, self.name, self.state, self.path = format, name, state, path
+        self.home = self.remote = ""
+        """The directory that the session began in, and its repository's address."""
+        self.line = 0
+        self.events: list[Event] = []
+        self.size = 0
+        self._problems, self._folders = problems, folders
+        self._time: float | None = None
+        self._uid = ""
+        self._part = 0
+
+    def take(self) -> list[Event]:
+        events, self.events, self.size = self.events, [], 0
+        return events
+
+    def at(self, time: object, uid: object = "") -> None:
+        """Start a record."""
+        self._uid, self._part, self._time = label(uid), 0, None
+        if time is not None and time != "":
+            try:
+                self._time = parse_time(time)
+            except (ValueError, OverflowError):
+                self.skip(
+                    "a time that cannot be read for sure (write 2026-01-31T09:00:00Z); the text was kept"
+                )
+
+    def move(self, directory: object, branch: object = None) -> None:
+        if directory and isinstance(directory, str):
+            self.state.directory = directory[:4096]
+            self.home = self.home or self.state.directory
+        if branch is not None:
+            self.state.branch = label(branch)
+
+    def skip(self, reason: str) -> None:
+        self._problems.add(self.line, reason)
+
+    def unknown(self, what: str, name: object) -> None:
+        shown = name if isinstance(name, str) and re.fullmatch(r"[A-Za-z_$-]{1,40}", name) else None
+        self.skip(f"a record of unknown {what}" + (f" `{shown}`" if shown else ""))
+
+    def message(self, origin: Origin, text: str, call: str = "") -> None:
+        if text.strip():
+            self._add("message", origin, text, "", "", call, "", "", "")
+
+    def typed(self, text: str) -> None:
+        """What came as a person's words, apart from anything that was injected among them."""
+        done = 0
+        for injected in _INJECTED.finditer(text):
+            self.message("user", text[done : injected.start()].strip())
+            self.message("recalled", injected[0])
+            done = injected.end()
+        self.message("user", text[done:].strip())
+
+    def call(self, id: object, tool: object, arguments: object, directory: object = "") -> None:
+        id, calls = label(id) or f"line-{self.line}.{self._part}", self.state.calls
+        place = directory if directory and isinstance(directory, str) else self.state.directory
+        purpose, text, target, origin = describe(label(tool), parsed(arguments), place, self._folders)
+        calls[id] = purpose
+        if len(calls) > _MAX_OPEN_CALLS:
+            del calls[next(iter(calls))]
+        self._add("call", origin, text, purpose.tool, purpose.act, id, "", target[:4096], place[:4096])
+
+    def result(self, id: object, text: str, outcome: Outcome, origin: Origin | None = None) -> None:
+        """Without an id, it answers the latest call. One whose call is unknown is taken for content."""
+        id = label(id) or next(reversed(self.state.calls), "")
+        purpose = self.state.calls.pop(id, None) or Purpose("", "other", "content")
+        text = _plain(text)
+        judged, outcome = judge(purpose, text, outcome)
+        self._add("result", origin or judged, text, purpose.tool, purpose.act, id, outcome, "", "")
+
+    def exited(self, id: object, text: str, code: object) -> None:
+        """A result in a format that gives the exit code apart; it is put first, as `Exit code N`."""
+        if code in (0, "0", None):
+            self.result(id, text, "passed")
+        else:
+            stopped = str(code) in ("-1", "130")
+            self.result(id, f"Exit code {code}\n{text}", "aborted" if stopped else "failed")
+
+    def _add(self, kind: Any, origin: Origin, text: str, tool: str, act: Any, *rest: Any) -> None:
+        call, outcome, target, directory = rest
+        if RECALL_MARKER in text:
+            origin = "assistant" if kind == "call" else "recalled"
+        uid = self._uid and f"{self._uid}.{self._part}"
+        self._part += 1
+        self.size += len(text) + 200
+        text, branch = _plain(text), self.state.branch
+        self.events.append(
+            Event(
+                self.line,
+                kind,
+                origin,
+                text,
+                self._time,
+                tool,
+                act,
+                call,
+                outcome,
+                target,
+                directory,
+                branch,
+                uid,
+            )
+        )
+
+
+def _plain(text: str) -> str:
+    if "\x1b" in text:
+        text = _ANSI.sub("", text)
+    return text.replace("\0", "") if "\0" in text else text
+
+
+def label(value: object) -> str:
+    """An id or a name, whatever type the file gave it."""
+    return "" if value is None else str(value)[:200].replace("\0", "")
+
+
+def parsed(value: object) -> object:
+    """The object that a string of JSON holds; anything else as it is."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            return msgspec.json.decode(value)
+        except (msgspec.DecodeError, RecursionError):
+            pass
+    return value
+
+
+def blocks(content: object) -> list[Record]:
+    """A message's content as a list of blocks, however it was given."""
+    items = content if isinstance(content, list) else [] if content is None else [content]
+    return [item if isinstance(item, dict) else {"type": "text", "text": str(item)} for item in items]
+
+
+def text_of(content: object) -> str:
+    """The text in some content, without its pictures."""
+    if isinstance(content, str):
+        return content
+    texts = []
+    for block in blocks(content):
+        if isinstance(text := block.get("text"), str):
+            texts.append(text)
+        elif block.keys().isdisjoint(("source", "image_url", "inlineData", "mimeType", "encrypted_content")):
+            texts.append(msgspec.json.encode(block).decode())
+    return "\n".join(texts)

@@ -1,0 +1,183 @@
+"""Reading a transcript: its format is chosen by its content, and its events come in batches."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import PurePosixPath
+from typing import Any
+
+import msgspec
+
+from dreamwell.errors import BadInput
+from dreamwell.sessions.files import MAX_LINES, Source
+from dreamwell.sessions.readers import claude_code, codex, gemini, mini_swe_agent, openhands, pi, plain
+from dreamwell.sessions.reading import Problems, Reading, Record, State, label
+
+READERS = {
+    "claude-code": claude_code,
+    "codex": codex,
+    "pi": pi,
+    "gemini": gemini,
+    "openhands": openhands,
+    "mini-swe-agent": mini_swe_agent,
+    "plain": plain,
+}
+MAX_DAMAGED = 10_000
+
+_BATCH = 2_000_000
+_SAMPLE = 200
+_NO_TRANSCRIPT = "not a transcript in a known format"
+_CLAUDE_LINE = msgspec.json.Decoder(claude_code.Fields).decode
+
+
+class Place(msgspec.Struct):
+    """How far a file has been read."""
+
+    format: str = ""
+    offset: int = 0
+    """Zero unless reading can go on from here."""
+    line: int = 0
+    state: State = msgspec.field(default_factory=State)
+    problems: Problems = msgspec.field(default_factory=Problems)
+    unfinished: str = ""
+    """What is wrong with the end of the file, which may yet be completed."""
+
+    def reasons(self) -> list[str]:
+        return self.problems.reasons() + [self.unfinished] * bool(self.unfinished)
+
+
+def read_transcript(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[Reading]:
+    """Yield a session's `Reading` each time that it has events to take, and keep `place` up to date.
+
+    `folders` are where notes are kept. Raises `BadInput` if this is no transcript.
+    """
+    place.unfinished = ""
+    if place.offset:
+        yield from _lines(source, place, folders)
+        return
+    values = (value for _, value in _values(source, Place()))
+    first = next((line for line in islice(source.lines(), _SAMPLE) if line.strip()), b"")
+    opener = first.strip(b"\xef\xbb\xbf \t\r\n")
+    if not first:
+        raise BadInput("is empty")
+    if opener.startswith((b"{", b"[")) and not _is_value(source, first):
+        try:
+            whole = source.document()
+        except BadInput:
+            if opener.startswith((b"[", b'{"messages"')) or opener == b"{":
+                raise
+        else:
+            yield from _documents(source, whole if all(map(_records, whole)) else [whole], place, folders)
+            return
+    for value in islice(values, _SAMPLE):
+        if _records(value):
+            documents = (value for _, value in _values(source, place))
+            yield from _documents(source, documents, place, folders)
+            place.offset = 0
+            return
+        if isinstance(value, dict) and (format := _format([value])):
+            place.format = format
+            yield from _lines(source, place, folders)
+            return
+    raise BadInput(_NO_TRANSCRIPT)
+
+
+def _is_value(source: Source, line: bytes) -> bool:
+    try:
+        source.value(line)
+    except BadInput:
+        return False
+    return True
+
+
+def _values(source: Source, place: Place) -> Iterator[tuple[int, Any]]:
+    fast = _CLAUDE_LINE if place.format == "claude-code" else msgspec.json.decode
+    damaged = 0
+    # A last line that was whole but lacked its line end gets that first.
+    open_ended = place.offset > 0 and next(source.lines(place.offset - 1))[:1] != b"\n"
+    place.line -= open_ended
+    for line in source.lines(place.offset):
+        try:
+            value = source.value(line, fast)
+        except BadInput as error:
+            if not line.endswith(b"\n"):
+                place.unfinished = f"line {place.line + 1}: {error}"
+                return
+            value, damaged = None, damaged + 1
+            place.problems.add(place.line + 1, str(error))
+            if damaged > MAX_DAMAGED:
+                raise BadInput(f"has more than {MAX_DAMAGED:,} lines that are not JSON") from error
+        place.offset += len(line)
+        place.line += 1
+        if value is not None:
+            yield place.line, value
+
+
+def _lines(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[Reading]:
+    reading = Reading(place.format, stem(source.name), place.state, place.problems, folders, source.path)
+    try:
+        yield from _read(reading, _values(source, place))
+    except BadInput as error:
+        place.unfinished = f"read as far as line {place.line}: the file {error}"
+        yield reading
+    if not source.seekable:
+        place.offset = 0
+
+
+def _documents(
+    source: Source, documents: Iterator[Any] | list[Any], place: Place, folders: tuple[str, ...]
+) -> Iterator[Reading]:
+    found = False
+    for number, document in enumerate(documents, 1):
+        records = _records(document)
+        if len(records) > MAX_LINES:
+            raise BadInput(f"is over the limit of {MAX_LINES:,} messages")
+        header = document if isinstance(document, dict) else {}
+        if records and all(map(_records, records[:2])) and isinstance(records[0], dict):
+            yield from _documents(source, records, place, folders)
+            found = True
+        elif format := _format([header, *(one for one in records[:_SAMPLE] if isinstance(one, dict))]):
+            name = stem(source.name) + (f"-{number}" if number > 1 else "")
+            if format == "openhands":
+                name = label(header.get("instance_id")) or name
+            state = State(id=label(header.get("sessionId")) if format == "gemini" else "")
+            reading = Reading(format, name, state, place.problems, folders, source.path)
+            reading.move(header.get("cwd"))
+            yield from _read(reading, enumerate(records, 1))
+            found = True
+        else:
+            place.problems.add(number, _NO_TRANSCRIPT)
+    if not found:
+        raise BadInput(_NO_TRANSCRIPT)
+
+
+def _read(reading: Reading, records: Iterator[tuple[int, Any]]) -> Iterator[Reading]:
+    read = READERS[reading.format].read
+    for reading.line, record in records:
+        try:
+            read(reading, record)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            # Agents change their formats without notice, and one odd record must not cost the rest.
+            reading.skip("a record that lacks the fields of its kind")
+        except RecursionError:
+            reading.skip("JSON that is nested too deeply")
+        if reading.size > _BATCH:
+            yield reading
+    yield reading
+
+
+def _records(document: object) -> list[Any]:
+    """The messages of a whole session, or none if this is not one."""
+    if isinstance(document, dict) and "role" not in document:
+        lists = (document.get(key) for key in ("messages", "Messages", "history", "conversation"))
+        document = next((found for found in lists if isinstance(found, list)), None)
+    return document if isinstance(document, list) else []
+
+
+def _format(records: Sequence[Record]) -> str:
+    return next((name for name, reader in READERS.items() if any(map(reader.recognises, records))), "")
+
+
+def stem(name: str) -> str:
+    name = name.replace("\\", "/").encode(errors="replace").decode().removesuffix(".gz").removesuffix(".zst")
+    path = PurePosixPath(name)
+    return label(path.name if path.suffix[1:].isdigit() else path.stem) or "session"
