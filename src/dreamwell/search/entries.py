@@ -1,0 +1,195 @@
+"""A store's index: one entry for each event and claim, caught up from the database when it is needed."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import tantivy
+
+from dreamwell.database.connection import Database
+from dreamwell.documents.text import redact_in_place
+from dreamwell.errors import NotFound
+from dreamwell.notes.note import Note
+from dreamwell.notes.store import scan
+from dreamwell.notes.stores import Store, get_store
+from dreamwell.redaction import redact
+from dreamwell.search import index
+from dreamwell.search.hits import passages
+from dreamwell.search.tokens import spread, terms
+from dreamwell.sessions.archive import list_sessions, read_events
+from dreamwell.sessions.events import Event
+from dreamwell.settings import load_settings
+
+_NEIGHBOURS = (-2, -1, 1)
+_NEIGHBOUR_SIZE = 400
+_MANY_SOURCES = 20
+_SPEAKER = re.compile(r"(\w[\w .'-]{0,30})(?:: |：)")
+
+
+class Entry(NamedTuple):
+    """What the index keeps of an event or a claim, or of one piece of a long one."""
+
+    source: str
+    line: int
+    text: str
+    status: str | None = None
+    origin: str | None = None
+    time: float | None = None
+    uid: str = ""
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in ("text", "near"):
+        builder.add_text_field(name, tokenizer_name=index.TOKENIZER, index_option="freq")
+    builder.add_text_field("tag", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("source", indexed=True, fast=True)
+    builder.add_integer_field("speaker", fast=True)
+    builder.add_integer_field("size", fast=True)
+    builder.add_float_field("time", fast=True)
+    builder.add_bytes_field("entry", stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def folder_of(database: Database, store_id: str) -> Path:
+    return database.home / "index" / store_id
+
+
+def drop_index(database: Database, store_id: str) -> None:
+    """Remove this host's index of a store. Other hosts drop theirs when they next search it."""
+    folder = folder_of(database, store_id)
+    # Even with no folder yet, a search may be about to index what it read before the erasure.
+    with index.locked(folder):
+        index.wipe(folder)
+
+
+def current_store(database: Database, store_id: str) -> Store:
+    try:
+        return get_store(database, store_id)
+    except NotFound:
+        if store_id.isidentifier():
+            drop_index(database, store_id)
+        raise
+
+
+def catch_up(database: Database, store: Store, within: Collection[str]) -> tantivy.Searcher:
+    """The store's index, holding all that the store has now of the kinds in `within`."""
+    folder = folder_of(database, store.id)
+    patterns = load_settings(database.home).redact
+    found = index.snapshot(folder)
+    if (
+        found
+        and _labels(store, patterns, _sources(database, store, within)[0]).items() <= found.labels.items()
+    ):
+        return found.searcher
+    with index.locked(folder):
+        # Read again under the lock, or an erasure could come between the reading and the writing.
+        _update(database, get_store(database, store.id), within, patterns)
+        if (found := index.snapshot(folder)) is None:
+            raise ValueError("it cannot be opened")
+        return found.searcher
+
+
+def _sources(
+    database: Database, store: Store, within: Collection[str]
+) -> tuple[dict[str, dict[str, str]], dict[str, Note]]:
+    notes = scan(database, store).notes if "notes" in within else {}
+    revisions = {"notes": {path: note.hash for path, note in notes.items()}} if "notes" in within else {}
+    if "sessions" in within:
+        revisions["sessions"] = {
+            session.id: session.revision for session in list_sessions(database, store.id)
+        }
+    return revisions, notes
+
+
+def _labels(store: Store, patterns: Sequence[str], revisions: Mapping[str, dict[str, str]]) -> dict[str, str]:
+    digests = {kind: str(index.key(repr(sorted(held.items())))) for kind, held in revisions.items()}
+    return {"basis": f"{index.recipe(patterns)}:{store.erasures}", **digests}
+
+
+def _update(database: Database, store: Store, within: Collection[str], patterns: Sequence[str]) -> None:
+    folder = folder_of(database, store.id)
+    wanted, notes = _sources(database, store, within)
+    found = index.snapshot(folder)
+    held: dict[str, dict[str, str]] = {}
+    if found and _labels(store, patterns, {}).items() <= found.labels.items():
+        held = json.loads(index.manifest(folder))
+        if held == held | wanted:
+            return
+    else:
+        index.wipe(folder)
+    stale = [
+        (kind, name)
+        for kind, revisions in wanted.items()
+        for name in sorted(revisions.keys() | held.get(kind, {}).keys())
+        if revisions.get(name) != held.get(kind, {}).get(name)
+    ]
+    with index.writing(folder, SCHEMA, large=len(stale) > _MANY_SOURCES) as writer:
+        for kind, name in stale:
+            source = index.key(f"{kind}:{name}")
+            if name in held.get(kind, {}):
+                writer.delete_documents_by_term("source", source)
+            if name not in wanted[kind]:
+                continue
+            if kind == "notes":
+                entries = _claims(notes[name], patterns)
+            else:
+                entries = _events(name, read_events(database, store.id, name))
+            for entry, fields in entries:
+                fields |= {"source": source, "size": len(entry.text), "entry": msgspec.msgpack.encode(entry)}
+                writer.add_document(tantivy.Document.from_dict(fields, SCHEMA))
+        held |= wanted
+        index.commit(folder, writer, _labels(store, patterns, held), json.dumps(held).encode())
+
+
+def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict[str, Any]]]:
+    openings = [
+        spread(event.text[:_NEIGHBOUR_SIZE]) if event.origin != "recalled" else "" for event in events
+    ]
+    calls = {event.call: position for position, event in enumerate(events) if event.kind == "call"}
+    for position, event in enumerate(events):
+        near = {position + step for step in _NEIGHBOURS if 0 <= position + step < len(events)}
+        shared: dict[str, Any] = {"tag": ["sessions", event.origin], "speaker": _speaker(event)}
+        if event.time is not None:
+            shared["time"] = event.time
+        call = calls.get(event.call) if event.kind == "result" and event.call else None
+        cause = ""
+        if event.outcome == "failed":
+            shared["tag"].append("failed")
+            # People look for a failure by its command, which its output seldom repeats.
+            cause = "" if call is None else openings[call]
+        elif call is not None:
+            near.add(call)
+        context = " ".join(openings[other] for other in near)
+        for _, piece in passages(event.text):
+            entry = Entry(session, event.line, piece, None, event.origin, event.time, event.uid)
+            yield entry, {**shared, "text": f"{spread(piece)} {cause}", "near": context}
+            context = ""
+
+
+def _speaker(event: Event) -> int:
+    named = _SPEAKER.match(event.text) if event.kind == "message" else None
+    name = terms(named[1]) if named else []
+    return index.key(name[0]) if name else 0
+
+
+def _claims(note: Note, patterns: Sequence[str]) -> Iterator[tuple[Entry, dict[str, Any]]]:
+    lines = redact_in_place(note.text, patterns).replace("\r\n", "\n").split("\n")
+    spans = [(claim.start, claim.end, claim.heading, claim.status) for claim in note.claims]
+    summary = " ".join(note.front_matter.get(name, "") for name in ("name", "title", "description"))
+    for start, end, heading, stated in spans or [(1, len(lines), "", None)]:
+        status = stated or "unconfirmed"
+        text = "\n".join(lines[start - 1 : end])
+        subject = redact(
+            f"{note.path.rpartition('.')[0]}\n{heading * (heading not in text)}\n{summary}", patterns
+        )
+        summary = ""
+        for _, piece in passages(text):
+            fields = {"text": spread(f"{piece}\n{subject}"), "tag": ["notes", status]}
+            yield Entry(note.path, start, piece, status), fields

@@ -1,0 +1,87 @@
+"""What a search returns, and the choice of the few lines that show why."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from dreamwell.errors import BadInput
+from dreamwell.search.tokens import terms
+
+_PASSAGE = 2000
+_EXCERPT = 400
+_VERBATIM = 1.5
+_SENTENCE = re.compile(r"\S.{0,200}?(?:[.!?](?=\s)|[。！？]|$)|\S.{0,200}(?=\s)|\S.{0,200}", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: Literal["sessions", "notes", "documents"]
+    store: str
+    """The store's id, or the corpus's name."""
+    source: str
+    """A session's id, or a relative path."""
+    line: int
+    text: str
+    """An excerpt around the match, word for word but for secrets, with `…` where it was cut."""
+    score: float
+    status: str | None = None
+    """A claim's."""
+    origin: str | None = None
+    """An event's."""
+    time: float | None = None
+    via: str | None = None
+    """The document whose link led to this one."""
+
+
+def check_limit(limit: int) -> None:
+    if limit < 1:
+        raise BadInput(f"the limit must be 1 or more, not {limit}")
+
+
+def passages(text: str, size: int = _PASSAGE) -> Iterator[tuple[int, str]]:
+    """`text` in pieces of at most `size` characters, cut at the best break, each with its first line."""
+    start, line = 0, 1
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            for gap in ("\n\n", "\n", ". ", "。", " "):
+                if (found := text.rfind(gap, start + size // 2, end)) >= 0:
+                    end = found + len(gap)
+                    break
+        piece = text[start:end]
+        if not piece.isspace():
+            yield line, piece
+        start, line = end, line + piece.count("\n")
+
+
+def verbatim(query: str, text: str) -> float:
+    """A factor for a text's score, above 1 if it holds a query of several words just as it was typed."""
+    words = query.strip("\"' ").lower().split()
+    return _VERBATIM if len(words) > 1 and " ".join(words) in " ".join(text.lower().split()) else 1
+
+
+def excerpt(text: str, weights: Mapping[str, float]) -> tuple[int, str]:
+    """The run of sentences that holds most of the weighted terms, after how many line breaks it starts."""
+    start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+    whole = start, end
+    if end - start > _EXCERPT:
+        start, end = _best_run(text, weights)
+    shown = ("…" if start > whole[0] else "") + text[start:end] + ("…" if end < whole[1] else "")
+    return text.count("\n", 0, start), shown
+
+
+def _best_run(text: str, weights: Mapping[str, float]) -> tuple[int, int]:
+    spans = [match.span() for match in _SENTENCE.finditer(text)]
+    held = [weights.keys() & terms(text[start:end]) for start, end in spans]
+    best, run = (-1.0, 0.0), spans[0]
+    for first in [position for position, found in enumerate(held) if found] or [0]:
+        last = first
+        while last + 1 < len(spans) and spans[last + 1][1] - spans[first][0] <= _EXCERPT:
+            last += 1
+        covered = set().union(*held[first : last + 1])
+        # Among equals, the run that opens on its best sentence, since a hit's line is where it opens.
+        worth = sum(weights[term] for term in sorted(covered)), sum(weights[term] for term in held[first])
+        if worth > best:
+            best, run = worth, (spans[first][0], spans[last][1])
+    return run

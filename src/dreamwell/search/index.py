@@ -1,0 +1,180 @@
+"""A tantivy index in a folder, with a manifest of what it holds.
+
+Readers take no lock, and writers take turns across threads and processes. A folder that is missing,
+cut short or at odds with its manifest counts as no index at all, and the next writer starts it again.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import tantivy
+
+from dreamwell.errors import DreamwellError
+from dreamwell.search.tokens import analyzer
+
+T = TypeVar("T")
+
+TOKENIZER = "terms"
+
+# Raise it with any change to the fields, the terms or the conversion of documents.
+_LAYOUT = 1
+_MANIFEST = "manifest"
+_KEPT_OPEN = 64
+_BYTES_PER_THREAD = 96_000_000
+_MOST_THREADS = 8
+
+_Files = frozenset[tuple[str, int, int]]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An index as of one commit."""
+
+    searcher: tantivy.Searcher
+    labels: Mapping[str, str]
+    """What its writer said of it, which is enough to tell whether it is current."""
+
+
+_open: dict[Path, tuple[_Files, Snapshot]] = {}
+_opening = threading.Lock()
+
+
+def key(name: str) -> int:
+    """A number that stands for `name`, small enough to pass through JSON exactly."""
+    return int.from_bytes(hashlib.blake2s(name.encode(errors="replace"), digest_size=7).digest()) >> 4
+
+
+def recipe(patterns: Sequence[str]) -> str:
+    """Changes whenever the same input would be indexed differently."""
+    return str(key(json.dumps([_LAYOUT, *patterns])))
+
+
+def snapshot(folder: Path) -> Snapshot | None:
+    """The last commit, or None if there is no sound one. Only under `locked` is None final."""
+    try:
+        # Looking every time costs little, and reading a mapped file that was cut short kills the process.
+        files = _files(folder)
+        known = _open.get(folder)
+        if known and known[0] == files:
+            return known[1]
+        opened = _load(folder)
+    except BaseException as error:
+        if not _is_damage(error):
+            raise
+        return None
+    with _opening:
+        _open.pop(folder, None)
+        _open[folder] = files, opened
+        if len(_open) > _KEPT_OPEN:
+            del _open[next(iter(_open))]
+    return opened
+
+
+def manifest(folder: Path) -> bytes:
+    """Call it under `locked`, once `snapshot` has found the index sound."""
+    return (folder / _MANIFEST).read_bytes().partition(b"\n")[2]
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The sole right to change this index. Never hold two: indexes share a few lock files."""
+    from filelock import FileLock
+
+    # Shared files outlive any one index without keeping its name.
+    locks = folder.parent / "locks"
+    try:
+        for parent in (folder.parent.parent, folder.parent, locks):
+            parent.mkdir(mode=0o700, exist_ok=True)
+        with FileLock(locks / f"{key(folder.name) % 256:02x}", mode=0o600):
+            yield
+    except OSError as error:
+        raise DreamwellError(f"cannot update the search index in {folder}: {error}") from error
+
+
+def wipe(folder: Path) -> None:
+    """Call it under `locked`."""
+    with _opening:
+        _open.pop(folder, None)
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+
+
+@contextmanager
+def writing(folder: Path, schema: tantivy.Schema, *, large: bool) -> Iterator[tantivy.IndexWriter]:
+    """Call it under `locked`. What is not passed to `commit` is dropped."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    index = tantivy.Index(schema, str(folder))
+    index.config_reader("manual")
+    index.register_tokenizer(TOKENIZER, analyzer())
+    threads = min(os.cpu_count() or 1, _MOST_THREADS) if large else 1
+    writer = index.writer(_BYTES_PER_THREAD * threads, threads)
+    try:
+        yield writer
+    finally:
+        writer.wait_merging_threads()
+        for path in folder.iterdir():
+            path.chmod(0o600)
+
+
+def commit(folder: Path, writer: tantivy.IndexWriter, labels: Mapping[str, str], contents: bytes) -> None:
+    writer.commit()
+    record(folder, labels, contents)
+
+
+def record(folder: Path, labels: Mapping[str, str], contents: bytes) -> None:
+    """Replace the manifest of the last commit. Call it under `locked`."""
+    header = {"commit": _last_commit(folder), "size": len(contents), "labels": labels}
+    draft = folder / f".{_MANIFEST}"
+    draft.touch(0o600)
+    draft.write_bytes(json.dumps(header).encode() + b"\n" + contents)
+    draft.replace(folder / _MANIFEST)
+
+
+def mending(folder: Path, work: Callable[[], T]) -> T:
+    """Do `work`, which builds the index if need be. Damage that only shows on reading gets it a new one."""
+    for attempt in range(2):
+        if attempt:
+            with locked(folder):
+                wipe(folder)
+        try:
+            return work()
+        except BaseException as error:
+            if not _is_damage(error):
+                raise
+            cause = error
+    raise DreamwellError(f"cannot use the search index in {folder}: {cause}") from cause
+
+
+def _is_damage(error: BaseException) -> bool:
+    # Tantivy reports by ValueError, or by a Rust panic, whose class cannot be imported.
+    return isinstance(error, OSError | ValueError) or type(error).__name__ == "PanicException"
+
+
+def _files(folder: Path) -> _Files:
+    with os.scandir(folder) as entries:
+        found = [(entry.name, entry.stat()) for entry in entries if not entry.name.startswith(".")]
+    return frozenset((name, status.st_size, status.st_mtime_ns) for name, status in found)
+
+
+def _last_commit(folder: Path) -> int:
+    return int(json.loads((folder / "meta.json").read_bytes())["opstamp"])
+
+
+def _load(folder: Path) -> Snapshot:
+    with (folder / _MANIFEST).open("rb") as file:
+        header = json.loads(file.readline())
+        size = os.fstat(file.fileno()).st_size - file.tell()
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    searcher = index.searcher()
+    if (header["commit"], header["size"]) != (_last_commit(folder), size):
+        raise ValueError("the manifest is of another commit")
+    return Snapshot(searcher, header["labels"])

@@ -1,0 +1,30 @@
+"""Tantivy queries built from terms, so that no text ever meets its query parser."""
+
+import heapq
+from collections.abc import Iterable
+
+from tantivy import Occur, Query, Schema, Searcher
+
+from dreamwell.search.ranking import rarity
+from dreamwell.search.tokens import terms
+
+_MOST_TERMS = 48
+
+
+def weigh(searcher: Searcher, query: str) -> dict[str, float]:
+    """The query's terms and how rare each is. Of a pasted page, only the most telling."""
+    holders = {word: searcher.doc_freq("text", word) for word in dict.fromkeys(terms(query))}
+    kept = heapq.nsmallest(_MOST_TERMS, holders, key=lambda word: (not holders[word], holders[word]))
+    return {word: rarity(holders[word], searcher.num_docs) for word in kept}
+
+
+def term(schema: Schema, field: str, word: str) -> Query:
+    return Query.term_query(schema, field, word, "freq")
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])

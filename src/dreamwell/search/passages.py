@@ -1,0 +1,90 @@
+"""Files to the passages that a corpus's index holds. It runs in child processes, so it imports little."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import tantivy
+
+from dreamwell.documents.files import reason
+from dreamwell.documents.text import document_text, title_of
+from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.search.hits import passages
+from dreamwell.search.index import TOKENIZER
+from dreamwell.search.tokens import spread
+
+WORD = re.compile(r"[^\W_]+")
+
+
+class File(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    size: int
+    changed: int
+    """When, in nanoseconds; -1 to have it read again next time."""
+    hash: str
+    problem: str = ""
+
+
+class Batch(NamedTuple):
+    folder: str
+    converted: Path
+    patterns: Sequence[str]
+    files: list[tuple[str, File]]
+
+
+Prepared = tuple[str, File, list[str] | None]
+"""A path, what was found there, and its passages as JSON; None where the index has them already."""
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_text_field("text", tokenizer_name=TOKENIZER, index_option="freq")
+    builder.add_text_field("path", stored=True, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("name", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("line", stored=True)
+    builder.add_bytes_field("shown", stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def name_of(title: str) -> str:
+    """A title as another document would mention it: no case, no punctuation, no remark in brackets."""
+    return " ".join(WORD.findall(title.partition("(")[0].lower()))
+
+
+def prepare(batch: Batch) -> list[Prepared]:
+    return [_prepare(batch, path, file) for path, file in batch.files]
+
+
+def _prepare(batch: Batch, path: str, file: File) -> Prepared:
+    hash = ""
+    try:
+        with open(f"{batch.folder}/{path}", "rb", buffering=0) as source:  # noqa: PTH123
+            data = source.read()
+        hash = hashlib.sha256(data).hexdigest()
+        if hash == file.hash:
+            return path, file, None
+        text = document_text(path, data, batch.converted, batch.patterns)
+    except (OSError, DreamwellError) as error:
+        # Only a fault of the file itself will be the same next time.
+        changed = file.changed if isinstance(error, BadInput) else -1
+        return path, File(file.size, changed, hash, reason(error)), []
+    stem = path.rpartition("/")[2].rsplit(".", 1)[0]
+    title = title_of(text)
+    names = {name_of(title), name_of(stem)} - {""}
+    subject = f"{title}\n{stem}" if len(names) > 1 else title or stem
+    found = [
+        {
+            "text": spread(f"{piece}\n{subject}"),
+            "path": path,
+            "name": list(names),
+            "line": line,
+            "shown": piece.encode(),
+        }
+        for line, piece in passages(text)
+    ]
+    return path, File(len(data), file.changed, hash), [msgspec.json.encode(one).decode() for one in found]
