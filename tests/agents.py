@@ -1,4 +1,4 @@
-"""The real Claude Code and Codex programs, run with an empty environment and a scratch home against a `ModelServer`.
+"""The real Claude Code and Codex, run against a `ModelServer` with an empty environment and a scratch home.
 
     done = run_agent("claude", ["-p", "hello"], server, home, cwd=project)
     done = run_agent("codex", ["exec", "--skip-git-repo-check", "hello"], server, home, cwd=project)

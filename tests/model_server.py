@@ -137,7 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
             kind, pieces = "text/event-stream", [_event(event) for event in events]
         else:
             kind, pieces = "application/json", _halves(json.dumps(whole))
-        sent = pieces[: len(pieces) // 2] if reply.stop == "cut" else pieces
+        sent = pieces[: max(1, (len(pieces) - 1) // 2)] if reply.stop == "cut" else pieces
         return self._send(200, {"content-type": kind, **reply.headers}, "".join(sent))
 
     def _error(self, status, message, headers=()):

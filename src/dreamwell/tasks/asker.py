@@ -32,6 +32,7 @@ class Asker:
 
     `budget` is the job's whole allowance in dollars, earlier runs included; None keeps the one that it has,
     or follows the settings. `run` takes the place of `run_request`, to hand requests to other processes.
+    A job has one asker at a time: a new one takes the calls in flight for lost.
     """
 
     def __init__(
@@ -59,6 +60,8 @@ class Asker:
         self._stop = Event()
         ledger.open_job(database, store_id, job_id, budget)
         ledger.release(database, job_id)
+        if AGENT not in self._names.values():
+            agent.cancel_tasks(database, job_id)
 
     @property
     def usage(self) -> Usage:

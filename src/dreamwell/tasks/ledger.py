@@ -199,7 +199,7 @@ def saved_answers(database: Database, store: str, keys: Collection[str]) -> dict
 
 
 def erase_answers(database: Database, store: str) -> int:
-    """Erase every answer and open task of a store, since any may quote anything. Returns how many. Spend stays."""
+    """Erase a store's answers and open tasks, as any may quote anything, and count them. Spend stays."""
     ours = calls.c.job.in_(select(jobs.c.id).where(jobs.c.store == store))
     with database.write() as connection:
         erased = connection.execute(delete(calls).where(ours, calls.c.state == "owed")).rowcount

@@ -1,6 +1,8 @@
 """The schema that an answer must fit, and the check that it does, whatever the back end promised."""
 
-import json
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -11,7 +13,9 @@ from dreamwell.tasks.task import Schema
 
 _STRICT_KEYWORDS = {"type", "description", "enum", "properties", "items", "anyOf", "additionalProperties"}
 _JSON_TYPES = {str: "string", int: "integer"}
-_MOST_BRACES = 200
+_START = re.compile(r"(?:\[\s*+)?\{")
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]', re.DOTALL)
+_MOST_OBJECTS = 200
 _MOST_COMPLAINTS = 5
 
 
@@ -70,33 +74,28 @@ def read_answer(text: str, schema: Schema) -> str:
     text = text.lstrip("\ufeff \t\r\n")
     if not text.startswith(("{", "```")):
         text = text.split("</think>", 1)[-1]
-    found = _objects(text)
-    # A draft comes before the answer. A small object that fits may be a remark, so size comes first.
-    longest = max(len(source) for source, _ in found)
-    complaint = ""
-    for source, error in reversed(found):
-        if len(source) * 4 >= longest:
-            error = error or _complaints(source, schema)
-            if not error:
-                return source
-            complaint = error if len(source) == longest else complaint
-    raise BadInput(complaint)
+    found = list(islice(_objects(text), _MOST_OBJECTS))
+    if not found:
+        raise BadInput("the answer holds no JSON object")
+    # A draft comes before the answer, but a small object after it is only a remark.
+    longest = max(found, key=len)
+    for source in reversed(found):
+        if len(source) * 4 >= len(longest) and not _complaints(source, schema):
+            return source
+    raise BadInput(_complaints(longest, schema))
 
 
-def _objects(text: str) -> list[tuple[str, str]]:
-    """Each outermost stretch that starts like an object, with its syntax error if it has one."""
-    found: list[tuple[str, str]] = []
-    start = text.find("{")
-    while start >= 0 and len(found) < _MOST_BRACES:
-        try:
-            end, problem = json.JSONDecoder().raw_decode(text, start)[1], ""
-        except json.JSONDecodeError as error:
-            end, problem = max(error.pos, start + 1), f"the answer is not valid JSON: {error}"
-        except (RecursionError, ValueError):
-            end, problem = len(text), "the answer is nested too deeply, or holds an endless number"
-        found.append((text[start:end], problem))
-        start = text.find("{", end)
-    return found or [("", "the answer holds no JSON object")]
+def _objects(text: str) -> Iterator[str]:
+    """Each outermost stretch in braces, valid or not, so that a part of a broken answer never passes as one."""
+    end = 0
+    while start := _START.search(text, end):
+        depth, end = 0, len(text)
+        for token in _TOKEN.finditer(text, start.start()):
+            depth += (token[0] in "{[") - (token[0] in "}]")
+            if not depth:
+                end = token.end()
+                break
+        yield text[start.start() : end]
 
 
 def _complaints(source: str, schema: Schema) -> str:
@@ -105,8 +104,9 @@ def _complaints(source: str, schema: Schema) -> str:
 
     try:
         value: Any = msgspec.json.decode(source)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        return f"the answer is not valid JSON: {error}"
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        why = "it is cut off" if "truncated" in str(error) else error
+        return f"the answer is not valid JSON: {why}"
     errors = [best_match([error]) or error for error in Draft202012Validator(schema).iter_errors(value)]
     named = [f"{error.json_path}: {brief(error.message, 200)}" for error in errors[:_MOST_COMPLAINTS]]
     if len(errors) > len(named):

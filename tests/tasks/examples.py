@@ -1,0 +1,45 @@
+"""A small task, and the means to ask it."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from dreamwell.notes.stores import open_store
+from dreamwell.settings import ModelSettings, Settings
+from dreamwell.tasks.asker import Asker
+from dreamwell.tasks.task import Task
+
+
+class Finding(msgspec.Struct):
+    """One thing learned."""
+
+    kind: Literal["fact", "trap"]
+    line: Annotated[int, msgspec.Meta(ge=1)]
+    title: str | None = None
+
+
+class Findings(msgspec.Struct):
+    summary: str
+    findings: list[Finding] = []
+
+
+GOOD = {"summary": "fine", "findings": [{"kind": "trap", "line": 3, "title": "端口"}]}
+DECODED = msgspec.convert(GOOD, Findings)
+
+
+def tasks(count, **fields):
+    return [Task("analyst", "Read with care.", f"Session {n}", Findings, **fields) for n in range(count)]
+
+
+def store_id(database, name="project"):
+    return open_store(database, [name], name).id
+
+
+def asker(database, model, job="job", store="project", **options):
+    return Asker(database, store_id(database, store), job, model, **options)
+
+
+def served(server, model, **fields):
+    """Settings that aim a model at the scripted server."""
+    url = server.url if model.startswith("anthropic:") else f"{server.url}/v1"
+    return Settings(models={model: ModelSettings(base_url=url, **fields)})
