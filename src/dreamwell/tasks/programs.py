@@ -27,8 +27,8 @@ _CODEX_KEPT = (
 )
 _CODEX_OFF = (
     "hooks memories plugins remote_plugin apps shell_tool unified_exec shell_snapshot view_image multi_agent "
-    "goals image_generation browser_use computer_use sleep_tool tool_suggest daemon_auto_start daemon_updates "
-    "unbounded_connection_retries"
+    "goals image_generation browser_use computer_use sleep_tool tool_suggest daemon_auto_start "
+    "daemon_updates unbounded_connection_retries"
 )
 
 

@@ -86,7 +86,7 @@ def read_answer(text: str, schema: Schema) -> str:
 
 
 def _objects(text: str) -> Iterator[str]:
-    """Each outermost stretch in braces, valid or not, so that a part of a broken answer never passes as one."""
+    """Each outermost stretch in braces, valid or not, so that no part of a broken answer passes as one."""
     end = 0
     while start := _START.search(text, end):
         depth, end = 0, len(text)

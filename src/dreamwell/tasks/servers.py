@@ -93,7 +93,9 @@ async def _call(model: Backend, request: Request, output_limit: int, plain: bool
             error, exceptions.UnexpectedModelBehavior | exceptions.ModelTimeoutError
         ):
             raise _no_reply(model, error) from error
-        return _reply(stream.get(), broken=True) if stream else Reply(fault=f"{CUT_OFF}: {brief(error)}")
+        if stream:
+            return _reply(stream.get(), broken=True)
+        return Reply(fault=f"{model.place} sent nothing like an answer; check its address ({brief(error)})")
     except exceptions.UserError as error:
         raise Rejected(brief(error)) from error
 
