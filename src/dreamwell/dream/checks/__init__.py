@@ -1,0 +1,1 @@
+"""The ways in which the audit holds a claim against the record, one a file."""

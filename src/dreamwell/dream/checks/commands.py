@@ -1,0 +1,130 @@
+"""Claims that name a command or a path, held against what happened when it was tried.
+
+A command that fails is no evidence, since tests and linters are meant to. Only an error which says
+that the very thing does not exist counts, and only until it next works.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from dreamwell.dream.attempts import Attempt
+from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
+from dreamwell.dream.literals import as_code, clip, code_spans
+from dreamwell.dream.proposal import Target
+from dreamwell.dream.record import Record, Trace
+from dreamwell.dream.sentences import find_whole, is_negative, sentences
+
+_UNKNOWN = re.compile(
+    r"""(?:unknown|unrecognized|invalid|no\ such)\ (?:sub)?(?:command|option|flag|arguments?|choice|task|script)
+      | missing\ script | (?:command|script)\ (?:\S+\ )?not\ found | no\ rule\ to\ make\ target | is\ not\ a\ \w+\ command
+      | no\ module\ named | 未找到命令|不是内部或外部命令""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ABSENT = re.compile(
+    r"no such file|does not exist|cannot find (?:the )?(?:path|file)|没有那个文件|不存在", re.IGNORECASE
+)
+_HEDGED = re.compile(
+    r"""\b(?:fail\w*|errors?|missing|removed|renamed|deprecated|old|if|optional|creat\w+|generat\w+|writ\w+|output|e\.g|example)\b
+      | 失败|报错|如果|生成|创建""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PATH = re.compile(r"\.?/?[\w.-]++(?:/[\w.-]++)++/?")
+_Tried = tuple[Trace, Attempt]
+
+
+def check(record: Record, targets: Sequence[Target]) -> Iterator[Ruling]:
+    named = [(target, name, firm) for target in targets for name, firm in _named(target)]
+    uses = _uses(record, {name for _, name, _ in named})
+    outcomes = {name: _outcome(name, tried) for name, tried in uses.items()}
+    for target, name, firm in named:
+        finding, evidence = outcomes.get(name) or (None, ())
+        if finding == "used":
+            yield Ruling(target, finding, evidence)
+        elif finding and firm:
+            why = f"{as_code(name)} gave “{clip(evidence[0].text, 90)}”"
+            yield Ruling(target, finding, evidence, why, as_code(name))
+
+
+def _named(target: Target) -> Iterator[tuple[str, bool]]:
+    """Each command or path, and whether the claim says that it is there."""
+    claim = target.claim
+    if claim.shape == "code":
+        lines = (line.partition(" #")[0].strip().removeprefix("$ ") for line in claim.text.split("\n"))
+        yield from ((" ".join(line.split()), True) for line in lines if 0 < len(line) < 200)
+    elif "`" in claim.text and claim.kind not in ("trap", "failure"):
+        for sentence in sentences(claim.text):
+            firm = not (claim.condition or is_negative(sentence) or _HEDGED.search(sentence))
+            yield from ((span, firm) for span in code_spans(sentence))
+
+
+def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:
+    commands = {name for name in names if " " in name}
+    paths = {name.removeprefix("./").rstrip("/"): name for name in sorted(names) if _PATH.fullmatch(name)}
+    uses: dict[str, list[_Tried]] = defaultdict(list)
+    for trace in record.traces if commands or paths else ():
+        for attempt in trace.attempts:
+            found = {" ".join(step.words[:end]) for step in attempt.steps for end in range(2, 9)} & commands
+            files = [attempt.call.target, *(word for step in attempt.steps for word in step.words[:20])]
+            found.update(paths[tail] for file in files for tail in _tails(file) if tail in paths)
+            for name in found:
+                uses[name].append((trace, attempt))
+    return uses
+
+
+def _tails(file: str) -> list[str]:
+    if len(file) > 300 or ("/" not in file and "\\" not in file):
+        return []
+    parts = file.replace("\\", "/").rstrip("/").split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts) - 1)]
+
+
+def _outcome(name: str, tried: list[_Tried]) -> tuple[Finding, tuple[Said, ...]] | None:
+    worked = [
+        said(trace, attempt.call, attempt.call.text.strip()[:200])
+        for trace, attempt in tried
+        if attempt.passed
+    ]
+    last = max(worked, key=lambda each: each.when, default=None)
+    refusals = {
+        trace.session.family: refusal
+        for trace, attempt in tried
+        if attempt.failed and (error := _refusal(name, attempt))
+        for refusal in [said(trace, attempt.result, error)]
+        if last is None or refusal.when > last.when
+    }
+    if not refusals:
+        return ("used", (last,)) if last else None
+    evidence = tuple(sorted(refusals.values(), key=lambda each: each.when, reverse=True))
+    # Once is enough only for what has never worked: a session may stand in the wrong folder, or lack a program.
+    sure = len(evidence) > 1 or not (last or "command not found" in evidence[0].text)
+    return "disputed" if sure else "doubted", evidence
+
+
+def _refusal(name: str, attempt: Attempt) -> str:
+    """The line of the error which says that this command or path does not exist."""
+    if any(step.words[0] == "cd" for step in attempt.steps):
+        return ""
+    for line in attempt.errors or attempt.result.text.split("\n")[:5]:
+        if " " not in name:
+            whole = name.removeprefix("./").rstrip("/")
+            meant = re.search(rf"{re.escape(whole)}(?![\w/-]|\.\w)", line) or attempt.call.target.endswith(
+                whole
+            )
+            if meant and _ABSENT.search(line):
+                return line.strip()[:200]
+        elif (found := _UNKNOWN.search(line)) and _blames(line[:300], found, name.split()):
+            return line.strip()[:200]
+    return ""
+
+
+def _blames(line: str, found: re.Match[str], words: list[str]) -> bool:
+    """Whether the word that the error rejects is one of the claim's, and not an argument added to them."""
+    after = re.findall(r"[\w:./-]*\w", line[found.end() :])[:1]
+    before = re.findall(r"[\w:./-]*\w", line[: found.start()])[-1:]
+    inside = any(find_whole(word, found[0]) for word in words[1:])
+    return (
+        inside
+        or any(word in words for word in after or before)
+        or (found[0].startswith("is") and before[-1:] == words[1:2])
+    )

@@ -1,0 +1,214 @@
+"""Claims about what the user likes or has to do, held against what they have said since.
+
+Tastes and tasks end without taking another value: "I used to like it", "that's done".
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from dreamwell.dream.checks.ruling import Finding, Ruling, Said
+from dreamwell.dream.literals import clip
+from dreamwell.dream.proposal import Target
+from dreamwell.dream.sentences import asks, split
+from dreamwell.dream.subjects import words
+
+Stance = Literal["likes", "dislikes", "must"]
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text.replace("'", "['’]"), re.IGNORECASE | re.VERBOSE)
+
+
+_FOND = (
+    r"(?:like[sd]?|love[sd]?|enjoy\w*|prefers?|into|fan|keen|fond|interested|drawn|favou?rites?|appreciate)"
+)
+_AVERSE = r"(?:dislik\w+|hate[sd]?|can't\ stand|tired\ of|sick\ of|gone\ off|lost\ interest|moved\ on)"
+_WHO = r"^\W*(?:(?:the\ )?(?:user|customer|client)|I|he|she|they|(?-i:[A-Z][a-z]+))?\ ?(?:(?:really|also|now|still|currently)\ )*"
+_CLAIMS: tuple[tuple[Stance, re.Pattern[str]], ...] = (
+    (
+        "dislikes",
+        _pattern(
+            rf"{_WHO}(?:dislikes?|hates?|do(?:es)?(?:\ not|n't)\ (?:like|enjoy)):?\ (.+)|^(?:用户|我)?(?:不喜欢|讨厌)(.+)"
+        ),
+    ),
+    (
+        "likes",
+        _pattern(
+            rf"""{_WHO}(?:likes?|loves?|enjoys?|prefers?|(?:is|am)\ (?:into|interested\ in|a\ (?:big\ )?fan\ of)):?\ (.+)
+              | \bfavou?rite\ [\w ]{{1,30}}?(?:\ is|:)\ (.+) | ^(?:用户|我)?很?(?:喜欢|偏好)(.+)"""
+        ),
+    ),
+    (
+        "must",
+        _pattern(
+            r"""^\W*(?:(?:the\ )?(?:user|customer)|I)\ (?:still\ )?(?:needs?|has|have|plans?|wants?|intends?)\ to:?\ (.+)
+              | ^\[\ \]\ (.+) | ^[^:]{0,40}?(?:\b(?:to-?\ ?dos?|tasks?)\b[^:]{0,20}?(?::|\ includes?|\ is\ to)|待办[:：])\ ?(.+)
+              | (?:^.{0,20}?\bhas\ )?(.+?)\ (?:is\ )?on\ \S+\ (?:\S+\ )?to-?do\ list | ^(?:用户|我)(?:需要|打算)(.+)"""
+        ),
+    ),
+)
+_CLAIM_CUE = _pattern(rf"{_FOND}|hate|\bto\b|to-?do|task|\[\ \]|喜欢|讨厌|偏好|待办|需要|打算")
+_LIST_HEADING = _pattern(r"\bto-?\ ?dos?\b|\btasks\b|待办")
+_TAIL = _pattern(r"\s(?:\(|(?:over|as\ an?|when|because|rather|instead|but)\s|[-–—]\s)|[;,，（]")
+_QUOTED = re.compile(r"[\"“《]([^\"“”《》]+)[\"”》]")
+_NAME = re.compile(r"(?<![\w/])(?:[A-ZÀ-Þ][\w.'’-]*+ ?)++(?!/)")
+
+_CLAUSE = _pattern(
+    r"[;；，]|,?\ (?:but|though|although|however|whereas)\b|,\ (?:and\ |so\ )?(?=(?:now|I|it|my)\b)|\ and\ (?=now|I\b)|但是?"
+)
+_OUTRANKED = _pattern(r"\b(?:over|(?:more|rather)\ (?:so\ )?than|instead\ of)\b")
+_SPEAKER = _pattern(r"\b(?:I|my|me|it\ used)\b|我|喜欢")
+_OTHERS = _pattern(
+    r"\b(?:he|she|they|people|who|you|my\ (?!favou?rite|taste|pref)\w+)\ (?:really\ )?(?:used\ to|(?:dis)?likes?|loves?|hates?|do(?:es)?n't)\b"
+)
+_IF = _pattern(r"\b(?:if|suppose|imagine|maybe|might|wish|hope)\b|如果|也许|可能")
+_PAST = _pattern(r"(?<!'m\ )(?<!am\ )(?<!get\ )(?<!got\ )\bused\ to\b|以前|曾经")
+_LIKING = _pattern(rf"(?<!'d\ )(?<!would\ )(?<!,\ )\b{_FOND}\b|\ball\ about\b|喜欢")
+_AVERSION = _pattern(
+    rf"\b{_AVERSE}\b|(?:\bnot|n't|\bno\ longer|\bless|\bnever)\ (?:\w+\ ){{0,3}}{_FOND}\b|不再?喜欢|讨厌"
+)
+_OVER = _pattern(r"\bany\ ?more\b|\bno\ longer\b|不再")
+_STILL = _pattern(r"\bstill\ (?:do|am|like|love|enjoy)\b|\bagain\b|还是|仍然")
+_PLANNED = _pattern(
+    r"""(?<!longer\ )(?<!n't\ )(?<!not\ )\b(?:(?:need|have|got|plan|planning|going|want|remember|forgot|me)\ to|must|should|add(?:ed)?)\b
+      | 还要|还得|需要|打算"""
+)
+_UNDONE = _pattern(
+    r"(?:n't|\bnot|\bnever)\ (?!need|have\ to)|\b(?:almost|nearly|yet|half|started|once|after|when|will|trying)\b|'ll|还没|没有"
+)
+_DONE = _pattern(
+    r"""\b(?:finished|completed|done|managed\ to|handled|wrapped\ up|took\ care|taken\ care|cancel+ed|no\ longer
+         |(?:don't|do\ not)\ (?:need|have)\ to|(?:cross|check|tick)(?:ed)?\b.{0,60}\boff
+         |(?:remove|delete|take|took|drop)\w*\b.{0,80}\b(?:list|tasks|to-?dos?))\b
+      | 已经|完成|做完|完了|搞定|取消|不用"""
+)
+_DID = _pattern(
+    r"\bI(?:'ve|\ have)?\ (?:(?:just|already|also|actually|finally)\ )*(\w+ed|paid|bought|wrote|written|sent|made|did|went|met)\b"
+)
+_IRREGULAR = {
+    "paid": "pay",
+    "bought": "buy",
+    "wrote": "write",
+    "written": "write",
+    "sent": "send",
+    "made": "make",
+    "went": "go",
+    "met": "meet",
+}
+
+
+@dataclass(frozen=True)
+class _Held:
+    target: Target
+    stance: Stance
+    thing: str
+
+
+@dataclass(frozen=True)
+class _Remark:
+    about: frozenset[str]
+    says: dict[Stance, Finding]
+    said: Said
+    verb: frozenset[str] = frozenset()
+    """What the speaker says they did, where nothing else marks a task as done."""
+
+
+def check(targets: Sequence[Target], typed: Sequence[Said]) -> Iterator[Ruling]:
+    held = [each for each in map(_held, targets) if each]
+    # A word that many of these claims share is how the notes are phrased, not what they are about.
+    counts = Counter(term for each in held for term in words(each.thing))
+    keys = [_key(each, counts) for each in held]
+    wanted = frozenset().union(*keys)
+    remarks: dict[str, list[_Remark]] = defaultdict(list)
+    for sentence in typed if held else ():
+        for remark in _remarks(sentence) if words(sentence.text) & wanted else ():
+            for term in remark.about & wanted:
+                remarks[term].append(remark)
+    for each, key in zip(held, keys, strict=True):
+        rarest = sorted(key, key=lambda term: (len(remarks[term]), term))[:2]
+        heard = [remark for term in rarest for remark in remarks[term] if _bears(remark, each, key)]
+        if heard:
+            last = max(heard, key=lambda remark: remark.said.when)
+            yield Ruling(
+                each.target,
+                last.says[each.stance],
+                (last.said,),
+                f"the user said “{clip(last.said.text, 120)}”",
+            )
+
+
+def _held(target: Target) -> _Held | None:
+    claim = target.claim
+    text = claim.text.replace("**", "").rstrip(".。")
+    if claim.shape == "code" or len(text) > 200 or "\n" in text or claim.condition:
+        return None
+    for stance, pattern in _CLAIMS if _CLAIM_CUE.search(text) else ():
+        if found := pattern.search(text):
+            return _Held(target, stance, _TAIL.split(found[found.lastindex or 0])[0])
+    listed = claim.shape == "bullet" and _LIST_HEADING.search(claim.heading) and not _DONE.search(text)
+    return _Held(target, "must", _TAIL.split(text)[0]) if listed and not text.startswith("[") else None
+
+
+def _key(held: _Held, counts: Counter[str]) -> frozenset[str]:
+    """The words by which the thing will be spoken of: its name, if it has one."""
+    named = _QUOTED.findall(held.thing) or (_NAME.findall(held.thing) if held.stance != "must" else [])
+    every = words(" ".join(named)) or words(held.thing)
+    return (
+        every
+        if named or held.stance == "must"
+        else frozenset(term for term in every if counts[term] < 3) or every
+    )
+
+
+def _bears(remark: _Remark, held: _Held, key: frozenset[str]) -> bool:
+    if held.stance not in remark.says:
+        return False
+    absent = key - remark.about
+    if held.stance != "must":
+        return not absent
+    verb = words(held.thing.strip("\"“'").split(" ")[0])
+    if remark.verb and not remark.verb & verb:
+        return False
+    return not absent or (len(absent) == 1 and len(key) > 3) or (absent == verb and len(key) > 2)
+
+
+def _remarks(sentence: Said) -> Iterator[_Remark]:
+    text = sentence.text
+    if _IF.search(text) or (asks(text) and not _DONE.search(text.partition("you")[2])):
+        return
+    for clause in split(text, _CLAUSE):
+        if task := _task(clause, sentence):
+            yield task
+        if _SPEAKER.search(clause) and not _OTHERS.search(clause):
+            first, *outranked = _OUTRANKED.split(clause, maxsplit=1)
+            if says := _taste(first, text):
+                yield _Remark(words(first), says, sentence)
+                if outranked and says.get("likes") == "affirmed":
+                    yield _Remark(words(outranked[0]), {"likes": "disputed"}, sentence)
+
+
+def _taste(clause: str, sentence: str) -> dict[Stance, Finding]:
+    averse = _AVERSION.search(clause)
+    if _PAST.search(clause):
+        if _STILL.search(sentence):
+            return {}
+        return {"dislikes": "ended"} if averse else {"likes": "ended"} if _LIKING.search(clause) else {}
+    if averse:
+        return {"likes": "ended" if _OVER.search(clause) else "disputed", "dislikes": "affirmed"}
+    return {"likes": "affirmed", "dislikes": "disputed"} if _LIKING.search(clause) else {}
+
+
+def _task(clause: str, sentence: Said) -> _Remark | None:
+    if _PLANNED.search(clause):
+        return _Remark(words(clause), {"must": "affirmed"}, sentence)
+    if _UNDONE.search(clause):
+        return None
+    if _DONE.search(clause):
+        return _Remark(words(clause), {"must": "ended"}, sentence)
+    if did := _DID.search(clause):
+        verb = words(_IRREGULAR.get(did[1].lower(), did[1]))
+        return _Remark(words(clause) | verb, {"must": "ended"}, sentence, verb) if verb else None
+    return None

@@ -1,0 +1,285 @@
+"""Claims whose subject the record gives another value, or negates. The latest word on a subject decides."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dreamwell.dream.attempts import Attempt
+from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
+from dreamwell.dream.literals import clip
+from dreamwell.dream.proposal import Target
+from dreamwell.dream.record import Record
+from dreamwell.dream.sentences import asks, find_whole, is_one_off, sentences, supposes
+from dreamwell.dream.subjects import Assertion, assertions, scope_of, words
+
+_LONGEST_REPORT = {"shell": 300, "other": 4_000}
+"""Longer output is a listing or a log, and does not speak of the present."""
+_OPPOSITES = [
+    set(group.split())
+    for group in (
+        "open closed locked unlocked shut merged",
+        "enabled disabled on off",
+        "up down running stopped",
+        "public private",
+        "required optional",
+        "true false",
+        "online offline",
+        "active inactive",
+        "allowed forbidden",
+    )
+]
+_USABLE = {
+    "open",
+    "unlocked",
+    "up",
+    "running",
+    "online",
+    "available",
+    "reachable",
+    "working",
+    "healthy",
+    "free",
+}
+_DENIED = re.compile(
+    r"(?:\bnot|n['’]t|\bcannot|\b(?:failed|unable|refus\w{1,3}) to)\s(?:be\s)?(\w+)", re.IGNORECASE
+)
+_LASTING = re.compile(
+    r"\b(?:we|i|always|never|is|are|does|no longer|any ?more)\b|n['’]t \w+ on|我|不再|以后", re.IGNORECASE
+)
+_LOOSE = {"server", "servic", "app", "new", "default", "服", "务", "器"}
+"""Words that people add to a subject without meaning another."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Report:
+    assertion: Assertion
+    said: Said
+
+
+@dataclass(frozen=True, slots=True)
+class _Setback:
+    """Something that went wrong, which tells against a state without saying what the state is."""
+
+    about: frozenset[str]
+    denied: frozenset[str]
+    failed: bool
+    said: Said
+
+
+def claimed(targets: Sequence[Target]) -> list[tuple[Target, Assertion]]:
+    return [
+        (target, assertion)
+        for target in targets
+        if target.claim.shape != "code"
+        for assertion in assertions(target.claim.text, target.claim.heading)
+    ]
+
+
+def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> Iterator[Ruling]:
+    claims = claimed(targets)
+    if not claims:
+        return
+    reports = sorted(_reports(record, typed), key=lambda report: report.said.when)
+    heard = _by_subject(reports, {(claim.subject, claim.scope) for _, claim in claims})
+    setbacks = _setbacks(record, typed) if any(claim.numbered for _, claim in claims) else {}
+    states: dict[frozenset[str], set[str]] = defaultdict(set)
+    for assertion in [claim for _, claim in claims] + [report.assertion for report in reports]:
+        if assertion.numbered and assertion.value:
+            states[_series(assertion)].add(assertion.reading)
+    for target, claim in claims:
+        own = [report for report in heard.get((claim.subject, claim.scope), ()) if _applies(target, report)]
+        ruling = _rule(target, claim, own, states.get(_series(claim), set()))
+        if claim.numbered and (ruling is None or ruling.finding == "affirmed"):
+            ruling = _indirect(target, claim, setbacks, ruling) or ruling
+        if ruling:
+            yield ruling
+
+
+def _reports(record: Record, typed: Sequence[Said]) -> Iterator[_Report]:
+    for sentence in typed:
+        if not is_one_off(sentence.text.replace("today", "")):
+            yield from (_Report(assertion, sentence) for assertion in assertions(sentence.text))
+    for trace in record.traces:
+        for attempt in filter(_tells, trace.attempts):
+            for plain, quote in _stated(attempt.result.text):
+                found = (assertion for assertion in assertions(plain) if assertion.value)
+                yield from (_Report(assertion, said(trace, attempt.result, quote)) for assertion in found)
+
+
+def _tells(attempt: Attempt) -> bool:
+    result = attempt.result
+    ran = result.origin == "tool" and (attempt.passed or attempt.failed)
+    # What `echo` prints is the assistant's own word.
+    echoed = result.act == "shell" and result.text.strip() in attempt.call.text
+    return ran and not echoed and len(result.text) <= _LONGEST_REPORT.get(result.act, 0)
+
+
+def _stated(output: str) -> list[tuple[str, str]]:
+    """Each statement in a tool's output, with its quote. A JSON object is about its first field."""
+    if not output.startswith("{"):
+        return [(sentence, sentence) for sentence in sentences(output)]
+    try:
+        fields = [f"{key}: {value}" for key, value in json.loads(output).items()]
+    except (ValueError, RecursionError):
+        return []
+    return [(f"{fields[0].replace(':', '')} {field}", output[:300]) for field in fields[1:]]
+
+
+_Key = tuple[frozenset[str], frozenset[str]]
+
+
+def _by_subject(reports: list[_Report], keys: set[_Key]) -> dict[_Key, list[_Report]]:
+    """A report goes to the claims with its subject, or else to the only subject that it can mean."""
+    fuller: dict[_Key, list[_Key]] = defaultdict(list)
+    for subject, scope in keys:
+        for term in subject:
+            fuller[subject - {term}, scope].append((subject, scope))
+    heard: dict[_Key, list[_Report]] = defaultdict(list)
+    for report in reports:
+        subject, scope = key = report.assertion.subject, report.assertion.scope
+        near = [key] if key in keys else []
+        if not near and report.said.evidence.origin == "user" and report.assertion.value:
+            near = [(subject - {term}, scope) for term in subject if (subject - {term}, scope) in keys]
+            near += [*fuller.get(key, ()), *([(frozenset(), scope)] if (frozenset(), scope) in keys else [])]
+            # "The port is 9090 now" names no subject, so it can only mean a claim about a port.
+            near = list(dict.fromkeys(near)) if subject else [each for each in keys if each[1] == scope]
+        for each in near if len(near) == 1 or not subject else ():
+            heard[each].append(report)
+    return heard
+
+
+def _applies(target: Target, report: _Report) -> bool:
+    condition = target.claim.condition
+    return not condition or words(condition) <= words(report.said.text)
+
+
+def _rule(target: Target, claim: Assertion, reports: list[_Report], states: set[str]) -> Ruling | None:
+    for report in reversed(reports):
+        finding = _compare(claim, report, states)
+        heard = report.assertion
+        if finding is None:
+            continue
+        if finding == "corrected" and find_whole(heard.value, target.claim.text):
+            return None  # The claim knows of that value, and tells it apart.
+        same = [each.said for each in reversed(reports) if _agree(each.assertion, heard)]
+        why = f"{'the user said' if report.said.evidence.origin == 'user' else 'a tool reported'} “{clip(heard.clause, 90)}”"
+        subject = claim.subject | claim.scope | {claim.measure, claim.shape, target.claim.condition}
+        return Ruling(target, finding, tuple(same), why, claim.clause, claim.value, heard.value, subject)
+    return None
+
+
+def _agree(one: Assertion, other: Assertion) -> bool:
+    return one.reading == other.reading and one.negative == other.negative
+
+
+def _compare(claim: Assertion, report: _Report, states: set[str]) -> Finding | None:
+    heard = report.assertion
+    exact = claim.subject == heard.subject
+    if claim.measure != heard.measure and (not exact or (claim.measure and heard.measure)):
+        return None
+    if claim.reading == heard.reading or (
+        claim.measure != "port" and heard.reading.startswith(f"{claim.reading}.")
+    ):
+        if claim.negative == heard.negative:
+            return "affirmed"
+        # A bare "don't run the tests" steers one task.
+        return "disputed" if exact and _LASTING.search(report.said.text) else None
+    if claim.negative or heard.negative or not claim.value or not heard.value:
+        return None
+    finding = _rivalry(claim, heard, states)
+    if finding is None or (exact and claim.numbered):
+        return finding
+    if report.said.evidence.origin == "tool":
+        # One run's output may come of its own options.
+        return "disputed" if finding == "corrected" and (len(claim.subject) > 1 or claim.measure) else None
+    if exact or finding == "doubted":
+        return finding if exact else None
+    return _near(claim, heard, finding)
+
+
+def _near(claim: Assertion, heard: Assertion, finding: Finding) -> Finding | None:
+    """What is left of a finding when the two name their subject a little differently."""
+    if (claim.subject ^ heard.subject) <= _LOOSE and claim.subject & heard.subject:
+        return finding if claim.shape == "number" else "disputed"
+    if not heard.changed:
+        return None
+    return (
+        "disputed"
+        if heard.subject < claim.subject and heard.subject and claim.shape == "number"
+        else "doubted"
+    )
+
+
+def _rivalry(claim: Assertion, heard: Assertion, states: set[str]) -> Finding | None:
+    """How sure it is that two values cannot both hold: "slow" and "broken" can, 8080 and 9090 cannot."""
+    pair = {claim.reading, heard.reading}
+    if "number" in (claim.shape, heard.shape):
+        return "corrected" if claim.shape == heard.shape else None
+    if not (claim.sole and heard.sole):
+        return "doubted" if heard.changed and claim.shape == heard.shape else None
+    if any(pair <= group for group in _OPPOSITES):
+        return "corrected"
+    if words(claim.value) & words(heard.value) and claim.shape != "code":
+        return None
+    if claim.numbered:
+        return "corrected" if heard.changed or len(states) > 2 else "disputed"
+    if "word" not in (claim.shape, heard.shape):
+        return "corrected"
+    if claim.shape != heard.shape:
+        return "disputed" if heard.changed or len(claim.subject) > 1 else None
+    return (
+        "disputed"
+        if heard.changed and len(claim.subject) > 1
+        else "doubted"
+        if heard.changed or len(claim.subject) > 1
+        else None
+    )
+
+
+def _series(assertion: Assertion) -> frozenset[str]:
+    return frozenset(term for term in assertion.subject if not term.isdigit())
+
+
+def _setbacks(record: Record, typed: Sequence[Said]) -> dict[str, list[_Setback]]:
+    """By each number that they mention."""
+    found = [
+        (sentence, "", False)
+        for sentence in typed
+        if _DENIED.search(sentence.text) and not (asks(sentence.text) or supposes(sentence.text))
+    ]
+    for trace in record.traces:
+        for attempt in filter(_tells, trace.attempts):
+            text = attempt.result.text.strip()[:300]
+            if text and len(attempt.call.text) < 200 and (attempt.failed or _DENIED.search(text)):
+                call = f"{attempt.call.tool} {attempt.call.text}"
+                found.append((said(trace, attempt.result, text), call, attempt.failed))
+    by_number: dict[str, list[_Setback]] = defaultdict(list)
+    for each, call, failed in sorted(found, key=lambda each: each[0].when):
+        about = words(f"{call} {each.text}")
+        setback = _Setback(about, words(" ".join(_DENIED.findall(each.text))), failed, each)
+        for number in filter(str.isdigit, about):
+            by_number[number].append(setback)
+    return by_number
+
+
+def _indirect(
+    target: Target, claim: Assertion, setbacks: dict[str, list[_Setback]], support: Ruling | None
+) -> Ruling | None:
+    """A claim that something can be used is disputed by a later failure to use it."""
+    if claim.negative or claim.shape != "word":
+        return None
+    value, numbers = words(claim.value), claim.subject - _series(claim)
+    for setback in reversed(setbacks.get(min(numbers), ())):
+        if support and setback.said.when <= support.said[0].when:
+            break
+        named, denied = claim.subject <= setback.about, bool(value) and value <= setback.denied
+        tried = setback.failed and numbers <= setback.about
+        if claim.scope == scope_of(setback.said.text) and (
+            (named and denied) or (tried and (denied or (named and claim.reading in _USABLE)))
+        ):
+            return Ruling(
+                target, "disputed", (setback.said,), f"later, “{clip(setback.said.text, 90)}”", claim.clause
+            )
+    return None

@@ -1,0 +1,274 @@
+"""Corrections: standing instructions that the user gave, in their own words.
+
+Most of what people type steers one task. A sentence becomes a note only if it says itself that it
+holds for good; one that merely sounds like a rule, or is asked for again and again, is a lead.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+
+from dreamwell.dream.checks import replacements
+from dreamwell.dream.checks.ruling import Said, typed
+from dreamwell.dream.literals import clip, literals, missing, squeeze
+from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal
+from dreamwell.dream.record import Record
+from dreamwell.dream.sentences import asks, find_whole, is_negative, is_one_off, mask, sentences, split
+from dreamwell.dream.subjects import scope_of, words
+from dreamwell.search.tokens import terms
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text.replace("'", "['’]"), re.IGNORECASE | re.VERBOSE)
+
+
+_OPENING = _pattern(
+    r"""^(?:(?:no|nope|yes|yeah|ok(?:ay)?|and|also|so|but|oh|wait|actually|again|btw|by\ the\ way|important|note)\b[\s,.:!-]*
+        |(?:不对|不是|不|对了|另外|还有|好的?)[，,！\s]+)+"""
+)
+_DASH = re.compile(r"\s(?:[-–—]{1,2}|->)\s")
+_START = r"(?:^|[,:;]\ )(?:(?:please|and|but|so)\ )*"
+# What follows "always" or "never" in a complaint, or in a description of the thing being built.
+_NO_ORDER = r"(?!mind|been|seen|heard|had|got|the\b|an?\b|\w+(?<!e)ed\b|\w+(?<![su])s\b|\w{3,}ing\b|show|display|render|return|hide|throw)"
+_STANDING = _pattern(
+    rf"""\b(?:from\ now\ on|from\ here\ on|going\ forward|as\ a\ (?:general\ )?rule|for\ future\ reference)\b
+      | {_START}in\ (?:the\ )?future,?\ (?!we\ (?:will|can|may)|I\b|it\b|this\b)
+      | {_START}(?:(?:(?:you|we)\ (?:should|must|need\ to|have\ to)|we|remember\ to|make\ sure\ (?:to|you)|I\ want\ you\ to)\ )?
+        (?:always|never|(?:don't|do\ not)\ ever)\ {_NO_ORDER}\w
+      | {_START}(?:every\ time|whenever|each\ time|any\ ?time)\ you\b[^,]+,\ (?!it\b|I\b|the\b|you\b)
+      | ^(?:please\ )?(?:remember|keep\ in\ mind)(?:\ that\b|\ this:|:|,)
+      | \b(?:should|let's|please|^)\b.{{0,30}}\b(?:use|using|prefer|avoid)\b.*\b(?:everywhere|wh(?:er|en)ever\ (?:possible|(?:we|you)\ can))\b
+      | ^I\ (?:(?:always|generally|strongly)\ )?prefer\ (?!th(?:e|is|at|ose|ese)\b|it\b|your\b|option|something).+\b(?:over|to|not|rather)\b
+      | ^we\ (?:only\ |don't\ |do\ not\ )?use\ .+\b(?:here|in\ this\ (?:repo|project|codebase))\b
+      | ^in\ this\ (?:repo|repository|project|codebase),?\ (?:we|always|never|use|don't|do\ not)\b
+      | (?:^|[，,：:]|你|我们|请)(?:以后|今后|往后)(?!再|可能|会|的) | 从现在[起开]|从今 | ^请?记住 | 一律|永远(?:不要|别)|任何时候都
+      | 每次.{{1,30}}(?:都要|都得|必须|都先|记得|务必)"""
+)
+_LIKELY = _pattern(
+    rf"""{_START}(?:remember\ to|don't\ forget\ to|next\ time|stop\ \w+ing|I\ (?:prefer|told\ you))\b
+      | ^(?:don't|do\ not|use)\b.*\b(?:instead|not|use)\b.
+      | \b(?:we|you)\ (?:should|must)(?:n't|\ not|\ be\ using)\b | \bbefore\ (?:you\ )?(?:commit|push|merg|deploy)
+      | \b(?:always|never)\ (?:be|use)\b | \bas\ (?:a\ )?(?:learning|convention|standard)s?\b
+      | ^(?:记得|不要|别)|务必|下次|前先"""
+)
+_UNSURE = _pattern(
+    r"\b(?:maybe|perhaps|might|could|would|wonder|not\ sure|says|said|told\ me)\b|也许|可能|或许"
+)
+_POINTING = _pattern(
+    r"\b(?:do|doing|use|like|touch|run)\ (?:that|this|it|those|these|them)\b(?!\ (?:repo|project))|这样|那样|这么"
+)
+_CORRECTING = _pattern(r"^(?:no|nope|wrong|actually)\b|^不对|^不是|^错了")
+_CUE_WORDS = "going forward future every time whenever wherever everywhere possible keep mind make sure must need want let ever"
+_ROUTINE = "commit push merge pull pr branch fix check look review continue go ahead thank let need make want think know tell like get see"
+_SAME = 0.75
+_REPEATED = 3
+_LEADS = 5
+
+
+@dataclass
+class _Instruction:
+    text: str
+    about: frozenset[str]
+    standing: bool
+    said: list[Said] = field(default_factory=list)
+
+
+def propose(record: Record) -> Findings:
+    said = sorted(typed(record), key=lambda sentence: sentence.when)
+    families = {session.id: session.family for session in record.sessions}
+    known = _Known(record)
+    proposals, leads = [], []
+    for each in _instructions(said):
+        evidence = _independent(each.said, families)
+        if known.says(each) or _revises(record, each):
+            continue
+        if each.standing:
+            text = each.text[0].upper() + each.text[1:] if each.text.split()[0].isalpha() else each.text
+            summary = f"The user's standing instruction: “{clip(text, 120)}”"
+            proposals.append(
+                Proposal(
+                    "add",
+                    summary,
+                    text=text,
+                    title=_title(text),
+                    kind="preference",
+                    status="confirmed",
+                    evidence=evidence,
+                )
+            )
+        else:
+            leads.append(Lead(f"May be a standing instruction: “{clip(each.text, 120)}”", evidence))
+    leads.sort(key=lambda lead: -len(lead.evidence))
+    return Findings(tuple(proposals), (*_repeated(said, families, known), *leads[:_LEADS]))
+
+
+def _instructions(said: Sequence[Said]) -> list[_Instruction]:
+    """Each once, in its latest wording, without those that the user has since taken back."""
+    found: list[_Instruction] = []
+    by_term: dict[str, list[_Instruction]] = defaultdict(list)
+    for sentence in said:
+        new, replaced = _instruction(sentence), replacements.replacement(sentence.text)
+        about = new.about if new else words(sentence.text) if replaced else frozenset()
+        earlier = {id(each): each for term in sorted(about) for each in by_term[term][-50:] if each.said}
+        for old in earlier.values():
+            if scope_of(old.text) != scope_of(sentence.text):
+                continue
+            if new and _alike(old, new) and is_negative(old.text) == is_negative(new.text):
+                new.said, old.said = old.said + new.said, []
+                if old.standing and not new.standing:
+                    new.text, new.about, new.standing = old.text, old.about, True
+            elif (new and new.standing and _overrides(new, old)) or (replaced and _relies(old, replaced)):
+                old.said = []
+        if new:
+            found.append(new)
+            for term in new.about:
+                by_term[term].append(new)
+    return [each for each in found if each.said]
+
+
+def _instruction(sentence: Said) -> _Instruction | None:
+    for part in split(sentence.text, _DASH):
+        text = squeeze(_OPENING.sub("", part))
+        prose = mask(text)
+        standing = bool(_STANDING.search(prose))
+        if replacements.replacement(text):
+            standing = standing or bool(
+                re.match(r"(?i)we\b.{0,12}\buse|(?:this|our) (?:repo|project|team)|我们", text)
+            )
+            standing = standing or bool(
+                _CORRECTING.match(sentence.text) and re.match(r"(?i)(?:the|our|my) ", text)
+            )
+        elif not standing and not _LIKELY.search(prose):
+            continue
+        about = words(text) - words(_CUE_WORDS + " 以后 今后 记住")
+        if about and not (asks(sentence.text) or is_one_off(sentence.text)):
+            # Out of its conversation, "never do that again" tells a later session nothing.
+            clear = len(about) > 1 and len(text) <= 240 and not text.endswith((":", "："))
+            return _Instruction(
+                text,
+                about,
+                standing and clear and not (_UNSURE.search(prose) or _POINTING.search(prose)),
+                [sentence],
+            )
+    return None
+
+
+def _alike(one: _Instruction, other: _Instruction) -> bool:
+    shared = len(one.about & other.about) >= _SAME * len(one.about | other.about)
+    same_swap = replacements.replacement(one.text), replacements.replacement(other.text)
+    if all(same_swap):
+        return same_swap[0] == same_swap[1]
+    return shared and literals(one.text) == literals(other.text)
+
+
+def _overrides(new: _Instruction, old: _Instruction) -> bool:
+    """The same rule with the other sign, or with another number."""
+    plain = [frozenset(term for term in each.about if not term.isdigit()) for each in (new, old)]
+    return plain[0] == plain[1] or (_alike(new, old) and is_negative(new.text) != is_negative(old.text))
+
+
+def _relies(old: _Instruction, replaced: replacements.Replacement) -> bool:
+    own = replacements.replacement(old.text)
+    return (
+        own.new.casefold() == replaced.old.casefold()
+        if own
+        else words(replaced.old) <= old.about and not is_negative(old.text)
+    )
+
+
+class _Known:
+    """What the notes and instruction files already say."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+
+    @cached_property
+    def _claims(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
+        by_term = defaultdict(list)
+        for claim in (target.claim for target in self._record.claims):
+            held = words(f"{claim.heading} {claim.text}")
+            for term in held:
+                by_term[term].append((claim.text, held))
+        return by_term
+
+    def holding(self, about: frozenset[str], share: float) -> list[str]:
+        rarest = sorted(about, key=lambda term: len(self._claims.get(term, ())))[
+            : int(len(about) * (1 - share)) + 1
+        ]
+        return [
+            text
+            for term in rarest
+            for text, held in self._claims.get(term, ())
+            if len(about & held) >= share * len(about)
+        ]
+
+    def says(self, instruction: _Instruction) -> bool:
+        text = instruction.text
+        if (replaced := replacements.replacement(text)) and replaced.new:
+            return any(
+                not is_negative(claim) or find_whole(replaced.old, claim)
+                for claim in self.holding(words(replaced.new), 1)
+            )
+        return any(
+            not missing(literals(text), [claim])
+            and any(is_negative(part) == is_negative(text) for part in (claim, *sentences(claim)))
+            for claim in self.holding(instruction.about, _SAME)
+        )
+
+
+def _revises(record: Record, instruction: _Instruction) -> bool:
+    """Whether the audit will write it into a claim that is there."""
+    said = instruction.said[-1:]
+    if not instruction.standing or not record.claims:
+        return False
+    return any(ruling.finding == "corrected" for ruling in replacements.check(record.claims, said))
+
+
+def _repeated(said: Sequence[Said], families: dict[str, str], known: _Known) -> Iterator[Lead]:
+    """Short requests that come up in session after session."""
+    routine = words(_ROUTINE)
+    by_pair: dict[tuple[str, ...], list[Said]] = defaultdict(list)
+    for sentence in said:
+        if len(sentence.text) <= 80 and not asks(sentence.text):
+            meant = words(sentence.text) - routine
+            ordered = [
+                term
+                for term in terms(sentence.text)
+                if term in meant or (len(term) == 2 and not term.isascii())
+            ]
+            for pair in pairwise(ordered):
+                by_pair[pair].append(sentence)
+    shown: set[Evidence] = set()
+    counted = [
+        (pair, _independent(each, families)) for pair, each in by_pair.items() if len(each) >= _REPEATED
+    ]
+    for pair, evidence in sorted(counted, key=lambda each: -len(each[1]))[:_LEADS]:
+        if (
+            len(evidence) >= _REPEATED
+            and shown.isdisjoint(evidence)
+            and not known.holding(frozenset(pair), 1)
+        ):
+            shown.update(evidence)
+            shortest = min((each.quote for each in evidence), key=len)
+            yield Lead(f"Asked for in {len(evidence)} sessions: “{clip(shortest, 120)}”", evidence)
+
+
+def _independent(said: Sequence[Said], families: dict[str, str]) -> tuple[Evidence, ...]:
+    """The latest of each session, newest first."""
+    return tuple(reversed({families[each.evidence.session]: each.evidence for each in said}.values()))
+
+
+def _title(text: str) -> str:
+    text = re.sub(
+        r"(?i)^(?:(?:please|from now on|going forward|remember(?: that| to)?|let['’]s|make sure|we(?:['’]re| should be| should)|以后|今后|请|记住)[\s,:，：]*)+",
+        "",
+        text,
+    )
+    text = re.sub(r"(?i)(?:,? please)?[.!。！\s]*$", "", text)
+    while len(text) > 60 and " " in text:
+        text = text.rpartition(" ")[0]
+    text = (text if text.count("`") % 2 == 0 else text.rpartition("`")[0]).rstrip(" ,")[:60]
+    return text[:1].upper() + text[1:] if text.split(" ")[0].isalpha() else text

@@ -1,0 +1,177 @@
+"""Claims and notes that say what another already says.
+
+The same words under "Version 2" and "Version 3" are two claims, and an index is meant to repeat its notes.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from dreamwell.dream.literals import clip, literals, missing
+from dreamwell.dream.proposal import Edit, Proposal, Target
+from dreamwell.dream.record import Record
+from dreamwell.dream.sentences import is_negative
+from dreamwell.dream.subjects import assertions, scope_of, words
+from dreamwell.notes.links import find_links, resolve
+from dreamwell.notes.note import Note
+
+_WORD = re.compile(r"`[^`]+`|[\w<>=+/-]+(?:\.\w+)*")
+_IDLE = {"a", "an", "the", "please", "-"}
+_TITLE = re.compile(r"^# .+", re.MULTILINE)
+
+
+def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]]) -> Iterator[Proposal]:
+    """`contradicted` picks out the claims that the audit will change, which are left to it."""
+    notes = [
+        note
+        for path, note in record.notes.items()
+        if not note.is_instruction_file and path not in record.read_only
+    ]
+    twins = list(_twins(record, notes))
+    groups: dict[tuple[object, ...], list[Target]] = defaultdict(list)
+    gone = {copy.path for _, copy in twins}
+    for note in notes:
+        for target in _free(note) if note.path not in gone else ():
+            groups[_key(record, target)].append(target)
+    repeated = [group for group in groups.values() if len(group) > 1]
+    concerned = [target for group in repeated for target in group]
+    concerned += [Target(note.path, claim) for pair in twins for note in pair for claim in note.claims]
+    if not concerned:
+        return
+    stale = contradicted(concerned)
+    stale_notes = {target.path for target in stale}
+    mentions = _mentions(record)
+    for kept, copy in twins:
+        if not {kept.path, copy.path} & stale_notes and (
+            edits := _removal(record, copy, kept.path, mentions)
+        ):
+            targets = (Target(kept.path, kept.claims[0]),)
+            yield Proposal(
+                "merge", f"Merge {copy.path} into {kept.path}, which says the same", targets, edits=edits
+            )
+    for group in repeated:
+        if stale.isdisjoint(group):
+            yield from _merged(record, group, mentions)
+
+
+def context(record: Record, target: Target) -> frozenset[str]:
+    """What a claim's place adds to its meaning: a version, a name from the code, an environment."""
+    title = _TITLE.search(record.notes[target.path].text[:1000])
+    place = f"{title[0] if title else ''}\n{target.claim.heading}"
+    return scope_of(f"{place}\n{target.path}") | literals(re.sub(r"\d{4}-\d\d-\d\d", "", place))
+
+
+def _free(note: Note) -> Iterator[Target]:
+    """The claims that stand alone: no step of a list, no opening of one, and nested in nothing."""
+    for claim in note.claims:
+        first, following = note.lines[claim.start - 1], "".join(note.lines[claim.end : claim.end + 1])
+        nested = first[0].isspace() or first[0].isdigit() or (following.strip() and following[0].isspace())
+        opens = claim.text.rstrip("*").endswith((":", "："))
+        if claim.shape != "code" and not (nested or opens or claim.generated) and len(claim.text) > 8:
+            yield Target(note.path, claim)
+
+
+def _key(record: Record, target: Target) -> tuple[object, ...]:
+    claim = target.claim
+    said = tuple(word if "`" in word else word.casefold() for word in _WORD.findall(claim.text))
+    said = tuple(word for word in said if word not in _IDLE)
+    short = len(said) <= 8 and any(map(str.isdigit, claim.text))
+    stated = list(assertions(claim.text, claim.heading)) if short else []
+    place: object
+    if len(stated) == 1 and stated[0].numbered and stated[0].value and claim.shape != "row":
+        place = stated[0].subject, stated[0].scope
+    elif (
+        claim.shape == "row"
+        or len(words(claim.text)) < 3
+        or re.match(r"\W*[\w ]{1,24}\W{0,2}[:：]", claim.text)
+    ):
+        # A row, a labelled line or a fragment takes its subject from where it stands.
+        place = target.path, claim.heading, _block_start(record.notes[target.path], claim.start)
+    else:
+        place = context(record, target)
+    return said, claim.condition, place, target.path == record.index
+
+
+def _block_start(note: Note, line: int) -> int:
+    """The first line of the run of lines that holds this one, looking back only so far."""
+    return next(
+        (number for number in range(line, max(line - 100, 1), -1) if not note.lines[number - 2].strip()), 1
+    )
+
+
+def _merged(record: Record, group: list[Target], mentions: dict[str, set[str]]) -> Iterator[Proposal]:
+    kept = max(
+        group,
+        key=lambda each: (len(each.claim.fields), len(record.notes[each.path].claims), each.path in mentions),
+    )
+    edits: list[Edit] = []
+    for target in group:
+        note, claim = record.notes[target.path], target.claim
+        if target == kept or claim.fields or claim.shape == "entry":
+            continue
+        if len(note.claims) == 1:
+            edits += (
+                _removal(record, note, kept.path, mentions) if _holds(record.notes[kept.path], note) else ()
+            )
+        else:
+            spaced = (
+                claim.shape == "paragraph" and claim.start > 1 and not note.lines[claim.start - 2].strip()
+            )
+            edits.append(Edit(note.path, claim.start - spaced, claim.end, ""))
+    if edits:
+        summary = f"Keep “{clip(kept.claim.text, 70)}” once, at {kept.path}:{kept.claim.start}"
+        yield Proposal("merge", summary, (kept,), edits=tuple(dict.fromkeys(edits)))
+
+
+def _twins(record: Record, notes: list[Note]) -> Iterator[tuple[Note, Note]]:
+    """Pairs of a note and a copy that adds nothing to it, going by the same name or description."""
+    by_name: dict[str, list[Note]] = defaultdict(list)
+    for note in notes:
+        name = note.front_matter.get("description") or note.front_matter.get("name")
+        if name and note.claims and note.path != record.index:
+            by_name[name.casefold()].append(note)
+    for group in by_name.values():
+        kept, *others = sorted(group, key=lambda note: -len(note.text))
+        for copy in others:
+            if _holds(kept, copy) and all(
+                _restated(claim.text, kept) and not claim.fields for claim in copy.claims
+            ):
+                yield kept, copy
+
+
+def _holds(kept: Note, copy: Note) -> bool:
+    """Whether every literal of the copy is kept, apart from those that only name or number the file."""
+    body = "\n".join([copy.front_matter.get("description", ""), *(claim.text for claim in copy.claims)])
+    return not missing(literals(body), [kept.text])
+
+
+def _restated(text: str, note: Note) -> bool:
+    return any(
+        words(text) <= words(claim.text) and is_negative(text) == is_negative(claim.text)
+        for claim in note.claims
+    )
+
+
+def _mentions(record: Record) -> dict[str, set[str]]:
+    """For each note, the notes that link to it."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for path, note in record.notes.items():
+        for link in find_links(note.text):
+            found[resolve(link, path, record.notes) or ""].add(path)
+    return found
+
+
+def _removal(record: Record, copy: Note, kept: str, mentions: dict[str, set[str]]) -> tuple[Edit, ...]:
+    """Delete a note, with its line in the index. Nothing, if that would leave a dead link."""
+    edits = [Edit(copy.path, 1, len(copy.lines), "")]
+    if mentions.get(copy.path, set()) - {record.index} or copy.path == record.index:
+        return ()
+    index = record.notes.get(record.index)
+    for link in find_links(index.text) if index and copy.path in mentions else ():
+        if index and resolve(link, index.path, record.notes) == copy.path:
+            line = index.lines[link.line - 1].rstrip("\r\n") + "\n"
+            hint = line.replace(link.raw, "")
+            listed = index.path in mentions.get(kept, ()) and words(hint) <= words(record.notes[kept].text)
+            repointed = line.replace(link.raw, link.raw.replace(link.target, kept))
+            edits.append(Edit(index.path, link.line, link.line, "" if listed else repointed))
+    return tuple(edits)

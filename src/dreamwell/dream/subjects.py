@@ -1,0 +1,193 @@
+"""Reading a sentence as a subject and its value, so that two texts can be found to disagree.
+
+"The API runs on port 8080", "API port: 8080" and "we moved the API to port 9090" have one subject.
+This knows a few frames of English and Chinese, and nothing of meaning. A clause in no known frame is
+all subject, and can only be repeated or negated.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal
+
+from dreamwell.dream.sentences import asks, is_negative, mask, sentences, split, supposes
+from dreamwell.search.tokens import terms
+
+Shape = Literal["", "number", "code", "name", "word"]
+
+_CLAUSE = re.compile(
+    r"[;；，]|,\s|\s[-–—]{1,2}\s|—|\s(?:but|and|while|whereas|because|since|so|after|as of)\s|但是|因为",
+    re.IGNORECASE,
+)
+_FRONTED = re.compile(r"\W*(?:(?:on|in|for|under|with|when|during|inside)\s|在|对于)", re.IGNORECASE)
+_ASIDE = re.compile(r"\s\([^()]*\)|（[^（）]*）|\*\*|^\[[^\[\]]*\](?!\()")
+_LABEL = re.compile(r":\s|：|\s=\s|\s\|\s")
+_LINK = re.compile(
+    r"""\b(?:(?P<be>is|are|isn['’]t|aren['’]t|remains|stays)
+          | (?P<moved>became|changed|moved|switched|renamed|bumped|upgraded|downgraded|raised|lowered|increased|reduced)
+          | (?P<has>uses?|using|runs?|running|listens?|listening|lives?|requires?|defaults?|expires?|points?))\b
+      | (?P<moved_>改成|改为|改到|换成|换到|变成|变为|升级到|迁移到|迁到) | (?P<be_>是|(?<![因作认])为)
+      | (?P<has_>使用|运行在|监听|跑在|用)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_UNIT = r"(?:%|\s?(?:ms|s|secs?|seconds?|mins?|minutes?|h|hours?|days?|weeks?|[kmgt]i?b|am|pm)\b|\s?(?:秒|分钟|小时|天))"
+_VALUE = re.compile(
+    rf"""`(?P<span>[^`]+)`
+      | (?<![A-Za-z0-9_./@-])(?:(?P<number>v?\d++(?:[.:,-]\d++)*+{_UNIT}?)(?![A-Za-z0-9_/@-])
+          | (?P<exact>[A-Za-z0-9~.+-]*+[/@_][A-Za-z0-9_./@~+-]*[A-Za-z0-9/]|https?://[!-~]*[A-Za-z0-9/]))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NUMBER = re.compile(r"v?\d[\d.]*")
+_FORMER = re.compile(r"\bfrom (?:port |version )?\S+(?= to )|\s(?:instead of|rather than)\s.*|从\s*\S+?\s*$")
+_NOT_NOW = re.compile(
+    r"""\b(?:was|were)\b(?!\ (?:changed|moved|renamed|switched))
+      | \b(?:used\ to|previously|formerly|will|going\ to|plan(?:s|ning)?\ to|wants?|let['’]?s|should|try|tomorrow
+           |check|verify|ensure|make\ sure|confirm|whether)\b
+      | 以前|之前|原来|曾经|将会|打算|计划|想|试试|确认|检查""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CHANGED = re.compile(
+    r"\b(?:now|actually|no longer|any ?more|these days|instead|correction)\b|现在|已经|不再|其实",
+    re.IGNORECASE,
+)
+_PADDING = re.compile(
+    r"^(?:\W|(?:now|currently|actually|still|also|not|no longer|set|to|an?|the|called|named)\b|现在|已经)*+"
+    r"(.*?)(?:[\s.!。！了的|\"”]|\b(?:now|again|any ?more|these days|instead)\b)*+$",
+    re.IGNORECASE,
+)
+_SCOPE = re.compile(
+    r"""\b(?:staging|prod(?=uction\b|\b)|preview|sandbox|qa|ci|docker|windows|mac(?=os\b|\b)|linux|legacy|old)
+          (?:\b|uction|os)
+      | \bbranch\ \S+ | \S+\ branch\b | 生产|线上|预发|测试环境|\S{1,20}\s?分支""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PERSON = (
+    r"^(?:I|(?:the )?(?:user|customer|client))\b(?:['’]ve|['’]m| have| has| am| is| now| just| recently)*"
+)
+_PERSONAL = (
+    (re.compile(rf"{_PERSON} (?:lives?|living|based) in\b", re.IGNORECASE), "home is"),
+    (re.compile(rf"{_PERSON} moved to\b", re.IGNORECASE), "new home is"),
+    (re.compile(rf"{_PERSON} work(?:s|ing)? (?:at|for)\b", re.IGNORECASE), "employer is"),
+    (re.compile(r"^(?:the )?(?:user|customer|client)(?:['’]s|(?= (?:is|uses)\b))", re.IGNORECASE), "my"),
+)
+_FILLER = """now current actually still always never longer anymore instead please remember note fyi btw update ok okay
+    yes state status value number set use run listen live move change switch dev development local project repo
+    cannot dont"""
+_FILLER_UNSPACED = re.compile(
+    r"现在|目前|当前|已经|其实|我们|用户的|状态|不再|不要|禁止|总是|[的了是在把都我不没请号已]"
+)
+_MEASURES = {"port": "port", "version": "version", "端口": "port", "版本": "version"}
+_MEASURE = re.compile(r"\b(?:port|version)\b|端口|版本", re.IGNORECASE)
+_JOINED = re.compile(r"[-_#]")
+
+
+@dataclass(frozen=True, slots=True)
+class Assertion:
+    clause: str
+    """Verbatim."""
+    subject: frozenset[str]
+    value: str
+    """Verbatim; empty where the clause has none."""
+    shape: Shape
+    measure: str
+    """`port` or `version`, where the clause says that its number is one."""
+    scope: frozenset[str]
+    """The environment, platform or branch of which it speaks."""
+    negative: bool
+    changed: bool
+    """It announces a change: "now", "moved to"."""
+    sole: bool
+    """The subject has one such value at a time: it "is" one thing, but can "use" many."""
+
+    @property
+    def numbered(self) -> bool:
+        """Whether the subject is one of a series, like "node 3", and so is hard to mistake."""
+        return len(self.subject) > 1 and any(term.isdigit() for term in self.subject)
+
+    @property
+    def reading(self) -> str:
+        """The value, as it is compared."""
+        return "".join(self.value.casefold().split()).removeprefix("v" if self.shape == "number" else "")
+
+
+def assertions(text: str, heading: str = "") -> Iterator[Assertion]:
+    """What the text says is so at present. The heading completes a bare label such as "Port: 8080"."""
+    for sentence in sentences(text):
+        if asks(sentence) or supposes(sentence):
+            continue
+        setting, changed = "", bool(_CHANGED.search(sentence))
+        for clause in split(sentence, _CLAUSE):
+            if _FRONTED.match(clause) and not _LINK.search(clause):
+                setting = clause
+            elif not _NOT_NOW.search(mask(clause)) and (found := _read(clause, heading, setting, changed)):
+                yield found
+
+
+def words(text: str) -> frozenset[str]:
+    """The terms that carry a text's meaning."""
+    text = _JOINED.sub(" ", text)
+    if text.isascii():
+        return frozenset(terms(text)) - _filler()
+    # Pairs of characters depend on word order and on the particles between them.
+    found = terms(_FILLER_UNSPACED.sub(" ", text))
+    return frozenset(term for term in found if len(term) != 2 or term[0] < "\u0e00") - _filler()
+
+
+def scope_of(text: str) -> frozenset[str]:
+    return frozenset(term[:4] for found in _SCOPE.findall(text) for term in terms(found))
+
+
+def _read(clause: str, heading: str, setting: str, changed: bool) -> Assertion | None:
+    text = _ASIDE.sub("", clause).strip("| ")
+    for pattern, plain in _PERSONAL:
+        text = pattern.sub(plain, text)
+    scope = scope_of(f"{heading}\n{setting}\n{clause}")
+    *labels, text = split(text, _LABEL) or [""]
+    link = _LINK.search(mask(text))
+    if link:
+        left, right, verb = text[: link.start()], text[link.end() :], (link.lastgroup or "").rstrip("_")
+    else:
+        left, right, verb = (labels.pop(), text, "label") if labels else ("", text, "")
+    left, right = _FORMER.sub("", left), _FORMER.sub("", right)
+    value, shape, rest = _value(right, verb)
+    named = f"{setting} {left} {rest}" if value else f"{setting} {left} {text}"
+    measure = _MEASURE.search(named) if shape == "number" else None
+    subject = words(_MEASURE.sub(" ", named) if measure else named)
+    if labels and len(subject) < 2:
+        subject |= words(labels[-1])
+    elif len(subject) < 2 and (verb == "label" or (measure and not subject)):
+        subject |= words(heading)
+    if not (subject or measure) or (not value and len(subject) < 2):
+        return None
+    return Assertion(
+        clause,
+        subject,
+        value,
+        shape,
+        _MEASURES[measure[0].lower()] if measure else "",
+        scope,
+        negative=is_negative(text),
+        changed=changed or verb == "moved",
+        sole=verb != "has" or shape == "number",
+    )
+
+
+def _value(text: str, verb: str) -> tuple[str, Shape, str]:
+    """The value in what follows the verb, its shape, and the words around it."""
+    found = list(_VALUE.finditer(text)) if verb else []
+    if len(found) == 1:
+        value = found[0][found[0].lastgroup or 0]
+        shape: Shape = "number" if found[0]["number"] or _NUMBER.fullmatch(value) else "code"
+        return value, shape, f"{text[: found[0].start()]} {text[found[0].end() :]}"
+    rest, _, text = text.rpartition(" to ") if verb == "moved" else ("", "", text)
+    bare = _PADDING.match(text) if verb and not found and len(text) < 60 else None
+    value = bare[1] if bare else ""
+    if not value or value.count(" ") > 2 or (not value.isascii() and " " not in value and len(value) > 12):
+        return "", "", ""
+    return value, "name" if value[0].isupper() and verb != "label" else "word", rest
+
+
+@cache
+def _filler() -> frozenset[str]:
+    return frozenset(terms(_FILLER))
