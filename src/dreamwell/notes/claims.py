@@ -21,9 +21,10 @@ Shape = Literal["bullet", "paragraph", "entry", "code", "row"]
 _LISTS = ("bullet_list", "ordered_list")
 _ID = re.compile(r"([A-Z]{1,4}-\d++)(?![A-Za-z])[\s.:：、]*+")
 _CITATION = re.compile(r"(?<![\w./-])([\w./-]++):(\d{1,9})(?!\d)`?\s*+")
-# A quote may hold quotation marks, so it ends at one that punctuation or another citation follows.
+# A quote may hold quotation marks, so it ends at the last one before the next citation or the line's end.
 _QUOTE = re.compile(
-    r"""["“「](.{0,1000}?)["”」](?=[,;.](?!\S)|[，；。（]| \(| [\w./-]{1,80}:\d|\n|$)""", re.S
+    r"""["“「](.{0,1000}?)["”」](?=[^"”」\n]{0,300}+(?:\n|$)|[^"”」\n]{1,40}?(?<![\w./-])[\w/-]{4,80}+:\d)""",
+    re.DOTALL,
 )
 _PLAIN_QUOTE = re.compile(r"""["“「]([^"”」]{0,1000}+)["”」]""")
 
@@ -56,7 +57,7 @@ class Claim:
     depends: str = ""
     evidence: tuple[Citation, ...] = ()
     fields: tuple[tuple[str, int], ...] = ()
-    """Each field's name and first line. One that stands below a nested bullet lies past `end`."""
+    """The name and first line of each field between `start` and `end`."""
     generated: tuple[int, int] | None = None
     """The lines of the tool-generated block that holds it."""
 
@@ -139,7 +140,9 @@ def _prose(paragraph: Block, items: list[Block], heading: str, item: Block | Non
     claim = _take_fields(claim, items)
     if item and (later := [child for child in items if _name(child) in FIELDS]):
         items[:] = [child for child in items if _name(child) not in FIELDS]
-        claim = _with_fields(claim, later)
+        # These lie past the claim's lines, where no edit of it reaches, so its own status comes first.
+        extended = _with_fields(claim, later)
+        claim = replace(extended, fields=claim.fields, status=claim.status or extended.status)
     return claim
 
 

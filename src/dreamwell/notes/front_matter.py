@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_KEY = re.compile(r"""([ \t]*+)["']?([\w.-]++)["']? ?(?::(?=\s|$)|：)(.*)""")
+_KEY = re.compile(r"""([ \t]*+)["']?([\w.-]++)["']? ?(?::(?!//)|[：=])(.*)""")
 
 
 def front_matter_length(lines: Sequence[str]) -> int:
@@ -15,7 +15,8 @@ def front_matter_length(lines: Sequence[str]) -> int:
     for number in range(first + 1, len(lines)):
         line = lines[number].rstrip()
         if line in (lines[first].strip(), "..."):
-            return number + 1
+            # With lines but no key between them, the two marks are rules.
+            return number + 1 if keyed or unbroken else unclosed
         if not line:
             gap = True
             continue
