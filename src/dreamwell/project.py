@@ -2,7 +2,7 @@
 
 It reads git's own files and runs no process. The hook shares this module, so it imports next to nothing.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH111, PTH112, PTH116, PTH117, PTH118, PTH119, PTH120, PTH123, PTH208
 
 import os
 from typing import NamedTuple

@@ -24,38 +24,43 @@ _TOKENS = {
     "aws-key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     "google-key": r"AIza[\w-]{30,}|GOCSPX-[\w-]{20,}|ya29\.[\w-]{20,}",
     "slack-token": r"(?:xox[abeprs]|xapp)-\d[\w-]{14,}",
-    "jwt": r"eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*",
+    "jwt": r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]*",
 }
 _TOKEN = r"(?:(?<![A-Za-z0-9])|(?<=\\n))(?:" + "|".join(f"({shape})" for shape in _TOKENS.values()) + ")"
 _WIDE = bytes.maketrans(b"?\3", b"\v?")
-_SHORTEST_TOKEN = b"x" * 20
-_TOKEN_BYTES = bytes(
-    120 if chr(b).isascii() and (chr(b).isalnum() or b in b"_-.") else 32 for b in range(256)
-)
+# Every token holds one of these within its first `_PREFIX` bytes, and they are far quicker to scan for.
+_TOKEN_CLUES = (r"_\w{16}", r"-[\w-]{14}", r"A(?:KIA|SIA|Iza)", r"J(?<=eyJ)", r"G(?<=SG)\.", r"9(?<=ya29)\.")
+_PREFIX = 12
 
 _VALUE = (
-    r"""(?:\\?["'`]|\*\*)?[ \t]{0,8}(?::=|=>|[:=])(?:\*\*)?[ \t]{0,8}"""
-    r"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]|[^\s"'`\\,;&<>()\[\]{}]){6,}+)(?![(\[{<])"""
+    r"""(?:(?:\\?["'`]|\*\*)?\]?[ \t]{0,8}(?::=|=>|[:=]| is:?)(?:\*\*)?[ \t]{0,8}"""
+    r"""|(?:(?<=--password)|(?<=-token)|(?<=-key)|(?<=-secret)) )"""
+    r"""(?P<quote>\\?["'`])?(?P<value>(?(quote)[^\s"'`\\]|[^\s"'`\\,;&<>()\[\]{}]){6,}+)"""
 )
-# Each pattern starts with a literal, which the regular expression engine finds at the speed of `str.find`.
+# Each pattern is matched in lower case and starts at a rare letter, which is what makes its scan quick.
 _NAMED = (
-    ("password", r"pass(?:word|wd|phrase|(?<=_pass))" + _VALUE),
+    ("password", r"w(?<=passw)(?:or)?d" + _VALUE),
+    ("password", r"pass(?:phrase|(?<=_pass))" + _VALUE),
     ("password", r"\x01\x02 ?[:=]{1,2} ?(?P<quote>[\"'`])?(?P<value>[!#-&*-_a-~]{6,}+)"),
-    ("secret", r"secret(?:[_-]?key(?:_base)?)?" + _VALUE),
-    ("token", r"token" + _VALUE),
-    ("api-key", r"key(?:(?<=api[_ -]key)|(?<=apikey)|(?<=_key)|(?<=accountkey)|(?<=[?&]key))" + _VALUE),
+    ("secret", r"cret(?<=secret)(?:[_-]?key(?:_base)?)?" + _VALUE),
+    ("token", r"ke(?:n(?<=token)|y(?:(?<=api[ -]key)|(?<=apikey)|(?<=[_?&]key)|(?<=accountkey)))" + _VALUE),
     ("token", r"bearer (?P<quote>)(?P<value>[\w.~+/=-]{16,}+)"),
-    ("password", r"authorization\W{1,6}(?:basic|token) (?P<quote>)(?P<value>[\w+/=-]{12,}+)"),
-    ("password", r"://[^\s:/@]{0,100}+:(?P<address>)(?P<value>[^\s/\"'`]{1,200})@[\w\[]"),
-    ("webhook", r"://hooks\.slack\.com/services/(?P<quote>)(?P<value>[\w/]{20,}+)"),
+    ("token", r"zation(?<=authorization)\W{1,6}(?:basic|token) (?P<certain>)(?P<value>[\w+/=-]{12,}+)"),
+    ("password", r"://[^\s:/@]{0,100}+:(?P<certain>)(?P<value>[^\s/\"'`]{1,200})@[\w\[]"),
+    ("token", r"ks\.slack\.com/services/(?P<certain>)(?P<value>[\w/]{20,}+)"),
 )
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:\s|\\[rn]|\d{1,6}[\v\t]|[\"'>+-](?!-))*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info): [\w,-]++))++"
+    r"(?:(?:\s|\\[rn]|\d{1,6}[\v\t]|[\"'>+-](?!-))*+"
+    r"(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{1,100}+))++"
     r"(?:[^-]{0,200}+-----END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----)?"
 )
-_PLACEHOLDER = r"(?i)^[$<{\[%(/~.*-]|redacted|your[_-]|xxxx|\*\*\*|\.\.\.|…|\$\{|://|^(?:pass(?:word)?|secret|token|pwd)$"
+_PLACEHOLDER = (
+    r"^[$<{\[%(*-]|^[~.]{0,2}/[A-Za-z_.]{1,12}/|\*\*\*|\.\.\.|\$\{|://"
+    r"|(?i:redacted|your[_-]|xxxx|^(?:pass(?:word)?|secret|token|pwd|string)$)"
+)
 _CODE = r"[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)++[!?]?|[A-Za-z]++\d{0,3}(?:_[A-Za-z]++\d{0,3})++"
+_ROUNDS = 8
 _MARKER = r"\[redacted [a-z-]{1,20}\]"
 
 _compiled = cache(re.compile)
@@ -63,12 +68,17 @@ _compiled = cache(re.compile)
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
     """`text` with each secret replaced. Redacting the result again changes nothing."""
-    parts, done = [], 0
-    for start, end, kind in sorted(_spans(text, patterns), key=lambda span: (span[0], -span[1])):
-        if start >= done:
-            parts += [text[done:start], f"[redacted {kind}]"]
-        done = max(done, end)
-    return "".join(parts) + text[done:]
+    # Where secrets touch, replacing one can lay bare the next.
+    for _ in range(_ROUNDS):
+        parts, done = [], 0
+        for start, end, kind in sorted(_spans(text, patterns), key=lambda span: (span[0], -span[1])):
+            if start >= done:
+                parts += [text[done:start], f"[redacted {kind}]"]
+            done = max(done, end)
+        if not parts:
+            break
+        text = "".join(parts) + text[done:]
+    return text
 
 
 def redact_all(texts: Sequence[str], patterns: Sequence[str] = ()) -> list[str]:
@@ -96,28 +106,29 @@ def _narrow(text: str) -> bytes:
     """One byte for each character, so that places in the two are the same, and scans are quick."""
     if text.isascii():
         return text.encode()
+    # The Chinese for "password", and "is" after it, get bytes that a pattern can name.
     text = (
-        text.replace("：", ":").replace("密码", "\1\2").replace("\1\2是", "\1\2:").replace("\1\2为", "\1\2:")
+        text.replace("密码是", "密码:").replace("密码为", "密码:").replace("密码", "\1\2").replace("：", ":")
     )
     # Any other character becomes a vertical tab: white space, which ends a value.
     return text.replace("?", "\3").encode("ascii", "replace").translate(_WIDE)
 
 
 def _known(data: bytes) -> Iterator[_Span]:
-    mask = data.translate(_TOKEN_BYTES) + b" "
-    end = 0
-    while (start := mask.find(_SHORTEST_TOKEN, end)) >= 0:
-        end = mask.find(b" ", start)
-        for match in _for_bytes(_TOKEN).finditer(data, start, end):
-            yield *match.span(), list(_TOKENS)[(match.lastindex or 1) - 1]
+    for clue in _TOKEN_CLUES:
+        for run in _for_bytes(clue + r"[\w.-]*+").finditer(data):
+            for match in _for_bytes(_TOKEN).finditer(data, max(0, run.start() - _PREFIX), run.end()):
+                yield *match.span(), list(_TOKENS)[(match.lastindex or 1) - 1]
     lower = data.lower()
     for kind, pattern in _NAMED:
+        if pattern.startswith(r"\x01") and b"\1" not in data:
+            continue
         for match in _for_bytes(pattern).finditer(lower):
             start, end = match.span("value")
             value = data[start:end].decode()
-            if _compiled(_PLACEHOLDER).search(value):
+            if data[end : end + 1] in (b"(", b"[", b"{", b"<") or _compiled(_PLACEHOLDER).search(value):
                 continue
-            if "address" in match.re.groupindex or _is_secret(value, kind, match["quote"] is not None):
+            if "certain" in match.re.groupindex or _is_secret(value, kind, match["quote"] is not None):
                 yield start, end, kind
     if b" PRIVATE KEY" in data:
         for match in _for_bytes(_PRIVATE_KEY).finditer(data):
@@ -136,7 +147,9 @@ def _is_secret(value: str, kind: str, quoted: bool) -> bool:
         return False
     if kind == "password":
         return bool(digits) or quoted
-    return len(value) >= 12 and 0 < digits < len(value)
+    pieces = value.replace("_", "-").split("-")
+    random = digits > 3 or any(len(piece) >= 10 and not piece.isalpha() for piece in pieces)
+    return len(value) >= 12 and 0 < digits < len(value) and random
 
 
 def _custom(text: str, pattern: str) -> Iterator[_Span]:

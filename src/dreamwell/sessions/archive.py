@@ -1,8 +1,8 @@
 """The sessions that have been imported: listing, reading, and erasing them for good."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from os.path import commonprefix
 from typing import NamedTuple
 
 import msgspec
@@ -86,17 +86,14 @@ def short_ids(ids: Iterable[str]) -> dict[str, str]:
 
 
 def _prefixes(names: set[str]) -> dict[str, str]:
-    short: dict[str, str] = {}
-    size = _SHORT
-    while names:
-        counts = Counter(name[:size] for name in names)
-        short |= {name: name[:size] for name in names if counts[name[:size]] == 1 or len(name) <= size}
-        names = {name for name in names if name not in short or len(name) > size and counts[name[:size]] > 1}
-        size += 1
-    # A name that a person chose is only of use whole.
-    return {
-        name: name if len(name) <= 32 and not _is_hex(name[:_SHORT]) else cut for name, cut in short.items()
-    }
+    ordered = ["", *sorted(names), ""]
+    short = {}
+    for before, name, after in zip(ordered, ordered[1:], ordered[2:], strict=False):
+        shared = max(len(commonprefix([name, other])) for other in (before, after))  # noqa: RUF071
+        # A name that a person chose is only of use whole.
+        chosen = len(name) <= 32 and not _is_hex(name[:_SHORT])
+        short[name] = name if chosen else name[: max(_SHORT, shared + 1)]
+    return short
 
 
 def _is_hex(text: str) -> bool:

@@ -44,11 +44,9 @@ def erase_known(store_id: str, known: Sequence[Erased], text: str) -> str:
 
 
 def erase(text: str, unwanted: str) -> str:
-    return (
-        ERASED.join(part.replace(unwanted, ERASED) for part in text.split(ERASED))
-        if unwanted in ERASED
-        else text.replace(unwanted, ERASED)
-    )
+    # A part of the marker is not erased from markers again.
+    parts = text.split(ERASED) if unwanted in ERASED else [text]
+    return ERASED.join(part.replace(unwanted, ERASED) for part in parts)
 
 
 def rewrite(event: Event, change: Callable[[str], str]) -> Event:

@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import io
 import json
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ MAX_LINE = MAX_WHOLE
 MAX_LINES = 2_000_000
 
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_COMMENTS = re.compile(rb"\A(?:\s*+(?://|#)[^\n]*+)++")
 _CHECKED = 4096
 
 
@@ -41,7 +43,7 @@ class Source:
     def _raw(self) -> Iterator[IO[bytes]]:
         content = self._content
         try:
-            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb", 1 << 18) as file:
+            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb", 1 << 16) as file:
                 yield file
         except (OSError, EOFError, zlib.error, zstandard.ZstdError) as error:
             raise BadInput(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
@@ -81,7 +83,7 @@ class Source:
     def document(self) -> list[Any]:
         """The JSON values in the whole file: one, unless several follow each other."""
         with self._open() as file:
-            data = _whole(file).removeprefix(codecs.BOM_UTF8)
+            data = _COMMENTS.sub(b"", _whole(file).removeprefix(codecs.BOM_UTF8), 1)
         try:
             return msgspec.json.Decoder().decode_lines(data)
         except (ValueError, RecursionError):
@@ -133,7 +135,7 @@ def _whole(file: IO[bytes]) -> bytes:
 
 
 def _leniently(text: str) -> Any:
-    """JSON as programs really write it: with NaN, raw control characters, and half an emoji where they cut."""
+    """JSON as programs really write it: with NaN, raw control characters, or half an emoji."""
     try:
         value = json.loads(text, strict=False, parse_constant=lambda _: None)
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

@@ -31,6 +31,7 @@ from dreamwell.sessions.reading import Reading
 from dreamwell.sessions.transcript import Place, read_transcript
 
 _COMPANIONS = (".meta.json", "sessions-index.json")
+_FORGOTTEN = "its session was forgotten"
 _T = TypeVar("_T")
 
 
@@ -264,9 +265,6 @@ class _Run:
         self._intake.commit()
         found = (self._intake.session(*session) for session in self._sessions)
         return Imported(tuple(filter(None, found)), self._intake.new_events, tuple(self.skipped))
-
-
-_FORGOTTEN = "its session was forgotten"
 
 
 def _readings(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[Reading]:

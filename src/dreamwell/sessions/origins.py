@@ -1,4 +1,5 @@
 """What a call does, and so where the text of its result comes from. The same for every agent."""
+# ruff: noqa: SIM905
 
 import posixpath
 import re
@@ -9,7 +10,7 @@ from typing import Any
 import msgspec
 
 from dreamwell.sessions.events import Act, Origin, Outcome
-from dreamwell.sessions.shell import Step, only_reads, parse_command, program_name
+from dreamwell.sessions.shell import READERS, Step, only_reads, parse_command, program_name
 
 _SHELLS = frozenset(
     "bash shell sh zsh powershell terminal exec execcommand shellcommand shellexec localshell containerexec "
@@ -39,7 +40,7 @@ _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _SILENT = frozenset({"cd", "pushd", "popd", "export", "set", "true", "sleep", "echo", "printf"})
 _PRINTS_SEVERAL = frozenset("cat head tail nl sed awk grep egrep rg diff".split())
 _COMPLAINT = re.compile(
-    r"(?i)(?:[\w./()-]{0,40}(?:sh|eval\)?)(?::\d++| ?: line \d++)?:|usage:|fatal:|unknown (?:flag|option|command)"
+    r"(?i)(?:(?:/[\w/]{0,30}/)?(?:(?:ba|z|da|fi)?sh|\(eval\)):|usage:|fatal:|unknown (?:flag|option|command)"
     r"|error: (?:unexpected|unknown|unrecognized|invalid))"
 )
 _HARNESS = re.compile(
@@ -166,7 +167,7 @@ def _shell(
     recalls = writes = runs = runs_first = False
     for step in steps:
         if step.words[0] == "cd" and len(step.words) == 2:
-            directory = posixpath.join(directory, step.words[1])
+            directory = posixpath.join(directory, step.words[1])[:500]
         writes |= bool(step.output) and _is_notes(step.output, directory, folders)
         if _is_dreamwell(step):
             recalls = writes = True
@@ -174,10 +175,8 @@ def _shell(
             writes |= _names_notes(step, directory, folders)
         elif _prints_content(step):
             recalls |= _names_notes(step, directory, folders)
-            readers += [
-                program_name(word)[:40] for word in step.words[:2] if word.isalnum() or word is step.words[0]
-            ][:2]
-        elif step.joiner != "|" and step.words[0] not in _SILENT:
+            readers += [program_name(word)[:40] for word in step.words[: 1 + (not _is_reader(step))]]
+        elif step.joiner != "|" and (step.output or step.words[0] not in _SILENT):
             runs_first |= not readers
             runs = True
         elif step.joiner == "|" and readers:
@@ -197,6 +196,10 @@ def _prints_content(step: Step) -> bool:
     if step.words[0] == "find" and "-exec" in step.words[:-1]:
         return only_reads(Step(step.words[step.words.index("-exec") + 1 :], ()))
     return only_reads(step)
+
+
+def _is_reader(step: Step) -> bool:
+    return program_name(step.words[0]) in READERS
 
 
 def _is_dreamwell(step: Step) -> bool:

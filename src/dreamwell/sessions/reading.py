@@ -1,7 +1,8 @@
 """What every reader writes into: it pairs results with calls, and gives each event its origin."""
 
 import re
-from collections.abc import Mapping
+from collections import deque
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ from dreamwell.sessions.events import RECALL_MARKER, Event, Origin, Outcome
 from dreamwell.sessions.origins import Purpose, describe, judge
 from dreamwell.sessions.times import parse_time
 
-Record = Mapping[str, Any]
+Record = dict[str, Any]
 
 _MAX_OPEN_CALLS = 2000
 _MAX_PROBLEMS = 20
+_BINARY = ("source", "image_url", "inlineData", "mimeType", "encrypted_content")
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78MD])?")
 _RECALL_END = RECALL_MARKER.replace("<", "</")
 _INJECTED = re.compile(
@@ -72,6 +74,8 @@ class Reading:
         self.line = 0
         self.events: list[Event] = []
         self.size = 0
+        self.waiting: deque[tuple[int, Record]] = deque(maxlen=100)
+        """Records, with their lines, whose meaning a later one will settle."""
         self._problems, self._folders = problems, folders
         self._time: float | None = None
         self._uid = ""
@@ -79,7 +83,7 @@ class Reading:
 
     def take(self) -> list[Event]:
         events, self.events, self.size = self.events, [], 0
-        return events
+        return sorted(events, key=attrgetter("line"))
 
     def at(self, time: object, uid: object = "") -> None:
         """Start a record."""
@@ -206,6 +210,6 @@ def text_of(content: object) -> str:
     for block in blocks(content):
         if isinstance(text := block.get("text"), str):
             texts.append(text)
-        elif block.keys().isdisjoint(("source", "image_url", "inlineData", "mimeType", "encrypted_content")):
+        elif block.get("type") != "text" and block.keys().isdisjoint(_BINARY):
             texts.append(msgspec.json.encode(block).decode())
     return "\n".join(texts)

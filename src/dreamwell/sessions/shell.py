@@ -137,7 +137,7 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_READERS = _names(
+READERS = _names(
     "cat tac bat batcat head tail less more nl od xxd hexdump strings zcat zgrep grep egrep fgrep rg ag ack "
     "sed awk gawk jq yq cut sort uniq column diff curl wget http lynx w3m man pdftotext get-content gc "
     "select-string sls findstr invoke-webrequest iwr invoke-restmethod irm"
@@ -161,7 +161,7 @@ def only_reads(step: Step) -> bool:
         return False
     words = step.words
     first = program_name(words[0])
-    if first in _READERS or first in _NO_WRAPPERS:
+    if first in READERS or first in _NO_WRAPPERS:
         return _reads(first, words[1:])
     start = 1
     while start < len(words) and (words[start][:1] in "-0123456789" or "=" in words[start]):
@@ -186,7 +186,7 @@ def _reads(program: str, arguments: tuple[str, ...]) -> bool:
         return _only_gets(arguments, _SENDING)
     if program in ("sed", "yq"):
         return not any(word.startswith(("-i", "--in-place", "-Ei")) for word in arguments)
-    return program in _READERS
+    return program in READERS
 
 
 def _only_gets(arguments: tuple[str, ...], sending: frozenset[str] | set[str]) -> bool:

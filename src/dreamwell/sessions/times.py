@@ -3,9 +3,12 @@
 import re
 from datetime import UTC, datetime
 
-_YEAR_FIRST = re.compile(
-    r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[ T_,]{0,3}(?:\(\w{3}\) )?(\d\d?)[:：](\d\d)(?:[:：](\d\d(?:[.,]\d{1,9})?))?)?"
-    r" ?([AaPp][Mm])? ?(?:UTC|GMT|[Zz])? ?([+-]\d\d(?::?\d\d)?)?"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_SPELLED = (
+    r"(?i)(?:[a-z]{3,9},? (?=\d\d? [a-z]|[a-z]))?"
+    r"(\d{1,4}|[a-z]{3,9})[-/. 年]{1,2}(\d\d?|[a-z]{3,9})[-/., 月]{1,2}(\d{4}|\d\d?)日?"
+    r"(?:[ T_,]{1,3}(?:\(\w{3}\) )?(\d\d?)[:：](\d\d)(?:[:：](\d\d(?:[.,]\d{1,9})?))?)?"
+    r" ?([ap]m)? ?(?:UTC|GMT|Z)? ?([+-]\d\d(?::?\d\d)?)?"
 )
 _LAST = 32_503_680_000
 
@@ -33,14 +36,23 @@ def parse_time(value: object) -> float:
 
 
 def _loosely(text: str) -> datetime:
-    match = _YEAR_FIRST.fullmatch(text)
+    match = re.fullmatch(_SPELLED, text)
     if not match:
-        from email.utils import parsedate_to_datetime
-
-        if re.search("(?i)[ap]m", text):
-            raise ValueError("the parser of mail dates would drop the half of the day")
-        return parsedate_to_datetime(text)
-    year, month, day, hour, minute, second, half, zone = match.groups("")
+        raise ValueError("no time")
+    first, middle, last, hour, minute, second, half, zone = match.groups("")
     hours = int(hour or 0) % 12 + 12 * (half.lower() == "pm") if half else int(hour or 0)
     clock = f"{hours:02}:{minute or '00'}:{second or '00'}"
-    return datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}{zone}")
+    return datetime.fromisoformat(f"{_date(first, middle, last)}T{clock}{zone}")
+
+
+def _date(first: str, middle: str, last: str) -> str:
+    if len(first) == 4 and first.isdigit():
+        year, month, day = first, middle, last
+    elif first.isalpha() or (middle.isdigit() and int(middle) > 12):
+        month, day, year = first, middle, last
+    elif middle.isalpha() or int(first) > 12 or int(first) == int(middle):
+        day, month, year = first, middle, last
+    else:
+        raise ValueError("either number could be the month")
+    number = _MONTHS.index(month[:3].lower()) + 1 if month.isalpha() else int(month)
+    return f"{year}-{number:02}-{day:0>2}"

@@ -55,11 +55,11 @@ def read_transcript(source: Source, place: Place, folders: tuple[str, ...]) -> I
         yield from _lines(source, place, folders)
         return
     values = (value for _, value in _values(source, Place()))
-    first = next((line for line in islice(source.lines(), _SAMPLE) if line.strip()), b"")
-    opener = first.strip(b"\xef\xbb\xbf \t\r\n")
-    if not first:
-        raise BadInput("is empty")
-    if opener.startswith((b"{", b"[")) and not _is_value(source, first):
+    start = (line.strip(b"\xef\xbb\xbf \t\r\n") for line in islice(source.lines(), _SAMPLE))
+    opener = next((line for line in start if line and not line.startswith((b"//", b"#"))), b"")
+    if not opener:
+        raise BadInput("holds no JSON")
+    if opener.startswith((b"{", b"[")) and not _is_value(source, opener):
         try:
             whole = source.document()
         except BadInput:
@@ -119,7 +119,7 @@ def _lines(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[R
     except BadInput as error:
         place.unfinished = f"read as far as line {place.line}: the file {error}"
         yield reading
-    if not source.seekable:
+    if reading.waiting or not source.seekable:
         place.offset = 0
 
 

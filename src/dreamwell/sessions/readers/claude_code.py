@@ -1,6 +1,8 @@
 """Claude Code's transcripts. Records are read in file order, since a walk by parent loses parallel calls."""
 
 import re
+import zlib
+from itertools import islice
 from typing import Any, TypedDict
 
 from dreamwell.encoding import decode
@@ -10,12 +12,13 @@ from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
 
 MAX_PERSISTED = 16_000_000
 
-_BOOKKEEPING = frozenset(
-    "progress system summary file-history-snapshot queue-operation last-prompt custom-title ai-title mode "
-    "permission-mode pr-link frame-link agent-name agent-color agent-setting tag worktree-state bridge-session "
-    "relocated cost-state tools-used call-started atis-latch api-request api-request-route api-request-shape "
-    "api-request-blob attribution-snapshot content-replacement".split()
-)
+_BOOKKEEPING = {
+    *("progress", "system", "summary", "file-history-snapshot", "last-prompt", "custom-title", "ai-title"),
+    *("mode", "permission-mode", "pr-link", "frame-link", "agent-name", "agent-color", "agent-setting"),
+    *("tag", "worktree-state", "bridge-session", "relocated", "cost-state", "tools-used", "call-started"),
+    *("atis-latch", "api-request", "api-request-route", "api-request-shape", "api-request-blob"),
+    *("attribution-snapshot", "content-replacement"),
+}
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TAG = re.compile(r"\s*+<([a-z]++[-_][a-z_-]++)[^<>]{0,300}+>")
 _TAG_ORIGINS: dict[str, Origin | None] = {
@@ -58,6 +61,8 @@ class Fields(TypedDict, total=False):
     origin: Any
     forkedFrom: Any
     attachment: Any
+    operation: Any
+    content: Any
 
 
 def recognises(record: Record) -> bool:
@@ -71,10 +76,15 @@ def recognises(record: Record) -> bool:
 
 def read(reading: Reading, record: Record) -> None:
     kind = record.get("type")
-    if kind not in ("user", "assistant", "attachment"):
-        if kind not in _BOOKKEEPING:
-            reading.unknown("type", kind)
-        return
+    if kind in ("user", "assistant", "attachment"):
+        _conversation(reading, record, kind)
+    elif kind == "queue-operation":
+        _queue(reading, record)
+    elif kind not in _BOOKKEEPING:
+        reading.unknown("type", kind)
+
+
+def _conversation(reading: Reading, record: Record, kind: str) -> None:
     _identify(reading, record)
     reading.at(
         record.get("timestamp"), (record.get("forkedFrom") or {}).get("messageUuid") or record.get("uuid")
@@ -102,6 +112,28 @@ def _identify(reading: Reading, record: Record) -> None:
     elif id != state.id and not state.parent:
         # A file may open with records of the session before it, so its name is the surer sign.
         state.id = reading.name if _UUID.fullmatch(reading.name) else id or state.id
+
+
+def _queue(reading: Reading, record: Record) -> None:
+    """Words typed while the agent works. Those that are removed reach it mid-turn, and leave no record."""
+    operation, waiting = record.get("operation"), reading.waiting
+    if operation == "enqueue":
+        waiting.append((reading.line, record))
+    elif operation == "remove" and waiting:
+        now, (reading.line, queued) = reading.line, waiting.popleft()
+        text = text_of(queued.get("content"))
+        reading.at(queued.get("timestamp"), f"queued@{queued.get('timestamp')}")
+        _user(reading, queued, text)
+        reading.state.marks[_mark(text)] = ""
+        reading.line = now
+    elif operation == "dequeue" and waiting:
+        waiting.popleft()
+    else:
+        waiting.clear()
+
+
+def _mark(text: str) -> str:
+    return f"queued {zlib.crc32(text.encode())}"
 
 
 def _user(reading: Reading, record: Record, text: str) -> None:
@@ -183,7 +215,12 @@ def _attachment(reading: Reading, record: Record) -> None:
     attachment = record["attachment"]
     kind, content = attachment.get("type"), attachment.get("content")
     if kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":
-        _user(reading, {**record, **attachment}, text_of(attachment.get("prompt")))
+        text = text_of(attachment.get("prompt"))
+        for _, queued in islice(reading.waiting, 20):
+            if text_of(queued.get("content")) == text:
+                queued["content"] = ""
+        if reading.state.marks.pop(_mark(text), None) is None:
+            _user(reading, {**record, **attachment}, text)
     elif kind in ("instructions", "relevant_memories", "nested_memory"):
         for file in blocks(attachment.get("files") or attachment.get("memories") or content):
             reading.message("recalled", f"{file.get('path', '')}\n{text_of(file.get('content'))}")

@@ -1,4 +1,4 @@
-"""mini-swe-agent's trajectories, where a command is a fenced block and its result comes as a user's message."""
+"""mini-swe-agent's trajectories: a command is a fenced block, and its result a user's message."""
 
 import re
 

@@ -45,14 +45,7 @@ def _message(reading: Reading, message: Record) -> None:
             elif block.get("type") == "text":
                 reading.message("assistant", text_of(block))
     elif role == "toolResult":
-        text, details = text_of(content), message.get("details")
-        failed = message.get("isError") or (isinstance(details, dict) and details.get("exitCode"))
-        stopped = failed and text.rstrip().rpartition("\n")[2].startswith(
-            ("Command aborted", "Command timed out")
-        )
-        reading.result(
-            message.get("toolCallId"), text, "aborted" if stopped else "failed" if failed else "passed"
-        )
+        _result(reading, message)
     elif role == "bashExecution":
         reading.call("", "bash", {"command": message.get("command")})
         reading.exited(
@@ -60,6 +53,19 @@ def _message(reading: Reading, message: Record) -> None:
         )
     else:
         reading.message("recalled", text_of(content or message.get("summary")))
+
+
+def _result(reading: Reading, message: Record) -> None:
+    id, text, details = message.get("toolCallId"), text_of(message.get("content")), message.get("details")
+    output, _, last = text.rstrip().rpartition("\n")
+    if not message.get("isError"):
+        reading.exited(id, text, details.get("exitCode") if isinstance(details, dict) else None)
+    elif last.startswith("Command exited with code "):
+        reading.exited(id, output, last.rpartition(" ")[2])
+    else:
+        reading.result(
+            id, text, "aborted" if last.startswith(("Command aborted", "Command timed")) else "failed"
+        )
 
 
 def _user(reading: Reading, text: str) -> None:
