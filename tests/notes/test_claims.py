@@ -39,7 +39,9 @@ def test_an_entry_is_one_claim():
     }
 
 
-@pytest.mark.parametrize("form", ["**{}:** ", "**{}**: ", "__{}__：", "{}：", "{} : ", "*{}:* "])
+@pytest.mark.parametrize(
+    "form", ["**{}:** ", "**{}**: ", "__{}__：", "{}：", "{} : ", "{}\xa0:\xa0", "*{}:* "]
+)
 @pytest.mark.parametrize("case", [str.upper, str.lower])
 def test_labels_may_be_spelled_many_ways(form, case):
     text = ENTRY
@@ -75,6 +77,13 @@ def test_several_quotes():
         Citation("0a1b2c3d", 1, "at a.py:3"),
         Citation("0a1b2c3d/agent-x", 2, 'say "no"'),
     )
+
+
+def test_no_break_spaces_after_marks():
+    assert outline("#\xa0T\n-\xa0a\xa0b\n\xa0\xa0-\xa0c\n") == [
+        ("bullet", 2, 2, "a\xa0b"),
+        ("bullet", 3, 3, "c"),
+    ]
 
 
 def test_free_prose():

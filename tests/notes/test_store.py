@@ -134,12 +134,13 @@ def test_damaged_notes_are_read_rightly_or_named(database, bound, folder):
         "crlf.md": text.replace("\n", "\r\n").encode(),
         "gbk.md": text.encode("gbk"),
         "utf16.md": text.encode("utf-16"),
+        "cr.md": text.replace("\n", "\r").encode(),
         "binary.md": bytes(range(256)) * 4,
     }
     for name, data in saved.items():
         (folder / name).write_bytes(data)
     found = scan(database, bound)
-    assert [skipped.path for skipped in found.skipped] == ["binary.md"]
+    assert [skipped.path for skipped in found.skipped] == ["binary.md", "cr.md"]
     assert len(found.notes) == 4
     for note in found.notes.values():
         assert [(claim.start, claim.text) for claim in note.claims] == [(6, text.split("- ")[1].strip())]

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_MARKS = re.compile(r"^[\s#>*+\d.)-]+")
 _TAG = re.compile(r"</?[A-Za-z][\w-]*+(?:\s[^<>]*+)?/?>\s*+")
 
 
@@ -29,6 +30,9 @@ class Block:
 def parse_blocks(text: str) -> list[Block]:
     # Only line feeds end lines, as for `grep -n`.
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", " ").split("\n")
+    if "\xa0" in text:
+        # Text pasted from a web page has no-break spaces where Markdown wants plain ones.
+        lines = [_MARKS.sub(lambda marks: marks[0].replace("\xa0", " "), line) for line in lines]
     skipped = front_matter_length(lines)
     tokens: list[Token] = []
     parser = _parser()

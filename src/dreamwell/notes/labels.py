@@ -48,8 +48,8 @@ def language_of(text: str) -> Language:
 
 def split_label(text: str) -> tuple[str, str]:
     """The field or kind that `text` is labelled with ("" for none), and the words after the label."""
-    found = re.match(r"([*_]{0,3})([^*_:：\n]{1,24})([*_]{0,3}) ?[:：]", text)
-    name = _NAMES.get(found[2].strip().lower()) if found else None
+    found = re.match(r"([*_]{0,3})([^*_:：\n]{1,24})([*_]{0,3})\s?[:：]", text)
+    name = _NAMES.get(" ".join(found[2].lower().split())) if found else None
     if not found or not name:
         return "", text
     rest = text[found.end() :]

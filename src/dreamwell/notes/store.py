@@ -288,7 +288,9 @@ def _unreadable(note: Note) -> str:
     if not (name.endswith((*MARKDOWN, ".txt")) or note.is_instruction_file or not PurePosixPath(name).suffix):
         return "it is not Markdown"
     try:
-        note.decoded  # noqa: B018
+        text = note.text
     except BadInput as error:
         return str(error.__cause__)
+    if "\r" in text.rstrip() and "\n" not in text.rstrip():
+        return "its lines end in carriage returns alone; save it with LF or CRLF"
     return ""
