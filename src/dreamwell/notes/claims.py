@@ -150,7 +150,7 @@ def _code(block: Block, items: list[Block], heading: str) -> Claim | None:
     if not block.text.strip():
         return None
     text = block.text.removesuffix("\n")
-    first = block.start + (block.type == "fence")
+    first = min(block.start + (block.type == "fence"), block.end)
     last = min(first + text.count("\n"), block.end)
     return _take_fields(Claim(block.start, block.end, text, first, last, "code", heading), items)
 
