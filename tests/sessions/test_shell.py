@@ -61,3 +61,9 @@ def test_other_commands(command):
 @given(st.text("ab =\n'\"\\`$<>(){}|&;#\0\ud800é", max_size=30))
 def test_any_text_parses_into_steps_with_words(command):
     assert all(step.words and len(step.words) == len(step.raw) for step in parse_command(command))
+
+
+def test_a_huge_command_is_parsed_within_bounds():
+    assert len(parse_command("$a|" * 30_000)) <= 1001
+    script = "cat >a.py <<'END'\n" + "print(1)\n" * 5000 + "END\npython a.py"
+    assert [step.words[0] for step in parse_command(script)] == ["cat", "python"]

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
 
 MAX_COMMAND = 100_000
 """Characters of a command that are parsed."""
+MAX_BRANCHES = 1000
+"""Pipes, brackets and redirections that the grammar is given: on far more, it can run out of memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,10 @@ _GRAMMAR = frozenset({"if", "for", "while", "until", "case", "select", "function
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+=")
 _QUOTING = re.compile(r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\([^\w.])""", re.DOTALL)
 _ESCAPE = re.compile(r"""\\([$`"\\])""")
+_BRANCH = re.compile(r"[|(<{]")
+_HERE_DOCUMENT = re.compile(
+    r"""(<<-? ?['"]?(\w{1,40}+)[^\n]*+\n?).*?(^\t*+\2$|\Z)""", re.DOTALL | re.MULTILINE
+)
 _SIMPLE = frozenset({"command", "declaration_command", "unset_command"})
 _OPAQUE = frozenset({"command_substitution", "process_substitution", "heredoc_body", "function_definition"})
 
@@ -49,7 +56,7 @@ def parse_command(command: str) -> tuple[Step, ...]:
     """Its steps in order, without what here-documents and substitutions hold. It never raises."""
     command = command[:MAX_COMMAND].replace("\r\n", "\n")
     steps = _parse_plain(command)
-    return _parse_tree(command) if steps is None else steps
+    return _parse_tree(_bounded(command)) if steps is None else steps
 
 
 def _parse_plain(command: str) -> tuple[Step, ...] | None:
@@ -99,6 +106,14 @@ def _parser() -> "Parser":
 
     # A parser holds state, so threads cannot share one.
     return Parser(_language())  # type: ignore[arg-type]
+
+
+def _bounded(command: str) -> str:
+    if len(command) > MAX_BRANCHES and len(_BRANCH.findall(command)) > MAX_BRANCHES:
+        command = _HERE_DOCUMENT.sub(r"\1\3", command)
+        if excess := next(islice(_BRANCH.finditer(command), MAX_BRANCHES, None), None):
+            return command[: excess.start()]
+    return command
 
 
 def _parse_tree(command: str) -> tuple[Step, ...]:
