@@ -105,9 +105,7 @@ def locomo(folder, scratch):
         "Dreamwell": dreamwell_over,
     }
     samples = json.loads(next(folder.glob("locomo*.json")).read_bytes())
-    print(
-        f"\n{'LoCoMo':26}{'Any@5':>7}{'All@5':>7}{'R@10':>7}{'ingest s':>10}{'query ms':>10}  All@5 by conversation"
-    )
+    print(f"\n{'LoCoMo':28}Any@5  All@5   R@10  ingest s  query ms  All@5 by conversation")
     alls = {}
     for name, build in systems.items():
         runs = [conversation_run(sample, build) for sample in samples]
@@ -118,9 +116,8 @@ def locomo(folder, scratch):
             f"{sum(ingest for ingest, _ in runs):10.2f}{1000 * median(seconds):10.2f} ",
             *(f"{100 * mean(row[1] for row in rows):.1f}" for _, rows in runs),
         )
-    print(
-        f"{len(anys)} questions; All@5 over the best bm25s: {alls.pop('Dreamwell') - max(alls.values()):+.1f} points"
-    )
+    gain = alls.pop("Dreamwell") - max(alls.values())
+    print(f"{len(anys)} questions; All@5 over the best of the others: {gain:+.1f} points")
 
 
 def conversation_run(sample, build):

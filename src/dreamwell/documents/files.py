@@ -62,7 +62,7 @@ def _file(path: str, entry: os.DirEntry[str]) -> tuple[str, int, int]:
     if status.st_size > LARGEST:
         raise BadInput(f"larger than {LARGEST // 1_000_000} MB")
     # Copying tools can set the first time back, but not the second.
-    return path, status.st_size, status.st_mtime_ns if os.name == "nt" else status.st_ctime_ns
+    return path, status.st_size, max(status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _rules(entry: os.DirEntry[str]) -> "GitIgnoreSpec":

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
@@ -61,8 +61,13 @@ class Worker:
                 child.kill()
 
 
-def in_parallel(function: Callable[[T], R], arguments: Iterable[T], processes: int) -> Iterator[R]:
-    """`map` over child processes. It runs only a little ahead of its reader, so memory stays flat."""
+def in_parallel(
+    function: Callable[[T], R], arguments: Iterable[T], processes: int
+) -> Generator[R, None, None]:
+    """`map` over child processes, if any. It keeps just ahead of its reader, so memory stays flat."""
+    if not processes:
+        yield from map(function, arguments)
+        return
     workers = [Worker() for _ in range(processes)]
     idle: SimpleQueue[Worker] = SimpleQueue()
     for worker in workers:

@@ -6,6 +6,7 @@ Indexing reads only what changed, on all cores, and shows to searches whole or n
 import os
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,7 +21,7 @@ from dreamwell.documents.files import walk
 from dreamwell.documents.worker import in_parallel
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.search import index
-from dreamwell.search.passages import SCHEMA, Batch, File, Prepared, prepare
+from dreamwell.search.passages import SCHEMA, Batch, File, add, prepare
 from dreamwell.settings import load_settings
 
 _BATCH_BYTES = 1_000_000
@@ -149,19 +150,15 @@ def _write(
 ) -> None:
     """Index the batches, adding each file to `files`, and drop the documents that are gone."""
     large = len(batches) >= _BATCHES_WORTH_A_PROCESS
-    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(batches))
-    results: Iterator[list[Prepared]] = (
-        in_parallel(prepare, batches, processes) if large else map(prepare, batches)
-    )
+    results = in_parallel(prepare, batches, min(os.cpu_count() or 1, _MOST_PROCESSES, len(batches)) * large)
     done, total = 0, sum(len(batch.files) for batch in batches)
-    with index.writing(corpus.derived, SCHEMA, large=large) as writer:
+    with index.writing(corpus.derived, SCHEMA, large=large) as writer, closing(results):
         for prepared in results:
-            for path, file, passages in prepared:
+            for path, file, names, passages in prepared:
                 files[path] = file
                 if passages is not None and path in before:
                     writer.delete_documents_by_term("path", path)
-                for passage in passages or ():
-                    writer.add_json(passage)
+                add(writer, path, names, passages or [])
             done += len(prepared)
             progress("Indexing documents", done, total)
         for path in before.keys() - files.keys():

@@ -55,6 +55,13 @@ def periods(query: str, years: range, now: float) -> list[Period]:
     return list(dict.fromkeys(found))
 
 
+def without_dates(query: str) -> str:
+    rest = query.lower()
+    for pattern in (*_PATTERNS, *_DAYS_AGO):
+        rest = re.sub(pattern, " ", rest)
+    return rest
+
+
 def _named(parts: dict[str, str | None], years: range) -> Iterator[Period]:
     name, day, named_year = parts.get("month"), parts.get("day"), parts.get("year")
     month = (_NUMBERS.get(name[:3]) or int(name)) if name else 1

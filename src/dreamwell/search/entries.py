@@ -18,6 +18,7 @@ from dreamwell.notes.stores import Store, get_store
 from dreamwell.redaction import redact
 from dreamwell.search import index
 from dreamwell.search.hits import passages
+from dreamwell.search.matching import with_flags
 from dreamwell.search.tokens import spread, terms
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.events import Event
@@ -62,7 +63,10 @@ def folder_of(database: Database, store_id: str) -> Path:
 
 
 def drop_index(database: Database, store_id: str) -> None:
-    """Remove this host's index of a store. Other hosts drop theirs when they next search it."""
+    """Remove this host's index of a store. Other hosts drop theirs when they next search it.
+
+    Call it after the erasure is committed, holding no lock: it waits for a search that is indexing.
+    """
     folder = folder_of(database, store_id)
     # Even with no folder yet, a search may be about to index what it read before the erasure.
     with index.locked(folder):
@@ -140,12 +144,20 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
             if kind == "notes":
                 entries = _claims(notes[name], patterns)
             else:
-                entries = _events(name, read_events(database, store.id, name))
+                entries = _events(name, _read(database, store, name))
             for entry, fields in entries:
-                fields |= {"source": source, "size": len(entry.text), "entry": msgspec.msgpack.encode(entry)}
+                fields |= {"source": source, "entry": msgspec.msgpack.encode(entry)}
                 writer.add_document(tantivy.Document.from_dict(fields, SCHEMA))
         held |= wanted
         index.commit(folder, writer, _labels(store, patterns, held), json.dumps(held).encode())
+
+
+def _read(database: Database, store: Store, session: str) -> list[Event]:
+    try:
+        return read_events(database, store.id, session)
+    except NotFound:
+        # Erased since it was listed, which makes the next search start again.
+        return []
 
 
 def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict[str, Any]]]:
@@ -156,6 +168,8 @@ def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict
     for position, event in enumerate(events):
         near = {position + step for step in _NEIGHBOURS if 0 <= position + step < len(events)}
         shared: dict[str, Any] = {"tag": ["sessions", event.origin], "speaker": _speaker(event)}
+        if event.kind == "message":
+            shared["size"] = len(event.text)
         if event.time is not None:
             shared["time"] = event.time
         call = calls.get(event.call) if event.kind == "result" and event.call else None
@@ -163,13 +177,13 @@ def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict
         if event.outcome == "failed":
             shared["tag"].append("failed")
             # People look for a failure by its command, which its output seldom repeats.
-            cause = "" if call is None else openings[call]
+            cause = "" if call is None else with_flags(openings[call])
         elif call is not None:
             near.add(call)
         context = " ".join(openings[other] for other in near)
         for _, piece in passages(event.text):
             entry = Entry(session, event.line, piece, None, event.origin, event.time, event.uid)
-            yield entry, {**shared, "text": f"{spread(piece)} {cause}", "near": context}
+            yield entry, {**shared, "text": f"{spread(with_flags(piece))} {cause}", "near": context}
             context = ""
 
 
@@ -191,5 +205,5 @@ def _claims(note: Note, patterns: Sequence[str]) -> Iterator[tuple[Entry, dict[s
         )
         summary = ""
         for _, piece in passages(text):
-            fields = {"text": spread(f"{piece}\n{subject}"), "tag": ["notes", status]}
+            fields = {"text": spread(with_flags(f"{piece}\n{subject}")), "tag": ["notes", status]}
             yield Entry(note.path, start, piece, status), fields

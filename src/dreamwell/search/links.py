@@ -32,10 +32,12 @@ _FOLLOWED = 5
 _TITLE = 0.8
 _NAME = 0.7
 _MOST_SHARING = 20
+_COMMON = 200
 _MOST_NAMES = 40
 _LONGEST_TITLE = 7
 _SAME_DOCUMENT = 0.7
 
+_ARTICLE = re.compile("^(?:The|An?|In|On|At) ")
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-ſА-Я][\w-]*+"
 _PROPER_NAME = re.compile(
     rf"(?<![\w-]){_CAPITALISED}(?: {_CAPITALISED}){{0,4}}|(?<=[《「])[^《「》」\n]{{2,20}}(?=[》」])"
@@ -66,7 +68,15 @@ def _search(corpus: Corpus, query: str, limit: int, follow: bool) -> list[Hit]:
     searcher = searcher_of(corpus)
     weights = weigh(searcher, query)
     pool = min(max(_POOL, 2 * limit), searcher.num_docs + 1)
-    found = _best(searcher, any_of(term(SCHEMA, "text", word) for word in weights), pool)
+    words = [term(SCHEMA, "text", word) for word in weights]
+    # The words of a title that the query mentions count again, for the document that bears it.
+    named = [
+        Query.const_score_query(
+            term(SCHEMA, "name", title), sum(weights.get(word, 0) for word in terms(title))
+        )
+        for title in _mentioned(searcher, query)
+    ]
+    found = _best(searcher, any_of(words + named), pool)
     found = _in_order([replace(one, score=one.score * verbatim(query, one.text)) for one in found])
     if follow and found:
         linked = [
@@ -110,50 +120,59 @@ def _follow(
 ) -> list[_Passage]:
     """What `start` links to, ranked by the link and by the words of the query that `start` lacks."""
     lacking = weights.keys() - terms(f"{start.text}\n{start.path}")
-    links = [
-        Query.const_score_query(query, strength)
-        for query, strength in (*_titles(searcher, start), *_names(searcher, start, weights))
-    ]
-    if not links:
-        return []
-    clauses = [
-        (Occur.Must, Query.disjunction_max_query(links)),
+    rest = [
         (Occur.MustNot, term(SCHEMA, "path", start.path)),
         *((Occur.Should, Query.boost_query(term(SCHEMA, "text", word), 1 / top)) for word in sorted(lacking)),
     ]
-    found = _best(searcher, Query.boolean_query(clauses), _FOLLOWED)
+
+    def through(links: list[Query]) -> list[_Passage]:
+        query = Query.boolean_query([(Occur.Must, Query.disjunction_max_query(links)), *rest])
+        return _best(searcher, query, _FOLLOWED) if links else []
+
+    found = through([Query.const_score_query(query, _TITLE) for query in _titles(searcher, start)])
+    names = dict(_names(searcher, start, weights))
+    # The index knows only that a passage has a name's words, in some order and case.
+    found += [one for one in through(list(names.values())) if any(name in one.text for name in names)]
     return [replace(one, score=one.score * start.score, via=start.path) for one in found]
 
 
-def _titles(searcher: tantivy.Searcher, start: _Passage) -> Iterator[tuple[Query, float]]:
-    words = WORD.findall(start.text)
+def _mentioned(searcher: tantivy.Searcher, text: str) -> list[str]:
+    """The titles in `text` that open with a capital or a digit."""
+    words = WORD.findall(text)
     lower = [word.lower() for word in words]
-    mentions = {
+    runs = {
         " ".join(lower[first:last])
         for first, word in enumerate(words)
         if not word.islower()
         for last in range(first + 1, min(first + _LONGEST_TITLE, len(words)) + 1)
         if lower[last - 1] not in STOP_WORDS and not (last == first + 1 and word.isdigit())
     }
+    return sorted(run for run in runs if 0 < searcher.doc_freq("name", run) <= _COMMON)
+
+
+def _titles(searcher: tantivy.Searcher, start: _Passage) -> Iterator[Query]:
+    yield from (term(SCHEMA, "name", title) for title in _mentioned(searcher, start.text))
     for link in filter(is_local, find_links(start.text)):
         target = unquote(link.target.partition("#")[0])
         if link.wiki:
-            mentions.add(name_of(posixpath.basename(target)))
+            yield term(SCHEMA, "name", name_of(posixpath.basename(target).removesuffix(".md")))
         else:
             path = posixpath.normpath(posixpath.join(posixpath.dirname(start.path), target))
-            yield term(SCHEMA, "path", path.lstrip("/")), _TITLE
-    for mention in sorted(mentions):
-        if searcher.doc_freq("name", mention):
-            yield term(SCHEMA, "name", mention), _TITLE
+            yield term(SCHEMA, "path", path.lstrip("/"))
 
 
 def _names(
     searcher: tantivy.Searcher, start: _Passage, weights: Mapping[str, float]
-) -> Iterator[tuple[Query, float]]:
-    names = dict.fromkeys(frozenset(terms(name)) for name in _PROPER_NAME.findall(start.text))
+) -> Iterator[tuple[str, Query]]:
+    """The rare names in `start` that the query lacks, each with a query that scores by how rare it is."""
     total = searcher.num_docs
-    for name in [name for name in names if not name <= weights.keys()][:_MOST_NAMES]:
-        query = all_of(term(SCHEMA, "text", word) for word in name)
+    for name in list(dict.fromkeys(_PROPER_NAME.findall(start.text)))[:_MOST_NAMES]:
+        words = set(terms(name))
+        # Counting the passages that share only common words would take most of a query's time.
+        if words <= weights.keys() or not 2 <= min(searcher.doc_freq("text", w) for w in words) <= _COMMON:
+            continue
+        query = all_of(term(SCHEMA, "text", word) for word in words)
         sharing = searcher.search(query, 1).count  # type: ignore[attr-defined]
         if 2 <= sharing <= _MOST_SHARING and total > 2:
-            yield query, _NAME * math.log(total / sharing) / math.log(total / 2)
+            strength = _NAME * math.log(total / sharing) / math.log(total / 2)
+            yield _ARTICLE.sub("", name), Query.const_score_query(query, strength)

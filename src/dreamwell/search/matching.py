@@ -1,6 +1,7 @@
 """Tantivy queries built from terms, so that no text ever meets its query parser."""
 
 import heapq
+import re
 from collections.abc import Iterable
 
 from tantivy import Occur, Query, Schema, Searcher
@@ -9,6 +10,12 @@ from dreamwell.search.ranking import rarity
 from dreamwell.search.tokens import terms
 
 _MOST_TERMS = 48
+_FLAG = re.compile(r" -([A-Za-z]{1,3})\b")
+
+
+def with_flags(text: str) -> str:
+    """Short options as words. As plain terms `-A` and `-i` would be stop words."""
+    return " ".join([text, *(f"{letters.lower()}0flag" for letters in _FLAG.findall(f" {text}"))])
 
 
 def weigh(searcher: Searcher, query: str) -> dict[str, float]:

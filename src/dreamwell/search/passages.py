@@ -34,8 +34,10 @@ class Batch(NamedTuple):
     files: list[tuple[str, File]]
 
 
-Prepared = tuple[str, File, list[str] | None]
-"""A path, what was found there, and its passages as JSON; None where the index has them already."""
+Passage = tuple[int, str, bytes]
+"""Its first line, its text for the analyzer, and its text to show."""
+Prepared = tuple[str, File, tuple[str, ...], list[Passage] | None]
+"""A path, what was found there, the names it goes by, and its passages unless the index has them."""
 
 
 def _schema() -> tantivy.Schema:
@@ -67,24 +69,29 @@ def _prepare(batch: Batch, path: str, file: File) -> Prepared:
             data = source.read()
         hash = hashlib.sha256(data).hexdigest()
         if hash == file.hash:
-            return path, file, None
+            return path, file, (), None
         text = document_text(path, data, batch.converted, batch.patterns)
     except (OSError, DreamwellError) as error:
         # Only a fault of the file itself will be the same next time.
         changed = file.changed if isinstance(error, BadInput) else -1
-        return path, File(file.size, changed, hash, reason(error)), []
+        return path, File(file.size, changed, hash, reason(error)), (), []
     stem = path.rpartition("/")[2].rsplit(".", 1)[0]
     title = title_of(text)
     names = {name_of(title), name_of(stem)} - {""}
     subject = f"{title}\n{stem}" if len(names) > 1 else title or stem
-    found = [
-        {
-            "text": spread(f"{piece}\n{subject}"),
-            "path": path,
-            "name": list(names),
-            "line": line,
-            "shown": piece.encode(),
-        }
-        for line, piece in passages(text)
-    ]
-    return path, File(len(data), file.changed, hash), [msgspec.json.encode(one).decode() for one in found]
+    subject = spread(subject)
+    found = [(line, f"{spread(piece)} {subject}", piece.encode()) for line, piece in passages(text)]
+    return path, File(len(data), file.changed, hash), tuple(names), found
+
+
+def add(writer: tantivy.IndexWriter, path: str, names: Sequence[str], found: list[Passage]) -> None:
+    for line, text, shown in found:
+        # Field by field is a quarter quicker than from JSON.
+        document = tantivy.Document()
+        document.add_text("text", text)
+        document.add_text("path", path)
+        for name in names:
+            document.add_text("name", name)
+        document.add_integer("line", line)
+        document.add_bytes("shown", shown)
+        writer.add_document(document)

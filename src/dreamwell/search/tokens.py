@@ -5,6 +5,7 @@ touches every word runs in tantivy, and on its own threads when indexing.
 """
 
 import re
+import string
 import unicodedata
 from functools import cache, lru_cache
 
@@ -25,10 +26,16 @@ _LONGEST_TERM = 80
 _UNSPACED = (
     "([\u0e01-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af]+)"
 )
-_IDENTIFIER = re.compile(
-    r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+(?=[A-Z]|[_.-]{1,2}[A-Za-z0-9])"
-    r"[A-Za-z0-9]*+(?:[_.-]{1,2}[A-Za-z0-9]++)*+"
+# The class of each UTF-8 byte: a small letter or digit, a capital, a joint, or the start of such a script.
+_SHAPE = (
+    dict.fromkeys(string.ascii_lowercase + string.digits, "a")
+    | dict.fromkeys(string.ascii_uppercase, "A")
+    | dict.fromkeys("_.-", "_")
+    | dict.fromkeys(map(chr, (0xE0, *range(0xE3, 0xF1))), "*")
 )
+_SHAPES = "".join(_SHAPE.get(chr(byte), " ") for byte in range(256)).encode()
+# From a seam in an identifier to its end. They are two because the engine skips quickly to one known byte.
+_SEAMS = (re.compile(rb"A(?:(?<=aA)|(?<=AA)aa)[^ ]*+"), re.compile(rb"_(?<=[aA]_)_?[aA][^ ]*+"))
 _JOINT = re.compile(r"[_.-]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -44,14 +51,24 @@ def terms(text: str) -> list[str]:
 
 def spread(text: str) -> str:
     """`text` as `analyzer` needs it, with every term set apart."""
-    if not text.isascii():
+    text = unicodedata.normalize("NFKC", text)
+    try:
+        data = text.encode()
+    except UnicodeEncodeError:
         # Half a surrogate pair, which JSON allows, cannot be handed to tantivy.
-        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+        return spread(text.encode(errors="replace").decode())
+    shape = data.translate(_SHAPES)
+    if b"*" in shape:
         pieces = re.split(_UNSPACED, text)
         pieces[1::2] = map(_characters_and_pairs, pieces[1::2])
         text = " ".join(pieces)
-    found = _IDENTIFIER.findall(text)
-    return " ".join([text, *(_other_forms(word) for word in found if len(word) < _LONGEST_TERM)])
+        shape = shape.replace(b"*", b" ")
+    forms = [text]
+    for end, seam in {seam.end(): seam.start() for kind in _SEAMS for seam in kind.finditer(shape)}.items():
+        start = shape.rfind(b" ", 0, seam) + 1
+        if end - start < _LONGEST_TERM:
+            forms.append(_other_forms(data[start:end]))
+    return " ".join(forms)
 
 
 @cache
@@ -73,8 +90,8 @@ def _characters_and_pairs(run: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _other_forms(identifier: str) -> str:
-    parts = _JOINT.split(identifier)
+def _other_forms(identifier: bytes) -> str:
+    parts = _JOINT.split(identifier.decode().strip("_.-"))
     forms = ["".join(parts)] if len(parts) > 1 else []
     for part in parts:
         if len(humps := _HUMP.split(part)) > 1:
