@@ -1,9 +1,16 @@
 """A call with what came of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from dreamwell.dream.diagnostics import read_output
 from dreamwell.sessions.events import Event
-from dreamwell.sessions.shell import Step
+from dreamwell.sessions.shell import Step, parse_command
+from dreamwell.triggers import SHELL
+
+_KEPT = 700
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,8 +21,51 @@ class Attempt:
     """Long output keeps its first and last lines; what was only read keeps none."""
     steps: tuple[Step, ...]
     errors: tuple[str, ...]
-    """The lines of output that say what went wrong, verbatim."""
+    """The lines of output that may say what went wrong, verbatim. A passing run can print some too."""
     failed: bool
     """Flagged, or shown by its output where a pipe hid the status."""
     passed: bool
     """It ran to its end and did not fail."""
+
+    @property
+    def tool(self) -> str:
+        return SHELL if self.call.act == "shell" else self.call.tool
+
+    @property
+    def can_hide_failure(self) -> bool:
+        """A pipeline or a list has the status of its last step alone."""
+        return any(step.joiner in ("|", ";", "||") for step in self.steps)
+
+
+def find_attempts(session: str, events: Sequence[Event]) -> tuple[Attempt, ...]:
+    results = {event.call: event for event in events if event.kind == "result"}
+    return tuple(
+        _attempt(session, event, results[event.call])
+        for event in events
+        if event.kind == "call" and event.call in results
+    )
+
+
+def _attempt(session: str, call: Event, result: Event) -> Attempt:
+    steps = parse_command(call.text) if call.act == "shell" else ()
+    flagged = result.outcome == "failed"
+    is_outcome = result.origin == "tool" and result.outcome in ("passed", "failed", "")
+    errors, shown = read_output(result.text, flagged) if is_outcome and (flagged or steps) else ((), False)
+    # Without a status from the transcript, the output is all that there is to go by.
+    hidden = shown and (not result.outcome or any(step.joiner in ("|", ";", "||") for step in steps))
+    kept = _ends(result.text) if result.origin == "tool" else ""
+    return Attempt(
+        session,
+        call if steps else replace(call, text=call.text[:_KEPT]),
+        replace(result, text=kept),
+        steps,
+        errors,
+        failed=flagged or hidden,
+        passed=result.outcome in ("passed", "") and not hidden,
+    )
+
+
+def _ends(text: str) -> str:
+    if len(text) <= 2 * _KEPT:
+        return text
+    return text[:_KEPT].rpartition("\n")[0] + "\n" + text[-_KEPT:].partition("\n")[2]

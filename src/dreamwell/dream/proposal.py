@@ -1,6 +1,7 @@
 """What a pass may suggest. It is plain data: the gate checks it, and code writes the Markdown."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Literal
 
 from dreamwell.notes.claims import Claim, Kind, Status
@@ -28,6 +29,10 @@ class Target:
     path: str
     claim: Claim
 
+    @property
+    def is_in_instruction_file(self) -> bool:
+        return PurePath(self.path).is_absolute()
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -45,6 +50,8 @@ class Edit:
     """Whole lines, each ending in a line feed."""
     move_to: str = ""
     """The note to which the replaced lines are appended, as other changes have left them."""
+    lead_in: str = ""
+    """What goes before the moved lines there, such as a heading."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,12 @@ class Proposal:
     edits: tuple[Edit, ...] = ()
     trigger: Trigger | None = None
     """For a trap, how to know it when it comes again."""
+    role: Literal["", "goal", "next_step"] = ""
+    """`add`: it is this line of the briefing, and no note."""
+    by_model: bool = False
+    """Rules find their proposals again in every dream; a model's are carried over until someone decides."""
+    replaces: tuple[str, ...] = ()
+    """The keys of the rules' proposals that this one says better."""
 
 
 @dataclass(frozen=True)

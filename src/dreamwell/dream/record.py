@@ -3,10 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from dreamwell.dream.attempts import Attempt, find_attempts
 from dreamwell.dream.proposal import Evidence, Target
+from dreamwell.notes.index import find_index
+from dreamwell.notes.labels import Language, language_of
 from dreamwell.notes.note import Note
+from dreamwell.sessions.archive import short_ids
 from dreamwell.sessions.events import Event, Session
 
 
@@ -19,6 +23,8 @@ class Trace:
     """What a person typed, whole."""
     attempts: tuple[Attempt, ...]
     """In the order of their calls."""
+    size: int = 0
+    """Characters of conversation text."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,43 @@ class Record:
     events: Callable[[str], Sequence[Event]]
     """All the events of the session with this id. Each call may decompress it, so prefer `traces`."""
     untrusted: bool = False
+    default_index: str = "index.md"
+    """The index that a store without one gets."""
+    read_only: frozenset[str] = frozenset()
+    """Paths that cannot be written, those of unreadable notes among them."""
+    secret_patterns: tuple[str, ...] = ()
+
+    @cached_property
+    def index(self) -> str:
+        return find_index(self.notes) or self.default_index
+
+    @cached_property
+    def short_ids(self) -> dict[str, str]:
+        return short_ids([session.id for session in self.sessions])
+
+    @cached_property
+    def written(self) -> tuple[str, ...]:
+        """The path and the text of every note."""
+        return tuple(f"{path}\n{note.text}" for path, note in self.notes.items())
+
+    @cached_property
+    def language(self) -> Language:
+        """That of the notes, or where there are none, of the people in the latest sessions."""
+        written = [note.text[:2000] for note in islice(self.notes.values(), 50)]
+        said = [event.text[:500] for trace in self.traces[-20:] for event in trace.statements[:10]]
+        return language_of("\n".join(written or said))
+
+    def unread_size(self, read: Mapping[str, int]) -> int:
+        """Characters past these counts of events, taking a session's events to be of one size."""
+        return sum(
+            each.size - each.size * read.get(each.session.id, 0) // max(each.session.events, 1)
+            for each in self.traces
+        )
+
+    def named(self, prefix: str) -> list[str]:
+        """The sessions that a citation's id may mean."""
+        exact = [id for id, short in self.short_ids.items() if prefix in (id, short)]
+        return exact or [id for id in self.short_ids if id.startswith(prefix) and "/" not in id]
 
     @cached_property
     def traces(self) -> tuple[Trace, ...]:
@@ -39,7 +82,8 @@ class Record:
             events = [event for event in self.events(session.id) if event.uid not in seen]
             seen.update(event.uid for event in events if event.uid)
             said = tuple(event for event in events if event.origin == "user" and event.kind == "message")
-            traces.append(Trace(session, said, find_attempts(session.id, events)))
+            size = sum(len(event.text) for event in events)
+            traces.append(Trace(session, said, find_attempts(session.id, events), size))
         return tuple(traces)
 
     @cached_property

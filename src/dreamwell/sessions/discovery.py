@@ -68,7 +68,7 @@ def discover(project: Project) -> Found:
     files = [*(top / name for name in _INSTRUCTIONS), *sorted(top.glob(".claude/rules/**/*.md"))]
     instructions = dict.fromkeys(file.resolve() for file in files if file.is_file())
     looked_in = (_claude() / "projects", *_other_folders(), Path.home() / ".gemini" / "tmp")
-    return Found(tuple(dict.fromkeys(transcripts)), _memory(project), tuple(instructions), looked_in)
+    return Found(tuple(dict.fromkeys(transcripts)), memory_folder(project), tuple(instructions), looked_in)
 
 
 def discover_projects() -> list[Project]:
@@ -156,7 +156,7 @@ def _folder_name(project: Project) -> str:
     return os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME") or _slug(project.root)
 
 
-def _memory(project: Project) -> Path:
+def memory_folder(project: Project) -> Path:
     own = Path(project.checkout or project.root) / ".claude"
     for settings in (own / "settings.local.json", own / "settings.json", _claude() / "settings.json"):
         # Claude Code passes over settings that it cannot read, too.

@@ -11,7 +11,7 @@ from sqlalchemy import (
 )
 
 from dreamwell.database.schema import metadata
-from dreamwell.database.schema.stores import store_column
+from dreamwell.database.schema.stores import OUTLIVES_ERASURE, store_column
 
 sessions = Table(
     "sessions",
@@ -32,6 +32,7 @@ sessions = Table(
     Column("imported", Double, nullable=False),
     # A deleted session keeps its row, without events, so that no import brings it back.
     Column("deleted", Boolean, nullable=False),
+    info=OUTLIVES_ERASURE,
 )
 
 session_chunks = Table(
@@ -64,4 +65,5 @@ erased_texts = Table(
     Column("hash", String, primary_key=True),
     Column("size", Integer, nullable=False),
     Column("sketch", LargeBinary, nullable=False),
+    info=OUTLIVES_ERASURE,
 )

@@ -2,6 +2,9 @@ from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, LargeBinary
 
 from dreamwell.database.schema import metadata
 
+OUTLIVES_ERASURE = {"outlives_erasure": True}
+"""The `info` of a table whose rows stay when `forget` empties their store."""
+
 
 def store_column(*, primary_key: bool = False) -> Column[str]:
     """The column by which a row belongs to a store, and goes when the store does."""
@@ -22,7 +25,9 @@ stores = Table(
     Column("erasures", Integer, nullable=False, default=0),
 )
 
-store_keys = Table("store_keys", metadata, Column("key", String, primary_key=True), store_column())
+store_keys = Table(
+    "store_keys", metadata, Column("key", String, primary_key=True), store_column(), info=OUTLIVES_ERASURE
+)
 
 blobs = Table(
     "blobs",

@@ -1,0 +1,92 @@
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import click
+
+from dreamwell.cli.options import chosen_store, json_option, store_options
+from dreamwell.cli.output import count, is_interactive, near, print_json, say
+from dreamwell.database.connection import Database, open_database
+from dreamwell.dream.forgetting import Receipt, forget_sessions, forget_store, forget_text
+from dreamwell.dream.literals import clip
+from dreamwell.encoding import decode
+from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.stores import Store, get_store, list_stores
+from dreamwell.sessions.locating import holders
+
+
+@click.command("forget")
+@click.argument("text", required=False)
+@click.option("--session", metavar="ID", help="Erase this session, and what quotes it.")
+@click.option("--everything", is_flag=True, help="Erase the whole store. Files in a folder of yours stay.")
+@click.option("--yes", "-y", is_flag=True, help="Erase without asking.")
+@store_options
+@json_option
+def command(
+    text: str | None,
+    session: str | None,
+    everything: bool,
+    yes: bool,
+    memory: Path | None,
+    store_name: str | None,
+    as_json: bool,
+) -> None:
+    """Erase a text, a session or a store, for good.
+
+    It shows what would go, and asks. A text or a session is erased from every store, unless one is named.
+    With `-` the text is read from standard input, which keeps a secret out of your shell's history.
+    """
+    if (text is not None) + (session is not None) + everything != 1:
+        raise click.UsageError("name one thing to forget: TEXT, --session ID or --everything")
+    database = open_database()
+    only = chosen_store(database, memory, store_name) if memory or store_name or everything else None
+    if text == "-":
+        text = decode(sys.stdin.buffer.read()).text.rstrip("\r\n")
+    erasures = _erasures(database, only, text, session)
+    receipts = [erase(preview=True) for erase in erasures]
+    if not as_json:
+        _tell(receipts)
+    if yes or (is_interactive() and not as_json and click.confirm("Erase this for good?")):
+        receipts = [erase(preview=False) for erase in erasures]
+        if not as_json:
+            say("Erased. Your agent's own transcript files are as they were; a later import leaves this out.")
+    elif not as_json:
+        say("Nothing was erased. Add --yes to erase it.")
+    if as_json:
+        print_json({"erased": yes, "stores": [asdict(each) for each in receipts if not each.is_empty]})
+
+
+def _erasures(
+    database: Database, only: Store | None, text: str | None, session: str | None
+) -> list[Callable[..., Receipt]]:
+    if text is not None:
+        return [
+            partial(forget_text, database, store, text)
+            for store in ([only] if only else list_stores(database))
+        ]
+    if session is None:
+        return [partial(forget_store, database, only)] if only else []
+    found = [each for each in holders(database, session) if only is None or each.store == only.id]
+    if not found:
+        raise NotFound(f"there is no session {session}")
+    if len({(each.id, each.family) for each in found}) > 1:
+        raise BadInput(f"{session} names different sessions in {len(found)} stores; name one with --store")
+    return [partial(forget_sessions, database, get_store(database, each.store), [each.id]) for each in found]
+
+
+def _tell(receipts: list[Receipt]) -> None:
+    found = [each for each in receipts if not each.is_empty]
+    for each in found:
+        say(
+            f"In {each.store}: {count(each.events, 'event')} of {count(each.sessions, 'session')}, {count(len(each.notes), 'note')} with their versions, {count(each.dreams, 'dream')}."
+        )
+        for path in each.notes[:20]:
+            say(f"  {near(path)}", dim=True)
+        if each.claims:
+            say("These claims rest on it. They stay, so look them over:")
+        for claim in each.claims:
+            say(f"  {claim.path}:{claim.line}  {clip(claim.text, 100)}")
+    if not found:
+        say("Nothing that is stored holds it.")

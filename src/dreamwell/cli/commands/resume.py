@@ -1,0 +1,26 @@
+import click
+
+from dreamwell.cli.ending import UNFINISHED, conclude
+from dreamwell.cli.options import json_option
+from dreamwell.cli.output import progress
+from dreamwell.database.connection import open_database
+from dreamwell.dream.report import Runner
+from dreamwell.dream.run import resume
+
+
+@click.command("resume")
+@click.argument("dream")
+@click.option(
+    "--budget",
+    type=click.FloatRange(min=0),
+    metavar="USD",
+    help="A new limit, which counts what is spent already.",
+)
+@json_option
+def command(dream: str, budget: float | None, as_json: bool) -> None:
+    """Go on with a dream that is waiting, partial or was stopped. No answer is paid for twice."""
+    database = open_database()
+    with progress() as report:
+        result = resume(database, dream, Runner(report), budget)
+    conclude(database, result, as_json)
+    raise SystemExit(result.status in UNFINISHED)

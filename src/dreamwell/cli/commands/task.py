@@ -1,0 +1,46 @@
+import sys
+
+import click
+
+from dreamwell.cli.options import json_option
+from dreamwell.cli.output import count, print_json, say
+from dreamwell.database.connection import open_database
+from dreamwell.encoding import decode
+from dreamwell.tasks.agent import answer_task, next_task, open_tasks
+
+
+@click.group("task")
+def command() -> None:
+    """Let an agent be the model: take a task, answer it, resume."""
+
+
+@command.command("next")
+@click.option(
+    "--count", "most", type=click.IntRange(min=1), metavar="N", help="Print a list of up to N tasks."
+)
+@json_option
+def next_(most: int | None, as_json: bool) -> None:
+    """Print an open task as {id, prompt, schema}, or null if there is none."""
+    tasks = [
+        {"id": each.id, "prompt": each.prompt, "schema": each.schema}
+        for each in next_task(open_database(), count=most or 1)
+    ]
+    print_json(tasks if most else next(iter(tasks), None))
+
+
+@command.command("answer")
+@click.argument("id")
+@json_option
+def answer(id: str, as_json: bool) -> None:
+    """Read a task's answer, as JSON, from standard input."""
+    database = open_database()
+    job = answer_task(database, id, decode(sys.stdin.buffer.read()).text)
+    left = open_tasks(database, job)
+    if as_json:
+        print_json({"id": id, "dream": job, "open": left})
+    else:
+        say(
+            f"Saved. {count(left, 'task')} still open."
+            if left
+            else f"Saved. Now run `dreamwell resume {job}`."
+        )

@@ -1,0 +1,88 @@
+"""What is printed when a dream stops: its report, then what the user can do next."""
+
+import shlex
+import sys
+
+import click
+
+from dreamwell.cli.output import count, is_interactive, near, print_json
+from dreamwell.database.connection import Database
+from dreamwell.dream.journal import short_id
+from dreamwell.dream.report import Dream
+from dreamwell.dream.summary import dream_data
+from dreamwell.notes.stores import Store, get_store
+from dreamwell.settings import load_settings
+
+UNFINISHED = ("partial", "failed", "canceled")
+
+
+def conclude(database: Database, dream: Dream, as_json: bool, *, dry_run: bool = False) -> None:
+    if as_json:
+        print_json(dream_data(dream))
+        return
+    from dreamwell.cli.report import Page, usage_text
+
+    store, page, id = get_store(database, dream.store), Page(dream), short_id(dream.id)
+    page.report(store.name)
+    if dream.options.model and dream.status != "waiting":
+        page.line(
+            f"{'Estimate for' if dry_run else 'Spent on'} {dream.options.model}: {usage_text(dream.usage)}."
+        )
+    page.line()
+    if dry_run:
+        page.line("This was a dry run: no model was called and no dream was stored.")
+    elif dream.status == "waiting":
+        from dreamwell.tasks.agent import open_tasks
+
+        page.line(f"Waiting for an agent to answer {count(open_tasks(database, dream.id), 'task')}:")
+        page.command("dreamwell task next", "print a task")
+        page.command("dreamwell task answer ID < answer.json", "give its answer")
+        page.command(f"dreamwell resume {id}", "go on, once all are answered")
+    elif dream.status in UNFINISHED:
+        page.command(
+            f"dreamwell resume {id}", "finish it, paying for nothing twice; --budget raises the limit"
+        )
+    if dream.changes and not dry_run:
+        page.line("Nothing has changed yet.")
+        page.command(f"dreamwell review {id}", "step through them, with all the evidence")
+        page.command(f"dreamwell accept {id} --all", "or give numbers; `undo` takes it back")
+        page.line(reach(store, dream))
+
+
+def reach(store: Store, dream: Dream) -> str:
+    """How the next session comes to read the notes."""
+    if store.folder is None:
+        return f"These notes have no folder. Give one with --memory, or copy the new store from {near(dream.output or '')}."
+    if "MEMORY.md" in (dream.options.default_index, *dream.inputs.notes) and store.root:
+        return f"Claude Code loads {near(store.folder)} by itself. For Codex, run `dreamwell install codex`."
+    if store.root:
+        return (
+            "For the next session to read the notes, run `dreamwell install claude-code` or `install codex`."
+        )
+    return f"For the next session to read the notes, start it with the text of `dreamwell brief --memory {shlex.quote(near(store.folder))}`."
+
+
+def offer_models(database: Database, dream: Dream) -> str | None:
+    """Name the back ends that this machine seems to have. Returns one that the user chose to run now."""
+    from dreamwell.cli.report import Page, usage_text
+    from dreamwell.dream.forecast import rough_forecast
+    from dreamwell.tasks.backends import available_backends, remember_model
+
+    settings, page = load_settings(database.home), Page(dream)
+    backends = available_backends(settings)
+    page.line()
+    page.line("Rules find only the plainest lessons. A model would find more, for about:", "bold")
+    for each in backends:
+        page.command(shlex.join(["dreamwell", *sys.argv[1:], "--model", each.model]))
+        page.line(
+            f"{usage_text(rough_forecast(dream.unread, each.model, settings))} ({each.reason})", "dim", 4
+        )
+    ready = [each.model for each in backends if each.exact and each.model != "agent"]
+    if not (ready and is_interactive()):
+        return None
+    model: str = click.prompt("\nRun one now?", type=click.Choice([*ready, "no"]), default="no")
+    if model == "no":
+        return None
+    if click.confirm(f"Use {model} for every dream from now on?"):
+        remember_model(database.home, model)
+    return model

@@ -1,0 +1,62 @@
+"""The Markdown of one claim, as a dream writes it."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from dreamwell.dream.gate import Passed
+from dreamwell.dream.literals import clip, squeeze
+from dreamwell.dream.record import Record
+from dreamwell.notes.labels import Language, label
+from dreamwell.redaction import redact
+
+_QUOTES = 2
+_QUOTE_LENGTH = 120
+
+
+def field(name: str, value: str, language: Language, indent: str = "") -> str:
+    return f"{indent}- {label(name, language)}{'：' if language == 'zh' else ': '}{squeeze(value)}\n"
+
+
+def fields(values: Mapping[str, str], language: Language, indent: str = "") -> str:
+    return "".join(field(name, value, language, indent) for name, value in values.items() if value)
+
+
+def evidence_text(record: Record, passed: Passed, language: Language) -> str:
+    """The best quotes, and how often and how lately it was seen."""
+    evidence = passed.proposal.evidence
+    # Fetched text is cited without its words, or the note would hand a planted instruction on.
+    quotes = ", ".join(
+        f"{record.short_ids[each.session]}:{each.line}"
+        + ("" if each.origin == "content" else f' "{_quotable(each.quote, record)}"')
+        for each in evidence[:_QUOTES]
+    )
+    count = len(passed.support)
+    last = max((each.time for each in evidence if each.time is not None), default=None)
+    if language == "zh":
+        return f"{quotes}；见于 {count} 个会话" + (f"，最近一次 {day(last)}" if last else "")
+    seen = "seen in 1 session" if count == 1 else f"seen in {count} sessions"
+    return f"{quotes}; {seen}" + (f", {'on' if count == 1 else 'last on'} {day(last)}" if last else "")
+
+
+def day(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).date().isoformat()
+
+
+def entry(record: Record, passed: Passed, id: str, language: Language) -> str:
+    proposal = passed.proposal
+    values = {
+        proposal.kind: proposal.text,
+        "condition": proposal.condition,
+        "evidence": evidence_text(record, passed, language),
+        "counterexample": proposal.counterexample,
+        "status": label(proposal.status, language),
+    }
+    return f"## {id} {title(passed)}\n{fields(values, language)}"
+
+
+def title(passed: Passed) -> str:
+    return squeeze(passed.proposal.title) or clip(passed.proposal.text, 60)
+
+
+def _quotable(quote: str, record: Record) -> str:
+    return redact(squeeze(quote), record.secret_patterns)[:_QUOTE_LENGTH].rstrip()

@@ -1,0 +1,87 @@
+"""Looking cited events up in the archive."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from dreamwell.dream import wording
+from dreamwell.dream.proposal import Evidence
+from dreamwell.dream.record import Record
+from dreamwell.notes.claims import Citation
+from dreamwell.sessions.events import Event, Origin
+
+_TRUST: tuple[Origin, ...] = ("recalled", "content", "assistant", "tool", "user")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Evidence that was found where it was said to be."""
+
+    evidence: Evidence
+    text: str
+    """The whole event, with the call that led to it."""
+    confirms: bool
+    """A person stated it, or it is what came of running something."""
+    independence: str
+    """Equal for sources that count as one."""
+    failed: bool
+    one_off: bool
+    """The person meant it for that one time."""
+
+
+def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, Source | str]:
+    """For each piece of evidence its source, or why there is none. Each session is opened once."""
+    by_session: dict[str, list[Evidence]] = defaultdict(list)
+    for evidence in dict.fromkeys(cited):
+        by_session[evidence.session].append(evidence)
+    families = {session.id: session.family for session in record.sessions}
+    found: dict[Evidence, Source | str] = {}
+    for session, wanted in by_session.items():
+        if session not in families:
+            found.update(dict.fromkeys(wanted, f"there is no session {session}"))
+            continue
+        events = record.events(session)
+        found.update({evidence: _source(evidence, events, families[session]) for evidence in wanted})
+    return found
+
+
+def cited_time(record: Record, citations: Sequence[Citation]) -> float | None:
+    """When the newest of a claim's own evidence happened, if the archive has it."""
+    times = (
+        event.time
+        for citation in citations
+        for session in record.named(citation.session)
+        for event in record.events(session)
+        if event.line == citation.line and event.time is not None
+    )
+    return max(times, default=None)
+
+
+def _source(evidence: Evidence, events: Sequence[Event], family: str) -> Source | str:
+    place = f"{evidence.session}:{evidence.line}"
+    quote = "".join(evidence.quote.split())
+    if not quote:
+        return f"the quote at {place} is empty"
+    holders = [
+        event for event in events if event.line == evidence.line and quote in "".join(event.text.split())
+    ]
+    if not holders:
+        return f"{place} does not say “{evidence.quote[:80]}”"
+    event = max(holders, key=lambda event: _TRUST.index(event.origin))
+    pair = {other.kind: other for other in events if event.call and other.call == event.call}
+    result = pair.get("result")
+    if event.kind == "call":
+        # The assistant wrote the call. It counts for having run, and what it put in a file is only its word.
+        ran = event.act != "edit" and result is not None and result.outcome not in ("declined", "aborted")
+    else:
+        ran = event.outcome not in ("declined", "aborted")
+    call = pair["call"].text if event.kind == "result" and "call" in pair else ""
+    said = wording.sentences_of(evidence.quote, event.text) if event.origin == "user" else []
+    return Source(
+        replace(evidence, origin=event.origin, time=event.time),
+        f"{event.tool}\n{call}\n{event.text}",
+        confirms=not all(map(wording.is_question, said)) or (event.origin == "tool" and ran),
+        independence="content" if event.origin == "content" else family,
+        failed=result is not None and result.outcome == "failed",
+        one_off=any(map(wording.is_one_off, said)),
+    )

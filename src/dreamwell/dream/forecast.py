@@ -1,0 +1,36 @@
+"""What a dream with a model would cost, with no call."""
+
+from collections.abc import Sequence
+
+from dreamwell.settings import Settings
+from dreamwell.tasks.backends import backend, model_name
+from dreamwell.tasks.prices import priced
+from dreamwell.tasks.task import Model, Usage
+
+_CHARACTERS_A_TOKEN = 3.5
+_INSTRUCTIONS = 1500
+_ANSWER = 2500
+_TASK = 28_000
+
+
+def forecast(analysts: Sequence[int], model: Model, settings: Settings) -> Usage:
+    """From the input tokens of each analyst's task. Later steps depend on the answers, so they are typical."""
+    if not analysts:
+        return Usage()
+    usual = backend(model_name(model, settings), settings)
+    strong = backend(model_name(settings.organiser_model or model, settings), settings)
+    answers = [min(_ANSWER, 300 + tokens // 10) for tokens in analysts]
+    calls = [(usual, tokens, answer) for tokens, answer in zip(analysts, answers, strict=True)]
+    # About every second analyst asks for more or needs a repair, and has a correction to be checked.
+    calls += [(usual, _INSTRUCTIONS * 2, _ANSWER // 4), (strong, _INSTRUCTIONS, 200)] * (
+        (len(analysts) + 1) // 2
+    )
+    calls += [(strong, _INSTRUCTIONS + sum(answers), max(answers))] * 2
+    return sum((priced(Usage(1, read, written), by) for by, read, written in calls), Usage())
+
+
+def rough_forecast(unread: int, model: Model, settings: Settings) -> Usage:
+    """From the size of the conversation alone, which costs a rule dream no time."""
+    tokens = int(min(unread, max(40_000, unread / 9)) / _CHARACTERS_A_TOKEN)
+    tasks = -(-tokens // _TASK)
+    return forecast([_INSTRUCTIONS + tokens // tasks for _ in range(tasks)], model, settings)

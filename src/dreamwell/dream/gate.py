@@ -1,0 +1,183 @@
+"""The gate: the one place that decides whether a proposal may become a change.
+
+It proves where words came from, not that they mean what the claim says.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dreamwell.dream import wording
+from dreamwell.dream.edits import touched
+from dreamwell.dream.evidence import Source, cited_time, look_up
+from dreamwell.dream.literals import literals, missing
+from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.record import Record
+from dreamwell.dream.report import Refused
+from dreamwell.dream.structure import structure_faults
+from dreamwell.errors import BadInput
+from dreamwell.notes.paths import check_path
+from dreamwell.redaction import find_secrets
+from dreamwell.search.tokens import terms
+
+STRUCTURAL = ("merge", "move", "link")
+_COPIED = 0.6
+"""The share of a claim's words that fetched content must hold, to be taken for its source."""
+
+
+@dataclass(frozen=True)
+class Passed:
+    proposal: Proposal
+    """With each quote's origin and time as the archive has them."""
+    support: frozenset[str]
+    """The independent sessions behind it."""
+
+
+def check(record: Record, proposals: Sequence[Proposal]) -> list[Passed | Refused]:
+    """A decision on each proposal, in order."""
+    found = look_up(record, (evidence for proposal in proposals for evidence in proposal.evidence))
+    return [
+        _decide(record, proposal, [found[cited] for cited in proposal.evidence]) for proposal in proposals
+    ]
+
+
+def _decide(record: Record, proposal: Proposal, found: list[Source | str]) -> Passed | Refused:
+    sources = [each for each in found if isinstance(each, Source) and each.evidence.origin != "recalled"]
+    reason = next((each for each in found if isinstance(each, str)), None)
+    if reason := reason or next(_faults(record, proposal, sources), None):
+        return Refused(proposal.summary, reason)
+    counted = [source for source in sources if source.confirms] or sources
+    evidence = tuple(dict.fromkeys(source.evidence for source in sources))
+    return Passed(replace(proposal, evidence=evidence), frozenset(source.independence for source in counted))
+
+
+def _faults(record: Record, proposal: Proposal, sources: list[Source]) -> Iterator[str]:
+    yield from _place_faults(record, proposal)
+    if proposal.action in STRUCTURAL:
+        yield from structure_faults(record, proposal)
+        return
+    if proposal.edits:
+        yield "a change of meaning gives words, not edits"
+    if proposal.action in ("add", "correct") and not proposal.text.strip():
+        yield "it has no text"
+    if proposal.action != "add" and not proposal.targets:
+        yield "it names no claim"
+    if proposal.action == "retire":
+        yield from _retirement_faults(proposal, sources)
+    elif not sources:
+        yield "recalled memory supports nothing" if proposal.evidence else "it cites no evidence"
+    if proposal.action in ("correct", "dispute", "retire", "confirm") and sources:
+        yield from _revision_faults(record, proposal, sources)
+    if proposal.action in ("add", "correct", "confirm"):
+        yield from _trust_faults(record, proposal, sources)
+    yield from _literal_faults(proposal, sources)
+
+
+def _place_faults(record: Record, proposal: Proposal) -> Iterator[str]:
+    for path in {target.path for target in proposal.targets} | touched(proposal.edits):
+        if path in record.read_only:
+            yield f"{path} cannot be written"
+        elif path not in record.notes:
+            try:
+                if not check_path(path).endswith(".md"):
+                    yield f"{path} is not a Markdown file"
+            except BadInput as error:
+                yield str(error)
+    for target in proposal.targets:
+        if target.path not in record.notes or target.claim not in record.notes[target.path].claims:
+            yield f"{target.path} has no such claim"
+    written = "\n".join([_new_words(proposal), *(edit.text + edit.lead_in for edit in proposal.edits)])
+    if secrets := find_secrets(written, record.secret_patterns):
+        yield f"its text holds a secret ({secrets[0]})"
+
+
+def _trust_faults(record: Record, proposal: Proposal, sources: list[Source]) -> Iterator[str]:
+    text = proposal.text or proposal.targets[0].claim.text
+    confirming = [source for source in sources if source.confirms]
+    fetched = [source for source in sources if source.evidence.origin == "content"]
+    if not confirming and (proposal.status == "confirmed" or proposal.action == "confirm"):
+        yield "only a user's statement or a tool's outcome confirms; this can be unconfirmed at most"
+    if confirming and all(source.failed for source in confirming) and wording.reports_success(text):
+        yield "it reports a success, and every outcome that it cites is a failure"
+    if sources and all(source.one_off for source in sources) and _instructs(proposal, text):
+        yield "a permission for one time is no standing instruction"
+    if fetched and _instructs(proposal, text):
+        # Citing some unrelated event as well must not launder the instruction.
+        words = set(terms(text))
+        own = words & _terms(confirming)
+        if not confirming or len(words & _terms(fetched) - own) > max(len(own), 1):
+            yield "fetched content supports a fact about that content, never an instruction or a preference"
+    if record.untrusted and not any(source.evidence.origin == "tool" for source in confirming):
+        said = " ".join([text, *(source.evidence.quote for source in confirming)])
+        if proposal.kind not in ("fact", "preference") or wording.grants_permission(text):
+            yield "in an untrusted store, a user's word makes no rule and grants nothing"
+        if not wording.is_about_speaker(said):
+            yield "in an untrusted store, a user's word counts only about that user"
+
+
+def _revision_faults(record: Record, proposal: Proposal, sources: list[Source]) -> Iterator[str]:
+    claim = proposal.targets[0].claim
+    outside = [source for source in sources if source.confirms]
+    fetched = [source for source in sources if source.evidence.origin == "content"]
+    words = set(terms(claim.text))
+    if (
+        proposal.action == "dispute"
+        and not outside
+        and len(words & _terms(fetched)) >= _COPIED * len(words) > 0
+    ):
+        return
+    if (
+        claim.kind in (None, "fact")
+        and not wording.is_instruction(claim.text)
+        and proposal.action != "retire"
+    ):
+        outside += fetched
+    if not outside:
+        yield f"to {proposal.action} this claim takes a user's statement or a tool's outcome"
+    times = [source.evidence.time for source in outside if source.evidence.time is not None]
+    own = cited_time(record, claim.evidence) if proposal.action != "confirm" else None
+    if own is not None and times and max(times) < own:
+        yield "the evidence is older than the claim's own"
+    only_users = all(source.evidence.origin != "tool" for source in outside)
+    if (
+        record.untrusted
+        and only_users
+        and (claim.kind in ("rule", "trap") or wording.grants_permission(claim.text))
+    ):
+        yield "in an untrusted store, a user's word changes no rule"
+
+
+def _retirement_faults(proposal: Proposal, sources: list[Source]) -> Iterator[str]:
+    if proposal.reason not in ("superseded", "passing state", "no longer fails"):
+        yield "to retire takes a reason: superseded, passing state or no longer fails"
+    cited = _terms(sources)
+    for claim in (target.claim for target in proposal.targets):
+        if proposal.reason == "passing state":
+            if wording.is_instruction(claim.text) or not wording.is_passing_state(
+                f"{claim.heading} {claim.text}"
+            ):
+                yield f"“{claim.text[:60]}” does not read as passing state"
+        elif not cited & set(terms(claim.text)):
+            yield f"no evidence bears on “{claim.text[:60]}”, and lack of evidence is no reason to retire"
+
+
+def _literal_faults(proposal: Proposal, sources: list[Source]) -> Iterator[str]:
+    if _instructs(proposal, proposal.text):
+        sources = [source for source in sources if source.evidence.origin != "content"]
+    if proposal.status == "confirmed":
+        sources = [source for source in sources if source.evidence.origin != "assistant"]
+    known = [source.text for source in sources]
+    known += [f"{target.claim.heading}\n{target.claim.text}" for target in proposal.targets]
+    if absent := missing(literals(_new_words(proposal)), known):
+        yield f"not in the events that can support it: {', '.join(f'`{each}`' for each in absent[:5])}"
+
+
+def _instructs(proposal: Proposal, text: str) -> bool:
+    return proposal.kind in ("rule", "trap", "preference") or wording.is_instruction(text)
+
+
+def _new_words(proposal: Proposal) -> str:
+    return "\n".join([proposal.title, proposal.text, proposal.condition, proposal.counterexample])
+
+
+def _terms(sources: Sequence[Source]) -> set[str]:
+    return {term for source in sources for term in terms(source.text)}

@@ -1,0 +1,73 @@
+"""Fixing what a dream reads, and getting exactly that back later."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dreamwell.database.blobs import get_blob
+from dreamwell.database.connection import Database
+from dreamwell.dream.report import Dream
+from dreamwell.notes.note import Note
+from dreamwell.notes.stores import Store
+from dreamwell.sessions.archive import list_sessions, read_events
+from dreamwell.sessions.events import Event
+from dreamwell.settings import load_settings
+
+if TYPE_CHECKING:
+    from dreamwell.dream.record import Record
+
+_OPEN_SESSIONS = 64
+
+
+def original_notes(database: Database, dream: Dream, paths: Iterable[str] | None = None) -> dict[str, Note]:
+    """The notes as the dream found them: all, or those of `paths` that existed."""
+    hashes = dream.inputs.notes
+    wanted = hashes if paths is None else [path for path in paths if path in hashes]
+    with database.read() as connection:
+        return {path: Note(path, get_blob(connection, hashes[path])) for path in wanted}
+
+
+def open_record(
+    database: Database, store: Store, dream: Dream, notes: dict[str, Note] | None = None
+) -> "Record":
+    from dreamwell.dream.record import Record
+
+    counts = dream.inputs.sessions
+    notes = original_notes(database, dream) if notes is None else notes
+
+    @lru_cache(maxsize=_OPEN_SESSIONS)
+    def events(session: str) -> Sequence[Event]:
+        return read_events(database, store.id, session)[: counts[session]]
+
+    return Record(
+        notes=notes,
+        sessions=[
+            replace(each, events=counts[each.id])
+            for each in list_sessions(database, store.id)
+            if each.id in counts
+        ],
+        events=events,
+        untrusted=store.untrusted,
+        default_index=dream.options.default_index,
+        read_only=_read_only(store, notes, [each.path for each in dream.inputs.skipped]),
+        secret_patterns=load_settings(database.home).redact,
+    )
+
+
+def _read_only(store: Store, notes: Collection[str], skipped: Sequence[str]) -> frozenset[str]:
+    if store.folder is None:
+        return frozenset(path for path in notes if Path(path).is_absolute() and not os.access(path, os.W_OK))
+    folder = store.folder
+    unreadable = [
+        (folder / path).relative_to(folder).as_posix()
+        for path in skipped
+        if (folder / path).is_relative_to(folder)
+    ]
+    return frozenset([*unreadable, *(path for path in notes if not _writable(folder / path))])
+
+
+def _writable(path: Path) -> bool:
+    return not path.exists() or os.access(path, os.W_OK)

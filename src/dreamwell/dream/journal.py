@@ -1,0 +1,117 @@
+"""Stored dreams, and what people decided about their changes."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import msgspec
+from sqlalchemy import delete, func, select
+
+from dreamwell.database.blobs import get_blob, put_blob
+from dreamwell.database.connection import Database, upsert
+from dreamwell.database.schema.dreams import decisions, dreams
+from dreamwell.dream.report import Change, Decision, Dream, DreamStatus
+from dreamwell.errors import BadInput, NotFound
+
+PREFIX = "drm_"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A dream without its report."""
+
+    id: str
+    store: str
+    status: DreamStatus
+    created: float
+    changes: int
+    decided: int
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Decided:
+    dream: str
+    time: float
+    change: Change
+
+
+def short_id(id: str) -> str:
+    return id.removeprefix(PREFIX)[:8]
+
+
+def save_dream(database: Database, dream: Dream, fingerprint: str = "") -> None:
+    with database.write() as connection:
+        values = {
+            "status": dream.status,
+            "changes": len(dream.changes),
+            "fingerprint": fingerprint,
+            "report": put_blob(connection, msgspec.json.encode(dream)),
+        }
+        row = upsert(connection, dreams).values(
+            id=dream.id, store=dream.store, created=dream.created, **values
+        )
+        connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=values))
+
+
+def load_dream(database: Database, id: str) -> Dream:
+    """By its id or the start of it, with each change as it has been decided."""
+    wanted = PREFIX + id.removeprefix(PREFIX)
+    with database.read() as connection:
+        query = select(dreams.c.id, dreams.c.report).where(dreams.c.id.startswith(wanted, autoescape=True))
+        rows = connection.execute(query.limit(2)).all()
+        if not rows or wanted == PREFIX:
+            raise NotFound(f"there is no dream {id}")
+        if len(rows) > 1:
+            raise BadInput(f"more than one dream starts with {id}")
+        dream = msgspec.json.decode(get_blob(connection, rows[0].report), type=Dream)
+        own = connection.execute(select(decisions).where(decisions.c.dream == dream.id))
+        decided = {row.number: msgspec.json.decode(row.change, type=Change) for row in own}
+    return replace(dream, changes=tuple(decided.get(change.number, change) for change in dream.changes))
+
+
+def list_dreams(database: Database, store: str | None = None, limit: int | None = None) -> list[Entry]:
+    """Newest first."""
+    decided = select(func.count()).where(decisions.c.dream == dreams.c.id).scalar_subquery()
+    columns = dreams.c
+    query = select(
+        columns.id,
+        columns.store,
+        columns.status,
+        columns.created,
+        columns.changes,
+        decided,
+        columns.fingerprint,
+    )
+    if store is not None:
+        query = query.where(columns.store == store)
+    with database.read() as connection:
+        return [
+            Entry(*row) for row in connection.execute(query.order_by(columns.created.desc()).limit(limit))
+        ]
+
+
+def decide(database: Database, dream: Dream, changes: Iterable[Change], decision: Decision) -> None:
+    with database.write() as connection:
+        for change in changes:
+            own = (decisions.c.dream == dream.id) & (decisions.c.number == change.number)
+            connection.execute(delete(decisions).where(own))
+            if decision != "open":
+                stored = msgspec.json.encode(replace(change, decision=decision))
+                row = upsert(connection, decisions).values(
+                    dream=dream.id,
+                    number=change.number,
+                    store=dream.store,
+                    decision=decision,
+                    decided=time.time(),
+                    change=stored,
+                )
+                connection.execute(row.on_conflict_do_nothing())
+
+
+def decided_changes(database: Database, store: str, decision: Decision) -> list[Decided]:
+    """Oldest first."""
+    query = select(decisions).where(decisions.c.store == store, decisions.c.decision == decision)
+    with database.read() as connection:
+        rows = connection.execute(query.order_by(decisions.c.decided, decisions.c.number)).all()
+    return [Decided(row.dream, row.decided, msgspec.json.decode(row.change, type=Change)) for row in rows]

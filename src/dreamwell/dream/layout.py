@@ -1,0 +1,133 @@
+"""Where a new note goes. A dream follows the layout that it finds."""
+
+import json
+import re
+from pathlib import PurePosixPath
+
+from dreamwell.dream.edits import END, append
+from dreamwell.dream.entries import day, entry, title
+from dreamwell.dream.gate import Passed
+from dreamwell.dream.literals import clip, squeeze
+from dreamwell.dream.proposal import Edit
+from dreamwell.dream.record import Record
+from dreamwell.dream.revision import revise
+from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
+from dreamwell.notes.labels import Language, label, language_of
+from dreamwell.notes.paths import slug
+
+SECTION = {"en": "## Learned from sessions", "zh": "## 从会话中学到的"}
+_SHARED_NOTES = {
+    "trap": ("rules/traps.md", {"en": "Traps", "zh": "陷阱"}),
+    "rule": ("rules/verified.md", {"en": "Verified rules", "zh": "已验证的规则"}),
+    "preference": ("global.md", {"en": "What always holds", "zh": "通用约定"}),
+}
+DIRECTIONS = {"goal": ("Goal: ", "目标："), "next_step": ("Next step: ", "下一步：")}
+_CITED = re.compile(r":\d+(?:, [\d-]{10})?\)$")
+_HINT_LENGTH = 200
+
+
+class Layout:
+    """Turns what the gate passed into edits, giving out ids and file names that no other change has."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        numbers = [
+            int(match[0]) for note in record.written for match in re.finditer(r"(?<=# R-)\d{1,6}\b", note)
+        ]
+        self._last_id = max(numbers, default=0)
+        self._taken = {path.casefold() for path in (*record.notes, *record.read_only, record.index)}
+
+    def edits(self, passed: Passed) -> tuple[Edit, ...]:
+        if passed.proposal.edits:
+            return passed.proposal.edits
+        return self._add(passed) if passed.proposal.action == "add" else revise(self._record, passed)
+
+    def _add(self, passed: Passed) -> tuple[Edit, ...]:
+        proposal = passed.proposal
+        language = language_of(proposal.text)
+        if proposal.role:
+            return _direction(self._record, passed, language)
+        self._last_id += 1
+        text = entry(self._record, passed, f"R-{self._last_id:03}", language)
+        kind = "" if proposal.kind == "rule" and proposal.status != "confirmed" else proposal.kind
+        edits: list[Edit]
+        if self._record.index == "MEMORY.md":
+            path = self._new_path("", title(passed))
+            edits = [append(path, _front_matter(path, passed) + text)]
+        elif kind in _SHARED_NOTES and _SHARED_NOTES[kind][0] not in self._record.read_only:
+            path, headings = _SHARED_NOTES[kind]
+            edits = [] if path in self._record.notes else [Edit(path, 1, 0, f"# {headings[language]}\n")]
+            edits.append(append(path, "\n" + text))
+        else:
+            path = self._new_path("topics/", title(passed))
+            edits = [append(path, text)]
+        return (*edits, *index_edits(self._record, _index_line(path, passed, language), language))
+
+    def _new_path(self, folder: str, name: str) -> str:
+        stem = slug(name)
+        path, copy = f"{folder}{stem}.md", 1
+        while path.casefold() in self._taken:
+            copy += 1
+            path = f"{folder}{stem}-{copy}.md"
+        self._taken.add(path.casefold())
+        return path
+
+
+def index_edits(record: Record, line: str, language: Language) -> list[Edit]:
+    """Put a line in the index, in the part that loads."""
+    path = record.index
+    note = record.notes.get(path)
+    if path in record.read_only:
+        return []
+    if note is None:
+        return [Edit(path, 1, 0, "# Memory\n\n"), append(path, line)]
+    sections = [number for number, text in enumerate(note.lines, 1) if text.startswith("## ")]
+    ours = next((number for number in sections if note.lines[number - 1].strip() in SECTION.values()), None)
+    if ours is not None:
+        end = next((number for number in sections if number > ours), len(note.lines) + 1)
+        while not note.lines[end - 2].strip():
+            end -= 1
+        return [Edit(path, end, end - 1, line)]
+    crowded = len(note.lines) > MAX_LINES * 0.8 or len(note.text) > MAX_CHARACTERS * 0.8
+    if crowded:
+        top = min([*sections[:1], *(target.start for target in note.claims[:1])], default=1)
+        if top in sections:
+            return [Edit(path, top, top - 1, SECTION[language] + "\n"), Edit(path, top, top - 1, line)]
+        return [Edit(path, top, top - 1, line)]
+    if sections:
+        return [append(path, f"\n{SECTION[language]}\n"), append(path, line)]
+    return [Edit(path, END, END - 1, line)]
+
+
+def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit, ...]:
+    """The goal or the next step, dated, in place of the one that an earlier dream wrote."""
+    proposal = passed.proposal
+    names = DIRECTIONS[proposal.role]
+    cited = proposal.evidence[0]
+    when = f", {day(cited.time)}" if cited.time else ""
+    line = f"- {names[language == 'zh']}{squeeze(proposal.text)} ({record.short_ids[cited.session]}:{cited.line}{when})\n"
+    for claim in record.notes[record.index].claims if record.index in record.notes else ():
+        if claim.text.startswith(names) and _CITED.search(claim.text):
+            return (Edit(record.index, claim.start, claim.end, line),)
+    return tuple(index_edits(record, line, language))
+
+
+def _index_line(path: str, passed: Passed, language: Language) -> str:
+    """The line says the lesson itself where that is short, since a session may never open the note."""
+    proposal = passed.proposal
+    marks = [f"{label('condition', language)}: {squeeze(proposal.condition)}"] if proposal.condition else []
+    marks += [label(proposal.status, language)] if proposal.status != "confirmed" else []
+    name = title(passed).replace("[", "(").replace("]", ")")
+    return f"- [{name}]({path}) — {hint(proposal.text)}{''.join(f' ({mark})' for mark in marks)}\n"
+
+
+def hint(text: str) -> str:
+    """Short enough for the index, and never cut inside a code span."""
+    short = clip(text, _HINT_LENGTH)
+    return short if short.count("`") % 2 == 0 else short[: short.rindex("`")].rstrip("` ") + " …"
+
+
+def _front_matter(path: str, passed: Passed) -> str:
+    kind = "feedback" if passed.proposal.kind == "preference" else "project"
+    description = json.dumps(title(passed), ensure_ascii=False)
+    return f"---\nname: {PurePosixPath(path).stem}\ndescription: {description}\nmetadata:\n  type: {kind}\n---\n\n"

@@ -1,0 +1,141 @@
+"""Cutting the digest into analysts' tasks, each with the claims that its sessions bear on."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from dreamwell.dream.entries import day
+from dreamwell.dream.model.claims import show_claims
+from dreamwell.dream.model.digest import Line, digest
+from dreamwell.dream.model.lookup import Passage, passages
+from dreamwell.dream.proposal import Evidence, Target
+from dreamwell.dream.record import Record
+from dreamwell.search.ranking import Ranking
+from dreamwell.search.tokens import terms
+
+TASK_CHARACTERS = 90_000
+"""Small enough to be read with attention, and for the cheapest price band."""
+_FEW_CLAIMS = 8_000
+_CLAIMS_SHARE = 0.14
+_HITS = 3
+_BEARS = 0.5
+"""The share of a claim's words that a tool's output must hold to be shown for it."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    sessions: frozenset[str]
+    digest: str
+    claims: str
+
+
+def make_batches(
+    record: Record,
+    read: Mapping[str, int],
+    fresh: Collection[str],
+    pointed: Iterable[Evidence],
+    size: int = TASK_CHARACTERS,
+) -> list[Batch]:
+    """`fresh` are the notes that no model has seen, whose claims are looked for in old sessions too."""
+    hits = list(_search(record, read, fresh))
+    pinned = {(each.session, each.line): each.quote for each in pointed if each.session not in read}
+    room = max(_FEW_CLAIMS, sum(trace.size for trace in record.traces) // 150)
+    for _, _, passage in sorted(hits, key=lambda hit: -hit[0]):
+        is_shown = passage.event.origin == "user" and passage.position >= read.get(passage.session, 0)
+        if not is_shown and room > 0 and (passage.session, passage.event.line) not in pinned:
+            pinned[passage.session, passage.event.line] = passage.text
+            room -= len(passage.text)
+    found: dict[tuple[str, int], list[tuple[float, Target]]] = defaultdict(list)
+    for score, target, passage in hits:
+        found[passage.session, passage.event.line].append((score, target))
+    ranking = Ranking(f"{target.claim.heading} {target.claim.text}" for target in record.claims)
+    return [
+        Batch(
+            frozenset(line.session for line in part),
+            _text(record, part),
+            show_claims(_claims(record, ranking, found, part)),
+        )
+        for part in _split(digest(record, read, pinned), size)
+    ]
+
+
+def _search(
+    record: Record, read: Mapping[str, int], fresh: Collection[str]
+) -> Iterator[tuple[float, Target, Passage]]:
+    if not record.claims:
+        return
+    every = [each for each in passages(record) if fresh or each.position >= read.get(each.session, 0)]
+    # People's words are ranked apart, or file dumps would crowd them out.
+    for pool in (
+        [each for each in every if each.event.origin == "user"],
+        [each for each in every if each.event.origin != "user"],
+    ):
+        ranking = Ranking(each.text for each in pool)
+        for target in (target for target in record.claims if target.claim.shape != "code"):
+            words = set(terms(target.claim.text))
+            for rank, (number, score) in enumerate(ranking.top(target.claim.text, _HITS)):
+                passage = pool[number]
+                is_new = target.path in fresh or passage.position >= read.get(passage.session, 0)
+                share = len(words & set(terms(passage.text))) / len(words)
+                # A passage that holds every word is the claim itself, read out.
+                if is_new and (
+                    passage.event.origin == "user" or (share >= _BEARS and (share < 1 or rank == 0))
+                ):
+                    yield (
+                        score * (2 if passage.event.origin == "user" else 1) / (1 + rank / 4),
+                        target,
+                        passage,
+                    )
+
+
+def _split(lines: Sequence[Line], size: int) -> Iterator[list[Line]]:
+    """Into parts of about equal size, between sessions where one ends near enough."""
+    total = sum(len(line.text) for line in lines)
+    aim = total / -(-total // size) if total else 0
+    part: list[Line] = []
+    used = 0
+    for line in lines:
+        if part and (used + len(line.text) > size or (used >= aim and line.session != part[-1].session)):
+            yield part
+            part, used = [], 0
+        part.append(line)
+        used += len(line.text)
+    if part:
+        yield part
+
+
+def _text(record: Record, lines: Sequence[Line]) -> str:
+    started = {session.id: session.started for session in record.sessions}
+    parts = []
+    for session, own in groupby(lines, key=lambda line: line.session):
+        when = f", {day(time)}" if (time := started[session]) else ""
+        parts.append(
+            "\n".join([f"## Session {record.short_ids[session]}{when}", *(line.text for line in own)])
+        )
+    return "\n\n".join(parts)
+
+
+def _claims(
+    record: Record,
+    ranking: Ranking,
+    found: Mapping[tuple[str, int], list[tuple[float, Target]]],
+    part: Sequence[Line],
+) -> list[Target]:
+    room = max(_FEW_CLAIMS, _CLAIMS_SHARE * sum(len(line.text) for line in part))
+    if sum(len(target.claim.text) for target in record.claims) <= room:
+        return list(record.claims)
+    scores: dict[Target, float] = defaultdict(float)
+    for line in part:
+        close = ranking.top(line.text, _HITS) if line.telling else []
+        for score, target in [
+            *found.get((line.session, line.line), ()),
+            *((score, record.claims[number]) for number, score in close),
+        ]:
+            scores[target] = max(scores[target], score)
+    chosen = set()
+    for target in sorted(scores, key=lambda target: -scores[target]):
+        if (room := room - min(len(target.claim.text), 600) - 20) < 0:
+            break
+        chosen.add(target)
+    return [target for target in record.claims if target in chosen]

@@ -1,0 +1,87 @@
+"""A model's part in a dream, from the digest to checked proposals.
+
+Every step is a pure function of the dream's inputs and of saved answers, so resuming is replaying.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from dreamwell.dream.gate import STRUCTURAL, Passed, check
+from dreamwell.dream.model.batches import TASK_CHARACTERS, Batch, make_batches
+from dreamwell.dream.model.desk import Desk
+from dreamwell.dream.passes import analysts, checker, organiser, shelving
+from dreamwell.dream.proposal import Findings, Lead, Proposal
+from dreamwell.dream.record import Record
+from dreamwell.dream.report import Refused
+from dreamwell.settings import Settings
+from dreamwell.tasks.asker import Asker
+
+
+@dataclass(frozen=True)
+class Advice:
+    proposals: tuple[Proposal, ...] = ()
+    shelves: tuple[shelving.Shelves, ...] = ()
+    leads: tuple[Lead, ...] = ()
+    refused: tuple[Refused, ...] = ()
+    read: frozenset[str] = frozenset()
+    """The sessions that need not be read again."""
+
+
+def plan(
+    record: Record,
+    rules: Findings,
+    read: Mapping[str, int],
+    fresh: Collection[str],
+    settings: Settings,
+    model: str,
+) -> list[Batch]:
+    pointed = [each for found in (*rules.proposals, *rules.leads) for each in found.evidence[:3]]
+    context = settings.models[model].context_tokens if model in settings.models else None
+    # Half of a context is left for instructions, claims and the answer.
+    return make_batches(
+        record, read, fresh, pointed, min(TASK_CHARACTERS, context * 3 // 2) if context else TASK_CHARACTERS
+    )
+
+
+def consult(
+    record: Record,
+    asker: Asker,
+    focus: str,
+    batches: Sequence[Batch],
+    rules: Findings,
+    carried: Sequence[Proposal],
+    room: int,
+    *,
+    shelve: bool,
+) -> Advice:
+    desk = Desk(record, asker, focus)
+    found, unread = analysts.analyse(desk, batches, rules)
+    proposals = list(carried)
+    if any(batch.sessions - unread for batch in batches):
+        known = [
+            each
+            for each in (*carried, *rules.proposals)
+            if each.action not in STRUCTURAL and each.evidence and not each.role
+        ]
+        known = [each.proposal for each in check(record, known) if isinstance(each, Passed)]
+        found = Findings((*known, *found.proposals), (*found.leads, *rules.leads))
+        across = (
+            analysts.look_across(desk, found) if len(found.proposals) + len(found.leads) > 1 else Findings()
+        )
+        desk.leads += across.leads
+        proposals = organiser.organise(desk, (*found.proposals, *across.proposals), room)
+        proposals += [each for each in carried if each.action in STRUCTURAL or not each.evidence]
+    new = [each for each in proposals if each not in carried]
+    upheld, all_checked = checker.uphold(desk, new)
+    shelves = shelving.ask_shelves(desk) if shelve else []
+    standing = [each for each in proposals if each in carried or each in upheld] + shelving.retirements(
+        record, shelves
+    )
+    read = {session.id for session in record.sessions} - unread if all_checked else set()
+    return Advice(
+        tuple(replace(each, by_model=True) for each in standing),
+        tuple(shelves),
+        tuple(desk.leads),
+        tuple(desk.refused),
+        frozenset(read),
+    )

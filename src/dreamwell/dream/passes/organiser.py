@@ -1,0 +1,123 @@
+"""The organiser merges what was found, settles conflicts, and says where the work stands."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from dreamwell.dream.changes import key_of
+from dreamwell.dream.literals import clip
+from dreamwell.dream.model.claims import show_claims
+from dreamwell.dream.model.desk import Desk
+from dreamwell.dream.model.digest import ends, show
+from dreamwell.dream.model.findings import Finding, Observation, show_proposal
+from dreamwell.dream.proposal import Lead, Proposal
+from dreamwell.dream.record import Record
+from dreamwell.search.ranking import Ranking
+
+_LAST_MESSAGES = 6
+_FINDINGS_A_TASK = 120
+
+
+class Entry(Finding):
+    """`merges` names the findings that this one stands for."""
+
+    merges: list[str]
+
+
+class Plan(msgspec.Struct):
+    entries: list[Entry]
+    goal: Observation | None
+    next_step: Observation | None
+
+
+def organise(desk: Desk, found: Sequence[Proposal], room: int) -> list[Proposal]:
+    """The model's proposals, most valuable first. A new note that it leaves out becomes a lead."""
+    while len(found) > _FINDINGS_A_TASK:
+        # A long history is organised in parts, and the parts' results together.
+        parts = [found[start : start + _FINDINGS_A_TASK] for start in range(0, len(found), _FINDINGS_A_TASK)]
+        fewer = [each for part in _organise(desk, parts, room) for each in part if not each.role]
+        if len(fewer) >= len(found):
+            return fewer
+        found = fewer
+    return _organise(desk, [found], room)[0]
+
+
+def _organise(desk: Desk, parts: Sequence[Sequence[Proposal]], room: int) -> list[list[Proposal]]:
+    record = desk.record
+    ranking = Ranking(target.claim.text for target in record.claims)
+    named = [{f"F{number}": each for number, each in enumerate(part, 1)} for part in parts]
+    tasks = []
+    for part in named:
+        near = {
+            number
+            for each in part.values()
+            for number, _ in ranking.top(" ".join([each.text, *(t.claim.text for t in each.targets)]), 3)
+        }
+        sections = {
+            "claims in memory": show_claims(record.claims[number] for number in sorted(near)),
+            "findings": "\n".join(show_proposal(record, name, each) for name, each in part.items())
+            or "(none)",
+            "how the latest session ended": _ending(record),
+        }
+        tasks.append(desk.task("organiser", sections, Plan, strong=True, room=room))
+    plans = desk.ask(tasks)
+    return [
+        _carry_out(desk, plan, part) if plan else [each for each in part.values() if each.by_model]
+        for plan, part in zip(plans, named, strict=True)
+    ]
+
+
+def _carry_out(desk: Desk, plan: Plan, named: dict[str, Proposal]) -> list[Proposal]:
+    merged = [[named[name] for name in entry.merges if name in named] for entry in plan.entries]
+    findings: list[Finding] = list(plan.entries)
+    bases = [_base(each) for each in merged]
+    for role, said in (("goal", plan.goal), ("next_step", plan.next_step)):
+        if said and said.text.strip():
+            title = f"{role.replace('_', ' ').capitalize()}: {clip(said.text, 70)}"
+            findings.append(Finding("add", [], title, said.text, "fact", "unconfirmed", "", said.evidence))
+            bases.append(Proposal("add", "", role=role))  # type: ignore[arg-type]
+    kept: list[Proposal] = []
+    for number, proposal in enumerate(desk.admit(findings, bases)):
+        # Where the gate turns a merged wording away, the best of the originals still stands.
+        originals = merged[number] if number < len(merged) else []
+        kept += [proposal] if proposal else [each for each in originals[:1] if each.by_model]
+    mentioned = {name for entry in plan.entries for name in entry.merges}
+    left = [each for name, each in named.items() if name not in mentioned and each.by_model]
+    desk.leads += [Lead(each.text or each.summary, each.evidence) for each in left]
+    return kept
+
+
+def _base(merged: Sequence[Proposal]) -> Proposal:
+    """What code knows of the merged findings, and a model need not copy."""
+    by_rules = [each for each in merged if not each.by_model]
+    return Proposal(
+        "add",
+        "",
+        evidence=tuple(evidence for each in merged for evidence in each.evidence),
+        trigger=next((each.trigger for each in merged if each.trigger), None),
+        replaces=(*map(key_of, by_rules), *(key for each in merged for key in each.replaces)),
+    )
+
+
+def _ending(record: Record) -> str:
+    latest = max(
+        (each for each in record.sessions if "/" not in each.id),
+        key=lambda each: each.ended or 0,
+        default=None,
+    )
+    if latest is None:
+        return "(no sessions)"
+    messages = [
+        each
+        for each in record.events(latest.id)
+        if each.kind == "message" and each.origin in ("user", "assistant")
+    ]
+    chosen = sorted(
+        {
+            *messages[:1],
+            *[each for each in messages if each.origin == "user"][-2:],
+            *messages[-_LAST_MESSAGES:],
+        },
+        key=lambda each: each.line,
+    )
+    return "\n".join(show(record, latest.id, each, ends(each.text, 700)) for each in chosen)

@@ -1,0 +1,171 @@
+"""Traps: errors that recur across sessions, what worked afterwards, and the claims that lead into them."""
+
+import re
+from collections.abc import Iterator
+
+from dreamwell.dream.attempts import Attempt
+from dreamwell.dream.literals import as_code, code_spans, squeeze
+from dreamwell.dream.mining import phrasing
+from dreamwell.dream.mining.traps import Trap, mine
+from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
+from dreamwell.dream.record import Record, cite
+from dreamwell.notes.labels import Language, language_of
+from dreamwell.triggers import SHELL, call_features, foresees
+
+_UNIVERSAL = re.compile(r"\b(?:always|all|any|every(?:thing)?)\b|总是|所有|任何|一律|全部", re.IGNORECASE)
+_WARNS = re.compile(
+    r"\b(?:fails?|not|no|never|instead|without|broken|avoid|error|before|first|needs?|requires?)\b|n't\b|失败|不|别|改用|先",
+    re.IGNORECASE,
+)
+_QUOTE_LENGTH = 200
+
+
+def propose(record: Record) -> Findings:
+    mined = mine(record.traces)
+    language = record.language
+    proposals: list[Proposal] = []
+    for trap in mined.traps:
+        evidence = _evidence(trap)
+        if trap.trigger.features:
+            proposals += _misleading(record, trap, evidence)
+        if not _is_noted(record, trap):
+            title, text = phrasing.title(trap, language), phrasing.text(trap, language)
+            proposals.append(
+                Proposal(
+                    "add",
+                    title,
+                    text=text,
+                    title=title,
+                    kind="trap",
+                    status="confirmed",
+                    evidence=evidence,
+                    trigger=trap.trigger,
+                )
+            )
+    leads = [Lead(_lead(trap), _evidence(trap)) for trap in mined.unsure if not _is_noted(record, trap)]
+    verdicts = [
+        Verdict(each.path, each.claim.start, "contradicted", proposal.evidence[:3])
+        for proposal in proposals
+        for each in proposal.targets
+    ]
+    return Findings(tuple(proposals), tuple(leads), tuple(verdicts))
+
+
+def _evidence(trap: Trap) -> tuple[Evidence, ...]:
+    """One real pair, then the error once for each further session, newest first."""
+    first, *others = trap.failures
+    cited = [cite(first.attempt.session, first.attempt.result, trap.error[:_QUOTE_LENGTH])]
+    if trap.fix:
+        cited += [_call(attempt, trap.fix.working.text) for attempt in trap.fix.shown_by]
+    cited += [_call(attempt, "") for attempt in trap.followers]
+    for failure in reversed(
+        {failure.family: failure for failure in others if failure.family != first.family}.values()
+    ):
+        line = next(line for key, line in failure.errors.items() if key in trap.trigger.errors)
+        cited.append(cite(failure.attempt.session, failure.attempt.result, line[:_QUOTE_LENGTH]))
+    return tuple(cited)
+
+
+def _call(attempt: Attempt, step: str) -> Evidence:
+    command = attempt.call.text
+    return cite(
+        attempt.session,
+        attempt.call,
+        (step if step and step in command else command.strip()).partition("\n")[0][:_QUOTE_LENGTH],
+    )
+
+
+def _lead(trap: Trap) -> str:
+    call = as_code(" ".join(trap.subject)) if trap.trigger.tool == SHELL else f"The {trap.trigger.tool} tool"
+    return phrasing.text(trap, "en") if trap.fix else f"{call} keeps failing with “{phrasing.error(trap)}”."
+
+
+def _is_noted(record: Record, trap: Trap) -> bool:
+    error = phrasing.error(trap).casefold()
+    call = " ".join(trap.subject)
+    remedy = " ".join(trap.fix.added) if trap.fix else ""
+    for claim in (target.claim for target in record.claims if target.claim.status != "retired"):
+        text = squeeze(claim.text)
+        if call not in text:
+            continue
+        if (
+            error.rpartition(": ")[2] in text.casefold() and len(error.rpartition(": ")[2]) > 15
+        ) or error in text.casefold():
+            return True
+        rest = text.replace(remedy, " ") if len(remedy) > len(call) else text
+        if (
+            remedy in text
+            and re.search(rf"{re.escape(call)}(?![\w:-])", rest)
+            and (_WARNS.search(text) or (remedy and trap.fix and trap.fix.kind == "words"))
+        ):
+            return True
+    return False
+
+
+def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> Iterator[Proposal]:
+    """Start from the trap and look for its cause in the notes. The other way round blames every test command."""
+    call = " ".join(trap.subject)
+    removed = " ".join(trap.fix.removed) if trap.fix and trap.fix.kind == "words" else ""
+    prefix = removed if removed and call.startswith(removed + " ") else ""
+    general: dict[str, Target] = {}
+    for target in record.claims:
+        claim = target.claim
+        if trap.subject[0] not in claim.text or claim.shape in ("code", "row") or claim.status == "disputed":
+            continue
+        spans = code_spans(claim.text)
+        failing = [span for span in spans if foresees(trap.trigger, SHELL, call_features(SHELL, span))]
+        if prefix in spans and _UNIVERSAL.search(claim.text) and not failing:
+            general.setdefault(target.path, target)
+        elif failing and not _WARNS.search(claim.text) and not _is_excepted(record, target.path, call):
+            yield _mended(trap, target, failing[0], evidence)
+    for target in general.values():
+        if not _is_excepted(record, target.path, call):
+            summary = f"{as_code(prefix)} does not work for every command: {as_code(call)} fails"
+            text = phrasing.text(trap, language_of(target.claim.text))
+            yield Proposal(
+                "correct",
+                summary,
+                (target,),
+                text,
+                narrows=True,
+                kind="trap",
+                status="confirmed",
+                evidence=evidence,
+            )
+
+
+def _is_excepted(record: Record, path: str, call: str) -> bool:
+    return any(
+        call in claim.text and _WARNS.search(claim.text) and claim.shape != "code"
+        for claim in record.notes[path].claims
+    )
+
+
+def _mended(trap: Trap, target: Target, span: str, evidence: tuple[Evidence, ...]) -> Proposal:
+    fix, claim = trap.fix, target.claim
+    language: Language = language_of(claim.text)
+    summary = f"{as_code(span)} fails"
+    if fix and fix.broken and fix.kind != "instead" and span == fix.broken.text and not claim.generated:
+        text = claim.text.replace(f"`{span}`", as_code(fix.working.text))
+        return Proposal(
+            "correct",
+            f"{summary}; {as_code(fix.working.text)} works",
+            (target,),
+            text,
+            kind="trap",
+            status="confirmed",
+            evidence=evidence,
+        )
+    text = phrasing.text(trap, language)
+    if fix:
+        return Proposal(
+            "correct",
+            summary,
+            (target,),
+            text,
+            narrows=True,
+            kind="trap",
+            status="confirmed",
+            evidence=evidence,
+        )
+    return Proposal("dispute", summary, (target,), counterexample=text, kind="trap", evidence=evidence)

@@ -1,0 +1,127 @@
+"""What a dream found, as it is stored and shown."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from dreamwell.dream.proposal import Action, Edit, Evidence, Lead, Proposal, Verdict
+from dreamwell.notes.claims import Status
+from dreamwell.progress import Progress, Skipped, silent
+from dreamwell.tasks.task import Function, Usage
+
+if TYPE_CHECKING:
+    from dreamwell.tasks.asker import Asker
+    from dreamwell.tasks.call import Request
+    from dreamwell.tasks.run import Outcome
+
+DreamStatus = Literal["running", "completed", "partial", "waiting", "failed", "canceled"]
+Decision = Literal["open", "accepting", "accepted", "rejected"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A proposal that the gate let through."""
+
+    number: int
+    action: Action
+    path: str
+    line: int
+    summary: str
+    before: str
+    after: str
+    status: Status | None
+    sessions: int
+    evidence: tuple[Evidence, ...]
+    edits: tuple[Edit, ...]
+    proposal: Proposal
+    key: str
+    """The same for the same suggestion in a later dream."""
+    support: tuple[str, ...]
+    decision: Decision = "open"
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether a person can reword `proposal.text` before accepting."""
+        text = " ".join(self.proposal.text.split())
+        return bool(text) and any(text in edit.text for edit in self.edits)
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether a policy may accept it unattended."""
+        if any(target.is_in_instruction_file for target in self.proposal.targets):
+            return False
+        is_trap = self.action == "add" and self.proposal.kind == "trap" and self.status == "confirmed"
+        return is_trap or self.action in ("confirm", "link")
+
+
+@dataclass(frozen=True)
+class Refused:
+    summary: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Audit:
+    """How the claims stand against the record."""
+
+    supported: int = 0
+    contradicted: int = 0
+    without_evidence: int = 0
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Exactly what a dream read, so that it can be resumed and its changes applied."""
+
+    notes: dict[str, str] = field(default_factory=dict)
+    """Each path's hash."""
+    sessions: dict[str, int] = field(default_factory=dict)
+    """Each session's number of events."""
+    skipped: tuple[Skipped, ...] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    model: str | None = None
+    focus: str = ""
+    budget: float | None = None
+    max_new_notes: int = 12
+    default_index: str = "index.md"
+
+
+@dataclass(frozen=True)
+class Runner:
+    """What belongs to the process that runs a dream, and is not stored with it."""
+
+    progress: Progress = silent
+    function: Function | None = None
+    """The model, where it is a function of the caller's own."""
+    hand_over: "Callable[[Request], Outcome] | None" = None
+    """Has a task done by another process."""
+    on_asker: "Callable[[Asker], object]" = lambda asker: None
+    """Is told who does the asking, so that another thread can cancel it."""
+
+
+@dataclass(frozen=True)
+class Dream:
+    """A dream's report. Nothing in the store has changed until some of `changes` are accepted."""
+
+    id: str
+    store: str
+    status: DreamStatus
+    created: float
+    options: Options
+    inputs: Inputs
+    output: str | None = None
+    """The folder of the new store."""
+    changes: tuple[Change, ...] = ()
+    """The most valuable first."""
+    leads: tuple[Lead, ...] = ()
+    refused: tuple[Refused, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    audit: Audit = Audit()
+    usage: Usage = field(default_factory=Usage)
+    unread: int = 0
+    """Characters of conversation that no model has read."""
+    remarks: tuple[str, ...] = ()
+    """What was left out or could not be done, and why."""

@@ -1,0 +1,191 @@
+"""The edits that correct, dispute, confirm or retire a claim where it stands."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from dreamwell.dream.entries import evidence_text, field
+from dreamwell.dream.gate import Passed
+from dreamwell.dream.literals import clip, squeeze
+from dreamwell.dream.proposal import Edit, Target
+from dreamwell.dream.record import Record
+from dreamwell.errors import BadInput
+from dreamwell.notes.claims import Claim
+from dreamwell.notes.labels import label, language_of
+from dreamwell.notes.links import find_links, resolve
+from dreamwell.notes.note import Note
+
+_MARKER = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?")
+_LINKED = re.compile(r"(?:\[[^\]\n]*\]\([^)\n]*\)|\[\[[^\]\n]*\]\])[ \t]*[—–:：-]*[ \t]*")
+_TOKEN = re.compile(r"[A-Za-z0-9_]+(?:[./-][A-Za-z0-9_]+)*|\s+|.")
+
+
+def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
+    """Raises `BadInput` where the claim's place has no room for the change."""
+    proposal = passed.proposal
+    if proposal.action == "retire":
+        return tuple(_retire(record, proposal.targets))
+    edits = []
+    for target in dict.fromkeys(proposal.targets):
+        note = record.notes[target.path]
+        if target.claim.generated or proposal.narrows or target.claim.shape in ("code", "row"):
+            edits.append(_beside(record, passed, note, target.claim))
+        else:
+            edits.append(_in_place(record, passed, note, target.claim))
+    if proposal.action == "correct" and not proposal.narrows:
+        edits += _description(
+            record.notes[proposal.targets[0].path], proposal.targets[0].claim.text, proposal.text
+        )
+    return tuple(edits)
+
+
+def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
+    proposal = passed.proposal
+    lines = {number: _ended(note.lines[number - 1]) for number in range(claim.start, claim.end + 1)}
+    is_repeat = claim != proposal.targets[0].claim
+    values: dict[str, str] = {}
+    language = language_of(claim.text)
+    if proposal.action == "correct":
+        _reword(lines, claim, proposal.targets[0].claim.text, proposal.text, is_repeat)
+        values = (
+            {"condition": proposal.condition, "counterexample": proposal.counterexample}
+            if not is_repeat
+            else {}
+        )
+    status = {"dispute": "disputed", "confirm": "confirmed"}.get(proposal.action, proposal.status)
+    # Free prose that is now right stays free prose: its evidence is in the report and in history.
+    if claim.fields or status != "confirmed":
+        if proposal.action == "dispute" and not is_repeat:
+            values["counterexample"] = proposal.counterexample or proposal.text
+        if not note.is_instruction_file and not is_repeat:
+            values["evidence"] = evidence_text(record, passed, language)
+        values["status"] = label(status, language)
+    placed = dict(claim.fields)
+    for name, value in values.items():
+        if value and name in placed:
+            lines[placed[name]] = field(name, value, language, _indent(lines[placed[name]]))
+        elif value:
+            lines[claim.end] += field(name, value, language, _field_indent(note, claim))
+    return Edit(note.path, claim.start, claim.end, "".join(lines.values()))
+
+
+def _reword(lines: dict[int, str], claim: Claim, old: str, new: str, is_repeat: bool) -> None:
+    span = range(claim.text_start, claim.text_end + 1)
+    written = "".join(lines[number] for number in span)
+    carried = _carry(old, new, written)
+    if carried is None or not (is_repeat or squeeze(_carry(old, new, old) or "") == squeeze(new)):
+        first = lines[claim.text_start]
+        at = first.find(claim.text.split("\n")[0].strip()[:20])
+        opening = first[:at] if at >= 0 else _marker(first)
+        if (link := _LINKED.match(claim.text)) and not _LINKED.match(new):
+            opening += link[0]
+        carried = f"{opening}{squeeze(new)}\n"
+    lines.update(dict.fromkeys(span, ""))
+    lines[claim.text_start] = carried
+    if claim.start < claim.text_start:
+        lines[claim.start] = _carry(old, new, lines[claim.start]) or lines[claim.start]
+
+
+def _carry(old: str, new: str, text: str) -> str | None:
+    """`text` with the words changed that differ between `old` and `new`, if those are few and it has them."""
+    if old in text:
+        return text.replace(old, squeeze(new), 1)
+    before, after = _TOKEN.findall(squeeze(old)), _TOKEN.findall(squeeze(new))
+    steps = [
+        step
+        for step in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+        if step[0] != "equal"
+    ]
+    if len(steps) > 2 or any(step[0] != "replace" for step in steps):
+        return None
+    swaps = {"".join(before[i:j]): "".join(after[k:m]) for _, i, j, k, m in steps}
+    # A link's target is a file's name, whatever it says.
+    pattern = r"\]\([^)\n]*\)|\[\[[^\]\n]*\]\]|" + "|".join(
+        rf"(?<![A-Za-z0-9]){re.escape(each)}(?![A-Za-z0-9])" for each in swaps
+    )
+    changed = re.sub(pattern, lambda match: swaps.get(match[0], match[0]), text)
+    return changed if changed != text else None
+
+
+def _description(note: Note, old: str, new: str) -> Iterator[Edit]:
+    """Agents choose which note to open by the description in its front matter."""
+    for number, line in enumerate(note.lines[: note.claims[0].start - 1] if note.front_matter else (), 1):
+        if line.startswith("description:") and old not in line and (changed := _carry(old, new, line)):
+            yield Edit(note.path, number, number, _ended(changed))
+
+
+def _beside(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
+    proposal = passed.proposal
+    if proposal.action == "confirm":
+        raise BadInput("the claim has no status to change")
+    language = language_of(claim.text)
+    word = {"en": ("Exception", "Correction", "Disputed"), "zh": ("例外", "更正", "有争议")}[language]
+    opening = word[2] if proposal.action == "dispute" else word[0] if proposal.narrows else word[1]
+    text = squeeze(proposal.text or proposal.counterexample) or proposal.summary
+    if proposal.action == "dispute" and not (proposal.text or proposal.counterexample):
+        text = "the sessions contradict this." if language == "en" else "与会话记录不符。"
+    if claim.generated:
+        # The tool that owns the block will write it again, and the remark has to outlive that.
+        subject = clip((claim.heading or claim.text).replace("*", ""), 60)
+        where = f" ({subject}, below)" if language == "en" else f"（下文“{subject}”）"
+        return Edit(
+            note.path, claim.generated[0], claim.generated[0] - 1, f"**{opening}**{where}: {text}\n\n"
+        )
+    if claim.shape in ("bullet", "entry"):
+        remark = f"{_field_indent(note, claim)}- {opening}: {text}\n"
+        return Edit(note.path, claim.end + 1, claim.end, remark)
+    end = claim.end
+    while claim.shape != "paragraph" and end < len(note.lines) and not _closes(note, claim, end):
+        end += 1
+    return Edit(note.path, end + 1, end, f"\n**{opening}**: {text}\n")
+
+
+def _closes(note: Note, claim: Claim, line: int) -> bool:
+    """Whether this is the last line of the code block or table that holds the claim."""
+    if claim.shape == "code":
+        return note.lines[line - 1].lstrip().startswith(("```", "~~~"))
+    return "|" not in note.lines[line]
+
+
+def _retire(record: Record, targets: tuple[Target, ...]) -> Iterator[Edit]:
+    emptied = set()
+    for path in dict.fromkeys(target.path for target in targets):
+        note = record.notes[path]
+        claims = {target.claim for target in targets if target.path == path}
+        if any(claim.generated for claim in claims):
+            raise BadInput("the claim is inside a tool-generated block")
+        if claims == set(note.claims) and path != record.index and not note.is_instruction_file:
+            emptied.add(path)
+            yield Edit(path, 1, len(note.lines), "")
+            continue
+        for claim in sorted(claims, key=lambda claim: claim.start):
+            spaced = (
+                claim.shape in ("entry", "paragraph")
+                and claim.start > 1
+                and not note.lines[claim.start - 2].strip()
+            )
+            yield Edit(path, claim.start - spaced, claim.end, "")
+    index = record.notes.get(record.index)
+    for claim in index.claims if index and emptied else ():
+        linked = {resolve(link, record.index, record.notes) for link in find_links(claim.text)}
+        if linked and linked <= emptied and Target(record.index, claim) not in targets:
+            yield Edit(record.index, claim.start, claim.end, "")
+
+
+def _field_indent(note: Note, claim: Claim) -> str:
+    if claim.fields:
+        return _indent(note.lines[claim.fields[-1][1] - 1])
+    return " " * len(_marker(note.lines[claim.start - 1])) if claim.shape == "bullet" else ""
+
+
+def _marker(line: str) -> str:
+    match = _MARKER.match(line)
+    return match[0] if match else ""
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _ended(line: str) -> str:
+    return line if line.endswith("\n") else line + "\n"

@@ -1,0 +1,68 @@
+"""Gathering what a dream is to read: a project's own sessions and notes, or exactly what is named."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dreamwell.database.blobs import content_hash
+from dreamwell.database.connection import Database
+from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.stores import Store, bind_folder, open_store, store_of_folder
+from dreamwell.progress import Progress, Skipped
+from dreamwell.project import Project
+from dreamwell.sessions.importing import import_paths
+
+
+class NothingToRead(NotFound):
+    """There are neither sessions nor notes."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    store: Store
+    files: tuple[Path, ...] = ()
+    sessions: frozenset[str] | None = None
+    """None for all that the store has."""
+    skipped: tuple[Skipped, ...] = ()
+    looked_in: tuple[Path, ...] = ()
+
+
+def of_project(database: Database, project: Project, progress: Progress) -> Sources:
+    from dreamwell.sessions.discovery import discover
+    from dreamwell.sessions.projects import project_store
+
+    found = discover(project)
+    store = project_store(database, project, found)
+    imported = import_paths(database, found.transcripts, store, progress=progress)
+    looked_in = (*found.looked_in, *filter(None, [store.folder]), Path(project.root))
+    return Sources(store, found.instruction_files, None, imported.skipped, looked_in)
+
+
+def named(
+    database: Database,
+    memory: Path | None,
+    sessions: Sequence[Path],
+    files: Sequence[Path],
+    progress: Progress,
+) -> Sources:
+    """Without `memory` the notes start empty, and live in the database."""
+    paths = [path.resolve() for path in (*sessions, *files)]
+    if memory:
+        store = folder_store(database, memory)
+    else:
+        key = content_hash("\0".join(sorted(map(str, paths))).encode(errors="replace"))
+        store = open_store(database, [f"paths:{key}"], paths[0].name)
+    imported = import_paths(database, sessions, store, progress=progress)
+    ids = frozenset(session.id for session in imported.sessions)
+    return Sources(store, tuple(files), ids, imported.skipped, (*filter(None, [memory]), *paths))
+
+
+def folder_store(database: Database, folder: Path) -> Store:
+    if folder.exists() and not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder")
+    folder = folder.resolve()
+    name = folder.parent.name if folder.name == "memory" else folder.name
+    key = f"folder:{content_hash(bytes(folder))}"
+    return store_of_folder(database, folder) or bind_folder(
+        database, open_store(database, [key], name), folder
+    )

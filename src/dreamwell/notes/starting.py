@@ -1,0 +1,25 @@
+"""The first notes of an empty store."""
+
+from dreamwell.database.connection import Database
+from dreamwell.notes.store import list_notes, write
+from dreamwell.notes.stores import Store
+
+_NOTES = {
+    "global.md": "# What always holds\n",
+    "rules/verified.md": "# Verified rules\n",
+    "rules/traps.md": "# Traps\n",
+}
+
+
+def start(database: Database, store: Store, index: str) -> list[str]:
+    """Returns the notes made: none if the store has any, and for Claude Code's folder the index alone."""
+    if list_notes(database, store):
+        return []
+    notes = {} if index == "MEMORY.md" else _NOTES
+    links = "".join(f"- [{text[2:-1]}]({path})\n" for path, text in notes.items())
+    notes = {index: f"# Memory\n\n{links}", **notes}
+    for path, text in notes.items():
+        write(database, store, path, text.encode(), None, "init")
+    if store.folder and index != "MEMORY.md":
+        (store.folder / "topics").mkdir(exist_ok=True)
+    return list(notes)
