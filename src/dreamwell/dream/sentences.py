@@ -5,38 +5,62 @@ that any pattern can spend on one.
 """
 
 import re
-from collections.abc import Iterator
+import string
+from collections.abc import Callable, Iterator
 
 LONGEST = 400
 
+_SPACED = {ord(mark): " " for mark in string.punctuation if mark not in "'_-"} | {ord("’"): "'"}
+
+
+def cue(phrases: str) -> Callable[[str], bool]:
+    """A test for any of these comma-separated phrases, outside code. It is far quicker than a pattern."""
+    listed = [phrase.strip() for phrase in phrases.split(",")]
+    single = frozenset(phrase for phrase in listed if phrase.isascii() and " " not in phrase)
+    longer = [f" {phrase} " for phrase in listed if phrase.isascii() and " " in phrase]
+    unspaced = [phrase for phrase in listed if not phrase.isascii()]
+
+    def holds(text: str) -> bool:
+        plain = f" {mask(text).lower().translate(_SPACED)} "
+        others = longer if text.isascii() else longer + unspaced
+        return not single.isdisjoint(plain.split()) or any(map(plain.__contains__, others))
+
+    return holds
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    """For wording: laid out freely, in any case, and with either apostrophe."""
+    return re.compile(text.replace("'", "['’]"), re.IGNORECASE | re.VERBOSE)
+
+
 _CODE = re.compile(r"`[^`\n]{1,300}`")
 _END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+|(?<=[.!?][\"”)])\s+|(?<=[。！？])"
+    r"[。！？]|[.!?](?<!\b[A-Z]\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)[\"”)]?(?=\s)"
 )
 _MARKER = re.compile(r"\s*(?:[-*+•]\s+|\d{1,3}[.)]\s+)?")
 _QUESTION = re.compile(
-    r"""[?？]\W*$ | [吗呢]\W*$ | 是不是|是否|要不要|能不能|能否|可不可以|为什么|怎么
-      | ^\W*(?:(?:ok(?:ay)?|so|also|and|but|wait|then)\W+)*
+    r"""\W*(?:(?:ok(?:ay)?|so|also|and|but|wait|then)\W+)*
         (?:(?:can|could|would|should|shall|will|do|does|did|is|are|was|isn't|doesn't|has|have)
            \s+(?:you|we|i|it|there|this|that|the|they|our|my)\b
-          |(?:why|how|what|where|which|who)\s+(?:is|are|do|does|did|can|should|would|to|not|about|if)\b)""",
+          |(?:why|how|what|where|which|who)
+           \s+(?:is|are|do|does|did|can|should|would|to|not|about|if)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SUPPOSED = re.compile(
-    r"""\b(?:if|unless|whether|suppos\w+|imagine|assum\w+|pretend|maybe|perhaps|probably|might|could|would|wish|hope
-         |guess|wonder\w*|consider\w*|thought|not\ sure|hypothetical\w*|someday|for\ example|say(?:s|ing)|said|claims)\b
-      | 如果|假如|假设|要是|也许|可能|或许|希望|考虑|好像|以为|听说""",
-    re.IGNORECASE | re.VERBOSE,
+_ASKING = re.compile(r"[?？吗呢]\W*$|是不是|是否|要不要|能不能|能否|可不可以|为什么|怎么")
+_SUPPOSED = cue(
+    "if, unless, whether, suppose, supposing, imagine, assume, assuming, pretend, maybe, perhaps, probably,"
+    " might, could, would, wish, hope, guess, wonder, wondering, consider, considering, thought, not sure,"
+    " hypothetically, someday, for example, says, saying, said, claims,"
+    " 如果, 假如, 假设, 要是, 也许, 可能, 或许, 希望, 考虑, 好像, 以为, 听说"
 )
 _NEGATIVE = re.compile(
     r"\b(?:not|no|never|cannot|dont|avoid|stopped|without)\b|n['’]t\b|不|没|(?<![分区识特级类])别|禁止|勿",
     re.IGNORECASE,
 )
-_ONCE = re.compile(
-    r"""\b(?:this\ (?:time|once|one|session|run|pr|commit|task|change|branch)|just\ once|for\ now|for\ the\ moment
-         |today|tonight|temporar\w+|until|yet)\b
-      | 这次|本次|这一次|这回|暂时|临时|今天|先不|先别""",
-    re.IGNORECASE | re.VERBOSE,
+_ONCE = cue(
+    "this time, this once, this one, this session, this run, this pr, this commit, this task, this change,"
+    " this branch, just once, for now, for the moment, today, tonight, temporary, temporarily, until, yet,"
+    " 这次, 本次, 这一次, 这回, 暂时, 临时, 今天, 先不, 先别"
 )
 
 
@@ -49,15 +73,15 @@ def sentences(text: str) -> Iterator[str]:
             fenced = not fenced
         elif start and not fenced and not start.startswith(">"):
             marker = _MARKER.match(line)
-            pieces = split(line[marker.end() if marker else 0 :], _END)
+            pieces = split(line[marker.end() if marker else 0 :], _END, keep=True)
             yield from (piece for piece in pieces if len(piece) <= LONGEST)
 
 
-def split(text: str, joint: re.Pattern[str]) -> list[str]:
-    """The pieces between joints. A joint inside a code span is none."""
+def split(text: str, joint: re.Pattern[str], *, keep: bool = False) -> list[str]:
+    """The pieces between joints, with `keep` each ending in its own. A joint inside a code span is none."""
     pieces, at = [], 0
     for found in joint.finditer(mask(text)):
-        pieces.append(text[at : found.start()].strip())
+        pieces.append(text[at : found.end() if keep else found.start()].strip())
         at = found.end()
     return [piece for piece in (*pieces, text[at:].strip()) if piece]
 
@@ -68,12 +92,12 @@ def mask(text: str) -> str:
 
 
 def asks(sentence: str) -> bool:
-    return bool(_QUESTION.search(mask(sentence)))
+    return bool(_QUESTION.match(sentence) or _ASKING.search(mask(sentence)))
 
 
 def supposes(sentence: str) -> bool:
     """Whether it is a wish, a guess, a hypothesis or hearsay."""
-    return bool(_SUPPOSED.search(mask(sentence)))
+    return _SUPPOSED(sentence)
 
 
 def is_negative(sentence: str) -> bool:
@@ -81,7 +105,7 @@ def is_negative(sentence: str) -> bool:
 
 
 def is_one_off(sentence: str) -> bool:
-    return bool(_ONCE.search(mask(sentence)))
+    return _ONCE(sentence)
 
 
 def find_whole(part: str, text: str) -> re.Match[str] | None:

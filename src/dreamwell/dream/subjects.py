@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from dreamwell.dream.sentences import asks, is_negative, mask, sentences, split, supposes
+from dreamwell.dream.sentences import asks, cue, is_negative, mask, pattern, sentences, split, supposes
 from dreamwell.search.tokens import terms
 
 Shape = Literal["", "number", "code", "name", "word"]
@@ -23,57 +23,55 @@ _CLAUSE = re.compile(
 _FRONTED = re.compile(r"\W*(?:(?:on|in|for|under|with|when|during|inside)\s|在|对于)", re.IGNORECASE)
 _ASIDE = re.compile(r"\s\([^()]*\)|（[^（）]*）|\*\*|^\[[^\[\]]*\](?!\()")
 _LABEL = re.compile(r":\s|：|\s=\s|\s\|\s")
-_LINK = re.compile(
-    r"""\b(?:(?P<be>is|are|isn['’]t|aren['’]t|remains|stays)
-          | (?P<moved>became|changed|moved|switched|renamed|bumped|upgraded|downgraded|raised|lowered|increased|reduced)
-          | (?P<has>uses?|using|runs?|running|listens?|listening|lives?|requires?|defaults?|expires?|points?))\b
-      | (?P<moved_>改成|改为|改到|换成|换到|变成|变为|升级到|迁移到|迁到) | (?P<be_>是|(?<![因作认])为)
-      | (?P<has_>使用|运行在|监听|跑在|用)""",
-    re.IGNORECASE | re.VERBOSE,
+_LINK = pattern(
+    r"""\b(?:(?P<be>became|is|are|isn't|aren't|remains|stays)
+          | (?P<moved>changed|moved|switched|renamed|bumped|(?:up|down)graded|raised|lowered
+             |increased|reduced)
+          | (?P<has>uses?|using|runs?|running|listens?|listening|lives?|requires?|defaults?|expires?
+             |points?))\b
+      | (?P<moved_>改[成为到]|换[成到]|变[成为]|升级到|迁移?到) | (?P<be_>是|(?<![因作认])为)
+      | (?P<has_>使用|运行在|监听|跑在|用)"""
 )
-_UNIT = r"(?:%|\s?(?:ms|s|secs?|seconds?|mins?|minutes?|h|hours?|days?|weeks?|[kmgt]i?b|am|pm)\b|\s?(?:秒|分钟|小时|天))"
+_UNIT = r"""(?:%|\s?(?:ms|s|secs?|seconds?|mins?|minutes?|h|hours?|days?|weeks?|[kmgt]i?b|am|pm)\b
+    |\s?(?:秒|分钟|小时|天))"""
 _VALUE = re.compile(
     rf"""`(?P<span>[^`]+)`
       | (?<![A-Za-z0-9_./@-])(?:(?P<number>v?\d++(?:[.:,-]\d++)*+{_UNIT}?)(?![A-Za-z0-9_/@-])
-          | (?P<exact>[A-Za-z0-9~.+-]*+[/@_][A-Za-z0-9_./@~+-]*[A-Za-z0-9/]|https?://[!-~]*[A-Za-z0-9/]))""",
+          | (?P<exact>[A-Za-z0-9~.+-]*+[/@_][A-Za-z0-9_./@~+-]*[A-Za-z0-9/]
+             |https?://[!-~]*[A-Za-z0-9/]))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NUMBER = re.compile(r"v?\d[\d.]*")
 _FORMER = re.compile(r"\bfrom (?:port |version )?\S+(?= to )|\s(?:instead of|rather than)\s.*|从\s*\S+?\s*$")
-_NOT_NOW = re.compile(
-    r"""\b(?:was|were)\b(?!\ (?:changed|moved|renamed|switched))
-      | \b(?:used\ to|previously|formerly|will|going\ to|plan(?:s|ning)?\ to|wants?|let['’]?s|should|try|tomorrow
-           |check|verify|ensure|make\ sure|confirm|whether)\b
-      | 以前|之前|原来|曾经|将会|打算|计划|想|试试|确认|检查""",
-    re.IGNORECASE | re.VERBOSE,
+_NOT_NOW = cue(
+    "was, were, used to, previously, formerly, will, going to, plan to, plans to, planning to, want, wants,"
+    " let's, lets, should, try, tomorrow, check, verify, ensure, make sure, confirm,"
+    " 以前, 之前, 原来, 曾经, 将会, 打算, 计划, 想, 试试, 确认, 检查"
 )
-_CHANGED = re.compile(
-    r"\b(?:now|actually|no longer|any ?more|these days|instead|correction)\b|现在|已经|不再|其实",
-    re.IGNORECASE,
-)
+_PASSIVE = re.compile(r"\b(?:was|were) (?=changed|moved|renamed|switched)")
+_CHANGED = cue("now, actually, no longer, anymore, these days, instead, correction, 现在, 已经, 不再, 其实")
+_LONGEST_CLAUSE = 120
 _PADDING = re.compile(
     r"^(?:\W|(?:now|currently|actually|still|also|not|no longer|set|to|an?|the|called|named)\b|现在|已经)*+"
     r"(.*?)(?:[\s.!。！了的|\"”]|\b(?:now|again|any ?more|these days|instead)\b)*+$",
     re.IGNORECASE,
 )
 _SCOPE = re.compile(
-    r"""\b(?:staging|prod(?=uction\b|\b)|preview|sandbox|qa|ci|docker|windows|mac(?=os\b|\b)|linux|legacy|old)
-          (?:\b|uction|os)
-      | \bbranch\ \S+ | \S+\ branch\b | 生产|线上|预发|测试环境|\S{1,20}\s?分支""",
-    re.IGNORECASE | re.VERBOSE,
+    r"\b(?:staging|prod(?:uction)?|preview|sandbox|qa|ci|docker|windows|macos|linux|legacy|old)\b"
+    r"|生产|线上|预发|测试环境"
 )
-_PERSON = (
-    r"^(?:I|(?:the )?(?:user|customer|client))\b(?:['’]ve|['’]m| have| has| am| is| now| just| recently)*"
-)
+_BRANCH = re.compile(r"(?<!\S)(?:\S+ )?branch\b(?: `\S+| [a-z0-9]*[/-]\S+)?|[!-~]{1,40} ?分支")
+_PERSON = r"""(?:I|(?:the\ )?(?:user|customer|client))\b
+    (?:'ve|'m|\ (?:have|has|am|is|now|just|recently)\b)*"""
 _PERSONAL = (
-    (re.compile(rf"{_PERSON} (?:lives?|living|based) in\b", re.IGNORECASE), "home is"),
-    (re.compile(rf"{_PERSON} moved to\b", re.IGNORECASE), "new home is"),
-    (re.compile(rf"{_PERSON} work(?:s|ing)? (?:at|for)\b", re.IGNORECASE), "employer is"),
-    (re.compile(r"^(?:the )?(?:user|customer|client)(?:['’]s|(?= (?:is|uses)\b))", re.IGNORECASE), "my"),
+    (pattern(rf"{_PERSON}\ (?:lives?|living|based)\ in\b"), "home is"),
+    (pattern(rf"{_PERSON}\ moved\ to\b"), "new home is"),
+    (pattern(rf"{_PERSON}\ work(?:s|ing)?\ (?:at|for)\b"), "employer is"),
+    (pattern(r"(?:the\ )?(?:user|customer|client)(?:'s|(?=\ (?:is|uses)\b))"), "my"),
 )
-_FILLER = """now current actually still always never longer anymore instead please remember note fyi btw update ok okay
-    yes state status value number set use run listen live move change switch dev development local project repo
-    cannot dont"""
+_FILLER = """now current actually still always never longer anymore instead please remember note fyi btw
+    update ok okay yes state status value number set use run listen live move change switch dev development
+    local project repo cannot dont today yesterday"""
 _FILLER_UNSPACED = re.compile(
     r"现在|目前|当前|已经|其实|我们|用户的|状态|不再|不要|禁止|总是|[的了是在把都我不没请号已]"
 )
@@ -116,12 +114,12 @@ def assertions(text: str, heading: str = "") -> Iterator[Assertion]:
     for sentence in sentences(text):
         if asks(sentence) or supposes(sentence):
             continue
-        setting, changed = "", bool(_CHANGED.search(sentence))
+        setting, changed = "", _CHANGED(sentence)
         for clause in split(sentence, _CLAUSE):
             if _FRONTED.match(clause) and not _LINK.search(clause):
                 setting = clause
-            elif not _NOT_NOW.search(mask(clause)) and (found := _read(clause, heading, setting, changed)):
-                yield found
+            elif len(clause) <= _LONGEST_CLAUSE and not _NOT_NOW(_PASSIVE.sub("", clause)):
+                yield from filter(None, [_read(clause, heading, setting, changed)])
 
 
 def words(text: str) -> frozenset[str]:
@@ -135,13 +133,16 @@ def words(text: str) -> frozenset[str]:
 
 
 def scope_of(text: str) -> frozenset[str]:
-    return frozenset(term[:4] for found in _SCOPE.findall(text) for term in terms(found))
+    text = text.lower()
+    found = _SCOPE.findall(text) + (_BRANCH.findall(text) if "branch" in text or "分支" in text else [])
+    return frozenset("prod" if term == "product" else term for each in found for term in terms(each))
 
 
 def _read(clause: str, heading: str, setting: str, changed: bool) -> Assertion | None:
     text = _ASIDE.sub("", clause).strip("| ")
-    for pattern, plain in _PERSONAL:
-        text = pattern.sub(plain, text)
+    for frame, plain in _PERSONAL:
+        if personal := frame.match(text):
+            text = plain + text[personal.end() :]
     scope = scope_of(f"{heading}\n{setting}\n{clause}")
     *labels, text = split(text, _LABEL) or [""]
     link = _LINK.search(mask(text))
@@ -180,7 +181,9 @@ def _value(text: str, verb: str) -> tuple[str, Shape, str]:
         value = found[0][found[0].lastgroup or 0]
         shape: Shape = "number" if found[0]["number"] or _NUMBER.fullmatch(value) else "code"
         return value, shape, f"{text[: found[0].start()]} {text[found[0].end() :]}"
-    rest, _, text = text.rpartition(" to ") if verb == "moved" else ("", "", text)
+    rest, to, text = text.rpartition(" to ") if verb == "moved" else ("", "", text)
+    if verb == "moved" and not to and text.startswith(" ") and " " in text.strip(" 了。"):
+        return "", "", ""
     bare = _PADDING.match(text) if verb and not found and len(text) < 60 else None
     value = bare[1] if bare else ""
     if not value or value.count(" ") > 2 or (not value.isascii() and " " not in value and len(value) > 12):

@@ -13,21 +13,20 @@ from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
 from dreamwell.dream.literals import as_code, clip, code_spans
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.record import Record, Trace
-from dreamwell.dream.sentences import find_whole, is_negative, sentences
+from dreamwell.dream.sentences import cue, find_whole, is_negative, pattern, sentences
 
-_UNKNOWN = re.compile(
-    r"""(?:unknown|unrecognized|invalid|no\ such)\ (?:sub)?(?:command|option|flag|arguments?|choice|task|script)
-      | missing\ script | (?:command|script)\ (?:\S+\ )?not\ found | no\ rule\ to\ make\ target | is\ not\ a\ \w+\ command
-      | no\ module\ named | 未找到命令|不是内部或外部命令""",
-    re.IGNORECASE | re.VERBOSE,
+_UNKNOWN = pattern(
+    r"""(?:unknown|unrecognized|invalid|no\ such)\ (?:sub)?(?:command|option|flag|arguments?|choice|task)
+      | missing\ script | (?:command|script)\ (?:\S+\ )?not\ found | no\ rule\ to\ make\ target
+      | is\ not\ a\ \w+\ command | no\ module\ named | 未找到命令|不是内部或外部命令"""
 )
 _ABSENT = re.compile(
     r"no such file|does not exist|cannot find (?:the )?(?:path|file)|没有那个文件|不存在", re.IGNORECASE
 )
-_HEDGED = re.compile(
-    r"""\b(?:fail\w*|errors?|missing|removed|renamed|deprecated|old|if|optional|creat\w+|generat\w+|writ\w+|output|e\.g|example)\b
-      | 失败|报错|如果|生成|创建""",
-    re.IGNORECASE | re.VERBOSE,
+_HEDGED = cue(
+    "fail, fails, failed, error, errors, missing, removed, renamed, deprecated, old, if, optional, create,"
+    " creates, created, generate, generates, generated, write, writes, written, output, e g, example,"
+    " 失败, 报错, 如果, 生成, 创建"
 )
 _PATH = re.compile(r"\.?/?[\w.-]++(?:/[\w.-]++)++/?")
 _Tried = tuple[Trace, Attempt]
@@ -54,26 +53,34 @@ def _named(target: Target) -> Iterator[tuple[str, bool]]:
         yield from ((" ".join(line.split()), True) for line in lines if 0 < len(line) < 200)
     elif "`" in claim.text and claim.kind not in ("trap", "failure"):
         for sentence in sentences(claim.text):
-            firm = not (claim.condition or is_negative(sentence) or _HEDGED.search(sentence))
+            firm = not (claim.condition or is_negative(sentence) or _HEDGED(sentence))
             yield from ((span, firm) for span in code_spans(sentence))
 
 
 def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:
     commands = {name for name in names if " " in name}
+    programs = {name.partition(" ")[0] for name in commands}
     paths = {name.removeprefix("./").rstrip("/"): name for name in sorted(names) if _PATH.fullmatch(name)}
     uses: dict[str, list[_Tried]] = defaultdict(list)
     for trace in record.traces if commands or paths else ():
         for attempt in trace.attempts:
-            found = {" ".join(step.words[:end]) for step in attempt.steps for end in range(2, 9)} & commands
+            steps = [step for step in attempt.steps if step.words[0] in programs]
+            found = {" ".join(step.words[:end]) for step in steps for end in range(2, 9)} & commands
             files = [attempt.call.target, *(word for step in attempt.steps for word in step.words[:20])]
-            found.update(paths[tail] for file in files for tail in _tails(file) if tail in paths)
+            found.update(
+                paths[tail]
+                for file in files
+                if "/" in file or "\\" in file
+                for tail in _tails(file)
+                if tail in paths
+            )
             for name in found:
                 uses[name].append((trace, attempt))
     return uses
 
 
 def _tails(file: str) -> list[str]:
-    if len(file) > 300 or ("/" not in file and "\\" not in file):
+    if len(file) > 300:
         return []
     parts = file.replace("\\", "/").rstrip("/").split("/")
     return ["/".join(parts[start:]) for start in range(len(parts) - 1)]
@@ -96,7 +103,7 @@ def _outcome(name: str, tried: list[_Tried]) -> tuple[Finding, tuple[Said, ...]]
     if not refusals:
         return ("used", (last,)) if last else None
     evidence = tuple(sorted(refusals.values(), key=lambda each: each.when, reverse=True))
-    # Once is enough only for what has never worked: a session may stand in the wrong folder, or lack a program.
+    # Once is enough only for what never worked: a session may be in the wrong folder, or lack a program.
     sure = len(evidence) > 1 or not (last or "command not found" in evidence[0].text)
     return "disputed" if sure else "doubted", evidence
 

@@ -14,13 +14,18 @@ from dreamwell.search.tokens import terms
 
 _THING = r"(?:the |port |version )?(?P<{}>`[^`]+`|[A-Za-z0-9@~./_-]*[A-Za-z0-9/])"
 _OLD, _NEW = _THING.format("old"), _THING.format("new")
-_WE = r"\b(?:we|i|(?:this|the|our) (?:repo|project|team|codebase))(?:['’]ve|['’]re| have| has| are| now| only| always)*"
+_WE = (
+    r"\b(?:we|i|(?:this|the|our) (?:repo|project|team|codebase))"
+    r"(?:['’]ve|['’]re| have| has| are| now| only| always)*"
+)
 _AROUND = r"(?: (?:here|now|(?:in|for) [\w ]{1,30}))*"
 _FORMS = tuple(
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"(?:{_WE}|\balways|\bfrom now on,?) (?:uses?|using) {_NEW}{_AROUND},? (?:not|never|instead of|rather than) {_OLD}",
-        rf"\b(?:is|are|it['’]s)(?: now| actually| called| on| at| in)* {_NEW}(?: now)?, not (?:on |at |in )?{_OLD}",
+        rf"(?:{_WE}|\balways|\bfrom now on,?) (?:uses?|using) {_NEW}{_AROUND},? "
+        rf"(?:not|never|instead of|rather than) {_OLD}",
+        rf"\b(?:is|are|it['’]s)(?: now| actually| called| on| at| in)* {_NEW}(?: now)?,"
+        rf" not (?:on |at |in )?{_OLD}",
         rf"\b(?:switched|moved|migrated|changed|upgraded|renamed)\b[\w ]{{0,40}}? from {_OLD} to {_NEW}",
         rf"\b(?:renamed|replaced) {_OLD} (?:to|with|by) {_NEW}",
         rf"(?<!\S){_OLD} (?:was|is|has been|got)(?: now)? (?:renamed|replaced) (?:to|with|by) {_NEW}",

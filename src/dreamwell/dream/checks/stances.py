@@ -12,92 +12,79 @@ from typing import Literal
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said
 from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Target
-from dreamwell.dream.sentences import asks, split
+from dreamwell.dream.sentences import asks, cue, pattern, split
 from dreamwell.dream.subjects import words
 
 Stance = Literal["likes", "dislikes", "must"]
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text.replace("'", "['’]"), re.IGNORECASE | re.VERBOSE)
-
-
-_FOND = (
-    r"(?:like[sd]?|love[sd]?|enjoy\w*|prefers?|into|fan|keen|fond|interested|drawn|favou?rites?|appreciate)"
+_FOND = r"(?:like[sd]?|love[sd]?|enjoy\w*|prefers?|into|fan|keen|fond|interested|drawn|favou?rites?)"
+_AVERSE = r"(?:dislik\w+|hate[sd]?|can't\ stand|(?:tired|sick)\ of|gone\ off|lost\ interest|moved\ on)"
+_WHO = r"""^\W*(?:(?:the\ )?(?:user|customer|client)|I|he|she|they|(?-i:[A-Z][a-z]+))?\ ?
+    (?:(?:really|also|now|still|currently)\ )*"""
+_CLAIMS: dict[Stance, re.Pattern[str]] = {
+    "dislikes": pattern(
+        rf"""{_WHO}(?:dislikes?|hates?|do(?:es)?(?:\ not|n't)\ (?:like|enjoy)):?\ (.+)
+          | ^(?:用户|我)?(?:不喜欢|讨厌)(.+)"""
+    ),
+    "likes": pattern(
+        rf"""{_WHO}(?:likes?|loves?|enjoys?|prefers?|(?:is|am)\ (?:into|interested\ in|a\ fan\ of)):?\ (.+)
+          | \bfavou?rite\ [\w ]{{1,30}}?(?:\ is|:)\ (.+) | ^(?:用户|我)?很?(?:喜欢|偏好)(.+)"""
+    ),
+    "must": pattern(
+        r"""^\W*(?:(?:the\ )?(?:user|customer)|I)\ (?:still\ )?(?:needs?|has|have|plans?|wants?)\ to:?\ (.+)
+          | ^\[\ \]\ (.+) | ^(?:用户|我)(?:需要|打算)(.+)
+          | ^[^:]{0,40}?(?:\b(?:to-?\ ?dos?|tasks?)\b[^:]{0,20}?(?::|\ includes?|\ to\b)|待办[:：])\ ?(.+)
+          | ^(?:.{0,20}?\bhas\ )?(.+?)\ (?:is\ )?on\ \S+\ (?:\S+\ )?to-?do\ list"""
+    ),
+}
+_CLAIM_CUE = re.compile(
+    r"like|love|enjoy|prefer|into|interest|fan of|favo|hate|s to|^i \w+ to|to.?do|task|\[ \]|[喜讨偏待需打]"
 )
-_AVERSE = r"(?:dislik\w+|hate[sd]?|can't\ stand|tired\ of|sick\ of|gone\ off|lost\ interest|moved\ on)"
-_WHO = r"^\W*(?:(?:the\ )?(?:user|customer|client)|I|he|she|they|(?-i:[A-Z][a-z]+))?\ ?(?:(?:really|also|now|still|currently)\ )*"
-_CLAIMS: tuple[tuple[Stance, re.Pattern[str]], ...] = (
-    (
-        "dislikes",
-        _pattern(
-            rf"{_WHO}(?:dislikes?|hates?|do(?:es)?(?:\ not|n't)\ (?:like|enjoy)):?\ (.+)|^(?:用户|我)?(?:不喜欢|讨厌)(.+)"
-        ),
-    ),
-    (
-        "likes",
-        _pattern(
-            rf"""{_WHO}(?:likes?|loves?|enjoys?|prefers?|(?:is|am)\ (?:into|interested\ in|a\ (?:big\ )?fan\ of)):?\ (.+)
-              | \bfavou?rite\ [\w ]{{1,30}}?(?:\ is|:)\ (.+) | ^(?:用户|我)?很?(?:喜欢|偏好)(.+)"""
-        ),
-    ),
-    (
-        "must",
-        _pattern(
-            r"""^\W*(?:(?:the\ )?(?:user|customer)|I)\ (?:still\ )?(?:needs?|has|have|plans?|wants?|intends?)\ to:?\ (.+)
-              | ^\[\ \]\ (.+) | ^[^:]{0,40}?(?:\b(?:to-?\ ?dos?|tasks?)\b[^:]{0,20}?(?::|\ includes?|\ is\ to)|待办[:：])\ ?(.+)
-              | (?:^.{0,20}?\bhas\ )?(.+?)\ (?:is\ )?on\ \S+\ (?:\S+\ )?to-?do\ list | ^(?:用户|我)(?:需要|打算)(.+)"""
-        ),
-    ),
-)
-_CLAIM_CUE = _pattern(rf"{_FOND}|hate|\bto\b|to-?do|task|\[\ \]|喜欢|讨厌|偏好|待办|需要|打算")
-_LIST_HEADING = _pattern(r"\bto-?\ ?dos?\b|\btasks\b|待办")
-_TAIL = _pattern(r"\s(?:\(|(?:over|as\ an?|when|because|rather|instead|but)\s|[-–—]\s)|[;,，（]")
+_LIST_HEADING = pattern(r"\bto-?\ ?dos?\b|\btasks\b|待办")
+_TAIL = pattern(r"\s(?:\(|(?:over|as\ an?|when|because|rather|instead|but)\s|[-–—]\s)|[;,，（]")
+_SORT = pattern(r"\b(?:kind|type|sort|style|genre|topic|subject)s?\b|\ in\ \w+$|^\w+\ (?:about|from)\ ")
 _QUOTED = re.compile(r"[\"“《]([^\"“”《》]+)[\"”》]")
 _NAME = re.compile(r"(?<![\w/])(?:[A-ZÀ-Þ][\w.'’-]*+ ?)++(?!/)")
 
-_CLAUSE = _pattern(
-    r"[;；，]|,?\ (?:but|though|although|however|whereas)\b|,\ (?:and\ |so\ )?(?=(?:now|I|it|my)\b)|\ and\ (?=now|I\b)|但是?"
+_CLAUSE = pattern(
+    r"""[;；，]|但是? | ,?\ (?:but|though|although|however|whereas)\b
+      | ,\ (?:and\ |so\ )?(?=(?:now|I|it|my)\b) | \ and\ (?=now|I\b)"""
 )
-_OUTRANKED = _pattern(r"\b(?:over|(?:more|rather)\ (?:so\ )?than|instead\ of)\b")
-_SPEAKER = _pattern(r"\b(?:I|my|me|it\ used)\b|我|喜欢")
-_OTHERS = _pattern(
-    r"\b(?:he|she|they|people|who|you|my\ (?!favou?rite|taste|pref)\w+)\ (?:really\ )?(?:used\ to|(?:dis)?likes?|loves?|hates?|do(?:es)?n't)\b"
+_OUTRANKED = pattern(r"\b(?:over|(?:more|rather)\ (?:so\ )?than|instead\ of)\b")
+_SPEAKER = pattern(r"\b(?:I|my|me|it\ used)\b|我|喜欢")
+_OTHERS = pattern(
+    r"""\b(?:he|she|they|people|who|you|my\ (?!favou?rite|taste|pref)\w+)\ (?:really\ )?
+        (?:used\ to|(?:dis)?likes?|loves?|hates?|do(?:es)?n't)\b"""
 )
-_IF = _pattern(r"\b(?:if|suppose|imagine|maybe|might|wish|hope)\b|如果|也许|可能")
-_PAST = _pattern(r"(?<!'m\ )(?<!am\ )(?<!get\ )(?<!got\ )\bused\ to\b|以前|曾经")
-_LIKING = _pattern(rf"(?<!'d\ )(?<!would\ )(?<!,\ )\b{_FOND}\b|\ball\ about\b|喜欢")
-_AVERSION = _pattern(
+_IF = cue("if, suppose, imagine, maybe, might, wish, hope, 如果, 也许, 可能")
+_PAST = pattern(r"(?<!'m\ )(?<!am\ )(?<!g[eo]t\ )\bused\ to\b|以前|曾经")
+_LIKING = pattern(rf"(?<!'d\ )(?<!would\ )(?<!,\ )\b{_FOND}\b|\ball\ about\b|喜欢")
+_AVERSION = pattern(
     rf"\b{_AVERSE}\b|(?:\bnot|n't|\bno\ longer|\bless|\bnever)\ (?:\w+\ ){{0,3}}{_FOND}\b|不再?喜欢|讨厌"
 )
-_OVER = _pattern(r"\bany\ ?more\b|\bno\ longer\b|不再")
-_STILL = _pattern(r"\bstill\ (?:do|am|like|love|enjoy)\b|\bagain\b|还是|仍然")
-_PLANNED = _pattern(
-    r"""(?<!longer\ )(?<!n't\ )(?<!not\ )\b(?:(?:need|have|got|plan|planning|going|want|remember|forgot|me)\ to|must|should|add(?:ed)?)\b
+_OVER = cue("anymore, any more, no longer, 不再")
+_LATELY = cue("now, actually, lately, started, these days, come to, grown to, 现在, 开始")
+_STILL = cue("still do, still am, still like, still love, still enjoy, again, 还是, 仍然")
+_PLANNED = pattern(
+    r"""(?<!longer\ )(?<!n't\ )(?<!not\ )
+        \b(?:(?:need|have|got|plan|planning|going|want|remember|forgot|me)\ to|must|should|add(?:ed)?)\b
       | 还要|还得|需要|打算"""
 )
-_UNDONE = _pattern(
-    r"(?:n't|\bnot|\bnever)\ (?!need|have\ to)|\b(?:almost|nearly|yet|half|started|once|after|when|will|trying)\b|'ll|还没|没有"
+_UNDONE = pattern(
+    r"""(?:n't|\bnot|\bnever)\ (?!need|have\ to) | 'll | 还没|没有
+      | \b(?:almost|nearly|yet|half|started|once|after|when|will|trying)\b"""
 )
-_DONE = _pattern(
-    r"""\b(?:finished|completed|done|managed\ to|handled|wrapped\ up|took\ care|taken\ care|cancel+ed|no\ longer
-         |(?:don't|do\ not)\ (?:need|have)\ to|(?:cross|check|tick)(?:ed)?\b.{0,60}\boff
+_DONE = pattern(
+    r"""\b(?:finished|completed|done|managed\ to|handled|wrapped\ up|(?:took|taken)\ care|cancel+ed
+         |no\ longer|(?:don't|do\ not)\ (?:need|have)\ to|(?:cross|check|tick)(?:ed)?\b.{0,60}\boff
          |(?:remove|delete|take|took|drop)\w*\b.{0,80}\b(?:list|tasks|to-?dos?))\b
       | 已经|完成|做完|完了|搞定|取消|不用"""
 )
-_DID = _pattern(
-    r"\bI(?:'ve|\ have)?\ (?:(?:just|already|also|actually|finally)\ )*(\w+ed|paid|bought|wrote|written|sent|made|did|went|met)\b"
+_IRREGULAR = {"paid": "pay", "bought": "buy", "wrote": "write", "sent": "send", "made": "make", "went": "go"}
+_DID = pattern(
+    rf"\bI(?:'ve|\ have)?\ (?:(?:just|already|also|actually|finally)\ )*(\w+ed|{'|'.join(_IRREGULAR)})\b"
 )
-_IRREGULAR = {
-    "paid": "pay",
-    "bought": "buy",
-    "wrote": "write",
-    "written": "write",
-    "sent": "send",
-    "made": "make",
-    "went": "go",
-    "met": "meet",
-}
 
 
 @dataclass(frozen=True)
@@ -131,7 +118,8 @@ def check(targets: Sequence[Target], typed: Sequence[Said]) -> Iterator[Ruling]:
         rarest = sorted(key, key=lambda term: (len(remarks[term]), term))[:2]
         heard = [remark for term in rarest for remark in remarks[term] if _bears(remark, each, key)]
         if heard:
-            last = max(heard, key=lambda remark: remark.said.when)
+            firm = [remark for remark in heard if remark.says[each.stance] != "doubted"]
+            last = max(reversed(firm or heard), key=lambda remark: remark.said.when)
             yield Ruling(
                 each.target,
                 last.says[each.stance],
@@ -145,8 +133,8 @@ def _held(target: Target) -> _Held | None:
     text = claim.text.replace("**", "").rstrip(".。")
     if claim.shape == "code" or len(text) > 200 or "\n" in text or claim.condition:
         return None
-    for stance, pattern in _CLAIMS if _CLAIM_CUE.search(text) else ():
-        if found := pattern.search(text):
+    for stance, frame in _CLAIMS.items() if _CLAIM_CUE.search(text.lower()) else ():
+        if found := frame.search(text):
             return _Held(target, stance, _TAIL.split(found[found.lastindex or 0])[0])
     listed = claim.shape == "bullet" and _LIST_HEADING.search(claim.heading) and not _DONE.search(text)
     return _Held(target, "must", _TAIL.split(text)[0]) if listed and not text.startswith("[") else None
@@ -155,7 +143,8 @@ def _held(target: Target) -> _Held | None:
 def _key(held: _Held, counts: Counter[str]) -> frozenset[str]:
     """The words by which the thing will be spoken of: its name, if it has one."""
     named = _QUOTED.findall(held.thing) or (_NAME.findall(held.thing) if held.stance != "must" else [])
-    every = words(" ".join(named)) or words(held.thing)
+    plain = held.thing if held.stance == "must" else _SORT.sub("", held.thing)
+    every = words(" ".join(named)) or words(plain)
     return (
         every
         if named or held.stance == "must"
@@ -172,12 +161,14 @@ def _bears(remark: _Remark, held: _Held, key: frozenset[str]) -> bool:
     verb = words(held.thing.strip("\"“'").split(" ")[0])
     if remark.verb and not remark.verb & verb:
         return False
-    return not absent or (len(absent) == 1 and len(key) > 3) or (absent == verb and len(key) > 2)
+    # People name a task more briefly when it is done than when they set it.
+    brief = (len(absent) == 1 and len(key) > 3) or (absent == verb and len(key) > 2)
+    return not absent or (brief and remark.says["must"] == "ended")
 
 
 def _remarks(sentence: Said) -> Iterator[_Remark]:
     text = sentence.text
-    if _IF.search(text) or (asks(text) and not _DONE.search(text.partition("you")[2])):
+    if _IF(text) or (asks(text) and not _DONE.search(text.partition("you")[2])):
         return
     for clause in split(text, _CLAUSE):
         if task := _task(clause, sentence):
@@ -193,12 +184,14 @@ def _remarks(sentence: Said) -> Iterator[_Remark]:
 def _taste(clause: str, sentence: str) -> dict[Stance, Finding]:
     averse = _AVERSION.search(clause)
     if _PAST.search(clause):
-        if _STILL.search(sentence):
+        if _STILL(sentence):
             return {}
         return {"dislikes": "ended"} if averse else {"likes": "ended"} if _LIKING.search(clause) else {}
     if averse:
-        return {"likes": "ended" if _OVER.search(clause) else "disputed", "dislikes": "affirmed"}
-    return {"likes": "affirmed", "dislikes": "disputed"} if _LIKING.search(clause) else {}
+        return {"likes": "ended" if _OVER(clause) else "disputed", "dislikes": "affirmed"}
+    # A passing kind word is not yet a change of heart.
+    dislike: Finding = "disputed" if _LATELY(clause) else "doubted"
+    return {"likes": "affirmed", "dislikes": dislike} if _LIKING.search(clause) else {}
 
 
 def _task(clause: str, sentence: Said) -> _Remark | None:

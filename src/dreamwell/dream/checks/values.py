@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
@@ -14,7 +15,7 @@ from dreamwell.dream.record import Record
 from dreamwell.dream.sentences import asks, find_whole, is_one_off, sentences, supposes
 from dreamwell.dream.subjects import Assertion, assertions, scope_of, words
 
-_LONGEST_REPORT = {"shell": 300, "other": 4_000}
+_LONGEST_REPORT = {"shell": 300, "read": 300, "other": 4_000}
 """Longer output is a listing or a log, and does not speak of the present."""
 _OPPOSITES = [
     set(group.split())
@@ -48,6 +49,8 @@ _DENIED = re.compile(
 _LASTING = re.compile(
     r"\b(?:we|i|always|never|is|are|does|no longer|any ?more)\b|n['’]t \w+ on|我|不再|以后", re.IGNORECASE
 )
+_STATING = re.compile(r" (?:is|are|now|port|version)\b|[\d是为]: |[是为]|端口")
+_ORDER = re.compile(r"(?:(?:please|now|then|just) )*(?:run|use|point)\b|请?用", re.IGNORECASE)
 _LOOSE = {"server", "servic", "app", "new", "default", "服", "务", "器"}
 """Words that people add to a subject without meaning another."""
 
@@ -82,7 +85,7 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
     if not claims:
         return
     reports = sorted(_reports(record, typed), key=lambda report: report.said.when)
-    heard = _by_subject(reports, {(claim.subject, claim.scope) for _, claim in claims})
+    heard = _by_subject(reports, [claim for _, claim in claims])
     setbacks = _setbacks(record, typed) if any(claim.numbered for _, claim in claims) else {}
     states: dict[frozenset[str], set[str]] = defaultdict(set)
     for assertion in [claim for _, claim in claims] + [report.assertion for report in reports]:
@@ -100,7 +103,8 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
 def _reports(record: Record, typed: Sequence[Said]) -> Iterator[_Report]:
     for sentence in typed:
         if not is_one_off(sentence.text.replace("today", "")):
-            yield from (_Report(assertion, sentence) for assertion in assertions(sentence.text))
+            found = (each for each in assertions(sentence.text) if not _ORDER.match(each.clause))
+            yield from (_Report(assertion, sentence) for assertion in found)
     for trace in record.traces:
         for attempt in filter(_tells, trace.attempts):
             for plain, quote in _stated(attempt.result.text):
@@ -119,7 +123,7 @@ def _tells(attempt: Attempt) -> bool:
 def _stated(output: str) -> list[tuple[str, str]]:
     """Each statement in a tool's output, with its quote. A JSON object is about its first field."""
     if not output.startswith("{"):
-        return [(sentence, sentence) for sentence in sentences(output)]
+        return [(each, each) for each in sentences(output) if _STATING.search(each)]
     try:
         fields = [f"{key}: {value}" for key, value in json.loads(output).items()]
     except (ValueError, RecursionError):
@@ -130,23 +134,24 @@ def _stated(output: str) -> list[tuple[str, str]]:
 _Key = tuple[frozenset[str], frozenset[str]]
 
 
-def _by_subject(reports: list[_Report], keys: set[_Key]) -> dict[_Key, list[_Report]]:
+def _by_subject(reports: list[_Report], claims: list[Assertion]) -> dict[_Key, list[_Report]]:
     """A report goes to the claims with its subject, or else to the only subject that it can mean."""
-    fuller: dict[_Key, list[_Key]] = defaultdict(list)
-    for subject, scope in keys:
-        for term in subject:
-            fuller[subject - {term}, scope].append((subject, scope))
+    keys = {(claim.subject, claim.scope) for claim in claims}
+    fuller: dict[_Key, set[_Key]] = defaultdict(set)
+    for claim in (claim for claim in claims if claim.value):
+        # "The port is 9090 now" names nothing but a measure.
+        for part in [*(claim.subject - {term} for term in claim.subject), frozenset([claim.measure])]:
+            fuller[part, claim.scope].add((claim.subject, claim.scope))
     heard: dict[_Key, list[_Report]] = defaultdict(list)
     for report in reports:
-        subject, scope = key = report.assertion.subject, report.assertion.scope
-        near = [key] if key in keys else []
-        if not near and report.said.evidence.origin == "user" and report.assertion.value:
-            near = [(subject - {term}, scope) for term in subject if (subject - {term}, scope) in keys]
-            near += [*fuller.get(key, ()), *([(frozenset(), scope)] if (frozenset(), scope) in keys else [])]
-            # "The port is 9090 now" names no subject, so it can only mean a claim about a port.
-            near = list(dict.fromkeys(near)) if subject else [each for each in keys if each[1] == scope]
-        for each in near if len(near) == 1 or not subject else ():
-            heard[each].append(report)
+        stated = report.assertion
+        subject, scope = key = stated.subject, stated.scope
+        near = {key} & keys
+        if not near and report.said.evidence.origin == "user" and stated.value:
+            near = {(subject - {term}, scope) for term in subject} & keys
+            near.update(islice(fuller.get((subject or frozenset([stated.measure]), scope), ()), 2))
+        if len(near) == 1:
+            heard[near.pop()].append(report)
     return heard
 
 
@@ -164,7 +169,8 @@ def _rule(target: Target, claim: Assertion, reports: list[_Report], states: set[
         if finding == "corrected" and find_whole(heard.value, target.claim.text):
             return None  # The claim knows of that value, and tells it apart.
         same = [each.said for each in reversed(reports) if _agree(each.assertion, heard)]
-        why = f"{'the user said' if report.said.evidence.origin == 'user' else 'a tool reported'} “{clip(heard.clause, 90)}”"
+        speaker = "the user said" if report.said.evidence.origin == "user" else "a tool reported"
+        why = f"{speaker} “{clip(heard.clause, 90)}”"
         subject = claim.subject | claim.scope | {claim.measure, claim.shape, target.claim.condition}
         return Ruling(target, finding, tuple(same), why, claim.clause, claim.value, heard.value, subject)
     return None
@@ -205,11 +211,7 @@ def _near(claim: Assertion, heard: Assertion, finding: Finding) -> Finding | Non
         return finding if claim.shape == "number" else "disputed"
     if not heard.changed:
         return None
-    return (
-        "disputed"
-        if heard.subject < claim.subject and heard.subject and claim.shape == "number"
-        else "doubted"
-    )
+    return "disputed" if heard.subject < claim.subject and claim.shape == "number" else "doubted"
 
 
 def _rivalry(claim: Assertion, heard: Assertion, states: set[str]) -> Finding | None:
@@ -227,15 +229,8 @@ def _rivalry(claim: Assertion, heard: Assertion, states: set[str]) -> Finding | 
         return "corrected" if heard.changed or len(states) > 2 else "disputed"
     if "word" not in (claim.shape, heard.shape):
         return "corrected"
-    if claim.shape != heard.shape:
-        return "disputed" if heard.changed or len(claim.subject) > 1 else None
-    return (
-        "disputed"
-        if heard.changed and len(claim.subject) > 1
-        else "doubted"
-        if heard.changed or len(claim.subject) > 1
-        else None
-    )
+    signs = heard.changed + (len(claim.subject) > 1)
+    return "disputed" if signs > (claim.shape == heard.shape) else "doubted" if signs else None
 
 
 def _series(assertion: Assertion) -> frozenset[str]:

@@ -31,7 +31,7 @@ def propose(record: Record) -> Findings:
         Verdict(target.path, target.claim.start, "contradicted", _evidence(own))
         for target, own in against.items()
     ]
-    proposals = list(_revisions(record, against, found))
+    proposals = _joined(_revisions(record, against, found))
     leads: dict[str, Lead] = {}
     for target, each in found.items():
         if target in against:
@@ -102,7 +102,7 @@ def _revisions(
     }
     done: set[Target] = set()
     # The last of several notes on a subject is the likeliest to be the newest, so it is the one kept.
-    for target in sorted(reversed(against), key=lambda target: target.path == record.index):
+    for target in sorted(against, key=lambda target: target.path != record.index)[::-1]:
         own = against[target]
         subject = (own[0].subject, target.path == record.index)
         superseded = bool(own[0].subject) and subject in current
@@ -117,6 +117,17 @@ def _revisions(
         if proposal.action == "correct":
             current.add(subject)
         yield proposal
+
+
+def _joined(proposals: Iterator[Proposal]) -> list[Proposal]:
+    """One change for all that one statement retires, and for the copies of a claim in one note."""
+    joined: dict[object, Proposal] = {}
+    for proposal in proposals:
+        first = proposal.targets[0]
+        key = proposal.evidence if proposal.action == "retire" else (first.path, first.claim.text)
+        earlier = joined.get(key)
+        joined[key] = replace(earlier, targets=earlier.targets + proposal.targets) if earlier else proposal
+    return list(joined.values())
 
 
 def _revision(

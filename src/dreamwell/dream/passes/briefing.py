@@ -73,7 +73,8 @@ def _orphans(
         for note in notes
     )
     heading = _OTHERS[language_of(after[record.index].text[:2000])]
-    summary = f"Link {notes[0].path if len(notes) == 1 else f'{len(notes)} notes'} from {record.index}, so that sessions can find {'it' if len(notes) == 1 else 'them'}"
+    named = notes[0].path if len(notes) == 1 else f"{len(notes)} notes"
+    summary = f"Link {named}, which no session would find, from {record.index}"
     edits = []
     if len(notes) > _LISTED:
         path = overflow.free_path(heading, taken)

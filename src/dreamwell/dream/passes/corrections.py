@@ -1,7 +1,7 @@
 """Corrections: standing instructions that the user gave, in their own words.
 
 Most of what people type steers one task. A sentence becomes a note only if it says itself that it
-holds for good; one that merely sounds like a rule, or is asked for again and again, is a lead.
+holds for good, or sounds like a rule and is said in a second session. Anything weaker is a lead.
 """
 
 import re
@@ -9,60 +9,79 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
 from dreamwell.dream.checks import replacements
 from dreamwell.dream.checks.ruling import Said, typed
 from dreamwell.dream.literals import clip, literals, missing, squeeze
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import asks, find_whole, is_negative, is_one_off, mask, sentences, split
+from dreamwell.dream.sentences import (
+    asks,
+    cue,
+    find_whole,
+    is_negative,
+    is_one_off,
+    mask,
+    pattern,
+    sentences,
+    split,
+)
 from dreamwell.dream.subjects import scope_of, words
 from dreamwell.search.tokens import terms
 
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text.replace("'", "['’]"), re.IGNORECASE | re.VERBOSE)
-
-
-_OPENING = _pattern(
-    r"""^(?:(?:no|nope|yes|yeah|ok(?:ay)?|and|also|so|but|oh|wait|actually|again|btw|by\ the\ way|important|note)\b[\s,.:!-]*
-        |(?:不对|不是|不|对了|另外|还有|好的?)[，,！\s]+)+"""
+_OPENING = pattern(
+    r"""^(?:(?:no|nope|yes|yeah|ok(?:ay)?|and|also|so|but|oh|wait|actually|again|btw|by\ the\ way|important
+             |note)\b(?!\ that)[\s,.:!-]*
+          |(?:不对|不是|不|对了|另外|还有|好的?)[，,！\s]+)+"""
 )
 _DASH = re.compile(r"\s(?:[-–—]{1,2}|->)\s")
 _START = r"(?:^|[,:;]\ )(?:(?:please|and|but|so)\ )*"
 # What follows "always" or "never" in a complaint, or in a description of the thing being built.
-_NO_ORDER = r"(?!mind|been|seen|heard|had|got|the\b|an?\b|\w+(?<!e)ed\b|\w+(?<![su])s\b|\w{3,}ing\b|show|display|render|return|hide|throw)"
-_STANDING = _pattern(
-    rf"""\b(?:from\ now\ on|from\ here\ on|going\ forward|as\ a\ (?:general\ )?rule|for\ future\ reference)\b
+_NO_ORDER = r"""(?!mind|been|seen|heard|had|got|the\b|an?\b|\w+(?<!e)ed\b|\w+(?<![su])s\b|\w{3,}ing\b
+    |(?:in|on|at|to|for|with|from|by|again|before)\b|show|display|render|return|hide|throw)"""
+_STANDING = pattern(
+    rf"""\b(?:from\ (?:now|here)\ on|going\ forward|as\ a\ (?:general\ )?rule|for\ future\ reference)\b
       | {_START}in\ (?:the\ )?future,?\ (?!we\ (?:will|can|may)|I\b|it\b|this\b)
-      | {_START}(?:(?:(?:you|we)\ (?:should|must|need\ to|have\ to)|we|remember\ to|make\ sure\ (?:to|you)|I\ want\ you\ to)\ )?
-        (?:always|never|(?:don't|do\ not)\ ever)\ {_NO_ORDER}\w
+      | {_START}(?:(?:(?:you|we)\ (?:should|must|need\ to|have\ to)|we|remember\ to|make\ sure\ (?:to|you)
+          |I\ want\ you\ to)\ )?(?:always|never|(?:don't|do\ not)\ ever)\ {_NO_ORDER}\w
       | {_START}(?:every\ time|whenever|each\ time|any\ ?time)\ you\b[^,]+,\ (?!it\b|I\b|the\b|you\b)
-      | ^(?:please\ )?(?:remember|keep\ in\ mind)(?:\ that\b|\ this:|:|,)
-      | \b(?:should|let's|please|^)\b.{{0,30}}\b(?:use|using|prefer|avoid)\b.*\b(?:everywhere|wh(?:er|en)ever\ (?:possible|(?:we|you)\ can))\b
-      | ^I\ (?:(?:always|generally|strongly)\ )?prefer\ (?!th(?:e|is|at|ose|ese)\b|it\b|your\b|option|something).+\b(?:over|to|not|rather)\b
-      | ^we\ (?:only\ |don't\ |do\ not\ )?use\ .+\b(?:here|in\ this\ (?:repo|project|codebase))\b
+      | ^(?:please\ )?remember(?:\ that\b|\ this:|:|,)
+      | (?:^|\b(?:should|let's|please)\b.{{0,30}}\b)(?:use|using|prefer|avoid)\b.*
+          \b(?:everywhere|wh(?:er|en)ever\ (?:possible|(?:we|you)\ can))\b
+      | ^I\ (?:(?:always|generally|strongly)\ )?prefer\ (?!th(?:e|is|at|ose|ese)\b|it\b|your\b|option|some)
+          .+\b(?:over|to|not|rather)\b
+      | {_START}we\ (?:only\ |don't\ |do\ not\ )?use\ .+\b(?:here|in\ this\ (?:repo|project|codebase))\b
       | ^in\ this\ (?:repo|repository|project|codebase),?\ (?:we|always|never|use|don't|do\ not)\b
-      | (?:^|[，,：:]|你|我们|请)(?:以后|今后|往后)(?!再|可能|会|的) | 从现在[起开]|从今 | ^请?记住 | 一律|永远(?:不要|别)|任何时候都
-      | 每次.{{1,30}}(?:都要|都得|必须|都先|记得|务必)"""
+      | (?:^|[，,：:你请]|我们)(?:以后|今后|往后)(?!再|可能|会|的) | 从现在[起开] | 从今 | ^请?记住
+      | 一律 | 永远(?:不要|别) | 任何时候都 | 每次.{{1,30}}(?:都要|都得|必须|都先|记得|务必)"""
 )
-_LIKELY = _pattern(
+_OURS = pattern(r"we\b.{0,12}\buse|(?:this|our)\ (?:repo|project|team)|我们")
+_LIKELY = pattern(
     rf"""{_START}(?:remember\ to|don't\ forget\ to|next\ time|stop\ \w+ing|I\ (?:prefer|told\ you))\b
       | ^(?:don't|do\ not|use)\b.*\b(?:instead|not|use)\b.
-      | \b(?:we|you)\ (?:should|must)(?:n't|\ not|\ be\ using)\b | \bbefore\ (?:you\ )?(?:commit|push|merg|deploy)
-      | \b(?:always|never)\ (?:be|use)\b | \bas\ (?:a\ )?(?:learning|convention|standard)s?\b
-      | ^(?:记得|不要|别)|务必|下次|前先"""
+      | \b(?:we|you)\ (?:should|must)(?:n't|\ not|\ be\ using)\b
+      | \bbefore\ (?:you\ )?(?:commit|push|merg|deploy) | \b(?:always|never)\ (?:be|use)\b
+      | \bas\ (?:a\ )?(?:learning|convention|rule)s?\b | ^(?:记得|不要|别) | 务必 | 下次 | 前先"""
 )
-_UNSURE = _pattern(
-    r"\b(?:maybe|perhaps|might|could|would|wonder|not\ sure|says|said|told\ me)\b|也许|可能|或许"
+_UNSURE = cue("maybe, perhaps, might, could, would, wonder, not sure, says, said, told me, 也许, 可能, 或许")
+_POINTING = pattern(
+    r"\b(?:do|doing|use|like|touch)\ (?:that|this|it|those|these|them)\b(?!\ (?:repo|project))|这样|那样|这么"
 )
-_POINTING = _pattern(
-    r"\b(?:do|doing|use|like|touch|run)\ (?:that|this|it|those|these|them)\b(?!\ (?:repo|project))|这样|那样|这么"
+_CORRECTING = pattern(r"(?:no|nope|wrong|actually)\W+(?:the|our|my)\b|不对|错了")
+_FRAMING = """going forward future every time whenever wherever everywhere possible make sure must need want
+    let ever 以后 今后 记住"""
+_UNTITLED = pattern(
+    r"""^(?:(?:please|just|from\ now\ on|going\ forward|remember(?:\ that|\ to)?|let's|make\ sure
+            |we(?:'re|\ should\ be|\ should))\b[\s,:]*|(?:以后|今后|请|记住)[，：]?)+
+      | (?:,?\ (?:please|going\ forward|from\ now\ on))?[.!。！]*$"""
 )
-_CORRECTING = _pattern(r"^(?:no|nope|wrong|actually)\b|^不对|^不是|^错了")
-_CUE_WORDS = "going forward future every time whenever wherever everywhere possible keep mind make sure must need want let ever"
-_ROUTINE = "commit push merge pull pr branch fix check look review continue go ahead thank let need make want think know tell like get see"
+_REQUEST = pattern(
+    r"""(?:^|\b(?:please|and|then|also|(?:remember|forget|sure)\ to)\ )
+        (update|run|add|use|write|format|bump|regenerate|rebuild|restart|create|remove|delete|answer|reply)
+        \ (?:(?:the|an?|in|our|some)\ )?(?!it\b|th[ei]\w*\b|from|me\b)([a-z]{3,})
+      | (更新|运行|添加|使用|先跑)\s?(\w{2})"""
+)
+_ORDINARY = cue("let's, make, keep, write, prefer, avoid, every, whenever")
 _SAME = 0.75
 _REPEATED = 3
 _LEADS = 5
@@ -73,6 +92,8 @@ class _Instruction:
     text: str
     about: frozenset[str]
     standing: bool
+    clear: bool
+    """It can be understood out of its conversation, as "never do that again" cannot."""
     said: list[Said] = field(default_factory=list)
 
 
@@ -85,8 +106,8 @@ def propose(record: Record) -> Findings:
         evidence = _independent(each.said, families)
         if known.says(each) or _revises(record, each):
             continue
-        if each.standing:
-            text = each.text[0].upper() + each.text[1:] if each.text.split()[0].isalpha() else each.text
+        if each.standing or (each.clear and len(evidence) > 1 and len(each.about) > 2):
+            text = _capitalised(each.text)
             summary = f"The user's standing instruction: “{clip(text, 120)}”"
             proposals.append(
                 Proposal(
@@ -135,24 +156,14 @@ def _instruction(sentence: Said) -> _Instruction | None:
         prose = mask(text)
         standing = bool(_STANDING.search(prose))
         if replacements.replacement(text):
-            standing = standing or bool(
-                re.match(r"(?i)we\b.{0,12}\buse|(?:this|our) (?:repo|project|team)|我们", text)
-            )
-            standing = standing or bool(
-                _CORRECTING.match(sentence.text) and re.match(r"(?i)(?:the|our|my) ", text)
-            )
+            standing = standing or bool(_OURS.match(text) or _CORRECTING.match(sentence.text))
         elif not standing and not _LIKELY.search(prose):
             continue
-        about = words(text) - words(_CUE_WORDS + " 以后 今后 记住")
+        about = words(text) - words(_FRAMING)
         if about and not (asks(sentence.text) or is_one_off(sentence.text)):
-            # Out of its conversation, "never do that again" tells a later session nothing.
-            clear = len(about) > 1 and len(text) <= 240 and not text.endswith((":", "："))
-            return _Instruction(
-                text,
-                about,
-                standing and clear and not (_UNSURE.search(prose) or _POINTING.search(prose)),
-                [sentence],
-            )
+            whole = len(about) > 1 and len(text) <= 240 and not text.endswith((":", "："))
+            clear = whole and not (_UNSURE(prose) or _POINTING.search(prose))
+            return _Instruction(text, about, standing and clear, clear, [sentence])
     return None
 
 
@@ -222,35 +233,23 @@ class _Known:
 def _revises(record: Record, instruction: _Instruction) -> bool:
     """Whether the audit will write it into a claim that is there."""
     said = instruction.said[-1:]
-    if not instruction.standing or not record.claims:
+    if not instruction.clear or not record.claims:
         return False
     return any(ruling.finding == "corrected" for ruling in replacements.check(record.claims, said))
 
 
 def _repeated(said: Sequence[Said], families: dict[str, str], known: _Known) -> Iterator[Lead]:
     """Short requests that come up in session after session."""
-    routine = words(_ROUTINE)
-    by_pair: dict[tuple[str, ...], list[Said]] = defaultdict(list)
+    by_pair: dict[frozenset[str], list[Said]] = defaultdict(list)
     for sentence in said:
-        if len(sentence.text) <= 80 and not asks(sentence.text):
-            meant = words(sentence.text) - routine
-            ordered = [
-                term
-                for term in terms(sentence.text)
-                if term in meant or (len(term) == 2 and not term.isascii())
-            ]
-            for pair in pairwise(ordered):
-                by_pair[pair].append(sentence)
+        for request in _REQUEST.findall(sentence.text) if len(sentence.text) <= 100 else ():
+            by_pair[frozenset(terms(" ".join(request)))].append(sentence)
     shown: set[Evidence] = set()
     counted = [
         (pair, _independent(each, families)) for pair, each in by_pair.items() if len(each) >= _REPEATED
     ]
     for pair, evidence in sorted(counted, key=lambda each: -len(each[1]))[:_LEADS]:
-        if (
-            len(evidence) >= _REPEATED
-            and shown.isdisjoint(evidence)
-            and not known.holding(frozenset(pair), 1)
-        ):
+        if len(evidence) >= _REPEATED and shown.isdisjoint(evidence) and not known.holding(pair, 1):
             shown.update(evidence)
             shortest = min((each.quote for each in evidence), key=len)
             yield Lead(f"Asked for in {len(evidence)} sessions: “{clip(shortest, 120)}”", evidence)
@@ -262,13 +261,15 @@ def _independent(said: Sequence[Said], families: dict[str, str]) -> tuple[Eviden
 
 
 def _title(text: str) -> str:
-    text = re.sub(
-        r"(?i)^(?:(?:please|from now on|going forward|remember(?: that| to)?|let['’]s|make sure|we(?:['’]re| should be| should)|以后|今后|请|记住)[\s,:，：]*)+",
-        "",
-        text,
-    )
-    text = re.sub(r"(?i)(?:,? please)?[.!。！\s]*$", "", text)
+    text = _UNTITLED.sub("", text)
     while len(text) > 60 and " " in text:
         text = text.rpartition(" ")[0]
     text = (text if text.count("`") % 2 == 0 else text.rpartition("`")[0]).rstrip(" ,")[:60]
-    return text[:1].upper() + text[1:] if text.split(" ")[0].isalpha() else text
+    return _capitalised(text)
+
+
+def _capitalised(text: str) -> str:
+    """Unless it opens with what may be a program's name."""
+    opening = text.partition(" ")[0]
+    ordinary = not words(opening) or _ORDINARY(opening) or opening.endswith("ing")
+    return text[:1].upper() + text[1:] if ordinary and not literals(opening) else text

@@ -14,10 +14,13 @@ from dreamwell.dream.sentences import is_negative
 from dreamwell.dream.subjects import assertions, scope_of, words
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
+from dreamwell.search.tokens import terms
 
 _WORD = re.compile(r"`[^`]+`|[\w<>=+/-]+(?:\.\w+)*")
+_BELOW_HEADINGS = 7
 _IDLE = {"a", "an", "the", "please", "-"}
-_TITLE = re.compile(r"^# .+", re.MULTILINE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_LABELLED = re.compile(r"[^:：`]{1,40}(?::\W|：)")
 
 
 def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]]) -> Iterator[Proposal]:
@@ -31,8 +34,9 @@ def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]
     groups: dict[tuple[object, ...], list[Target]] = defaultdict(list)
     gone = {copy.path for _, copy in twins}
     for note in notes:
+        context = contexts(note)
         for target in _free(note) if note.path not in gone else ():
-            groups[_key(record, target)].append(target)
+            groups[_key(record, target, context[target.claim.start])].append(target)
     repeated = [group for group in groups.values() if len(group) > 1]
     concerned = [target for group in repeated for target in group]
     concerned += [Target(note.path, claim) for pair in twins for note in pair for claim in note.claims]
@@ -54,11 +58,19 @@ def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]
             yield from _merged(record, group, mentions)
 
 
-def context(record: Record, target: Target) -> frozenset[str]:
-    """What a claim's place adds to its meaning: a version, a name from the code, an environment."""
-    title = _TITLE.search(record.notes[target.path].text[:1000])
-    place = f"{title[0] if title else ''}\n{target.claim.heading}"
-    return scope_of(f"{place}\n{target.path}") | literals(re.sub(r"\d{4}-\d\d-\d\d", "", place))
+def contexts(note: Note) -> dict[int, frozenset[str]]:
+    """For each claim's line, what the headings above add: a version, a name from code, an environment."""
+    above = {0: scope_of(note.path)}
+    found, at = {}, 0
+    for claim in note.claims:
+        for line in note.lines[at : claim.start - 1]:
+            if level := len(line) - len(line.lstrip("#")):
+                above = {each: adds for each, adds in above.items() if each < level}
+                above[level] = scope_of(line) | literals(_DATE.sub("", line))
+        found[claim.start], at = frozenset().union(*above.values()), claim.end
+        if claim.shape == "paragraph" and claim.text.rstrip("*").endswith((":", "：")):
+            above[_BELOW_HEADINGS] = words(claim.text)
+    return found
 
 
 def _free(note: Note) -> Iterator[Target]:
@@ -71,7 +83,7 @@ def _free(note: Note) -> Iterator[Target]:
             yield Target(note.path, claim)
 
 
-def _key(record: Record, target: Target) -> tuple[object, ...]:
+def _key(record: Record, target: Target, context: frozenset[str]) -> tuple[object, ...]:
     claim = target.claim
     said = tuple(word if "`" in word else word.casefold() for word in _WORD.findall(claim.text))
     said = tuple(word for word in said if word not in _IDLE)
@@ -80,23 +92,12 @@ def _key(record: Record, target: Target) -> tuple[object, ...]:
     place: object
     if len(stated) == 1 and stated[0].numbered and stated[0].value and claim.shape != "row":
         place = stated[0].subject, stated[0].scope
-    elif (
-        claim.shape == "row"
-        or len(words(claim.text)) < 3
-        or re.match(r"\W*[\w ]{1,24}\W{0,2}[:：]", claim.text)
-    ):
+    elif claim.shape == "row" or len(terms(claim.text)) < 3 or _LABELLED.match(claim.text):
         # A row, a labelled line or a fragment takes its subject from where it stands.
-        place = target.path, claim.heading, _block_start(record.notes[target.path], claim.start)
+        place = target.path, claim.heading, context
     else:
-        place = context(record, target)
+        place = context
     return said, claim.condition, place, target.path == record.index
-
-
-def _block_start(note: Note, line: int) -> int:
-    """The first line of the run of lines that holds this one, looking back only so far."""
-    return next(
-        (number for number in range(line, max(line - 100, 1), -1) if not note.lines[number - 2].strip()), 1
-    )
 
 
 def _merged(record: Record, group: list[Target], mentions: dict[str, set[str]]) -> Iterator[Proposal]:
@@ -170,8 +171,8 @@ def _removal(record: Record, copy: Note, kept: str, mentions: dict[str, set[str]
     for link in find_links(index.text) if index and copy.path in mentions else ():
         if index and resolve(link, index.path, record.notes) == copy.path:
             line = index.lines[link.line - 1].rstrip("\r\n") + "\n"
-            hint = line.replace(link.raw, "")
-            listed = index.path in mentions.get(kept, ()) and words(hint) <= words(record.notes[kept].text)
+            said = words(line) - words(link.target)
+            listed = index.path in mentions.get(kept, ()) and said <= words(record.notes[kept].text)
             repointed = line.replace(link.raw, link.raw.replace(link.target, kept))
             edits.append(Edit(index.path, link.line, link.line, "" if listed else repointed))
     return tuple(edits)

@@ -7,7 +7,7 @@ shortens it, so the move holds whichever of them are accepted.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 
 from dreamwell.dream.edits import append
 from dreamwell.dream.layout import SECTION
@@ -56,7 +56,6 @@ class _Section:
     leaf: bool
     """It has no subsections, so its heading can go with it."""
     blocks: list[_Block] = field(default_factory=list)
-    path: str = ""
 
     @property
     def whole(self) -> bool:
@@ -122,12 +121,8 @@ def plan(index: Note, others: Sequence[Edit], taken: set[str]) -> tuple[list[Edi
 
 def _staying(sections: list[_Section]) -> int:
     """A quick count of the blocks that stay, which stops once they are too many."""
-    count = 0
-    for block in (block for section in sections for block in section.blocks if not block.moved):
-        count += 1
-        if count > MAX_LINES:
-            break
-    return count
+    staying = (block for section in sections for block in section.blocks if not block.moved)
+    return len(list(islice(staying, MAX_LINES + 1)))
 
 
 def _after(index: Note, others: Sequence[Edit], edits: list[Edit]) -> _Size:
@@ -143,25 +138,24 @@ def _after(index: Note, others: Sequence[Edit], edits: list[Edit]) -> _Size:
 def _edits(index: Note, sections: list[_Section], taken: set[str]) -> Iterator[Edit]:
     more, here = _MORE[language_of(index.text[:2000])]
     crowded = sum(section.whole for section in sections) > _MOST_NOTES
-    paths: dict[str, str] = {}
+    overflow = free_path(more, taken) if crowded else ""
     listed: dict[str, str] = {}
     for section in sections:
         runs = [list(run) for moved, run in groupby(section.blocks, lambda block: block.moved) if moved]
         if not runs:
             continue
-        name = more if (crowded and section.whole) or not section.heading else section.heading
-        if name not in paths:
-            paths[name] = free_path(name, taken)
-            if not section.whole or name == more:
-                yield append(paths[name], f"# {name}\n\n")
+        shared = crowded and section.whole
+        name = more if shared or not section.heading else section.heading
+        path = overflow if shared else free_path(name, taken)
         if section.whole:
-            listed[name] = pointer(name, paths[name])
-            yield Edit(index.path, section.start, section.end, "", paths[name])
+            listed[path] = pointer(name, path)
+            yield Edit(index.path, section.start, section.end, "", path)
             continue
+        yield append(path, f"# {name}\n\n")
         for run in runs:
             gap = "" if index.lines[run[-1].end - 1].strip() else "\n"
-            link = pointer(here, paths[name]) if run is runs[-1] else ""
-            yield Edit(index.path, run[0].start, run[-1].end, link + gap, paths[name])
+            link = pointer(here, path) if run is runs[-1] else ""
+            yield Edit(index.path, run[0].start, run[-1].end, link + gap, path)
     if listed:
         spaced = sections[-1].whole or not index.lines[-1].strip()
         yield append(index.path, f"{'' if spaced else chr(10)}## {more}\n{''.join(listed.values())}")

@@ -7,7 +7,7 @@ index leaves out are the briefing's, which knows what the other changes do to th
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from dreamwell.dream import wording
 from dreamwell.dream.checks.values import claimed
@@ -20,7 +20,8 @@ from dreamwell.dream.subjects import Assertion
 
 # What `git status`, `git log` or `ps` would tell a session at once, and more truly.
 _SHOWN_ANYWAY = re.compile(
-    r"""\b(?:current(?:ly)?\ (?:(?:working\ )?on\ )?(?:the\ )?(?:\S+\ )?branch(?!\ (?:nam|polic|strateg|protect))
+    r"""\b(?:current(?:ly)?\ (?:(?:working\ )?on\ )?(?:the\ )?(?:\S+\ )?branch
+          (?!\ (?:nam|polic|strateg|protect))
          |(?:last|latest)\ commit\W{0,4}(?:is\ |was\ )?\W?[0-9a-f]{7,40}
          |(?:\d+|are|has|have)\ (?:\w+\ )?(?:uncommitted|unstaged|unpushed)
          |working\ tree\ is\ (?:currently\ )?(?:clean|dirty) | pid\W{0,3}\d{2,})\b
@@ -69,12 +70,12 @@ def _passing_state(targets: Sequence[Target]) -> Iterator[Proposal]:
 
 def _conflicts(record: Record, targets: Sequence[Target]) -> Iterator[Lead]:
     groups: dict[tuple[object, ...], list[tuple[Target, Assertion]]] = defaultdict(list)
-    for target, claim in claimed(
-        [each for each in targets if each.claim.status not in ("disputed", "retired")]
-    ):
+    contexts = cache(lambda path: duplicates.contexts(record.notes[path]))
+    live = [each for each in targets if each.claim.status not in ("disputed", "retired")]
+    for target, claim in claimed([each for each in live if len(each.claim.text) <= 120]):
         # Only a claim that says one thing: a clause of a longer one leans on the rest.
         if len(claim.clause) >= len(target.claim.text) - 1 and claim.sole and target.claim.shape != "row":
-            place = None if claim.numbered else duplicates.context(record, target)
+            place = None if claim.numbered else contexts(target.path)[target.claim.start]
             groups[
                 claim.subject, claim.scope, claim.measure, claim.shape, target.claim.condition, place
             ].append((target, claim))

@@ -1,0 +1,83 @@
+import pytest
+
+from benchmarks.folders import dream_over, lost_literals
+from benchmarks.rule_passes import run
+from dreamwell.dream.record import Record
+from dreamwell.notes.index import loaded_lines
+from dreamwell.notes.note import Note
+
+
+def dream(notes):
+    outcome = run(Record({path: Note(path, text.encode()) for path, text in notes.items()}, [], lambda _: []))
+    assert outcome.refused == []
+    assert run(outcome.accepting()).changes == ()
+    return outcome
+
+
+def tidied(notes):
+    return {path: note.text for path, note in dream(notes).accepting().notes.items()}
+
+
+def test_a_duplicate_is_kept_once():
+    rule = "- Run the migrations before seeding.\n"
+    notes = {"a.md": f"# Data\n{rule}- Seeds are small.\n", "b.md": f"# Set-up\n- Ask Ada.\n{rule.lower()}"}
+    assert tidied(notes) == {"a.md": notes["a.md"], "b.md": "# Set-up\n- Ask Ada.\n"}
+
+
+def test_a_note_that_only_repeats_another_goes_with_its_index_line():
+    front = "---\nname: {}\ndescription: Do not restart the server\n---\n\n"
+    notes = {
+        "MEMORY.md": "- [One](one.md)\n- [Server](restart.md) — do not restart without asking\n",
+        "one.md": front.format("one") + "Do not restart the server without asking the user first.\n",
+        "restart.md": front.format("two") + "Do not restart the server without asking.\n",
+    }
+    assert tidied(notes) == {"MEMORY.md": "- [One](one.md)\n", "one.md": notes["one.md"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## v2\n### Changes\n- The header gained a length field.\n"
+        "## v3\n### Changes\n- The header gained a length field.\n",
+        "## Staging\n- Deploys need a second reviewer.\n## Production\n- Deploys need a second reviewer.\n",
+        "- Run the linter before the tests.\n- Run the tests before the linter.\n",
+        "1. Restart the worker pool.\n2. Wait.\n3. Restart the worker pool.\n",
+        "## Redis\n- Timeout: 30 seconds\n## Postgres\n- Timeout: 30 seconds\n",
+    ],
+)
+def test_the_same_words_in_another_place_are_no_duplicate(text):
+    assert dream({"notes.md": text}).changes == ()
+
+
+def test_an_instruction_file_keeps_its_structure():
+    assert dream({"/project/CLAUDE.md": "- Run the migrations before seeding.\n" * 2}).changes == ()
+
+
+@pytest.mark.parametrize("moved", ["topics/deploy-steps.md", "deploy_steps.md", "deploy-steps-prod.md"])
+def test_a_dead_link_is_repointed(moved):
+    after = tidied({"MEMORY.md": "- [Deploying](deploy-steps.md#order) — how\r\n", moved: "Ship it.\n"})
+    assert after["MEMORY.md"] == f"- [Deploying]({moved}#order) — how\r\n"
+
+
+def test_a_dead_link_with_no_clear_heir_is_a_lead():
+    outcome = dream({"MEMORY.md": "- [Two](api-v2.md)\n- [Three](api-v3.md)\n", "api-v3.md": "New.\n"})
+    assert outcome.changes == ()
+    assert "api-v2.md" in outcome.leads[0].summary
+
+
+def test_passing_state_is_retired_and_rules_about_it_are_not():
+    lasting = "- Never push from the current branch without asking.\n- Releases are cut from main.\n"
+    passing = "- Currently on branch fix/login\n- There are 3 uncommitted files\n- 当前在 dev 分支\n"
+    assert tidied({"notes.md": passing + lasting}) == {"notes.md": lasting}
+
+
+def test_published_folders_lose_nothing_and_end_within_the_limit(samples):
+    counts = []
+    for folder in (path for path in (samples / "memory-folders").iterdir() if path.is_dir()):
+        outcome = dream_over(folder)
+        after = outcome.accepting()
+        index = after.notes[after.index]
+        assert (lost_literals(outcome.record, after), outcome.refused, run(after).changes) == ([], [], ())
+        assert loaded_lines(index.text) == len(index.lines)
+        counts.append(len(outcome.changes))
+    assert sorted(counts)[-2] <= 1
