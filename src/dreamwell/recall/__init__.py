@@ -1,0 +1,1 @@
+"""What reaches the next session: the briefing, hints about traps, and guidance."""
