@@ -14,7 +14,7 @@ from dreamwell.notes.claims import Claim
 
 @dataclass(frozen=True)
 class Score:
-    """The counts are of independent sessions since the claim was learned, and each session is in one at most."""
+    """Counts of independent sessions since the claim was learned. A session is in one of four at most."""
 
     worked: int = 0
     """Followed, and it worked."""
