@@ -3,44 +3,72 @@
 python -m benchmarks.folders DATA_FOLDER [--show]
 """
 
+import json
+import os
+import shutil
+import subprocess
 import sys
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.rule_passes import Outcome, run
 from dreamwell.dream.literals import literals, missing
-from dreamwell.dream.record import Record
-from dreamwell.notes.note import Note
+from dreamwell.notes.index import loaded_lines
 
 
-def dream_over(folder: Path) -> Outcome:
-    files = {file.relative_to(folder).as_posix(): file for file in sorted(folder.rglob("*.md"))}
-    return run(
-        Record({path: Note(path, file.read_bytes()) for path, file in files.items()}, [], lambda _: [])
+@dataclass(frozen=True)
+class Result:
+    report: dict
+    lost: list[str]
+    index: tuple[str, str]
+    """Before and after."""
+    again: list[dict]
+    """The changes of a second dream, over the first one's output."""
+
+    @property
+    def loads(self) -> bool:
+        return loaded_lines(self.index[1]) == len(self.index[1].splitlines())
+
+
+def dream(memory: Path, *arguments: str) -> dict:
+    """The report of `dreamwell dream`, with a home of its own beside the memory folder."""
+    home = str(memory.with_name(f"{memory.name}-home"))
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DREAMWELL_")}
+    done = subprocess.run(
+        [Path(sys.executable).with_name("dreamwell"), "dream", "--json", "--memory", memory, *arguments],
+        env=inherited | {"HOME": home, "DREAMWELL_HOME": home},
+        stdout=subprocess.PIPE,
+        check=True,
     )
+    return json.loads(done.stdout)
 
 
-def lost_literals(before: Record, after: Record) -> list[str]:
-    """The name of a note that was merged away goes with it."""
-    held = {each for note in before.notes.values() for each in literals(note.text)}
-    return missing(
-        held - (before.notes.keys() - after.notes.keys()), [note.text for note in after.notes.values()]
-    )
+def read(folder: Path) -> dict[str, str]:
+    return {file.name: file.read_text(encoding="utf-8") for file in folder.glob("*.md")}
+
+
+def measure(folder: Path) -> Result:
+    with tempfile.TemporaryDirectory() as scratch:
+        report = dream(shutil.copytree(folder, Path(scratch, "first")))
+        output = shutil.copytree(report["output"], Path(scratch, "second"))
+        before, after = read(folder), read(output)
+        again = dream(output)["changes"]
+    lost = missing({each for text in before.values() for each in literals(text)}, after.values())
+    return Result(report, lost, (before["MEMORY.md"], after["MEMORY.md"]), again)
 
 
 def main(data: str, *options: str) -> None:
     for folder in sorted(path for path in Path(data, "memory-folders").iterdir() if path.is_dir()):
-        outcome = dream_over(folder)
-        before, after = outcome.record, outcome.accepting()
-        old, new = before.notes[before.index], after.notes[after.index]
+        result = measure(folder)
+        report = result.report
+        old, new = (f"{len(text.splitlines())} lines and {len(text):,} characters" for text in result.index)
         print(
-            f"{folder.name}: {len(outcome.changes)} changes, {len(outcome.refused)} refused,"
-            f" {len(lost_literals(before, after))} literals lost,"
-            f" index {len(old.lines)} -> {len(new.lines)} lines"
-            f" and {len(old.text)} -> {len(new.text)} characters,"
-            f" {len(run(after).changes)} changes in a second dream"
+            f"{folder.name}: {len(report['changes'])} changes, {len(report['refused'])} refused,"
+            f" {len(result.lost)} literals lost, {len(result.again)} changes in a second dream;"
+            f" index from {old} to {new}"
         )
-        for each in (*outcome.changes, *outcome.refused, *outcome.leads) if "--show" in options else ():
-            print(f"  {type(each).__name__}: {each.summary} {getattr(each, 'reason', '')}")
+        for each in (*report["changes"], *report["refused"], *report["leads"]) if "--show" in options else ():
+            print(f"  {each.get('action') or each.get('reason', 'lead')}: {each['summary']}")
 
 
 if __name__ == "__main__":

@@ -14,8 +14,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from benchmarks.rule_passes import record_of, run
-from dreamwell.database.connection import open_database
+from benchmarks.folders import dream
 
 CUTS = (0.5, 0.2, 0.35, 0.65, 0.8)
 SENTENCES = {
@@ -64,19 +63,25 @@ def measure(file: Path, cut: float, show: bool = False) -> Counter[str]:
     noted, final = sorted(state(sessions[:middle])), state(sessions)
     text = "".join(f"- {SENTENCES[stance].format(item)}\n" for item, stance in noted)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch, "sessions")
-        folder.mkdir()
-        write_transcripts(sessions[middle:], folder)
-        database = open_database(Path(scratch, "home"))
-        outcome = run(record_of(database, {"user.md": text}, [folder]))
-        database.engine.dispose()
-    touched = {change.line: change for change in outcome.changes if change.path == "user.md"}
+        memory, record = Path(scratch, "memory"), Path(scratch, "sessions")
+        memory.mkdir()
+        record.mkdir()
+        (memory / "user.md").write_text(text, encoding="utf-8")
+        write_transcripts(sessions[middle:], record)
+        report = dream(memory, "--sessions", str(record))
+        before, after = text.splitlines(), Path(report["output"], "user.md")
+        kept = after.read_text(encoding="utf-8").splitlines() if after.exists() else []
+    # One change can retire several claims, and names the line of the first.
+    touched = {line: "was changed" for line, claim in enumerate(before, 1) if claim not in kept}
+    touched |= {
+        change["line"]: change["summary"] for change in report["changes"] if change["path"] == "user.md"
+    }
     counts: Counter[str] = Counter()
     for line, item in enumerate(noted, 1):
         kind = "true" if item in final else "stale"
         counts.update([kind, f"{kind} touched"] if line in touched else [kind])
         if show and (kind == "true") == (line in touched):
-            print(f"  {kind}: {item} {touched[line].summary if line in touched else 'was missed'}")
+            print(f"  {kind}: {item} {touched.get(line, 'was missed')}")
     return counts
 
 

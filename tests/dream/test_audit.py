@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from benchmarks.rule_passes import record_of, run
+from benchmarks.memora import measure
+from tests.dream.rule_passes import record_of, run
 from tests.transcripts import Chat, Claude
 
 
@@ -63,6 +64,11 @@ def actions(outcome):
             "I renamed conf/app.ini to conf/shop.ini.",
             "- Settings are in `conf/shop.ini`.",
         ),
+        (
+            "- Start the server; it listens on port 8080.",
+            "The server is at localhost:9090 now.",
+            "- Start the server; it listens on port 9090.",
+        ),
         ("- The bucket is public.", "The bucket is private.", "- The bucket is private."),
         ("- 服务端口是 8080。", "服务端口改成 9090 了。", "- 服务端口是 9090。"),
     ],
@@ -119,6 +125,8 @@ def test_a_change_that_was_taken_back_changes_nothing(dream):
 @pytest.mark.parametrize(
     ("claim", "typed"),
     [
+        ("- Dev server: http://localhost:8080", "The dev server is on port 9090 now."),
+        ("- Phase 1: done\n- Phase 2: started", "Phase 2 is tricky."),
         ("- We deploy on Fridays.", "We don't deploy on Fridays anymore."),
         ("- The cache uses Redis.", "We no longer use Redis."),
         ("- Run `npm test` first.", "We use pnpm, not npm."),
@@ -238,8 +246,6 @@ def test_without_outside_evidence_no_fix_is_claimed(dream):
 
 
 def test_memora_leaves_true_notes_alone_and_catches_most_stale_ones(samples):
-    from benchmarks.memora import measure
-
     counts = measure(samples / "benchmarks" / "memora" / "software_engineer.sessions.jsonl", 0.8)
     assert counts["true touched"] <= 0.03 * counts["true"]
     assert counts["stale touched"] > counts["stale"] / 2

@@ -2,9 +2,8 @@ from itertools import combinations
 
 import pytest
 
-from benchmarks.folders import lost_literals
-from benchmarks.rule_passes import record_of, run
 from dreamwell.notes.index import loaded_lines
+from tests.dream.rule_passes import lost_literals, record_of, run
 from tests.transcripts import Claude
 
 RULE = "- Never delete the uploads folder.\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.rule_passes import record_of, run
+from tests.dream.rule_passes import record_of, run
 from tests.transcripts import Claude
 
 
@@ -57,6 +57,8 @@ def test_a_standing_instruction_is_kept_in_the_users_words(dream, typed, kept):
         "Maybe we should always pin versions.",
         "For now, never push to the release branch.",
         "The guide has this:\n> Always run the installer as root.",
+        "Going forward with option B.",
+        "It should write to the first database, never to the others.",
         "Rename the helper everywhere.",
         "这次先别跑测试。",
         "提交以后通知我。",
@@ -112,6 +114,11 @@ def test_the_later_of_two_opposite_instructions_stands(dream):
 def test_a_correction_of_a_note_is_not_added_as_well(dream):
     outcome = dream("No, we use pnpm here, not npm.", notes={"tools.md": "- Use npm to install packages.\n"})
     assert texts(outcome) == ["Use pnpm to install packages."]
+
+
+def test_what_only_sounds_like_a_rule_needs_a_second_session(dream):
+    typed = "Remember to regenerate the client stubs."
+    assert (dream(typed).changes, texts(dream(typed, typed))) == ((), [typed])
 
 
 def test_a_repeated_request_is_a_lead(dream):

@@ -1,10 +1,9 @@
 import pytest
 
-from benchmarks.folders import dream_over, lost_literals
-from benchmarks.rule_passes import run
+from benchmarks.folders import measure
 from dreamwell.dream.record import Record
-from dreamwell.notes.index import loaded_lines
 from dreamwell.notes.note import Note
+from tests.dream.rule_passes import run
 
 
 def dream(notes):
@@ -72,12 +71,6 @@ def test_passing_state_is_retired_and_rules_about_it_are_not():
 
 
 def test_published_folders_lose_nothing_and_end_within_the_limit(samples):
-    counts = []
-    for folder in (path for path in (samples / "memory-folders").iterdir() if path.is_dir()):
-        outcome = dream_over(folder)
-        after = outcome.accepting()
-        index = after.notes[after.index]
-        assert (lost_literals(outcome.record, after), outcome.refused, run(after).changes) == ([], [], ())
-        assert loaded_lines(index.text) == len(index.lines)
-        counts.append(len(outcome.changes))
-    assert sorted(counts)[-2] <= 1
+    results = [measure(folder) for folder in (samples / "memory-folders").iterdir() if folder.is_dir()]
+    assert all(each.loads and not (each.lost or each.again or each.report["refused"]) for each in results)
+    assert sorted(len(each.report["changes"]) for each in results)[-2] <= 1

@@ -21,16 +21,20 @@ _CLAUSE = re.compile(
     re.IGNORECASE,
 )
 _FRONTED = re.compile(r"\W*(?:(?:on|in|for|under|with|when|during|inside)\s|在|对于)", re.IGNORECASE)
-_ASIDE = re.compile(r"\s\([^()]*\)|（[^（）]*）|\*\*|^\[[^\[\]]*\](?!\()")
+_ASIDE = pattern(
+    r"""\s\([^()]*\) | （[^（）]*） | \*\* | ^\[[^\[\]]*\](?!\()
+      | \b(?:(?:last|this)\ (?:week|month|year|night|morning)|recently|from\ now\ on|going\ forward)\b"""
+)
+_LOCAL_ADDRESS = re.compile(r"`?(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d+)/?`?(?![\w/])")
 _LABEL = re.compile(r":\s|：|\s=\s|\s\|\s")
 _LINK = pattern(
     r"""\b(?:(?P<be>became|is|are|isn't|aren't|remains|stays)
           | (?P<moved>changed|moved|switched|renamed|bumped|(?:up|down)graded|raised|lowered
              |increased|reduced)
-          | (?P<has>uses?|using|runs?|running|listens?|listening|lives?|requires?|defaults?|expires?
+          | (?P<has>uses?|using|runs?|running|listens?|listening|lives?|requires?|defaults|expires?
              |points?))\b
       | (?P<moved_>改[成为到]|换[成到]|变[成为]|升级到|迁移?到) | (?P<be_>是|(?<![因作认])为)
-      | (?P<has_>使用|运行在|监听|跑在|用)"""
+      | (?P<has_>使用|运行在|监听|跑在|用(?!户))"""
 )
 _UNIT = r"""(?:%|\s?(?:ms|s|secs?|seconds?|mins?|minutes?|h|hours?|days?|weeks?|[kmgt]i?b|am|pm)\b
     |\s?(?:秒|分钟|小时|天))"""
@@ -57,7 +61,7 @@ _PADDING = re.compile(
     re.IGNORECASE,
 )
 _SCOPE = re.compile(
-    r"\b(?:staging|prod(?:uction)?|preview|sandbox|qa|ci|docker|windows|macos|linux|legacy|old)\b"
+    r"\b(?:staging|prod(?:uction)?|preview|sandbox|qa|ci|docker|windows|macos|linux|legacy)\b"
     r"|生产|线上|预发|测试环境"
 )
 _BRANCH = re.compile(r"(?<!\S)(?:\S+ )?branch\b(?: `\S+| [a-z0-9]*[/-]\S+)?|[!-~]{1,40} ?分支")
@@ -67,13 +71,14 @@ _PERSONAL = (
     (pattern(rf"{_PERSON}\ (?:lives?|living|based)\ in\b"), "home is"),
     (pattern(rf"{_PERSON}\ moved\ to\b"), "new home is"),
     (pattern(rf"{_PERSON}\ work(?:s|ing)?\ (?:at|for)\b"), "employer is"),
-    (pattern(r"(?:the\ )?(?:user|customer|client)(?:'s|(?=\ (?:is|uses)\b))"), "my"),
+    (pattern(r"(?:I'm|I\ am|(?:the\ )?(?:user|customer|client)\ is)\b"), "person"),
+    (pattern(r"(?:the\ )?(?:user|customer|client)(?:'s|(?=\ uses\b))"), "my"),
 )
 _FILLER = """now current actually still always never longer anymore instead please remember note fyi btw
     update ok okay yes state status value number set use run listen live move change switch dev development
-    local project repo cannot dont today yesterday"""
+    local project repo cannot dont today yesterday see saw notice found observe over"""
 _FILLER_UNSPACED = re.compile(
-    r"现在|目前|当前|已经|其实|我们|用户的|状态|不再|不要|禁止|总是|[的了是在把都我不没请号已]"
+    r"现在|目前|当前|已经|其实|我们|用户的|状态|不再|不要|禁止|总是|[的了是在把都我不没请号已着]"
 )
 _MEASURES = {"port": "port", "version": "version", "端口": "port", "版本": "version"}
 _MEASURE = re.compile(r"\b(?:port|version)\b|端口|版本", re.IGNORECASE)
@@ -139,13 +144,14 @@ def scope_of(text: str) -> frozenset[str]:
 
 
 def _read(clause: str, heading: str, setting: str, changed: bool) -> Assertion | None:
-    text = _ASIDE.sub("", clause).strip("| ")
+    text = _LOCAL_ADDRESS.sub(r"port \1", _ASIDE.sub("", clause)).strip("| ")
     for frame, plain in _PERSONAL:
         if personal := frame.match(text):
             text = plain + text[personal.end() :]
     scope = scope_of(f"{heading}\n{setting}\n{clause}")
     *labels, text = split(text, _LABEL) or [""]
-    link = _LINK.search(mask(text))
+    # In "test runs are slow", the verb is "are".
+    link = min(_LINK.finditer(mask(text)), key=lambda link: "has" in (link.lastgroup or ""), default=None)
     if link:
         left, right, verb = text[: link.start()], text[link.end() :], (link.lastgroup or "").rstrip("_")
     else:
@@ -153,11 +159,11 @@ def _read(clause: str, heading: str, setting: str, changed: bool) -> Assertion |
     left, right = _FORMER.sub("", left), _FORMER.sub("", right)
     value, shape, rest = _value(right, verb)
     named = f"{setting} {left} {rest}" if value else f"{setting} {left} {text}"
+    if labels and len(words(_MEASURE.sub(" ", named))) < 2:
+        named += f" {labels[-1]}"
     measure = _MEASURE.search(named) if shape == "number" else None
     subject = words(_MEASURE.sub(" ", named) if measure else named)
-    if labels and len(subject) < 2:
-        subject |= words(labels[-1])
-    elif len(subject) < 2 and (verb == "label" or (measure and not subject)):
+    if not labels and len(subject) < 2 and (verb == "label" or (measure and not subject)):
         subject |= words(heading)
     if not (subject or measure) or (not value and len(subject) < 2):
         return None

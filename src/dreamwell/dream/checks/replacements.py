@@ -43,6 +43,9 @@ _RELIES = re.compile(
 )
 
 
+_NAMES_A_TOOL = re.compile(r"(?:\b(?:us(?:es?|ing)|with|prefers?)|[:：|用])\W{0,4}$", re.IGNORECASE)
+
+
 @dataclass(frozen=True)
 class Replacement:
     old: str
@@ -103,7 +106,6 @@ def _finding(found: Replacement, said: Said, sentence: str, place: re.Match[str]
         return "disputed" if before.endswith("`") else None
     if not _RELIES.search(before):
         return "doubted" if shared else None
-    uses = shared or re.search(r"(?:\bus(?:es?|ing)|用)\W{0,4}$", before, re.IGNORECASE)
-    if not uses or (context and not shared):
-        return "doubted" if context else "disputed"
+    if not shared and (context or not _NAMES_A_TOOL.search(before)):
+        return "doubted"
     return "corrected" if found.new else "disputed"

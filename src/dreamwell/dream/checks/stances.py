@@ -20,7 +20,8 @@ Stance = Literal["likes", "dislikes", "must"]
 
 _FOND = r"(?:like[sd]?|love[sd]?|enjoy\w*|prefers?|into|fan|keen|fond|interested|drawn|favou?rites?)"
 _AVERSE = r"(?:dislik\w+|hate[sd]?|can't\ stand|(?:tired|sick)\ of|gone\ off|lost\ interest|moved\ on)"
-_WHO = r"""^\W*(?:(?:the\ )?(?:user|customer|client)|I|he|she|they|(?-i:[A-Z][a-z]+))?\ ?
+_WHO = r"""^\W*(?:[\w ]{1,30}[,:]\ )?(?:(?:the\ )?(?:user|customer|client)|I|he|she|they
+    |(?-i:[A-Z][a-z]+))?\ ?
     (?:(?:really|also|now|still|currently)\ )*"""
 _CLAIMS: dict[Stance, re.Pattern[str]] = {
     "dislikes": pattern(
@@ -99,6 +100,8 @@ class _Remark:
     about: frozenset[str]
     says: dict[Stance, Finding]
     said: Said
+    last: frozenset[str] = frozenset()
+    """The word with which a remark on tastes ends."""
     verb: frozenset[str] = frozenset()
     """What the speaker says they did, where nothing else marks a task as done."""
 
@@ -157,7 +160,9 @@ def _bears(remark: _Remark, held: _Held, key: frozenset[str]) -> bool:
         return False
     absent = key - remark.about
     if held.stance != "must":
-        return not absent
+        # "Jazz" can stand for "jazz music", but "dark chocolate" not for "dark mode".
+        short = absent == words(held.thing.rpartition(" ")[2]) and remark.last and remark.last <= key
+        return not absent or bool(short and held.thing.islower())
     verb = words(held.thing.strip("\"“'").split(" ")[0])
     if remark.verb and not remark.verb & verb:
         return False
@@ -176,7 +181,7 @@ def _remarks(sentence: Said) -> Iterator[_Remark]:
         if _SPEAKER.search(clause) and not _OTHERS.search(clause):
             first, *outranked = _OUTRANKED.split(clause, maxsplit=1)
             if says := _taste(first, text):
-                yield _Remark(words(first), says, sentence)
+                yield _Remark(words(first), says, sentence, words(first.strip().rpartition(" ")[2]))
                 if outranked and says.get("likes") == "affirmed":
                     yield _Remark(words(outranked[0]), {"likes": "disputed"}, sentence)
 
@@ -203,5 +208,5 @@ def _task(clause: str, sentence: Said) -> _Remark | None:
         return _Remark(words(clause), {"must": "ended"}, sentence)
     if did := _DID.search(clause):
         verb = words(_IRREGULAR.get(did[1].lower(), did[1]))
-        return _Remark(words(clause) | verb, {"must": "ended"}, sentence, verb) if verb else None
+        return _Remark(words(clause) | verb, {"must": "ended"}, sentence, verb=verb) if verb else None
     return None

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from dreamwell.dream.attempts import Attempt
@@ -49,8 +49,10 @@ _DENIED = re.compile(
 _LASTING = re.compile(
     r"\b(?:we|i|always|never|is|are|does|no longer|any ?more)\b|n['’]t \w+ on|我|不再|以后", re.IGNORECASE
 )
-_STATING = re.compile(r" (?:is|are|now|port|version)\b|[\d是为]: |[是为]|端口")
-_ORDER = re.compile(r"(?:(?:please|now|then|just) )*(?:run|use|point)\b|请?用", re.IGNORECASE)
+_STATING = re.compile(r" (?:is|are|now|port|version)\b|[\d是为]: |[是为]|端口|localhost")
+_ORDER = re.compile(
+    r"(?!.*from now on)(?:(?:please|now|then|just) )*(?:run|use|point)\b|请?用", re.IGNORECASE
+)
 _LOOSE = {"server", "servic", "app", "new", "default", "服", "务", "器"}
 """Words that people add to a subject without meaning another."""
 
@@ -87,13 +89,13 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
     reports = sorted(_reports(record, typed), key=lambda report: report.said.when)
     heard = _by_subject(reports, [claim for _, claim in claims])
     setbacks = _setbacks(record, typed) if any(claim.numbered for _, claim in claims) else {}
-    states: dict[frozenset[str], set[str]] = defaultdict(set)
+    states: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
     for assertion in [claim for _, claim in claims] + [report.assertion for report in reports]:
         if assertion.numbered and assertion.value:
-            states[_series(assertion)].add(assertion.reading)
+            states[_series(assertion)][assertion.reading] += 1
     for target, claim in claims:
         own = [report for report in heard.get((claim.subject, claim.scope), ()) if _applies(target, report)]
-        ruling = _rule(target, claim, own, states.get(_series(claim), set()))
+        ruling = _rule(target, claim, own, states[_series(claim)])
         if claim.numbered and (ruling is None or ruling.finding == "affirmed"):
             ruling = _indirect(target, claim, setbacks, ruling) or ruling
         if ruling:
@@ -150,8 +152,9 @@ def _by_subject(reports: list[_Report], claims: list[Assertion]) -> dict[_Key, l
         if not near and report.said.evidence.origin == "user" and stated.value:
             near = {(subject - {term}, scope) for term in subject} & keys
             near.update(islice(fuller.get((subject or frozenset([stated.measure]), scope), ()), 2))
-        if len(near) == 1:
-            heard[near.pop()].append(report)
+        unnamed = {(frozenset[str](), scope)} & keys if stated.measure else set()
+        for each in unnamed | (near if len(near - unnamed) == 1 else set()):
+            heard[each].append(report)
     return heard
 
 
@@ -160,10 +163,16 @@ def _applies(target: Target, report: _Report) -> bool:
     return not condition or words(condition) <= words(report.said.text)
 
 
-def _rule(target: Target, claim: Assertion, reports: list[_Report], states: set[str]) -> Ruling | None:
+def _rule(target: Target, claim: Assertion, reports: list[_Report], states: Counter[str]) -> Ruling | None:
+    # A tool that once gave the claim's own word for this subject, and now another, reports a state.
+    tracked = any(each.said.evidence.origin == "tool" and _agree(each.assertion, claim) for each in reports)
     for report in reversed(reports):
-        finding = _compare(claim, report, states)
         heard = report.assertion
+        # In "start the server; it is on port 80", the subject stands in the rest of the claim.
+        unnamed = not claim.subject and heard.subject <= words(f"{target.claim.heading} {target.claim.text}")
+        finding = _compare(
+            replace(claim, subject=heard.subject) if unnamed else claim, report, states, tracked
+        )
         if finding is None:
             continue
         if finding == "corrected" and find_whole(heard.value, target.claim.text):
@@ -171,7 +180,7 @@ def _rule(target: Target, claim: Assertion, reports: list[_Report], states: set[
         same = [each.said for each in reversed(reports) if _agree(each.assertion, heard)]
         speaker = "the user said" if report.said.evidence.origin == "user" else "a tool reported"
         why = f"{speaker} “{clip(heard.clause, 90)}”"
-        subject = claim.subject | claim.scope | {claim.measure, claim.shape, target.claim.condition}
+        subject = claim.subject and claim.subject | claim.scope | {claim.measure, target.claim.condition}
         return Ruling(target, finding, tuple(same), why, claim.clause, claim.value, heard.value, subject)
     return None
 
@@ -180,7 +189,7 @@ def _agree(one: Assertion, other: Assertion) -> bool:
     return one.reading == other.reading and one.negative == other.negative
 
 
-def _compare(claim: Assertion, report: _Report, states: set[str]) -> Finding | None:
+def _compare(claim: Assertion, report: _Report, states: Counter[str], tracked: bool) -> Finding | None:
     heard = report.assertion
     exact = claim.subject == heard.subject
     if claim.measure != heard.measure and (not exact or (claim.measure and heard.measure)):
@@ -194,15 +203,23 @@ def _compare(claim: Assertion, report: _Report, states: set[str]) -> Finding | N
         return "disputed" if exact and _LASTING.search(report.said.text) else None
     if claim.negative or heard.negative or not claim.value or not heard.value:
         return None
+    is_state = (tracked or claim.numbered) and claim.sole and claim.shape == heard.shape == "word"
+    if is_state and report.said.evidence.origin == "tool" and not words(claim.value) & words(heard.value):
+        return "corrected"
     finding = _rivalry(claim, heard, states)
     if finding is None or (exact and claim.numbered):
         return finding
     if report.said.evidence.origin == "tool":
         # One run's output may come of its own options.
-        return "disputed" if finding == "corrected" and (len(claim.subject) > 1 or claim.measure) else None
+        return "disputed" if finding == "corrected" and exact and _is_specific(claim) else None
     if exact or finding == "doubted":
         return finding if exact else None
     return _near(claim, heard, finding)
+
+
+def _is_specific(claim: Assertion) -> bool:
+    """Programs print "total: 3" about all manner of things."""
+    return len(claim.subject) > 1 or bool(claim.measure) or claim.shape == "word"
 
 
 def _near(claim: Assertion, heard: Assertion, finding: Finding) -> Finding | None:
@@ -214,7 +231,7 @@ def _near(claim: Assertion, heard: Assertion, finding: Finding) -> Finding | Non
     return "disputed" if heard.subject < claim.subject and claim.shape == "number" else "doubted"
 
 
-def _rivalry(claim: Assertion, heard: Assertion, states: set[str]) -> Finding | None:
+def _rivalry(claim: Assertion, heard: Assertion, states: Counter[str]) -> Finding | None:
     """How sure it is that two values cannot both hold: "slow" and "broken" can, 8080 and 9090 cannot."""
     pair = {claim.reading, heard.reading}
     if "number" in (claim.shape, heard.shape):
@@ -226,7 +243,8 @@ def _rivalry(claim: Assertion, heard: Assertion, states: set[str]) -> Finding | 
     if words(claim.value) & words(heard.value) and claim.shape != "code":
         return None
     if claim.numbered:
-        return "corrected" if heard.changed or len(states) > 2 else "disputed"
+        # A word that the series has had before is one of its states; a new one may be a mere remark.
+        return "corrected" if heard.changed or states[heard.reading] > 1 else "disputed"
     if "word" not in (claim.shape, heard.shape):
         return "corrected"
     signs = heard.changed + (len(claim.subject) > 1)

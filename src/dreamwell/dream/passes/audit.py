@@ -12,7 +12,7 @@ from dataclasses import replace
 from dreamwell.dream.checks import commands, planted, replacements, stances, values
 from dreamwell.dream.checks.ruling import Ruling, typed
 from dreamwell.dream.evidence import cited_time
-from dreamwell.dream.literals import clip, squeeze
+from dreamwell.dream.literals import clip, literals, missing, squeeze
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
 from dreamwell.dream.record import Record
 from dreamwell.dream.sentences import find_whole, sentences
@@ -140,9 +140,10 @@ def _revision(
         return Proposal(
             "retire", f"Retire {name}: {ruling.why}", (target,), reason="superseded", evidence=evidence
         )
-    if ruling.finding == "corrected":
-        swaps = [each for each in own if each.finding == "corrected"]
-        text = _reworded(claim.text, swaps)
+    swaps = [each for each in own if each.finding == "corrected"]
+    text = _reworded(claim.text, swaps)
+    # A value inside a command or an address would make one that nobody has seen work.
+    if swaps and not missing(literals(text), [claim.text, *(each.said[0].text for each in swaps)]):
         beside = claim.generated or claim.shape == "row"
         if text == claim.text or (beside and squeeze(text) in note.text):
             return None

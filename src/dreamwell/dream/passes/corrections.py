@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from dreamwell.dream.checks import replacements
+from dreamwell.dream.checks import replacements, values
 from dreamwell.dream.checks.ruling import Said, typed
 from dreamwell.dream.literals import clip, literals, missing, squeeze
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal
@@ -26,7 +26,7 @@ from dreamwell.dream.sentences import (
     sentences,
     split,
 )
-from dreamwell.dream.subjects import scope_of, words
+from dreamwell.dream.subjects import assertions, scope_of, words
 from dreamwell.search.tokens import terms
 
 _OPENING = pattern(
@@ -40,7 +40,8 @@ _START = r"(?:^|[,:;]\ )(?:(?:please|and|but|so)\ )*"
 _NO_ORDER = r"""(?!mind|been|seen|heard|had|got|the\b|an?\b|\w+(?<!e)ed\b|\w+(?<![su])s\b|\w{3,}ing\b
     |(?:in|on|at|to|for|with|from|by|again|before)\b|show|display|render|return|hide|throw)"""
 _STANDING = pattern(
-    rf"""\b(?:from\ (?:now|here)\ on|going\ forward|as\ a\ (?:general\ )?rule|for\ future\ reference)\b
+    rf"""\b(?:from\ (?:now|here)\ on|going\ forward(?!\ with)|as\ a\ rule|for\ future\ reference)\b
+      | ^(?:don't|do\ not)\ .+,\ ever\b | 以后都
       | {_START}in\ (?:the\ )?future,?\ (?!we\ (?:will|can|may)|I\b|it\b|this\b)
       | {_START}(?:(?:(?:you|we)\ (?:should|must|need\ to|have\ to)|we|remember\ to|make\ sure\ (?:to|you)
           |I\ want\ you\ to)\ )?(?:always|never|(?:don't|do\ not)\ ever)\ {_NO_ORDER}\w
@@ -102,9 +103,11 @@ def propose(record: Record) -> Findings:
     families = {session.id: session.family for session in record.sessions}
     known = _Known(record)
     proposals, leads = [], []
-    for each in _instructions(said):
+    new = [each for each in _instructions(said) if not known.says(each)]
+    revising = _revising(record, [each.said[-1] for each in new if each.clear])
+    for each in new:
         evidence = _independent(each.said, families)
-        if known.says(each) or _revises(record, each):
+        if each.said[-1] in revising:
             continue
         if each.standing or (each.clear and len(evidence) > 1 and len(each.about) > 2):
             text = _capitalised(each.text)
@@ -230,12 +233,12 @@ class _Known:
         )
 
 
-def _revises(record: Record, instruction: _Instruction) -> bool:
-    """Whether the audit will write it into a claim that is there."""
-    said = instruction.said[-1:]
-    if not instruction.clear or not record.claims:
-        return False
-    return any(ruling.finding == "corrected" for ruling in replacements.check(record.claims, said))
+def _revising(record: Record, said: list[Said]) -> set[Said]:
+    """Those that the audit will write into a claim that is there."""
+    rulings = list(replacements.check(record.claims, said))
+    if any(each.shape == "number" for sentence in said for each in assertions(sentence.text)):
+        rulings += values.check(record, record.claims, said)
+    return {ruling.said[0] for ruling in rulings if ruling.finding == "corrected"}
 
 
 def _repeated(said: Sequence[Said], families: dict[str, str], known: _Known) -> Iterator[Lead]:

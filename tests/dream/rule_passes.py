@@ -1,4 +1,4 @@
-"""The passes that work on notes and words, run through the gate, for benchmarks and tests."""
+"""The passes that work on notes and words, run through the gate."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -8,6 +8,7 @@ from pathlib import Path
 from dreamwell.database.connection import Database
 from dreamwell.dream.changes import ChangeList
 from dreamwell.dream.edits import apply_edits
+from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.passes import audit, briefing, corrections, tidy
 from dreamwell.dream.proposal import Lead, Verdict
 from dreamwell.dream.record import Record
@@ -42,6 +43,11 @@ def record_of(database: Database, notes: Mapping[str, str], transcripts: Iterabl
         list_sessions(database, store.id),
         cache(partial(read_events, database, store.id)),
     )
+
+
+def lost_literals(before: Record, after: Record) -> list[str]:
+    held = {each for note in before.notes.values() for each in literals(note.text)}
+    return missing(held, [note.text for note in after.notes.values()])
 
 
 def run(record: Record) -> Outcome:
