@@ -1,0 +1,223 @@
+"""A claim that an agent writes during a session. Nobody reviews it, so only the gate can confirm it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from dreamwell.database.connection import Database
+from dreamwell.dream import wording
+from dreamwell.dream.edits import apply_edits
+from dreamwell.dream.entries import evidence_text, field
+from dreamwell.dream.evidence import Source, look_up
+from dreamwell.dream.gate import Passed, check
+from dreamwell.dream.inputs import open_record
+from dreamwell.dream.layout import Layout
+from dreamwell.dream.literals import clip, squeeze
+from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
+from dreamwell.dream.record import Record, cite
+from dreamwell.dream.report import Options, Refused
+from dreamwell.dream.run import begin
+from dreamwell.dream.sources import Sources
+from dreamwell.errors import BadInput, Conflict, NotFound
+from dreamwell.notes import store as stored
+from dreamwell.notes.claims import Status
+from dreamwell.notes.labels import language_of
+from dreamwell.notes.merging import merge
+from dreamwell.notes.note import Note
+from dreamwell.notes.staging import lock_file
+from dreamwell.notes.stores import Store
+from dreamwell.redaction import find_secrets
+from dreamwell.search.query import search
+from dreamwell.search.tokens import terms
+from dreamwell.sessions.events import Event
+
+_RECENT_SESSIONS = 12
+_TRUST = ("content", "assistant", "tool", "user")
+_BORNE_OUT = 0.3
+"""The share of a claim's words that its evidence must hold. The gate alone would take any true quote."""
+_TRIES = 20
+
+
+@dataclass(frozen=True)
+class Remembered:
+    path: str
+    status: Status
+    written: bool
+    """False if the notes said so already."""
+    why: str = ""
+    """What kept it from being confirmed."""
+
+
+def remember(
+    database: Database,
+    store: Store,
+    claim: Proposal,
+    quotes: Sequence[str],
+    author: str,
+    *,
+    corrects: str = "",
+) -> Remembered:
+    """Add `claim`, with the status that its quotes earn and at most the one that it asks for.
+
+    Raises `BadInput` for what may not be written at all, and for a correction that the gate refuses.
+    """
+    from filelock import FileLock
+
+    claim = replace(claim, text=squeeze(claim.text), condition=squeeze(claim.condition))
+    if not claim.text:
+        raise BadInput("the claim is empty")
+    # Two claims at once would be given one id.
+    with FileLock(lock_file(database, store).with_suffix(".remember"), mode=0o600):
+        record = read_record(database, store)
+        found = {quote: _find(database, store, record, quote) for quote in quotes}
+        claim = replace(claim, evidence=tuple(filter(None, found.values())))
+        lost = "; ".join(f"no session says “{clip(each, 60)}”" for each in found if not found[each])
+        if corrects:
+            return _correct(database, store, record, claim, corrects, author, lost)
+        passed, why = weigh(record, claim)
+        why, status = (lost or why) if why else "", passed.proposal.status
+        if same := repeated(record, claim):
+            if same.claim.status != "unconfirmed" or status != "confirmed":
+                return Remembered(same.path, same.claim.status or status, False, why)
+            passed = replace(passed, proposal=replace(passed.proposal, action="confirm", targets=(same,)))
+        edits = edits_of(record, Layout(record), passed)
+        _write(database, store, record.notes, edits, author)
+        return Remembered(edits[0].path, status, True, why)
+
+
+def read_record(database: Database, store: Store) -> Record:
+    dream, notes = begin(database, Sources(store), Options())
+    return open_record(database, store, dream, notes)
+
+
+def weigh(record: Record, claim: Proposal) -> tuple[Passed, str]:
+    """The claim at the status that it has earned, and why that is less than it asked for."""
+    words = "\n".join([claim.title, claim.text, claim.condition, claim.counterexample])
+    if secrets := find_secrets(words, record.secret_patterns):
+        raise BadInput(f"its text holds a secret ({secrets[0]})")
+    doubted = replace(claim, status="unconfirmed")
+    asked, lesser = check(record, [claim, doubted])
+    sources = [each for each in look_up(record, claim.evidence).values() if isinstance(each, Source)]
+    bears = _bears_on(claim.text, sources)
+    if isinstance(asked, Passed) and bears:
+        return asked, ""
+    if isinstance(lesser, Refused) or not bears:
+        _refuse_planted(record, claim, sources)
+        lesser = Passed(replace(doubted, evidence=()), frozenset())
+    return lesser, asked.reason if isinstance(asked, Refused) else "its evidence is about something else"
+
+
+def repeated(record: Record, claim: Proposal) -> Target | None:
+    def gist(text: str, condition: str) -> tuple[str, str]:
+        return squeeze(text).casefold().rstrip(".。"), squeeze(condition).casefold()
+
+    wanted = gist(claim.text, claim.condition)
+    return next(
+        (each for each in record.claims if gist(each.claim.text, each.claim.condition) == wanted), None
+    )
+
+
+def edits_of(record: Record, layout: Layout, passed: Passed) -> tuple[Edit, ...]:
+    """A claim without evidence gets no line for it."""
+    edits = layout.edits(passed)
+    if passed.proposal.evidence:
+        return edits
+    language = language_of(passed.proposal.text)
+    empty = field("evidence", evidence_text(record, passed, language), language)
+    return tuple(replace(edit, text=edit.text.replace(empty, "")) for edit in edits)
+
+
+def claims_named(record: Record, name: str) -> list[Target]:
+    """By id (`R-007`), by `PATH:LINE`, or all those of a note."""
+    path, _, line = name.rpartition(":")
+    found = [
+        each
+        for each in record.claims
+        if name in (each.path, each.claim.id or None)
+        or (each.path == path and line.isdecimal() and each.claim.start <= int(line[:9]) <= each.claim.end)
+    ]
+    if not found:
+        raise NotFound(f"there is no claim {name}; give an id such as R-007, or PATH:LINE")
+    return found
+
+
+def _correct(
+    database: Database, store: Store, record: Record, claim: Proposal, name: str, author: str, lost: str
+) -> Remembered:
+    target, *others = claims_named(record, name)
+    if others:
+        raise BadInput(f"{name} names {len(others) + 1} claims; give PATH:LINE")
+    passed, why = weigh(record, replace(claim, action="correct", targets=(target,)))
+    if not passed.proposal.evidence:
+        raise BadInput(f"{name} was not corrected: {lost or why}")
+    _write(database, store, record.notes, Layout(record).edits(passed), author)
+    return Remembered(target.path, passed.proposal.status, True, why)
+
+
+def _bears_on(text: str, sources: Sequence[Source]) -> bool:
+    words = set(terms(text))
+    held = words & {term for source in sources for term in terms(source.text)}
+    return len(held) >= _BORNE_OUT * len(words)
+
+
+def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[Source]) -> None:
+    """Even marked unconfirmed, these would put a stranger's order in front of every later session."""
+    is_rule = claim.kind in ("rule", "trap")
+    fetched = any(source.evidence.origin == "content" for source in sources)
+    if fetched and (is_rule or claim.kind == "preference" or wording.is_instruction(claim.text)):
+        raise BadInput("fetched content supports a fact about that content, never an instruction")
+    if record.untrusted and (is_rule or wording.grants_permission(claim.text)):
+        raise BadInput("in an untrusted store, a rule or a permission takes a tool's outcome")
+
+
+def _find(database: Database, store: Store, record: Record, quote: str) -> Evidence | None:
+    """The most trusted event that holds the quote, and among those the latest."""
+    wanted = "".join(quote.split())
+    if not wanted:
+        return None
+
+    def best(sessions: Sequence[str]) -> Evidence | None:
+        found = [
+            cite(id, event, squeeze(quote))
+            for id in sessions
+            for event in _holding(record.events(id), wanted)
+        ]
+        return max(
+            reversed(found), key=lambda each: (_TRUST.index(each.origin), each.time or 0), default=None
+        )
+
+    latest = sorted(record.sessions, key=lambda each: each.ended or float("inf"))[-_RECENT_SESSIONS:]
+    near = best([each.id for each in latest])
+    if (near and near.origin != "assistant") or len(latest) == len(record.sessions):
+        return near
+    hits = search(database, [store], quote, within=["sessions"], limit=_RECENT_SESSIONS)
+    return best([hit.source for hit in hits if hit.source in record.short_ids]) or near
+
+
+def _holding(events: Sequence[Event], quote: str) -> Iterator[Event]:
+    # A call counts once it has run, and never if it was to our own tools: they only repeat the agent.
+    ran = {event.call for event in events if event.kind == "result" and event.origin != "recalled"}
+    for event in events:
+        is_usable = event.origin != "recalled" and (event.kind != "call" or event.call in ran)
+        if is_usable and quote in "".join(event.text.split()):
+            yield event
+
+
+def _write(
+    database: Database, store: Store, notes: Mapping[str, Note], edits: Sequence[Edit], author: str
+) -> None:
+    """An edit that someone made meanwhile stays beside ours."""
+    for path, ours in apply_edits(notes, edits).items():
+        base = theirs = notes.get(path)
+        data = ours.data if ours else b""
+        for _ in range(_TRIES):
+            try:
+                stored.write(database, store, path, data, theirs.hash if theirs else None, author)
+                break
+            except Conflict:
+                theirs = stored.read(database, store, path)
+                merged = theirs and ours and merge(base or Note(path, b""), ours, theirs)
+                if not merged:
+                    raise
+                data = merged
+        else:
+            raise Conflict(f"{path} keeps changing")

@@ -1,0 +1,53 @@
+"""The MCP server, for any transport."""
+
+from collections.abc import Callable
+from typing import Any
+
+from anyio import to_thread
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from dreamwell import __version__
+from dreamwell.errors import DreamwellError
+from dreamwell.integrations.tools import Definition, Reply, Toolbox
+
+Context = ServerRequestContext[Any]
+
+
+def build_server(toolbox_for: Callable[[Context], Toolbox], instructions: str | None = None) -> Server[Any]:
+    """`toolbox_for` is asked at every request, in a thread. Over HTTP, `context.request` has the headers."""
+
+    async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        definitions = await to_thread.run_sync(lambda: toolbox_for(context).definitions())
+        return types.ListToolsResult(tools=[_tool(each) for each in definitions])
+
+    async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+        def answer() -> Reply:
+            try:
+                return toolbox_for(context).call(call.name, call.arguments)
+            except DreamwellError as error:
+                return Reply(f"Error: {error}", True)
+
+        reply = await to_thread.run_sync(answer, abandon_on_cancel=True)
+        return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
+
+    return Server(
+        "dreamwell",
+        version=__version__,
+        instructions=instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _tool(definition: Definition) -> types.Tool:
+    # Nothing is destructive, since history keeps every version.
+    hints = types.ToolAnnotations(
+        read_only_hint=definition.read_only, destructive_hint=False, open_world_hint=False
+    )
+    return types.Tool(
+        name=definition.name,
+        description=definition.description,
+        input_schema=definition.schema,
+        annotations=hints,
+    )
