@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from dreamwell.dream import wording
 from dreamwell.dream.proposal import Evidence
@@ -37,6 +38,9 @@ def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, Source 
     families = {session.id: session.family for session in record.sessions}
     found: dict[Evidence, Source | str] = {}
     for session, wanted in by_session.items():
+        if record.documents:
+            found.update(_in_document(record.documents(session), wanted))
+            continue
         if session not in families:
             found.update(dict.fromkeys(wanted, f"there is no session {session}"))
             continue
@@ -55,6 +59,23 @@ def cited_time(record: Record, citations: Sequence[Citation]) -> float | None:
         if event.line == citation.line and event.time is not None
     )
     return max(times, default=None)
+
+
+def _in_document(text: str | None, wanted: Sequence[Evidence]) -> dict[Evidence, Source | str]:
+    """A quote starts on the line that it cites, and may run on. Whatever a document says is `content`."""
+    if text is None:
+        return dict.fromkeys(wanted, f"there is no document {wanted[0].session}")
+    lines = ["".join(line.split()) for line in text.split("\n")]
+    flat, starts = "".join(lines), [0, *accumulate(map(len, lines))]
+    found: dict[Evidence, Source | str] = {}
+    for each in wanted:
+        quote = "".join(each.quote.split())
+        exists = quote and 0 < each.line <= len(lines)
+        if exists and flat.find(quote, starts[each.line - 1], starts[each.line] + len(quote) - 1) >= 0:
+            found[each] = Source(replace(each, origin="content"), text, False, each.session, False, False)
+        else:
+            found[each] = f"{each.session}:{each.line} does not say “{each.quote[:80]}”"
+    return found
 
 
 def _source(evidence: Evidence, events: Sequence[Event], family: str) -> Source | str:

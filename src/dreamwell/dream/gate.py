@@ -52,6 +52,9 @@ def _decide(record: Record, proposal: Proposal, found: list[Source | str]) -> Pa
 
 def _faults(record: Record, proposal: Proposal, sources: list[Source]) -> Iterator[str]:
     yield from _place_faults(record, proposal)
+    if record.documents and proposal.edits and proposal.action not in STRUCTURAL:
+        yield from _page_faults(proposal, sources)
+        return
     if proposal.action in STRUCTURAL:
         yield from structure_faults(record, proposal)
         return
@@ -88,6 +91,14 @@ def _place_faults(record: Record, proposal: Proposal) -> Iterator[str]:
     written = "\n".join([_new_words(proposal), *(edit.text + edit.lead_in for edit in proposal.edits)])
     if secrets := find_secrets(written, record.secret_patterns):
         yield f"its text holds a secret ({secrets[0]})"
+
+
+def _page_faults(proposal: Proposal, sources: list[Source]) -> Iterator[str]:
+    """Code lays a wiki's page out, from words that have passed one by one. Each quote on it is evidence."""
+    proven = {"".join(source.evidence.quote.split()).replace("`", "") for source in sources}
+    for line in (line for edit in proposal.edits for line in edit.text.split("\n")):
+        if line.startswith(">") and "".join(line[1:].split()).replace("`", "") not in proven:
+            yield f"it quotes “{line[1:80].strip()}” without a source"
 
 
 def _trust_faults(record: Record, proposal: Proposal, sources: list[Source]) -> Iterator[str]:

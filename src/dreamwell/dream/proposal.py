@@ -15,6 +15,7 @@ Reason = Literal["superseded", "passing state", "no longer fails"]
 @dataclass(frozen=True)
 class Evidence:
     session: str
+    """A session's id, or a document's path."""
     line: int
     quote: str
     origin: Origin = "assistant"

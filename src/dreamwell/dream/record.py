@@ -41,6 +41,8 @@ class Record:
     read_only: frozenset[str] = frozenset()
     """Paths that cannot be written, those of unreadable notes among them."""
     secret_patterns: tuple[str, ...] = ()
+    documents: Callable[[str], str | None] | None = None
+    """For a wiki, the text of the document at a path. Evidence then names documents, and notes are pages."""
 
     @cached_property
     def index(self) -> str:
