@@ -170,6 +170,11 @@ def test_tastes_and_tasks_end(dream, claim, typed, expected):
     assert actions(dream(claim, typed)) == expected
 
 
+def test_a_taste_that_came_back_stands(dream):
+    said = "I used to hate olives, but I love them now.", "I used to like olives, but I've gone off them."
+    assert actions(dream("The user dislikes olives.", *said)) == []
+
+
 def test_a_command_that_does_not_exist_is_disputed_until_it_works(dream):
     note = "- Build with `npm run bundle`."
     refused = Claude().shell("npm run bundle", 'npm error Missing script: "bundle"', error=True)

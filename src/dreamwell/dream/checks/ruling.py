@@ -10,7 +10,7 @@ from dreamwell.dream.sentences import sentences
 from dreamwell.sessions.events import Event
 
 Finding = Literal["used", "affirmed", "doubted", "disputed", "corrected", "ended"]
-"""`used`: it names something that worked, which proves less than `affirmed`. `doubted` is only a lead."""
+"""`used`: the record fits it, which is too little to confirm it. `doubted` is only a lead."""
 
 _LONGEST_TYPED = 3_000
 """A longer message is mostly pasted: a log, a plan, a review by somebody else."""

@@ -191,7 +191,10 @@ def _taste(clause: str, sentence: str) -> dict[Stance, Finding]:
     if _PAST.search(clause):
         if _STILL(sentence):
             return {}
-        return {"dislikes": "ended"} if averse else {"likes": "ended"} if _LIKING.search(clause) else {}
+        # The end of one feeling also overtakes whatever was said against its opposite.
+        if averse:
+            return {"dislikes": "ended", "likes": "used"}
+        return {"likes": "ended", "dislikes": "used"} if _LIKING.search(clause) else {}
     if averse:
         return {"likes": "ended" if _OVER(clause) else "disputed", "dislikes": "affirmed"}
     # A passing kind word is not yet a change of heart.

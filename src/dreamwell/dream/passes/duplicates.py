@@ -6,6 +6,7 @@ The same words under "Version 2" and "Version 3" are two claims, and an index is
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from dreamwell.dream.literals import clip, literals, missing
 from dreamwell.dream.proposal import Edit, Proposal, Target
@@ -32,11 +33,16 @@ def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]
     ]
     twins = list(_twins(record, notes))
     groups: dict[tuple[object, ...], list[Target]] = defaultdict(list)
+    worded: dict[tuple[str, ...], list[Target]] = defaultdict(list)
     gone = {copy.path for _, copy in twins}
     for note in notes:
-        context = contexts(note)
         for target in _free(note) if note.path not in gone else ():
-            groups[_key(record, target, context[target.claim.start])].append(target)
+            worded[_wording(target.claim.text)].append(target)
+    # Working out where a claim stands is slow, and matters only if its words recur.
+    context = cache(lambda path: contexts(record.notes[path]))
+    for said, alike in worded.items():
+        for target in alike if len(alike) > 1 else ():
+            groups[said, _place(record, target, context(target.path)[target.claim.start])].append(target)
     repeated = [group for group in groups.values() if len(group) > 1]
     concerned = [target for group in repeated for target in group]
     concerned += [Target(note.path, claim) for pair in twins for note in pair for claim in note.claims]
@@ -83,12 +89,15 @@ def _free(note: Note) -> Iterator[Target]:
             yield Target(note.path, claim)
 
 
-def _key(record: Record, target: Target, context: frozenset[str]) -> tuple[object, ...]:
+def _wording(text: str) -> tuple[str, ...]:
+    said = (word if "`" in word else word.casefold() for word in _WORD.findall(text))
+    return tuple(word for word in said if word not in _IDLE)
+
+
+def _place(record: Record, target: Target, context: frozenset[str]) -> tuple[object, ...]:
+    """Equal for claims in which the same words mean the same."""
     claim = target.claim
-    said = tuple(word if "`" in word else word.casefold() for word in _WORD.findall(claim.text))
-    said = tuple(word for word in said if word not in _IDLE)
-    short = len(said) <= 8 and any(map(str.isdigit, claim.text))
-    stated = list(assertions(claim.text, claim.heading)) if short else []
+    stated = list(assertions(claim.text, claim.heading))
     place: object
     if len(stated) == 1 and stated[0].numbered and stated[0].value and claim.shape != "row":
         place = stated[0].subject, stated[0].scope
@@ -97,7 +106,7 @@ def _key(record: Record, target: Target, context: frozenset[str]) -> tuple[objec
         place = target.path, claim.heading, context
     else:
         place = context
-    return said, claim.condition, place, target.path == record.index
+    return claim.condition, place, target.path == record.index
 
 
 def _merged(record: Record, group: list[Target], mentions: dict[str, set[str]]) -> Iterator[Proposal]:

@@ -75,11 +75,13 @@ def _conflicts(record: Record, targets: Sequence[Target]) -> Iterator[Lead]:
     for target, claim in claimed([each for each in live if len(each.claim.text) <= 120]):
         # Only a claim that says one thing: a clause of a longer one leans on the rest.
         if len(claim.clause) >= len(target.claim.text) - 1 and claim.sole and target.claim.shape != "row":
+            groups[claim.subject, claim.scope, claim.measure, target.claim.condition].append((target, claim))
+    placed: dict[tuple[object, ...], list[tuple[Target, Assertion]]] = defaultdict(list)
+    for subject, group in groups.items():
+        for target, claim in group if len(group) > 1 else ():
             place = None if claim.numbered else contexts(target.path)[target.claim.start]
-            groups[
-                claim.subject, claim.scope, claim.measure, claim.shape, target.claim.condition, place
-            ].append((target, claim))
-    pairs = [pair for group in groups.values() if (pair := _rivals(group))]
+            placed[subject, claim.shape, place].append((target, claim))
+    pairs = [pair for group in placed.values() if (pair := _rivals(group))]
     settled = _contradicted(record, [target for pair in pairs for target in pair]) if pairs else set()
     for pair in [pair for pair in pairs if settled.isdisjoint(pair)][:_CONFLICTS]:
         one, other = (f"“{clip(each.claim.text, 70)}” ({each.path}:{each.claim.start})" for each in pair)
