@@ -2,8 +2,9 @@
 
 python -m benchmarks.corpus DATA_FOLDER [--files N]
 
-Bare tantivy reads each file and indexes it whole with its English stemmer, on all cores, and stores the
-path alone. A query is eight words from one of the files. Ripgrep lists the files that hold the query's
+Bare tantivy reads each file and indexes it whole with its English stemmer, on all cores and with the same
+memory, and stores the path alone.
+A query is eight words from one of the files. Ripgrep lists the files that hold the query's
 longest word, with the files in the page cache. Memory is the peak sum over all processes.
 """
 
@@ -20,19 +21,30 @@ from statistics import median, quantiles
 import psutil
 import tantivy
 
+from dreamwell.search.index import WRITER_BYTES
+
+
+def clocks():
+    """Seconds on the wall, and of processor time in this process and the children that have ended."""
+    return time.perf_counter(), sum(os.times()[:4])
+
+
+def since(started):
+    return [now - then for now, then in zip(clocks(), started, strict=True)]
+
 
 def bare_tantivy(folder, index_folder):
-    started = time.perf_counter()
+    started = clocks()
     builder = tantivy.SchemaBuilder()
     builder.add_text_field("path", stored=True, tokenizer_name="raw")
     builder.add_text_field("text", tokenizer_name="en_stem")
     index_folder.mkdir()
-    writer = tantivy.Index(builder.build(), str(index_folder)).writer(96_000_000 * min(os.cpu_count(), 8))
+    writer = tantivy.Index(builder.build(), str(index_folder)).writer(WRITER_BYTES)
     for path in folder.glob("*/*"):
         writer.add_document(tantivy.Document(path=path.name, text=path.read_bytes().decode()))
     writer.commit()
     writer.wait_merging_threads()
-    return time.perf_counter() - started
+    return since(started)
 
 
 def dreamwell(folder):
@@ -40,9 +52,9 @@ def dreamwell(folder):
     from dreamwell.search.corpus import index_corpus
 
     database = open_database()
-    started = time.perf_counter()
+    started = clocks()
     report = index_corpus(database, folder)
-    seconds = time.perf_counter() - started
+    seconds = since(started)
     assert not report.skipped, report.skipped[:3]
     return seconds, report.documents, report.size, len(report.added) + len(report.changed)
 
@@ -90,15 +102,16 @@ def main():
         started = time.perf_counter()
         generate(options.data, folder, options.files)
         print(f"generated in {time.perf_counter() - started:.0f} s", flush=True)
-        bare, bare_peak = apart(bare_tantivy, folder, scratch / "bare")
-        (first, documents, size, _), peak = apart(dreamwell, folder)
-        (second, _, _, reread), _ = apart(dreamwell, folder)
+        (bare, bare_work), bare_peak = apart(bare_tantivy, folder, scratch / "bare")
+        ((first, work), documents, size, _), peak = apart(dreamwell, folder)
+        ((second, _), _, _, reread), _ = apart(dreamwell, folder)
         assert (documents, reread) == (options.files, 0)
         database = open_database()
         corpus = list_corpora(database)[0]
         stored = sum(path.stat().st_size for path in corpus.derived.iterdir())
         print(f"{documents:,} files, {size / 1e6:,.0f} MB; the index takes {stored / 1e6:,.0f} MB")
         print(f"indexing: {first:.1f} s, {first / bare:.2f} times bare tantivy's {bare:.1f} s")
+        print(f"processor time: {work:.1f} s, {work / bare_work:.2f} times bare tantivy's {bare_work:.1f} s")
         print(f"memory: {peak / 1e6:,.0f} MB (bare tantivy {bare_peak / 1e6:,.0f} MB)")
         print(f"nothing changed: {second:.2f} s, 1/{first / second:.0f} of the first run", flush=True)
         asked = list(queries(folder, min(100, options.files)))

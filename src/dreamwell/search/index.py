@@ -28,7 +28,8 @@ TOKENIZER = "terms"
 _LAYOUT = 1
 _MANIFEST = "manifest"
 _KEPT_OPEN = 64
-_BYTES_PER_THREAD = 96_000_000
+# A ceiling, not an allocation. Few large segments spare a big corpus the time and memory of merging.
+WRITER_BYTES = 600_000_000
 _MOST_THREADS = 8
 
 _Files = frozenset[tuple[str, int, int]]
@@ -115,7 +116,7 @@ def writing(folder: Path, schema: tantivy.Schema, *, large: bool) -> Iterator[ta
     index.config_reader("manual")
     index.register_tokenizer(TOKENIZER, analyzer())
     threads = min(os.cpu_count() or 1, _MOST_THREADS) if large else 1
-    writer = index.writer(_BYTES_PER_THREAD * threads, threads)
+    writer = index.writer(WRITER_BYTES, threads)
     try:
         yield writer
     finally:
