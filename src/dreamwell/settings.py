@@ -1,7 +1,7 @@
 """The user's `settings.toml` in Dreamwell's home. Every key is optional; an unknown one is an error."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -10,6 +10,7 @@ from dreamwell.errors import BadInput
 
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
+Span = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 
 
 class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -23,6 +24,8 @@ class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     output_price: Dollars | None = None
     context_tokens: Count | None = None
     max_output_tokens: Count | None = None
+    calls_per_minute: Count | None = None
+    """For all the processes that share the database."""
     extra: dict[str, Any] = {}
     """Fields added to each request's body."""
 
@@ -31,10 +34,25 @@ class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("give both `input_price` and `output_price`, or neither")
 
 
+class ServerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The `[server]` table."""
+
+    models: dict[str, str] = {}
+    """The back end for each model name that clients may ask for. `*` stands for any other."""
+    model: str = "rules"
+    """The name that the server asks for in its own dreams."""
+    dream_every_seconds: Span = 3600
+    parallel_dreams: Count = 4
+    retention_days: Span | None = None
+    audit_days: Span = 365
+    worker_timeout_seconds: Span = 30
+
+
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     redact: tuple[str, ...] = ()
     """Regular expressions for the user's own secrets."""
     max_new_notes: int = 12
+    guidance: Literal["minimal", "explicit"] = "minimal"
     model: str | None = None
     organiser_model: str | None = None
     budget_usd: Dollars = 2.0
@@ -42,6 +60,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The budget where a model's price is unknown."""
     parallel_tasks: Count = 4
     models: dict[str, ModelSettings] = {}
+    server: ServerSettings = msgspec.field(default_factory=ServerSettings)
 
 
 def settings_file(home: Path) -> Path:

@@ -1,10 +1,4 @@
-import importlib.util
 import os
-import shutil
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 from sqlalchemy import event
@@ -12,6 +6,7 @@ from sqlalchemy import event
 from dreamwell.database.connection import open_database
 from dreamwell.notes import disk, staging
 from dreamwell.notes.stores import bind_folder, create_store
+from tests.postgresql import postgresql  # noqa: F401 (a fixture)
 
 
 @pytest.fixture
@@ -54,27 +49,3 @@ def anywhere(request, home):
     database = open_database(url=url)
     yield database, create_store(database, "user-42")
     database.engine.dispose()
-
-
-@pytest.fixture(scope="session")
-def postgresql():
-    """The address of a PostgreSQL server of our own."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not initdb or not importlib.util.find_spec("psycopg"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL or psycopg is not installed")
-    user = "postgres" if os.name == "posix" and os.getuid() == 0 else None
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    with tempfile.TemporaryDirectory() as data:
-        if user:
-            shutil.chown(data, user)
-
-        def run(program, *arguments):
-            command = [Path(initdb).with_name(program), "-D", data, *arguments]
-            subprocess.run(command, user=user, cwd=data, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync")
-        run("pg_ctl", "start", "-l", f"{data}/log", "-o", f"-F -h 127.0.0.1 -p {port} -k {data}")
-        yield f"postgresql://test@127.0.0.1:{port}/postgres"
-        run("pg_ctl", "stop", "-m", "immediate")

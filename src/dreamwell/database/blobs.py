@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
+from operator import itemgetter
 
 import zstandard
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, exists, false, select
 
 from dreamwell.database.connection import upsert
 from dreamwell.database.schema import all_tables
@@ -19,7 +20,11 @@ def content_hash(data: bytes) -> str:
 def put_blobs(connection: Connection, contents: Iterable[bytes]) -> list[str]:
     rows = [{"hash": content_hash(data), "data": zstandard.compress(data, 1)} for data in contents]
     if rows:
-        connection.execute(upsert(connection, blobs).on_conflict_do_nothing(), rows)
+        # An update that changes nothing still locks the row, which keeps `drop_unused_blobs` off it.
+        statement = upsert(connection, blobs).on_conflict_do_update(
+            index_elements=["hash"], set_={"data": blobs.c.data}, where=false()
+        )
+        connection.execute(statement, sorted(rows, key=itemgetter("hash")))
     return [str(row["hash"]) for row in rows]
 
 
@@ -44,11 +49,9 @@ def get_blob(connection: Connection, hash: str) -> bytes:
 
 def drop_unused_blobs(connection: Connection) -> None:
     """Delete the content that no row points at by a foreign key."""
-    statement = delete(blobs)
-    for table in all_tables().tables.values():
-        for key in table.foreign_keys:
-            if key.references(blobs):
-                statement = statement.where(
-                    blobs.c.hash.not_in(select(key.parent).where(key.parent.is_not(None)))
-                )
-    connection.execute(statement)
+    keys = (key for table in all_tables().tables.values() for key in table.foreign_keys)
+    unused = [~exists().where(key.parent == blobs.c.hash) for key in keys if key.references(blobs)]
+    found = connection.scalars(select(blobs.c.hash).where(*unused).with_for_update(skip_locked=True)).all()
+    for start in range(0, len(found), 500):
+        # Asked again, since a writer may have committed between the look and the lock.
+        connection.execute(delete(blobs).where(blobs.c.hash.in_(found[start : start + 500]), *unused))

@@ -27,7 +27,7 @@ from dreamwell.sessions.archive import read_events
 from dreamwell.sessions.events import Session
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.intake import Destination, Intake, Overtaken, key
-from dreamwell.sessions.reading import Reading
+from dreamwell.sessions.reading import Problems, Reading, State
 from dreamwell.sessions.transcript import Place, read_transcript
 
 _COMPANIONS = (".meta.json", "sessions-index.json")
@@ -99,6 +99,25 @@ def import_bytes(
 
     imported, new_events = _until_done(database, False, attempt)
     return Imported(imported.sessions, new_events, imported.skipped)
+
+
+def copy_session(database: Database, session: Session, store: Store) -> Session:
+    """Archive another store's session in this one too, less any text that was erased here."""
+    events = read_events(database, session.store, session.id)
+
+    def attempt(intake: Intake) -> Session:
+        source = intake.entry(session.store, session.id)
+        parent, family = (source.parent, source.family) if source else ("", "")
+        reading = Reading(session.format, session.id, State(session.id, parent), Problems(), (), None)
+        cleaned = intake.clean(store.id, events)
+        if to := intake.destination(store.id, reading, cleaned, [], family):
+            intake.add(to, reading, cleaned, family)
+            intake.commit()
+        if to and (copy := intake.session(store.id, to.id)):
+            return copy
+        raise BadInput(f"session {session.id} was forgotten in {store.id}, and cannot be added again")
+
+    return _until_done(database, False, attempt)[0]
 
 
 def add_messages(database: Database, store: Store, messages: Iterable[Any], id: str | None = None) -> Session:
@@ -229,7 +248,7 @@ class _Run:
                 continue
             store = to.store if to else self._route(reading)
             events = intake.clean(store, reading.take())
-            if to := to or intake.destination(store, reading, events, before):
+            if to := to or intake.destination(store, reading, events, before, self._family):
                 intake.add(to, reading, events, self._family)
                 found[to.store, to.id] = None
             else:

@@ -111,11 +111,12 @@ class Intake:
             return [key(event) for event in events]
 
     def destination(
-        self, store: str, reading: Reading, events: list[Event], before: Sequence[str]
+        self, store: str, reading: Reading, events: list[Event], before: Sequence[str], family: str = ""
     ) -> Destination | None:
         """Where a transcript belongs that begins with `events`, or None if its session was forgotten.
 
-        `before` are the sessions that the same file held when it was last read.
+        `before` are the sessions that the same file held when it was last read. One `family` cannot
+        add to another's session.
         """
         own, parent = reading.state.id, self.entry(store, reading.state.parent)
         if (parent and parent.deleted and "/" in own) or (
@@ -129,6 +130,8 @@ class Intake:
             if entry.deleted:
                 if own or id in before:
                     return None
+                continue
+            if family and entry.family != family:
                 continue
             archived, new = self.keys(store, id), [key(event) for event in events]
             shared, least = (Counter(archived) & Counter(new)).total(), min(len(archived), len(new))

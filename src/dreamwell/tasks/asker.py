@@ -25,6 +25,8 @@ from dreamwell.tasks.schemas import schema_of
 from dreamwell.tasks.task import Answer, Function, Model, Task, Unanswered, Usage
 
 _GRACE_SECONDS = 2
+_HANDED_OVER = 128
+"""Tasks that are with other processes at once. Those have `parallel_tasks` each."""
 
 
 class Asker:
@@ -127,8 +129,9 @@ class Asker:
             except BaseException as error:  # noqa: BLE001 (raised again in the caller's thread)
                 arrived.put(error)
 
+        width = _HANDED_OVER if self._run else self._settings.parallel_tasks
         # Daemons, because a pool's threads would keep the process alive until their calls ended.
-        threads = [Thread(target=work, daemon=True) for _ in requests[: self._settings.parallel_tasks]]
+        threads = [Thread(target=work, daemon=True) for _ in requests[:width]]
         try:
             for thread in threads:
                 thread.start()

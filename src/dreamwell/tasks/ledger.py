@@ -14,7 +14,7 @@ from sqlalchemy import Connection, and_, case, delete, func, insert, select, upd
 
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.stores import stores
-from dreamwell.database.schema.tasks import answers, calls, jobs
+from dreamwell.database.schema.tasks import answers, calls, jobs, paces
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.settings import Settings
 from dreamwell.tasks.backends import backend
@@ -77,6 +77,16 @@ def limits(budget: float | None, settings: Settings) -> tuple[float, float]:
     if budget is None:
         return settings.budget_usd, settings.budget_tokens
     return budget, settings.budget_tokens * (budget / settings.budget_usd if settings.budget_usd else 1)
+
+
+def take_turn(database: Database, model: str, calls_per_minute: int) -> float:
+    """Book the model's next free moment, and return the seconds until then."""
+    now, gap = time.time(), 60 / calls_per_minute
+    later = {"next": case((paces.c.next > now, paces.c.next), else_=now) + gap}
+    with database.write() as connection:
+        row = upsert(connection, paces).values(model=model, next=now + gap)
+        row = row.on_conflict_do_update(index_elements=["model"], set_=later)
+        return float(connection.scalar(row.returning(paces.c.next)) or 0) - gap - time.time()
 
 
 def enter(

@@ -96,6 +96,10 @@ class _Run:
         if entry is None:
             self.stop.wait(0.2)
             return None
+        rate = self.model.settings.calls_per_minute
+        if rate and self.stop.wait(ledger.take_turn(self.database, request.model, rate)):
+            ledger.strike(self.database, entry.id)
+            return None
         try:
             reply = self._call(request, entry.output_limit)
         except (Busy, Rejected, Unusable) as error:

@@ -13,7 +13,7 @@ dreams = Table(
     Column("changes", Integer, nullable=False),
     # A hash of all that the result depends on.
     Column("fingerprint", String, nullable=False),
-    Column("report", String, ForeignKey("blobs.hash"), nullable=False),
+    Column("report", String, ForeignKey("blobs.hash"), nullable=False, index=True),
 )
 
 decisions = Table(

@@ -24,7 +24,7 @@ note_versions = Table(
     Column("number", _NUMBER, primary_key=True),
     Column("id", String, nullable=False, unique=True),
     store_column(),
-    Column("note", String, nullable=False, index=True),
+    Column("note", String, nullable=False),
     Column("path", _PATH, nullable=False),
     Column("hash", String, ForeignKey("blobs.hash"), index=True),
     Column("size", Integer, nullable=False),
@@ -37,6 +37,8 @@ note_versions = Table(
     Column("request_id", String),
     UniqueConstraint("store", "request_id"),
     Index(None, "store", "path"),
+    Index(None, "store", "number"),
+    Index(None, "note", "number"),
     sqlite_autoincrement=True,
 )
 

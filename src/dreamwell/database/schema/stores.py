@@ -4,6 +4,10 @@ from dreamwell.database.schema import metadata
 
 OUTLIVES_ERASURE = {"outlives_erasure": True}
 """The `info` of a table whose rows stay when `forget` empties their store."""
+TRANSIENT = {"transient": True}
+"""The `info` of a table whose rows may quote anything, and go with any erasure from their store."""
+FREE_TEXT = {"free_text": True}
+"""The `info` of a column that `forget` rewrites."""
 
 
 def store_column(*, primary_key: bool = False) -> Column[str]:

@@ -43,6 +43,11 @@ queue = Table(
     Column("handed_out", Double, nullable=False),
 )
 
+# When each model with a rate limit may next be called.
+paces = Table(
+    "task_paces", metadata, Column("model", String, primary_key=True), Column("next", Double, nullable=False)
+)
+
 answers = Table(
     "task_answers",
     metadata,
