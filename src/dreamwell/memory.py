@@ -13,6 +13,7 @@ from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes import store as notes
 from dreamwell.notes.note import Note
 from dreamwell.notes.stores import Store, bind_folder, open_store, set_untrusted
+from dreamwell.recall.layers import Layer, layers_of, set_shared, shared_of
 from dreamwell.search.hits import Hit
 from dreamwell.search.query import KINDS, search
 from dreamwell.sessions.archive import find_session
@@ -34,7 +35,8 @@ class Memory:
     """The store called `name`, created if it is new. Stores never see each other's sessions or notes.
 
     With a `folder`, the notes are also files there. Mark a store `untrusted` if its users are the public:
-    their word then settles facts about themselves, and never a rule. Both settings are remembered.
+    their word then settles facts about themselves, and never a rule. The notes of a `shared` memory can be
+    read from this one, and never written. All three settings are remembered.
     """
 
     def __init__(
@@ -43,9 +45,10 @@ class Memory:
         *,
         folder: str | Path | None = None,
         untrusted: bool | None = None,
+        shared: "Memory | None" = None,
         home: str | Path | None = None,
     ) -> None:
-        if not name.strip() or not name.isprintable() or len(name) > 255:
+        if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > 255:
             raise BadInput("a store's name must be 1 to 255 printable characters")
         self.name = name
         self._database = open_database(home)
@@ -55,7 +58,15 @@ class Memory:
         if folder is not None and store.folder != Path(folder).resolve():
             if notes.list_notes(self._database, store, limit=1):
                 raise BadInput(f"{name} has notes already, so it cannot move to {folder}")
-            bind_folder(self._database, store, Path(folder))
+            store = bind_folder(self._database, store, Path(folder))
+        if shared is not None:
+            if not isinstance(shared, Memory) or shared._database.engine.url != self._database.engine.url:
+                raise BadInput("`shared` must be a Memory in the same database")
+            if shared_of(self._database, store) != shared._store:
+                set_shared(self._database, store, shared._store)
+
+    def __repr__(self) -> str:
+        return f"Memory({self.name!r})"
 
     @property
     def _store(self) -> Store:
@@ -66,6 +77,10 @@ class Memory:
             if self._untrusted in (None, store.untrusted)
             else set_untrusted(self._database, store, bool(self._untrusted))
         )
+
+    @property
+    def _layers(self) -> list[Layer]:
+        return layers_of(self._database, self._store)
 
     def add_session(self, messages: Iterable[Any], id: str | None = None) -> str:
         """Archive chat messages, in OpenAI's or Anthropic's shape, and return the session's id.
@@ -91,15 +106,28 @@ class Memory:
 
         That is the version with the hash `expected`, or else the one that this object last read or wrote.
         """
-        note = Note(path, text.encode())
+        try:
+            note = Note(path, text.encode())
+        except (AttributeError, UnicodeError) as error:
+            raise BadInput(f"{path} must be given as valid text: {error}") from error
         notes.write(self._database, self._store, path, note.data, expected or self._seen.get(path), _AUTHOR)
         self._seen[path] = note.hash
         return note.hash
 
+    def delete(self, path: str, *, expected: str | None = None) -> None:
+        """Remove a note, on the same terms as `write`. History keeps it."""
+        notes.delete(self._database, self._store, path, expected or self._seen.get(path), _AUTHOR)
+        self._seen.pop(path, None)
+
     def search(
         self, query: str, *, within: Literal["sessions", "notes"] | None = None, limit: int = 10
     ) -> list[Hit]:
-        return search(self._database, [self._store], query, within=[within] if within else KINDS, limit=limit)
+        """Best first. Of a shared memory, only the notes are searched."""
+        store = self._store
+        hits = search(self._database, [store], query, within=[within] if within else KINDS, limit=limit)
+        if within != "sessions" and (shared := shared_of(self._database, store)):
+            hits += search(self._database, [shared], query, within=["notes"], limit=limit)
+        return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
     def brief(self) -> str:
         """What to put in front of the agent when a session starts."""
@@ -108,7 +136,7 @@ class Memory:
         return brief(self._database, self._store).text
 
     def dream(self, *, model: Model | None = None, focus: str = "", budget: float | None = None) -> Dream:
-        """Nothing changes until `accept`. A model is a back end's name, or a function of a prompt and a schema."""
+        """Nothing changes until `accept`. `model` is a back end, or a function of a prompt and a schema."""
         settings = load_settings(self._database.home)
         if model := None if model == "rules" else model or settings.model:
             check_model(model, settings)
@@ -128,6 +156,12 @@ class Memory:
 
     def undo(self, dream: Dream | str) -> review.Outcome:
         return review.undo(self._database, self._own(dream))
+
+    def promote(self, *claims: str) -> Dream:
+        """Propose claims, each an id such as `R-007` or `PATH:LINE`, for the shared memory to `accept`."""
+        from dreamwell.dream.promotion import promote
+
+        return promote(self._database, self._store, claims)
 
     def forget(
         self,

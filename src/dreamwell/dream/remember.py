@@ -1,5 +1,7 @@
 """A claim that an agent writes during a session. Nobody reviews it, so only the gate can confirm it."""
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,7 +12,7 @@ from dreamwell.dream.entries import evidence_text, field
 from dreamwell.dream.evidence import Source, look_up
 from dreamwell.dream.gate import Passed, check
 from dreamwell.dream.inputs import open_record
-from dreamwell.dream.layout import Layout
+from dreamwell.dream.layout import Layout, hint
 from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
 from dreamwell.dream.record import Record, cite
@@ -20,8 +22,7 @@ from dreamwell.dream.sources import Sources
 from dreamwell.errors import BadInput, Conflict, NotFound
 from dreamwell.notes import store as stored
 from dreamwell.notes.claims import Status
-from dreamwell.notes.labels import language_of
-from dreamwell.notes.merging import merge
+from dreamwell.notes.labels import label, language_of
 from dreamwell.notes.note import Note
 from dreamwell.notes.staging import lock_file
 from dreamwell.notes.stores import Store
@@ -35,6 +36,7 @@ _TRUST = ("content", "assistant", "tool", "user")
 _BORNE_OUT = 0.3
 """The share of a claim's words that its evidence must hold. The gate alone would take any true quote."""
 _TRIES = 20
+_TITLE = 60
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,10 @@ def remember(
     claim = replace(claim, text=squeeze(claim.text), condition=squeeze(claim.condition))
     if not claim.text:
         raise BadInput("the claim is empty")
+    lock = lock_file(database, store).with_suffix(".remember")
+    lock.parent.mkdir(exist_ok=True, mode=0o700)
     # Two claims at once would be given one id.
-    with FileLock(lock_file(database, store).with_suffix(".remember"), mode=0o600):
+    with FileLock(lock, mode=0o600):
         record = read_record(database, store)
         found = {quote: _find(database, store, record, quote) for quote in quotes}
         claim = replace(claim, evidence=tuple(filter(None, found.values())))
@@ -79,7 +83,7 @@ def remember(
             if same.claim.status != "unconfirmed" or status != "confirmed":
                 return Remembered(same.path, same.claim.status or status, False, why)
             passed = replace(passed, proposal=replace(passed.proposal, action="confirm", targets=(same,)))
-        edits = edits_of(record, Layout(record), passed)
+        edits = _revision(record, passed) if same else edits_of(record, Layout(record), passed)
         _write(database, store, record.notes, edits, author)
         return Remembered(edits[0].path, status, True, why)
 
@@ -149,7 +153,7 @@ def _correct(
     passed, why = weigh(record, replace(claim, action="correct", targets=(target,)))
     if not passed.proposal.evidence:
         raise BadInput(f"{name} was not corrected: {lost or why}")
-    _write(database, store, record.notes, Layout(record).edits(passed), author)
+    _write(database, store, record.notes, _revision(record, passed), author)
     return Remembered(target.path, passed.proposal.status, True, why)
 
 
@@ -202,22 +206,49 @@ def _holding(events: Sequence[Event], quote: str) -> Iterator[Event]:
             yield event
 
 
+def _revision(record: Record, passed: Passed) -> list[Edit]:
+    """The claim's own edits, and the same change to the title and the index line that were made from it."""
+    proposal, target = passed.proposal, passed.proposal.targets[0]
+    old, new = squeeze(target.claim.text), proposal.text
+    mark = f" ({label('unconfirmed', language_of(old))})"
+    swaps = {hint(old): hint(new), clip(old, _TITLE): clip(new, _TITLE)}
+    pattern = re.compile("|".join(map(re.escape, swaps)))
+
+    def echo(line: str) -> str:
+        return pattern.sub(lambda match: swaps[match[0]], line)
+
+    own, *edits = Layout(record).edits(passed)
+    lines = record.notes[target.path].lines
+    if own.start == target.claim.start < target.claim.text_start and pattern.search(lines[own.start - 1]):
+        own = replace(own, text=echo(lines[own.start - 1]) + own.text.partition("\n")[2])
+    for number, line in enumerate(lines[: target.claim.start - 1], 1):
+        if line.rstrip() == _description(old):
+            edits.append(Edit(target.path, number, number, _description(new) + "\n"))
+    index = record.notes.get(record.index) if target.path != record.index else None
+    for number, line in enumerate(index.lines if index else (), 1):
+        if f"]({target.path}) — {hint(old)}" in line:
+            head, link, tail = line.rstrip().removesuffix(mark).partition(f"]({target.path})")
+            text = echo(head) + link + echo(tail) + mark * (proposal.status != "confirmed")
+            edits.append(Edit(record.index, number, number, text + "\n"))
+    return [own, *edits]
+
+
+def _description(text: str) -> str:
+    return f"description: {json.dumps(clip(text, _TITLE), ensure_ascii=False)}"
+
+
 def _write(
     database: Database, store: Store, notes: Mapping[str, Note], edits: Sequence[Edit], author: str
 ) -> None:
-    """An edit that someone made meanwhile stays beside ours."""
-    for path, ours in apply_edits(notes, edits).items():
-        base = theirs = notes.get(path)
-        data = ours.data if ours else b""
-        for _ in range(_TRIES):
+    """New lines can still be added to a note that someone edited meanwhile. A replacement cannot."""
+    for path in dict.fromkeys(edit.path for edit in edits):
+        own, note = [edit for edit in edits if edit.path == path], notes.get(path)
+        for tries_left in reversed(range(_TRIES)):
+            new = apply_edits({path: note} if note else {}, own)[path]
             try:
-                stored.write(database, store, path, data, theirs.hash if theirs else None, author)
+                stored.write(database, store, path, new.data if new else b"", note and note.hash, author)
                 break
             except Conflict:
-                theirs = stored.read(database, store, path)
-                merged = theirs and ours and merge(base or Note(path, b""), ours, theirs)
-                if not merged:
+                if not tries_left or any(edit.end >= edit.start for edit in own):
                     raise
-                data = merged
-        else:
-            raise Conflict(f"{path} keeps changing")
+                note = stored.read(database, store, path)

@@ -6,7 +6,7 @@ call nor its result for evidence.
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 import msgspec
 
@@ -17,6 +17,9 @@ from dreamwell.notes.stores import Store
 from dreamwell.recall.layers import Layer
 from dreamwell.sessions.events import RECALL_MARKER
 from dreamwell.tasks.schemas import schema_of
+
+if TYPE_CHECKING:
+    from dreamwell.memory import Memory
 
 Right = Literal["read", "write", "dream", "documents"]
 """`documents` opens every corpus in the database, since a corpus belongs to no store."""
@@ -124,6 +127,37 @@ class Toolbox:
             return msgspec.convert(given, tools[name], strict=False)
         except (msgspec.DecodeError, UnicodeError, TypeError, RecursionError) as error:
             raise BadInput(f"bad arguments for {name}: {error}") from error
+
+
+class Tools:
+    """A `Memory`'s tools as plain function schemas, for any model's function calling."""
+
+    def __init__(self, memory: "Memory", *, read_only: bool = False) -> None:
+        self._memory = memory
+        self._rights: tuple[Right, ...] = ("read",) if read_only else ("read", "write")
+
+    def openai(self) -> list[Any]:
+        """For `tools=` in OpenAI's chat completions, and the servers that copy them."""
+        return [
+            {
+                "type": "function",
+                "function": {"name": each.name, "description": each.description, "parameters": each.schema},
+            }
+            for each in self._box().definitions()
+        ]
+
+    def anthropic(self) -> list[Any]:
+        return [
+            {"name": each.name, "description": each.description, "input_schema": each.schema}
+            for each in self._box().definitions()
+        ]
+
+    def call(self, name: str, arguments: object) -> str:
+        """Run the model's call, given as a mapping or as JSON. An error is text for the model too."""
+        return self._box().call(name, arguments).text
+
+    def _box(self) -> Toolbox:
+        return Toolbox(self._memory._database, self._memory._layers, "agent", self._rights)
 
 
 def about(description: str, **limits: Any) -> Any:

@@ -1,6 +1,5 @@
 """The tools by which an agent is a dream's model. No tool accepts a dream: that is a person's step."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from sqlalchemy import select
@@ -9,6 +8,7 @@ from dreamwell.database.schema.tasks import calls, jobs, queue
 from dreamwell.dream import report, run
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
 from dreamwell.dream.literals import clip
+from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import NotFound
 from dreamwell.integrations.tools import Tool, Toolbox, about, paged
 from dreamwell.settings import load_settings
@@ -41,10 +41,9 @@ class Dream(Tool, frozen=True):
             # Resuming a dream that has any other model would spend the user's money.
             if dream.options.model == AGENT and self.focus in ("", dream.options.focus):
                 return _go_on(box, dream.id)
-        options = report.Options(AGENT, self.focus)
-        options = replace(options, max_new_notes=load_settings(box.database.home).max_new_notes)
+        options = report.Options(AGENT, self.focus, None, load_settings(box.database.home).max_new_notes)
         dream = run.dream_over(box.database, box.sources(), options, report.Runner())
-        return _go_on(box, dream.id) if dream.status == "waiting" else _report(dream)
+        return _go_on(box, dream.id) if dream.status == "waiting" else _report(box, dream)
 
 
 class Answer(Tool, frozen=True):
@@ -67,7 +66,7 @@ def _go_on(box: Toolbox, id: str) -> str:
     while not (tasks := next_task(box.database, id)):
         dream = run.resume(box.database, id, report.Runner())
         if dream.status != "waiting" or not open_tasks(box.database, id):
-            return _report(dream)
+            return _report(box, dream)
     return _task(box, tasks[0].id, 0)
 
 
@@ -93,11 +92,12 @@ def _task(box: Toolbox, id: str, offset: int) -> str:
     return f"{head}\n\n{text}"
 
 
-def _report(dream: report.Dream) -> str:
+def _report(box: Toolbox, dream: report.Dream) -> str:
+    refresh(box.database, box.project)
     id, changes = short_id(dream.id), dream.changes
     lines = [
-        f"Dream {id} is {dream.status}. Sessions read: {len(dream.inputs.sessions)}. Changes: {len(changes)}. "
-        f"Refused: {len(dream.refused)}. Files skipped: {len(dream.inputs.skipped)}.",
+        f"Dream {id} is {dream.status}. Sessions read: {len(dream.inputs.sessions)}. "
+        f"Changes: {len(changes)}. Refused: {len(dream.refused)}. Skipped: {len(dream.inputs.skipped)}.",
         *(f"{each.number}. {each.action}: {clip(each.summary, 200)}" for each in changes[:_LISTED]),
         *dream.remarks,
     ]

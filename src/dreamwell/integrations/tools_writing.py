@@ -2,14 +2,13 @@
 
 from typing import Annotated, Literal
 
-from dreamwell.database.connection import Database
 from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import BadInput, Conflict
 from dreamwell.integrations.tools import PAGE, Tool, Toolbox, about
 from dreamwell.notes import store as notes
 from dreamwell.notes.claims import Kind
 from dreamwell.notes.note import Note
-from dreamwell.notes.stores import Store
 from dreamwell.redaction import find_secrets
 from dreamwell.settings import load_settings
 
@@ -45,7 +44,7 @@ class Write(Tool, frozen=True):
                 notes.delete(box.database, store, self.path, expected, box.author)
         except Conflict as error:
             raise Conflict(f"{error}, so nothing was written. {_present(error)}") from error
-        written(box.database, box.project)
+        refresh(box.database, store)
         return f"Wrote {self.path}, hash {new.hash}" if self.text else f"Deleted {self.path}"
 
 
@@ -85,7 +84,7 @@ class Remember(Tool, frozen=True):
         done = remember(box.database, store, claim, self.evidence, box.author, corrects=self.corrects)
         if not done.written:
             return f"{done.path} has this already, as {done.status}."
-        written(box.database, store)
+        refresh(box.database, store)
         return f"Kept in {done.path} as {done.status}{f': {done.why}' if done.why else ''}."
 
 
@@ -101,10 +100,6 @@ class MarkMoment(Tool, frozen=True):
     def run(self, box: Toolbox) -> str:
         # The call itself is the mark: dreams find it in the transcript.
         return "Marked."
-
-
-def written(database: Database, store: Store) -> None:
-    """Let the next session's briefing show a write."""
 
 
 def _present(error: Conflict) -> str:

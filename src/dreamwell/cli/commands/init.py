@@ -5,9 +5,12 @@ import click
 from dreamwell.cli.options import FOLDER, json_option
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import open_database
+from dreamwell.dream.sources import folder_store
+from dreamwell.dream.upkeep import refresh
 from dreamwell.notes.starting import start
 from dreamwell.notes.stores import set_untrusted
 from dreamwell.project import identify
+from dreamwell.recall.layers import set_shared, shared_of
 from dreamwell.sessions.projects import default_index, move_project, project_store
 
 
@@ -15,15 +18,30 @@ from dreamwell.sessions.projects import default_index, move_project, project_sto
 @click.argument("folder", type=FOLDER, required=False)
 @click.option("--memory", type=FOLDER, help="The same as FOLDER.")
 @click.option("--untrusted/--trusted", default=None, help="Whether the store's users are the public.")
+@click.option("--shared", type=FOLDER, help="A folder of notes that sessions here read and cannot write.")
+@click.option("--no-shared", is_flag=True, help="Sessions here see no shared notes.")
 @json_option
-def command(folder: Path | None, memory: Path | None, untrusted: bool | None, as_json: bool) -> None:
+def command(
+    folder: Path | None,
+    memory: Path | None,
+    untrusted: bool | None,
+    shared: Path | None,
+    no_shared: bool,
+    as_json: bool,
+) -> None:
     """Start this project's store, with its notes in FOLDER. Notes that are there already stay as they are."""
+    if shared and no_shared:
+        raise click.UsageError("give --shared or --no-shared, not both")
     database, project = open_database(), identify(str(Path.cwd()))
     folder = folder or memory
     store = move_project(database, project, folder) if folder else project_store(database, project)
     if untrusted is not None:
         store = set_untrusted(database, store, untrusted)
+    if shared or no_shared:
+        set_shared(database, store, folder_store(database, shared) if shared else None)
+    above = shared_of(database, store)
     made = start(database, store, default_index(store))
+    refresh(database, store)
     if as_json:
         print_json(
             {
@@ -31,6 +49,7 @@ def command(folder: Path | None, memory: Path | None, untrusted: bool | None, as
                 "name": store.name,
                 "folder": store.folder,
                 "untrusted": store.untrusted,
+                "shared": above and above.folder,
                 "created": made,
             }
         )
@@ -38,4 +57,9 @@ def command(folder: Path | None, memory: Path | None, untrusted: bool | None, as
         say(
             f"The notes of {store.name} are in {near(store.folder or '')}."
             + (f" Created {', '.join(made)}." if made else "")
+            + (
+                f" Sessions also read the shared notes in {near(above.folder or above.name)}."
+                if above
+                else ""
+            )
         )

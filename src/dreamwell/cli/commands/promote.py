@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import click
+
+from dreamwell.cli.options import chosen_store, json_option, store_options
+from dreamwell.cli.output import print_json
+from dreamwell.cli.report import Page
+from dreamwell.database.connection import open_database
+from dreamwell.dream.journal import short_id
+from dreamwell.dream.promotion import promote
+from dreamwell.dream.summary import dream_data
+from dreamwell.notes.stores import get_store
+
+
+@click.command("promote")
+@click.argument("claims", nargs=-1, required=True)
+@store_options
+@json_option
+def command(claims: tuple[str, ...], memory: Path | None, store_name: str | None, as_json: bool) -> None:
+    """Propose lessons for the shared store, which other projects read.
+
+    Name each by its id (R-007), as PATH:LINE, or give a note's path for all of its claims. Nothing changes
+    until you accept it.
+    """
+    database = open_database()
+    dream = promote(database, chosen_store(database, memory, store_name), claims)
+    if as_json:
+        print_json(dream_data(dream))
+    else:
+        page, id = Page(dream, full=True), short_id(dream.id)
+        page.report(get_store(database, dream.store).name)
+        if dream.changes:
+            page.line()
+            page.line("Nothing has changed yet. Whoever reads the shared store will see these quotes.")
+            page.command(f"dreamwell review {id}", "step through them")
+            page.command(f"dreamwell accept {id} --all", "or give numbers; `undo` takes it back")
+    raise SystemExit(not dream.changes)
