@@ -77,6 +77,13 @@ def test_nothing_in_a_query_is_syntax(say, find, query):
     assert find(query.replace("walrus", "")) == []
 
 
+def test_chinese_question_words_do_not_count(say, find):
+    say("a", "端口改成了9090")
+    say("b", "为什么，多少")
+    assert find("端口为什么改成多少") == [("a", 1)]
+    assert find("为什么") == [("b", 1)]
+
+
 def test_short_options_and_longer_forms_of_a_word(say, find):
     say("plain", "use sed on the configuration")
     say("flag", "use sed -i on the long list of files")

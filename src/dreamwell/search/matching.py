@@ -10,6 +10,8 @@ from dreamwell.search.ranking import rarity
 from dreamwell.search.tokens import terms
 
 _MOST_TERMS = 48
+# Chinese for what, which, who, how and how many: rare in answers, so they would weigh a lot.
+_QUESTION_WORDS = re.compile("为?什么|哪[里儿个些]?|谁|怎[么样]|如何|多少|[吗呢]")
 _FLAG = re.compile(r" -([A-Za-z]{1,3})\b")
 
 
@@ -20,7 +22,9 @@ def with_flags(text: str) -> str:
 
 def weigh(searcher: Searcher, query: str) -> dict[str, float]:
     """The query's terms and how rare each is. Of a pasted page, only the most telling."""
-    holders = {word: searcher.doc_freq("text", word) for word in dict.fromkeys(terms(query))}
+    asked = _QUESTION_WORDS.sub(" ", query)
+    asked = asked if terms(asked) else query
+    holders = {word: searcher.doc_freq("text", word) for word in dict.fromkeys(terms(asked))}
     kept = heapq.nsmallest(_MOST_TERMS, holders, key=lambda word: (not holders[word], holders[word]))
     return {word: rarity(holders[word], searcher.num_docs) for word in kept}
 
