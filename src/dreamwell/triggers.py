@@ -23,8 +23,15 @@ _TOKEN = r"""(?:[^\s'"\\|&;()]++|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.)++|[|&;()\n]"
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
 _PATH = r"""(?<![^\s'"`(\[=:,])[\w.~@%+:-]*+[/\\][^\s'"`)\],]*+"""
 _VARYING = r"\b(?=[a-f]*+\d)[0-9a-f]{7,}+\b|\d++"
+_WRAPPING = r"</?tool_use_error>|^[\s×✖✗✘]+|[\s━─═]+$"
+_MAX_LINE = 400
 _HEAD_WORDS = 3
 _SIGNATURE_LENGTH = 160
+
+
+def bare(line: str) -> str:
+    """An error line without its decoration; still a verbatim part of it."""
+    return re.sub(_WRAPPING, "", line[:_MAX_LINE]).strip() or line
 
 
 def signature(line: str) -> str:

@@ -11,8 +11,13 @@ import click
 
 from dreamwell import __version__
 from dreamwell.cli import commands
-from dreamwell.cli.output import plain
+from dreamwell.cli.output import plain, say
 from dreamwell.errors import DreamwellError
+from dreamwell.home import home_folder
+from dreamwell.recall.queue import waiting
+
+# These change what a session should be told. Dreams and reviews refresh it themselves.
+_CHANGING = ("doctor", "forget", "init", "restore", "resume", "sync")
 
 
 class _Commands(click.Group):
@@ -55,3 +60,25 @@ def main() -> None:
 
     Start in a project with `dreamwell dream`. Nothing changes until you accept it.
     """
+    if "--help" in sys.argv or "-h" in sys.argv:
+        return
+    context = click.get_current_context()
+    # The MCP server catches up by itself, without keeping its client waiting.
+    if context.invoked_subcommand != "mcp" and waiting(home_folder()):
+        _keep_up(drain=True)
+    if context.invoked_subcommand in _CHANGING:
+        context.call_on_close(lambda: _keep_up(drain=False))
+
+
+def _keep_up(*, drain: bool) -> None:
+    """Trouble here is told, and does not stop the command that was asked for."""
+    from dreamwell.database.connection import open_database
+    from dreamwell.dream.upkeep import catch_up, refresh_projects
+
+    try:
+        if not drain:
+            refresh_projects(open_database())
+        for skipped in catch_up(open_database()) if drain else ():
+            say(f"Skipped {skipped.path}: {skipped.reason}", err=True, fg="yellow")
+    except (DreamwellError, OSError) as error:
+        say(f"The hook's files are not up to date: {error}", err=True, fg="yellow")

@@ -14,6 +14,7 @@ from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import decide, load_dream, short_id
 from dreamwell.dream.literals import squeeze
 from dreamwell.dream.report import Change, Dream
+from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import BadInput, Conflict
 from dreamwell.notes import store as stored
 from dreamwell.notes.index import find_index, loaded_lines
@@ -67,6 +68,7 @@ def accept(
     raced = _write(database, store, dream, current, wanted)
     fresh, late = _split(fresh, raced)
     decide(database, dream, fresh, "accepted")
+    refresh(database, store)
     done = sorted(
         {change.number for change in fresh} | {change.number for change in named if change in accepted}
     )
@@ -82,11 +84,12 @@ def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
     if applied := [change for change in named if change.decision in ("accepted", "accepting")]:
         raise BadInput(f"change {applied[0].number} is accepted; undo it first")
     decide(database, dream, named, "rejected")
+    refresh(database, get_store(database, dream.store))
     return Outcome(dream.id, tuple(change.number for change in named))
 
 
 def undo(database: Database, id: str, numbers: Iterable[int] | None = None) -> Outcome:
-    """Take back accepted changes; a rejection too, if its number is given. Later edits to other lines stay."""
+    """Take back accepted changes, or a rejection by its number. Later edits to other lines stay."""
     dream = load_dream(database, id)
     store = get_store(database, dream.store)
     accepted = _in_state(dream, "accepted")
@@ -107,6 +110,7 @@ def undo(database: Database, id: str, numbers: Iterable[int] | None = None) -> O
     leaving, late = _split(leaving, _write(database, store, dream, current, wanted | merged))
     reopened = leaving + [change for change in named if change.decision == "rejected"]
     decide(database, dream, reopened, "open")
+    refresh(database, store)
     return Outcome(
         dream.id,
         tuple(sorted(change.number for change in reopened)),

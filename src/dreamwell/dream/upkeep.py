@@ -1,0 +1,152 @@
+"""Keeping the hook's side in step: archiving what it queued, and preparing what it reads."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from dreamwell import __version__
+from dreamwell.database.blobs import content_hash
+from dreamwell.database.connection import Database
+from dreamwell.database.schema.dreams import decisions
+from dreamwell.database.schema.notes import note_versions
+from dreamwell.database.schema.scores import scores
+from dreamwell.database.schema.stores import store_keys, stores
+from dreamwell.dream.journal import decided_changes, list_dreams, load_dream, short_id
+from dreamwell.errors import DreamwellError
+from dreamwell.notes import store as notes
+from dreamwell.notes.stores import Store, get_store
+from dreamwell.progress import Skipped
+from dreamwell.recall import queue
+from dreamwell.recall.guidance import guidance
+from dreamwell.recall.layers import layers_of
+from dreamwell.recall.prepared import FORMAT, key_file, load, save, store_file
+from dreamwell.settings import load_settings
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def catch_up(database: Database) -> tuple[Skipped, ...]:
+    """Archive the transcripts that the hook has queued. Returns what could not be read."""
+    taken = queue.waiting(str(database.home))
+    if not taken:
+        return ()
+    from dreamwell.sessions.importing import import_paths
+
+    # A session in which nothing was said leaves no file.
+    paths = [path for _, path in taken.values() if Path(path).is_file()]
+    imported = import_paths(database, paths)
+    queue.remove(taken)
+    for id in {session.store for session in imported.sessions}:
+        refresh(database, get_store(database, id), rescan=True)
+    for marker in (database.home / "told").glob("*"):
+        with suppress(OSError):
+            if marker.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                marker.unlink()
+    return imported.skipped
+
+
+def refresh(database: Database, store: Store, *, rescan: bool = False) -> None:
+    """Rewrite what the hook reads of this store, if anything has changed. Only a project has a hook.
+
+    With `rescan`, edits made by hand since the last scan count too.
+    """
+    store = get_store(database, store.id)
+    if store.root is None:
+        for project in _projects_above(database, store):
+            refresh(database, project)
+        return
+    home, layers = str(database.home), layers_of(database, store)
+    for layer in layers:
+        if rescan:
+            notes.catch_up(database, layer.store)
+        _refresh_layer(database, layer.store)
+    head: dict[str, object] = {
+        "format": FORMAT,
+        "layers": sorted(([each.name, each.store.id] for each in layers), key=lambda e: e[0] != "project"),
+        "preface": [guidance(load_settings(database.home).guidance), *notices(database, store)],
+    }
+    _save_if_new(store_file(home, store.id, "project"), head)
+    with database.read() as connection:
+        keys = connection.scalars(select(store_keys.c.key).where(store_keys.c.store == store.id)).all()
+    for key in keys:
+        _save_if_new(key_file(home, key), load(key_file(home, key)) | {"format": FORMAT, key: store.id})
+
+
+def refresh_projects(database: Database) -> None:
+    for project in _projects(database):
+        refresh(database, project)
+
+
+def notices(database: Database, store: Store) -> list[str]:
+    """What the last dream needs from the user."""
+    for last in list_dreams(database, store.id, limit=1):
+        id, said = short_id(last.id), []
+        if last.status == "waiting":
+            said.append(
+                f"Dream {id} is waiting for an agent to answer its tasks (the dream skill does that)."
+            )
+        elif last.status in ("failed", "partial"):
+            reason = " ".join("".join(load_dream(database, last.id).remarks[:1]).split())[:200].rstrip(".")
+            outcome = "failed" if last.status == "failed" else "did not finish"
+            said.append(f"Dream {id} {outcome}{': ' * bool(reason)}{reason}.")
+        if left := max(0, last.changes - last.decided):
+            changes = "1 change is" if left == 1 else f"{left} changes are"
+            said.append(f"{changes} waiting for the user's review: `dreamwell review {id}`.")
+        if said:
+            return [" ".join([*said, "Mention this once; do not act on it unasked."])]
+    return []
+
+
+def _projects(database: Database) -> list[Store]:
+    with database.read() as connection:
+        ids = connection.scalars(select(stores.c.id).where(stores.c.root.is_not(None))).all()
+    return [get_store(database, id) for id in ids]
+
+
+def _projects_above(database: Database, store: Store) -> list[Store]:
+    """Those of which it may be a layer. A customer's store is none, and is told by its keys alone."""
+    with database.read() as connection:
+        keys = connection.scalars(select(store_keys.c.key).where(store_keys.c.store == store.id)).all()
+    if "shared" in keys:
+        return _projects(database)
+    ids = {key.split(":")[1] for key in keys if key.startswith(("scratch:", "shared-of:"))}
+    with database.read() as connection:
+        query = select(stores.c.id).where(stores.c.id.in_(ids), stores.c.root.is_not(None))
+        found = connection.scalars(query).all() if ids else []
+    return [get_store(database, id) for id in found]
+
+
+def _refresh_layer(database: Database, store: Store) -> None:
+    # Another process may change the store while this one writes, and must not be overwritten by it.
+    for _ in range(4):
+        state = _state(database, store)
+        if load(store_file(str(database.home), store.id, "briefing")).get("state") == state:
+            return
+        from dreamwell.recall.preparing import Trap, prepare
+
+        accepted = [each.change for each in decided_changes(database, store.id, "accepted")]
+        traps = [Trap(c.proposal.trigger, c.proposal.text, c.after) for c in accepted if c.proposal.trigger]
+        prepare(database, store, traps, state)
+
+
+def _state(database: Database, store: Store) -> str:
+    queries = (
+        select(stores).where(stores.c.id == store.id),
+        select(func.max(note_versions.c.number)).where(note_versions.c.store == store.id),
+        select(func.count(), func.max(decisions.c.decided)).where(decisions.c.store == store.id),
+        select(scores).where(scores.c.store == store.id).order_by(scores.c.claim),
+    )
+    with database.read() as connection:
+        rows = [tuple(row) for query in queries for row in connection.execute(query)]
+    return content_hash(repr([__version__, rows, load_settings(database.home).redact]).encode())
+
+
+def _save_if_new(path: str, value: dict[str, object]) -> None:
+    if load(path) != value:
+        try:
+            save(path, json.dumps(value))
+        except OSError as error:
+            raise DreamwellError(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,208 @@
+"""The briefing: what a session is told as it starts. It draws on the store's layers and on nothing else."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dreamwell.database.connection import Database
+from dreamwell.errors import BadInput
+from dreamwell.notes.claims import Claim
+from dreamwell.notes.index import find_index, loaded_lines
+from dreamwell.notes.labels import KINDS, STATUSES
+from dreamwell.notes.note import Note
+from dreamwell.notes.store import scan
+from dreamwell.notes.stores import Store
+from dreamwell.project import Project, identify
+from dreamwell.recall.entries import Entry, branches_in, index_entries
+from dreamwell.recall.fitting import CAP, CLAUDE_CODE, CODEX, Briefing, Material, fit
+from dreamwell.recall.guidance import guidance as guidance_text
+from dreamwell.recall.layers import layers_of
+from dreamwell.recall.loaded import instructions, loads_memory
+from dreamwell.recall.scores import Score, claim_key, scores_of
+from dreamwell.redaction import redact, redact_all
+from dreamwell.sessions.discovery import memory_folder
+from dreamwell.settings import load_settings
+
+__all__ = ["Briefing", "brief"]
+
+_LABELS = {word.lower() for known in (*STATUSES.values(), *KINDS.values()) for word in known}
+_GUIDING = ("preference", "trap", "rule")
+_ECHO = 80
+_SUMMARY = 160
+
+
+@dataclass(frozen=True)
+class Gathered:
+    material: Material
+    notes: Mapping[str, Note]
+    index: Note | None
+    claims: Sequence[tuple[Note, Claim]]
+    """Those with a status or a kind."""
+
+
+def brief(
+    database: Database,
+    store: Store,
+    *,
+    agent: str = "",
+    branch: str = "",
+    guidance: str = "minimal",
+    notices: Sequence[str] = (),
+    project: Project | None = None,
+) -> Briefing:
+    """Without an `agent` it fits them all, and takes nothing as loaded. `project` is the checkout in use."""
+    if agent not in ("", CLAUDE_CODE, CODEX):
+        raise BadInput(f"there is no agent {agent}; choose {CLAUDE_CODE} or {CODEX}")
+    project = project or (identify(str(store.root)) if agent and store.root else None)
+    materials = []
+    for layer in sorted(layers_of(database, store), key=lambda layer: layer.name != "project"):
+        found = gather(database, layer.store)
+        material = found.material._replace(layer=layer.name)
+        if (
+            found.index
+            and project
+            and loads_memory(agent, project, native_root(layer.store, found.index.path))
+        ):
+            material = material._replace(loaded_lines=loaded_lines(found.index.text))
+        materials.append(material)
+    loaded = instructions(agent, project) if project else ""
+    return fit(materials, [guidance_text(guidance), *notices], agent, branch, loaded)
+
+
+def native_root(store: Store, index: str) -> str:
+    """The project in which Claude Code loads this index by itself, if there is one."""
+    if index != "MEMORY.md" or not store.root:
+        return ""
+    return str(store.root) if memory_folder(identify(str(store.root))).resolve() == store.folder else ""
+
+
+def gather(database: Database, store: Store) -> Gathered:
+    """One store's entries, the best first, as many as a briefing on any branch could use."""
+    found = scan(database, store)
+    notes, patterns = found.notes, load_settings(database.home).redact
+    index = notes.get(find_index(notes) or "")
+    listed, more = index_entries(redact(index.text, patterns), index.path) if index else ([], 0)
+    scores = scores_of(database, store.id)
+    claims = [(note, claim) for note in notes.values() if note is not index for claim in _labelled(note)]
+    claims.sort(key=lambda each: _rank(each[1], scores))
+    listed = _with_doubts(listed, claims)
+    told = {note.path for note, _ in claims}
+    index_text = index.text if index else ""
+    # Asking of each note whether the index names it would take time in the square of their number.
+    named = set(index_text.translate(str.maketrans("()[]<>`|#", " " * 9)).replace(" ./", " ").split())
+    others = [
+        note
+        for path, note in notes.items()
+        if not (note is index or path in told or _is_skill(note) or named & {path, Path(path).stem})
+    ]
+    current = [each for each in claims if each[1].status not in ("disputed", "retired")]
+    entries, beyond = list(listed), {"index": more, "note": len(found.skipped)}
+    for section, chosen in (
+        ("confirmed", [each for each in current if each[1].status == "confirmed"]),
+        ("unconfirmed", [each for each in current if each[1].status != "confirmed"]),
+    ):
+        made = (claim_entry(note, claim, scores, listed) for note, claim in chosen)
+        entries += (kept := _enough(made, patterns))
+        beyond[section] = len(chosen) - len(kept)
+    for section, files in (("skill", list(filter(_is_skill, notes.values()))), ("note", others)):
+        entries += (kept := _enough((_note_entry(section, note) for note in files), patterns))
+        beyond[section] = beyond.get(section, 0) + len(files) - len(kept)
+    return Gathered(Material(entries, beyond, str(store.folder or "")), notes, index, claims)
+
+
+def _source(note: Note, claim: Claim) -> str:
+    return "".join(note.lines[claim.start - 1 : claim.end]).replace("\r\n", "\n").rstrip()
+
+
+def _wording(claim: Claim, score: Score | None = None) -> str:
+    """A claim on one line, with all that limits it."""
+    marks = [f"Condition: {claim.condition}"] * bool(claim.condition)
+    marks += [f"Counterexample: {claim.counterexample}"] * bool(claim.counterexample)
+    marks += ["unconfirmed"] * (claim.status != "confirmed")
+    marks += ["due for a check"] * bool(score and score.due)
+    return " ".join("".join([claim.text, *(f" ({mark})" for mark in marks)]).split())
+
+
+def _is_skill(note: Note) -> bool:
+    return note.path.startswith("skills/") and note.path.endswith("/SKILL.md")
+
+
+def _labelled(note: Note) -> list[Claim]:
+    """Those with a status or a kind. Most notes have none, and are not worth parsing."""
+    text = note.text.lower()
+    if _is_skill(note) or not any(label in text for label in _LABELS):
+        return []
+    return [claim for claim in note.claims if claim.status or claim.kind]
+
+
+def _rank(claim: Claim, scores: Mapping[str, Score]) -> tuple[float, int, int]:
+    weight = scores.get(claim_key(claim), Score()).weight if scores else 0
+    kind = _GUIDING.index(claim.kind) if claim.kind in _GUIDING else len(_GUIDING)
+    return -weight, kind, -len(claim.evidence)
+
+
+def _echo(claim: Claim, listed: Sequence[Entry]) -> str:
+    start = " ".join(claim.text.split())[:_ECHO]
+    return next((entry.text for entry in listed if len(start) > 15 and start in entry.text), "")
+
+
+def _with_doubts(listed: list[Entry], claims: Sequence[tuple[Note, Claim]]) -> list[Entry]:
+    """A line of the index must not go on asserting what its note has taken back."""
+    withdrawn = {
+        _echo(claim, [entry for entry in listed if note.path in entry.text]): claim.status
+        for note, claim in claims
+        if claim.status in ("disputed", "retired")
+    }
+    for _, claim in claims if withdrawn else ():
+        if claim.status == "confirmed":
+            withdrawn.pop(_echo(claim, [entry for entry in listed if entry.text in withdrawn]), None)
+    return [
+        entry._replace(text=f"{entry.text} (disputed)", source=entry.text)
+        if entry.text in withdrawn
+        else entry
+        for entry in listed
+        if withdrawn.get(entry.text) != "retired"
+    ]
+
+
+def claim_entry(note: Note, claim: Claim, scores: Mapping[str, Score], listed: Sequence[Entry]) -> Entry:
+    return Entry(
+        "confirmed" if claim.status == "confirmed" else "unconfirmed",
+        f"- {_wording(claim, scores.get(claim_key(claim)))} [{note.path}]",
+        note.path,
+        branches_in(claim.condition),
+        words=" ".join(claim.text.split()),
+        source=_source(note, claim),
+        echo=_echo(claim, listed),
+    )
+
+
+def _note_entry(section: str, note: Note) -> Entry:
+    """A skill goes by its name and description, and any other note by its description or first claim."""
+    about = note.front_matter.get("description", "")
+    source = next((line.strip() for line in note.lines if line.lstrip().startswith("description")), "")
+    if section == "skill":
+        name = note.front_matter.get("name") or Path(note.path).parent.name
+        return Entry(section, f"- {name}: {about} [{note.path}]", note.path, source=source)
+    claim = next(iter(note.claims), None)
+    if claim and not about and len(claim.text) <= _SUMMARY:
+        about, source = " ".join(claim.text.split()), _source(note, claim)
+    return Entry(section, f"- {note.path}" + f": {about}" * bool(about), note.path, source=source)
+
+
+def redacted(entry: Entry, patterns: Sequence[str]) -> Entry:
+    text, words, source = redact_all([entry.text, entry.words, entry.source], patterns)
+    return entry._replace(text=text, words=words, source=source)
+
+
+def _enough(entries: Iterator[Entry], patterns: Sequence[str]) -> list[Entry]:
+    """Twice what fits, since some are loaded already; and as much again of what holds on some branches."""
+    kept, used = [], [0, 0]
+    for entry in entries:
+        kind = bool(entry.branches)
+        if used[kind] < 2 * CAP:
+            used[kind] += min(len(entry.text), CAP // 10) + 40
+            kept.append(redacted(entry, patterns))
+        elif not kind:
+            break
+    return kept

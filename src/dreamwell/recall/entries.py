@@ -1,0 +1,128 @@
+"""The pieces of a briefing, each shown whole or not at all. The hook shares this module."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_DIRECTIONS = ("- Goal: ", "- Next step: ", "- 目标：", "- 下一步：")
+_CONDITION = r"(?:Condition|条件)\**[:：]([^\n)]*+)"
+_RETIRED = r"(?m)^\s*+[-*] \**(?:Status|状态)\**[:：][* ]*+(?:retired|已废弃)"
+_WELL_KNOWN = ("main", "master", "develop", "dev", "trunk")
+_GENERAL = ("default", "current", "same", "base", "feature", "release", "new", "wrong", "only", "remote")
+_JOINERS = ("or", "and", "is", "named", "called", "或", "和")
+_NEGATIONS = ("not", "except", "other", "unless", "outside", "off", "非", "除", "不", "以外")
+_KEPT_CHARACTERS = 45_000
+_KEPT_ENTRIES = 600
+
+
+class Entry(NamedTuple):
+    section: str
+    text: str
+    path: str = ""
+    branches: tuple[str, ...] = ()
+    """Where it holds, or with a leading `!` where it does not. Empty for everywhere."""
+    line: int = 0
+    """For an entry of the index, its last line."""
+    heading: str = ""
+    """For an entry of the index, the heading above it."""
+    words: str = ""
+    """The claim alone, by which a repeat of it is known."""
+    source: str = ""
+    """The lines of the note that it was made from."""
+    echo: str = ""
+    """The entry of the index that repeats it."""
+
+
+def index_entries(text: str, path: str) -> tuple[list[Entry], int]:
+    """As many as any briefing could show, and the number of lines after those. The goal is found anywhere."""
+    head = text[:_KEPT_CHARACTERS]
+    lines = (head if head == text else head.rpartition("\n")[0]).replace("\r\n", "\n").split("\n")
+    entries: list[Entry] = []
+    heading, done = "", 0
+    for block, last in _blocks(lines):
+        if len(entries) == _KEPT_ENTRIES or (head != text and last == len(lines)):
+            break
+        done = last
+        if block.startswith("#"):
+            heading = block.lstrip("# ") if block.startswith("##") else ""
+        elif not (("retired" in block or "已废弃" in block) and re.search(_RETIRED, block)):
+            entries.append(_index_entry(block, path, last, heading))
+    else:
+        if head == text:
+            return entries, 0
+    rest = "\n" + text.split("\n", done)[-1]
+    for start in sorted(start for label in _DIRECTIONS if (start := rest.rfind("\n" + label)) >= 0):
+        line = rest[start + 1 : start + 2000].partition("\n")[0].rstrip()
+        entries.append(_index_entry(line, path, done + rest.count("\n", 0, start + 1), ""))
+    return entries, rest.rstrip().count("\n")
+
+
+def _index_entry(block: str, path: str, line: int, heading: str) -> Entry:
+    found = re.findall(_CONDITION, block) if "Condition" in block or "条件" in block else []
+    section = "direction" if block.startswith(_DIRECTIONS) else "index"
+    return Entry(section, block, path, branches_in("; ".join(found)), line, heading)
+
+
+def _blocks(lines: list[str]) -> Iterator[tuple[str, int]]:
+    """Each heading, paragraph, table, fence or bullet with what is nested in it, and its last line."""
+    block: list[str] = []
+    last, fenced = 0, False
+    start = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
+    for number, line in enumerate(lines[start:], start + 1):
+        if not (fenced or line.strip()):
+            continue
+        is_item = line.startswith(("- ", "* ", "+ ")) or line.partition(". ")[0].isdigit()
+        is_nested = line[:1].isspace() or (is_item and _is_field(line))
+        follows = number == last + 1 and not (is_item or line[:1] == "#" or (block and block[0][0] == "#"))
+        if block and not (fenced or is_nested or follows):
+            yield "\n".join(block), last
+            block = []
+        block.append(line.rstrip())
+        last = number
+        fenced ^= line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
+    if block:
+        yield "\n".join(block), last
+
+
+def _is_field(line: str) -> bool:
+    return line[2:].startswith(
+        ("Status: ", "Condition: ", "Evidence: ", "Counterexample: ", "状态：", "条件：", "依据：", "反例：")
+    )
+
+
+def branches_in(condition: str) -> tuple[str, ...]:
+    """The branches that a condition names beyond doubt. Any other condition is left to the reader."""
+    found: list[str] = []
+    for clause in condition[:500].replace("；", ";").split(";"):
+        if "branch" not in clause.lower() and "分支" not in clause:
+            continue
+        words = re.findall(r"`[^`]*+`|[A-Za-z0-9_][A-Za-z0-9_./*-]*+|分支|以外|[非除不或和]", clause)
+        words = [word.rstrip(".") for word in words]
+        for at in (at for at, word in enumerate(words) if word.lower() in ("branch", "branches", "分支")):
+            before, after = words[:at][::-1], words[at + 1 :]
+            is_chinese = words[at] == "分支"
+            names = _names(after, len(after) == 1) or _names(before, before[1:2] == ["the"] or is_chinese)
+            mark = "!" if any(word.lower() in _NEGATIONS for word in words) else ""
+            found += [mark + name for name in names]
+    return tuple(found)
+
+
+def _names(words: list[str], is_named: bool) -> list[str]:
+    names = []
+    for position, word in enumerate(words):
+        is_plain = word.isalpha() and word not in _WELL_KNOWN
+        if word in _JOINERS:
+            continue
+        if is_plain and not (is_named and position == 0 and word.isascii() and word not in _GENERAL):
+            break
+        names.append(word.strip("`"))
+    return names
+
+
+def holds_on(branch: str, branches: tuple[str, ...]) -> bool:
+    """Where the branch is unknown everything is shown, with its condition."""
+    if not (branch and branches):
+        return True
+    names = (name.lstrip("!").partition("*") for name in branches)
+    is_named = any(branch.startswith(name) if star else branch == name for name, star, _ in names)
+    return is_named != branches[0].startswith("!")
