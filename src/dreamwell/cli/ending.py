@@ -7,7 +7,7 @@ import click
 
 from dreamwell.cli.output import count, is_interactive, near, print_json
 from dreamwell.database.connection import Database
-from dreamwell.dream.journal import short_id
+from dreamwell.dream.journal import list_dreams, short_id
 from dreamwell.dream.report import Dream
 from dreamwell.dream.summary import dream_data
 from dreamwell.notes.stores import Store, get_store
@@ -28,6 +28,8 @@ def conclude(database: Database, dream: Dream, as_json: bool, *, dry_run: bool =
         page.line(
             f"{'Estimate for' if dry_run else 'Spent on'} {dream.options.model}: {usage_text(dream.usage)}."
         )
+    if headline := _backtest_headline(database, dream):
+        page.line(headline)
     page.line()
     if dry_run:
         page.line("This was a dry run: no model was called and no dream was stored.")
@@ -49,17 +51,41 @@ def conclude(database: Database, dream: Dream, as_json: bool, *, dry_run: bool =
         page.line(reach(store, dream))
 
 
+def _backtest_headline(database: Database, dream: Dream) -> str:
+    """What the traps would have been worth, at the end of a store's first dream."""
+    is_first = all(each.id == dream.id for each in list_dreams(database, dream.store, 2))
+    if not is_first or dream.status != "completed" or len(dream.inputs.sessions) < 2:
+        return ""
+    from dreamwell.dream.backtest import backtest
+
+    total = backtest(database, dream.store, dream.inputs.sessions).total
+    if not total.repeats:
+        return "Backtest: no failure repeated an earlier session's."
+    return (
+        f"Backtest: of {count(total.repeats, 'repeated failure')}, notes would have warned of"
+        f" {total.forewarned:,} beforehand and explained {total.explained:,} afterwards,"
+        f" with {count(total.false_warnings, 'false warning')}"
+        f" on {count(total.passing_calls, 'passing shell call')}. That is coverage, not obedience."
+    )
+
+
 def reach(store: Store, dream: Dream) -> str:
     """How the next session comes to read the notes."""
     if store.folder is None:
-        return f"These notes have no folder. Give one with --memory, or copy the new store from {near(dream.output or '')}."
+        return (
+            f"These notes have no folder. Give one with --memory, "
+            f"or copy the new store from {near(dream.output or '')}."
+        )
     if "MEMORY.md" in (dream.options.default_index, *dream.inputs.notes) and store.root:
         return f"Claude Code loads {near(store.folder)} by itself. For Codex, run `dreamwell install codex`."
     if store.root:
         return (
             "For the next session to read the notes, run `dreamwell install claude-code` or `install codex`."
         )
-    return f"For the next session to read the notes, start it with the text of `dreamwell brief --memory {shlex.quote(near(store.folder))}`."
+    return (
+        f"For the next session to read the notes, start it with the text of "
+        f"`dreamwell brief --memory {shlex.quote(near(store.folder))}`."
+    )
 
 
 def offer_models(database: Database, dream: Dream) -> str | None:

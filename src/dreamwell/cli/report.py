@@ -78,6 +78,7 @@ class Page:
             self.line()
             self.line("Nothing to change.")
         self._leads()
+        self._track_record()
         self._list("Refused by the gate", [f"{each.summary}: {each.reason}" for each in dream.refused])
         self._list("Skipped", [f"{near(each.path)}: {each.reason}" for each in dream.inputs.skipped])
         audit = dream.audit
@@ -85,7 +86,8 @@ class Page:
         if audit.supported + audit.contradicted + audit.without_evidence:
             facts.insert(
                 0,
-                f"Claims: {audit.supported:,} supported, {audit.contradicted:,} contradicted, {audit.without_evidence:,} without evidence.",
+                f"Claims: {audit.supported:,} supported, {audit.contradicted:,} contradicted, "
+                f"{audit.without_evidence:,} without evidence.",
             )
         for number, fact in enumerate(facts):
             self.line() if number == 0 else None
@@ -138,6 +140,25 @@ class Page:
         for lead in self._some(self._dream.leads, _FEW, "leads", 4):
             self.line(lead.summary if self._full else clip(lead.summary, 300), indent=2, mark="- ")
             self.evidence(lead.evidence, 1, 4)
+
+    def _track_record(self) -> None:
+        """What failed or was ignored comes first."""
+        tried = [each for each in self._dream.track_record if each[2].came_up]
+        tried.sort(key=lambda each: (-each[2].failed, -each[2].ignored, -each[2].worked))
+        if tried:
+            self.line()
+            self.line("Track record, in sessions", "bold")
+        for path, line, score in self._some(tried, _FEW, "rules", 4):
+            counts = {
+                "followed and worked": score.worked,
+                "followed and failed": score.failed,
+                "shown but ignored": score.ignored,
+                "never came up": score.unused,
+            }
+            told = ", ".join(f"{name} {number:,}" for name, number in counts.items() if number)
+            self.line(
+                f"{Path(path).name if Path(path).is_absolute() else path}:{line}  {told}", indent=2, mark="- "
+            )
 
     def _list(self, heading: str, items: list[str]) -> None:
         if items:

@@ -5,9 +5,9 @@ import re
 from pathlib import PurePosixPath
 
 from dreamwell.dream.edits import END, append
-from dreamwell.dream.entries import day, entry, title
+from dreamwell.dream.entries import day, entry, evidence_text, fields, title
 from dreamwell.dream.gate import Passed
-from dreamwell.dream.literals import clip, squeeze
+from dreamwell.dream.literals import clip, code_spans, squeeze
 from dreamwell.dream.proposal import Edit
 from dreamwell.dream.record import Record
 from dreamwell.dream.revision import revise
@@ -47,6 +47,8 @@ class Layout:
         language = language_of(proposal.text)
         if proposal.role:
             return _direction(self._record, passed, language)
+        if proposal.is_skill:
+            return self._skill(passed, language)
         self._last_id += 1
         text = entry(self._record, passed, f"R-{self._last_id:03}", language)
         kind = "" if proposal.kind == "rule" and proposal.status != "confirmed" else proposal.kind
@@ -63,12 +65,29 @@ class Layout:
             edits = [append(path, text)]
         return (*edits, *index_edits(self._record, _index_line(path, passed, language), language))
 
-    def _new_path(self, folder: str, name: str) -> str:
+    def _skill(self, passed: Passed, language: Language) -> tuple[Edit, ...]:
+        """The index gets its name and description, and a session opens it for the steps."""
+        proposal, about = passed.proposal, title(passed)
+        # Agents take only small letters, digits and hyphens for a skill's name.
+        words = (re.findall("[a-z0-9]+", each.lower()) for each in (*code_spans(about), about, proposal.text))
+        path = self._new_path("skills/", " ".join(next(filter(None, words), ["skill"])), "/SKILL.md")
+        name = PurePosixPath(path).parent.name
+        values = {
+            "condition": proposal.condition,
+            "evidence": evidence_text(self._record, passed, language),
+            "status": label(proposal.status, language),
+        }
+        front = f"---\nname: {name}\ndescription: {json.dumps(about, ensure_ascii=False)}\n---\n"
+        text = f"{front}\n# {about}\n{fields(values, language)}\n{proposal.text}\n"
+        line = f"- [{name}]({path}) — {hint(about)}\n"
+        return (append(path, text), *index_edits(self._record, line, language))
+
+    def _new_path(self, folder: str, name: str, ending: str = ".md") -> str:
         stem = slug(name)
-        path, copy = f"{folder}{stem}.md", 1
+        path, copy = f"{folder}{stem}{ending}", 1
         while path.casefold() in self._taken:
             copy += 1
-            path = f"{folder}{stem}-{copy}.md"
+            path = f"{folder}{stem}-{copy}{ending}"
         self._taken.add(path.casefold())
         return path
 
@@ -105,7 +124,10 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
     names = DIRECTIONS[proposal.role]
     cited = proposal.evidence[0]
     when = f", {day(cited.time)}" if cited.time else ""
-    line = f"- {names[language == 'zh']}{squeeze(proposal.text)} ({record.short_ids[cited.session]}:{cited.line}{when})\n"
+    line = (
+        f"- {names[language == 'zh']}{squeeze(proposal.text)} "
+        f"({record.short_ids[cited.session]}:{cited.line}{when})\n"
+    )
     for claim in record.notes[record.index].claims if record.index in record.notes else ():
         if claim.text.startswith(names) and _CITED.search(claim.text):
             return (Edit(record.index, claim.start, claim.end, line),)
@@ -130,4 +152,7 @@ def hint(text: str) -> str:
 def _front_matter(path: str, passed: Passed) -> str:
     kind = "feedback" if passed.proposal.kind == "preference" else "project"
     description = json.dumps(title(passed), ensure_ascii=False)
-    return f"---\nname: {PurePosixPath(path).stem}\ndescription: {description}\nmetadata:\n  type: {kind}\n---\n\n"
+    return (
+        f"---\nname: {PurePosixPath(path).stem}\ndescription: {description}\n"
+        f"metadata:\n  type: {kind}\n---\n\n"
+    )

@@ -9,6 +9,7 @@ from dreamwell.sessions.events import Origin
 from dreamwell.triggers import Trigger
 
 Action = Literal["add", "correct", "dispute", "confirm", "retire", "merge", "move", "link"]
+Result = Literal["supported", "contradicted"]
 Reason = Literal["superseded", "passing state", "no longer fails"]
 
 
@@ -84,6 +85,8 @@ class Proposal:
     """For a trap, how to know it when it comes again."""
     role: Literal["", "goal", "next_step"] = ""
     """`add`: it is this line of the briefing, and no note."""
+    is_skill: bool = False
+    """`add`: `text` is numbered steps, one a line, and becomes a SKILL.md that `title` describes."""
     by_model: bool = False
     """Rules find their proposals again in every dream; a model's are carried over until someone decides."""
     replaces: tuple[str, ...] = ()
@@ -102,7 +105,7 @@ class Verdict:
 
     path: str
     line: int
-    result: Literal["supported", "contradicted"]
+    result: Result
     evidence: tuple[Evidence, ...]
 
 

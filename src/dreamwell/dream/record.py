@@ -25,6 +25,8 @@ class Trace:
     """In the order of their calls."""
     size: int = 0
     """Characters of conversation text."""
+    recalled: tuple[Event, ...] = ()
+    """The memory that it was shown."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Record:
     secret_patterns: tuple[str, ...] = ()
     documents: Callable[[str], str | None] | None = None
     """For a wiki, the text of the document at a path. Evidence then names documents, and notes are pages."""
+    due: frozenset[Target] = frozenset()
+    """The claims to check first."""
 
     @cached_property
     def index(self) -> str:
@@ -85,7 +89,8 @@ class Record:
             seen.update(event.uid for event in events if event.uid)
             said = tuple(event for event in events if event.origin == "user" and event.kind == "message")
             size = sum(len(event.text) for event in events)
-            traces.append(Trace(session, said, find_attempts(session.id, events), size))
+            recalled = tuple(event for event in events if event.origin == "recalled")
+            traces.append(Trace(session, said, find_attempts(session.id, events), size, recalled))
         return tuple(traces)
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from dreamwell.dream.proposal import Action, Edit, Evidence, Lead, Proposal, Verdict
 from dreamwell.notes.claims import Status
 from dreamwell.progress import Progress, Skipped, silent
+from dreamwell.recall.scores import Score
 from dreamwell.tasks.task import Function, Usage
 
 if TYPE_CHECKING:
@@ -70,6 +71,16 @@ class Audit:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """A claim that came up in later sessions, or is due for a check."""
+
+    note: str
+    """Its note's hash, which leaves nothing to erase."""
+    line: int
+    score: Score
+
+
+@dataclass(frozen=True)
 class Inputs:
     """Exactly what a dream read, so that it can be resumed and its changes applied."""
 
@@ -78,6 +89,8 @@ class Inputs:
     sessions: dict[str, int] = field(default_factory=dict)
     """Each session's number of events."""
     skipped: tuple[Skipped, ...] = ()
+    depends: dict[str, str] = field(default_factory=dict)
+    """For each claim that depends on files, a hash of them."""
 
 
 @dataclass(frozen=True)
@@ -125,3 +138,10 @@ class Dream:
     """Characters of conversation that no model has read."""
     remarks: tuple[str, ...] = ()
     """What was left out or could not be done, and why."""
+    standings: tuple[Standing, ...] = ()
+
+    @property
+    def track_record(self) -> list[tuple[str, int, Score]]:
+        """The path, line and score of each of `standings`."""
+        paths = {hash: path for path, hash in self.inputs.notes.items()}
+        return [(paths[each.note], each.line, each.score) for each in self.standings if each.note in paths]

@@ -10,6 +10,7 @@ import msgspec
 from dreamwell import __version__
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
+from dreamwell.dream.depends import file_states
 from dreamwell.dream.inputs import open_record, original_notes
 from dreamwell.dream.journal import PREFIX, list_dreams, load_dream, save_dream, short_id
 from dreamwell.dream.output import check_out, write_output
@@ -62,6 +63,7 @@ def begin(
     ]
     hashes = {path: note.hash for path, note in found.notes.items()}
     inputs = Inputs(hashes, {each.id: each.events for each in chosen}, (*sources.skipped, *found.skipped))
+    inputs = replace(inputs, depends=file_states(store, found.notes))
     options = replace(options, default_index=default_index(store))
     output = str(check_out(store, out)) if out else None
     return Dream(

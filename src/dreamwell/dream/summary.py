@@ -6,6 +6,8 @@ from typing import Any
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Change, Dream
 
+_SCORE = ("worked", "failed", "ignored", "unused", "checked", "due")
+
 
 def dream_data(dream: Dream) -> dict[str, Any]:
     return {
@@ -20,6 +22,10 @@ def dream_data(dream: Dream) -> dict[str, Any]:
         "leads": [{"summary": lead.summary, "evidence": _evidence(lead.evidence)} for lead in dream.leads],
         "refused": [asdict(each) for each in dream.refused],
         "claims": asdict(dream.audit),
+        "track_record": [
+            {"path": path, "line": line} | {name: getattr(score, name) for name in _SCORE}
+            for path, line, score in dream.track_record
+        ],
         "remarks": list(dream.remarks),
         "usage": {
             name: getattr(dream.usage, name)

@@ -10,17 +10,18 @@ from dreamwell.dream.changes import ChangeList
 from dreamwell.dream.edits import touched
 from dreamwell.dream.gate import STRUCTURAL
 from dreamwell.dream.journal import decided_changes
-from dreamwell.dream.passes import audit, briefing, corrections, tidy, traps
-from dreamwell.dream.proposal import Findings, Lead, Verdict
+from dreamwell.dream.passes import audit, briefing, corrections, skills, tidy, traps
+from dreamwell.dream.proposal import Findings, Lead, Result, Verdict
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Audit, Change, Dream, Runner
+from dreamwell.dream.standing import Standings
 from dreamwell.notes.index import loaded_lines
 from dreamwell.redaction import find_secrets, redact
 
 if TYPE_CHECKING:
     from dreamwell.dream.model.consult import Advice
 
-RULE_PASSES = (traps, corrections, audit, tidy)
+RULE_PASSES = (traps, corrections, audit, tidy, skills)
 _LEADS = 100
 
 
@@ -28,7 +29,9 @@ def think(
     database: Database, record: Record, dream: Dream, runner: Runner, *, dry_run: bool = False
 ) -> tuple[Dream, dict[str, int]]:
     """The finished report, and the bookmarks to set once it is stored."""
-    rules = _rules(record, runner)
+    standings = Standings(database, record, dream)
+    record = standings.record
+    rules = standings.track(apply_rules(record, runner))
     kept = list(carried(database, record, dream))
     read = bookmarks_of(database, dream.store, dream.options.focus)
     advice = None
@@ -57,6 +60,11 @@ def think(
     last = briefing.propose(record, changes.edits)
     changes.offer(last.proposals)
     marks = _bookmarks(record, dream, advice)
+    # A dream that is to be resumed must find the same claims due, or its saved answers would not fit.
+    save = not dry_run and dream.status == "running"
+    wrong, scores, due = standings.close(
+        changes.changes, rules, advice.proposals if advice else (), save=save
+    )
     leads = [*changes.leads, *(advice.leads if advice else ()), *rules.leads, *last.leads]
     verdicts = _verdicts(rules.verdicts, changes.changes)
     supported = sum(verdict.result == "supported" for verdict in verdicts)
@@ -64,16 +72,17 @@ def think(
         dream,
         status="completed" if dream.status == "running" else dream.status,
         changes=changes.changes,
-        leads=_best(record, leads),
+        leads=(*_best(record, wrong), *_best(record, leads)),
         refused=(*(advice.refused if advice else ()), *changes.refused),
         verdicts=verdicts,
         audit=Audit(supported, len(verdicts) - supported, len(record.claims) - len(verdicts)),
         unread=record.unread_size({**read, **marks}),
-        remarks=(*dream.remarks, *_remarks(record, changes, len(leads))),
+        standings=scores,
+        remarks=(*dream.remarks, *due, *_remarks(record, changes, len(leads))),
     ), marks
 
 
-def _rules(record: Record, runner: Runner) -> Findings:
+def apply_rules(record: Record, runner: Runner) -> Findings:
     found = []
     for done, rule_pass in enumerate(RULE_PASSES):
         runner.progress("rules", done, len(RULE_PASSES))
@@ -101,10 +110,10 @@ def _verdicts(found: Sequence[Verdict], changes: Sequence[Change]) -> tuple[Verd
     }
     for change in (change for change in changes if change.evidence):
         for target in change.proposal.targets if change.action not in STRUCTURAL else ():
-            result = "supported" if change.action == "confirm" else "contradicted"
+            result: Result = "supported" if change.action == "confirm" else "contradicted"
             verdicts[target.path, target.claim.start] = Verdict(
                 target.path, target.claim.start, result, change.evidence[:3]
-            )  # type: ignore[arg-type]
+            )
     return tuple(verdicts.values())
 
 

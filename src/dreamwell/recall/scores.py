@@ -34,11 +34,14 @@ class Score:
     """A hash of the files that it depends on, as they were when it was last checked."""
 
     @property
+    def came_up(self) -> int:
+        return self.worked + self.failed + self.ignored
+
+    @property
     def weight(self) -> float:
         """Higher goes earlier in the briefing. A claim without a record has 0."""
-        came_up = self.worked + self.failed + self.ignored
         # A rule for a rare task still earns its place, so disuse counts against its uses.
-        idle = log2(1 + self.unused / (1 + came_up)) / 4
+        idle = log2(1 + self.unused / (1 + self.came_up)) / 4
         return 2 * log2(1 + self.ignored) + log2(1 + self.worked) / 2 - log2(1 + self.failed) - idle
 
 

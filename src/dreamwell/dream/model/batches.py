@@ -19,6 +19,7 @@ TASK_CHARACTERS = 90_000
 _FEW_CLAIMS = 8_000
 _CLAIMS_SHARE = 0.14
 _HITS = 3
+_DUE = 20
 _BEARS = 0.5
 """The share of a claim's words that a tool's output must hold to be shown for it."""
 
@@ -54,7 +55,7 @@ def make_batches(
         Batch(
             frozenset(line.session for line in part),
             _text(record, part),
-            show_claims(_claims(record, ranking, found, part)),
+            _due_first(record, _claims(record, ranking, found, part)),
         )
         for part in _split(digest(record, read, pinned), size)
     ]
@@ -114,6 +115,17 @@ def _text(record: Record, lines: Sequence[Line]) -> str:
             "\n".join([f"## Session {record.short_ids[session]}{when}", *(line.text for line in own)])
         )
     return "\n\n".join(parts)
+
+
+def _due_first(record: Record, targets: Sequence[Target]) -> str:
+    """Every task gets the claims that are due, whether or not its sessions seem to bear on them."""
+    due = [target for target in record.claims if target in record.due][:_DUE] if record.due else []
+    others = show_claims(target for target in targets if target not in due)
+    return (
+        f"Due for a check, so look at these first:\n{show_claims(due)}\n\nOthers:\n{others}"
+        if due
+        else others
+    )
 
 
 def _claims(

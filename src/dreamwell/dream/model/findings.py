@@ -1,18 +1,21 @@
 """The shape in which a model proposes, and the way from there to a `Proposal` and back."""
 
+import re
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, get_args
 
 import msgspec
 
 from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.model.claims import claim_id
-from dreamwell.dream.proposal import Evidence, Lead, Proposal, Target
+from dreamwell.dream.proposal import Evidence, Lead, Proposal, Reason, Target
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Kind
 
 _SHOWN_QUOTES = 4
+_STEP_MARK = re.compile(r"^(?:\d+[.)]|[-*]) ")
 
 
 class Quote(msgspec.Struct):
@@ -23,7 +26,7 @@ class Quote(msgspec.Struct):
 
 
 class Finding(msgspec.Struct):
-    action: Literal["add", "correct", "narrow", "dispute", "confirm", "retire"]
+    action: Literal["add", "skill", "correct", "narrow", "dispute", "confirm", "retire"]
     claims: list[str]
     title: str
     text: str
@@ -54,6 +57,8 @@ def to_evidence(record: Record, quotes: Iterable[Quote]) -> tuple[Evidence, ...]
 
 def to_proposal(record: Record, claims: Mapping[str, Target], finding: Finding) -> Proposal:
     """Raises `BadInput` if it names a claim that is not there."""
+    if finding.action == "skill":
+        return _skill(record, claims, finding)
     names = [name.strip(" []") for name in finding.claims] if finding.action != "add" else []
     if unknown := [name for name in names if name not in claims]:
         raise BadInput(f"there is no claim {unknown[0]}")
@@ -71,29 +76,35 @@ def to_proposal(record: Record, claims: Mapping[str, Target], finding: Finding) 
         status="unconfirmed" if finding.kind == "hypothesis" else finding.status,
         condition=squeeze(finding.condition),
         counterexample=text if action == "dispute" else "",
-        reason=next(
-            (each for each in ("passing state", "no longer fails", "superseded") if each in text.lower()),
-            None,
-        )  # type: ignore[misc]
-        if action == "retire"
-        else None,
+        reason=next((each for each in get_args(Reason) if action == "retire" and each in text.lower()), None),
         evidence=to_evidence(record, finding.evidence),
         by_model=True,
     )
 
 
+def _skill(record: Record, claims: Mapping[str, Target], finding: Finding) -> Proposal:
+    steps = [_STEP_MARK.sub("", squeeze(line)) for line in finding.text.split("\n") if line.strip()]
+    if len(steps) < 2 or finding.status != "confirmed" or not finding.title.strip():
+        raise BadInput("a skill is a confirmed procedure with a title and several steps, one a line")
+    note = to_proposal(record, claims, msgspec.structs.replace(finding, action="add", kind="rule"))
+    text = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
+    return replace(note, text=text, is_skill=True)
+
+
 def show_evidence(record: Record, evidence: Iterable[Evidence]) -> str:
     return "".join(
-        f"\n    {record.short_ids.get(each.session, each.session)}:{each.line} {each.origin}: {clip(each.quote, 200)}"
+        f"\n    {record.short_ids.get(each.session, each.session)}:{each.line} "
+        f"{each.origin}: {clip(each.quote, 200)}"
         for each in list(evidence)[:_SHOWN_QUOTES]
     )
 
 
 def show_proposal(record: Record, name: str, proposal: Proposal) -> str:
     sessions = len({each.session for each in proposal.evidence})
-    action = "narrow" if proposal.narrows else proposal.action
+    action = "narrow" if proposal.narrows else "skill" if proposal.is_skill else proposal.action
     lines = [
-        f"{name}. {action} ({proposal.kind}, {proposal.status}, cited from {sessions} sessions) {proposal.summary}"
+        f"{name}. {action} ({proposal.kind}, {proposal.status}, cited from {sessions} sessions) "
+        f"{proposal.summary}"
     ]
     lines += [f"  claim [{claim_id(target)}] {clip(target.claim.text, 400)}" for target in proposal.targets]
     lines += [f"  text: {text}" for text in (proposal.text, proposal.counterexample, proposal.reason) if text]
