@@ -96,7 +96,9 @@ def test_the_index_comes_back_until_the_corpus_is_removed(database, build, find)
     corpus = build({"a.md": "apples"}).corpus
     shutil.rmtree(corpus.derived)
     assert find("apples") == ["a.md"]
-    os.truncate(next(corpus.derived.glob("*.store")), 9)
+    damaged = next(corpus.derived.glob("*.store"))
+    damaged.unlink()
+    damaged.write_bytes(b"cut")
     assert find("apples") == ["a.md"]
     remove_corpus(database, corpus)
     assert (list_corpora(database), corpus.derived.exists()) == ([], False)

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -239,10 +240,23 @@ def test_a_truncated_index_rebuilds(database, store, say, find, pattern, share):
     say("a", "drums")
     assert find("drums") == [("a", 1)]
     for path in folder_of(database, store.id).glob(pattern):
-        os.truncate(path, int(path.stat().st_size * share))
+        data = path.read_bytes()
+        path.unlink()
+        path.write_bytes(data[: int(len(data) * share)])
     assert find("drums") == [("a", 1)]
     say("b", "flutes")
     assert find("flutes") == [("b", 1)]
+
+
+def test_files_cut_short_under_an_idle_searcher_are_not_touched(database, store, say):
+    say("a", "drums")
+    searcher = Searcher(database, [store])
+    assert searcher.search("drums")
+    # Tantivy reads a newly opened index once more, on a thread that nothing can wait for.
+    time.sleep(1)
+    for path in folder_of(database, store.id).glob("*.idx"):
+        os.truncate(path, 0)
+    assert searcher.search("drums")
 
 
 def test_a_deleted_index_rebuilds_for_its_owner_alone(database, store, say, find):

@@ -2,6 +2,7 @@
 
 Readers take no lock, and writers take turns across threads and processes. A folder that is missing,
 cut short or at odds with its manifest counts as no index at all, and the next writer starts it again.
+The files are mapped, so one that is cut short at the very moment it is read still kills the process.
 """
 
 import hashlib
