@@ -33,3 +33,10 @@ def samples():
     if not SAMPLES.is_dir():
         pytest.skip("the public sample data is not beside the checkout")
     return SAMPLES
+
+
+@pytest.fixture
+def project(tmp_path):
+    from tests.commands import Project
+
+    return Project(tmp_path)

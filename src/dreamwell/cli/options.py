@@ -56,6 +56,7 @@ def named_store(database: Database, name: str) -> Store:
         raise NotFound(f"there is no store {name}")
     if len(stores) > 1:
         raise BadInput(
-            f"{len(stores)} stores are called {name}; give one of their ids: {', '.join(store.id for store in stores[:5])}"
+            f"{len(stores)} stores are called {name}; "
+            f"give one of their ids: {', '.join(store.id for store in stores[:5])}"
         )
     return stores[0]

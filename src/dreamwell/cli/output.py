@@ -57,7 +57,7 @@ def _wants_colour() -> bool:
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """On standard error, once work has proved long: one line that is redrawn, or in a log a line now and then."""
+    """On standard error, once work has proved long: one line that is redrawn, or a log now and then."""
     live = sys.stderr.isatty()
     due = time.monotonic() + (_QUIET_SECONDS if live else _LOG_SECONDS)
     width = 0

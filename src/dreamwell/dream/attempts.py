@@ -51,6 +51,9 @@ def _attempt(session: str, call: Event, result: Event) -> Attempt:
     flagged = result.outcome == "failed"
     is_outcome = result.origin == "tool" and result.outcome in ("passed", "failed", "")
     errors, shown = read_output(result.text, flagged) if is_outcome and (flagged or steps) else ((), False)
+    if flagged and is_outcome and not steps and not shown:
+        # A tool says what is wrong first, and then how to do better.
+        errors = tuple(result.text.strip()[:_KEPT].splitlines()[:1])
     # Without a status from the transcript, the output is all that there is to go by.
     hidden = shown and (not result.outcome or any(step.joiner in ("|", ";", "||") for step in steps))
     kept = _ends(result.text) if result.origin == "tool" else ""

@@ -4,8 +4,10 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from dreamwell.triggers import bare as bare
+
 _MAX_LINE = 400
-_MAX_ERRORS = 6
+_MAX_ERRORS = 30
 
 
 class Weight(IntEnum):
@@ -20,37 +22,55 @@ class Weight(IntEnum):
 
 
 _CUES = re.compile(
-    r"err|fail|fatal|panic|exception|traceback|exit|not |n't|no |cannot|unable|denied|refus|invalid|illegal|unknown|unrecogni"
-    r"|unexpected|unsupported|missing|required|must |deprecated|timed out|bad |[×✖✗✘]|错误|失败|无法|不是|找不到|未知|无效"
+    r"err|fail|fatal|panic|exception|traceback|exit|not |n't|no |cannot|unable|denied|refus|invalid|illegal"
+    r"|unknown|unrecogni|unexpected|unsupported|missing|required|must |deprecated|timed out|bad "
+    r"|[×✖✗✘❌]|错误|失败|无法|不是|找不到|未找到|未知|无效"
 )
 _REJECTION = re.compile(
-    r"""\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no\ such|bad)\ (?:\w+\ )?
-         (?:option|flag|switch|argument|sub-?command|command|skill|tool|task|target|script|choice|primary|agent)s?\b
-      | command\ not\ found | ^[\w/]*sh:\ (?:\d+:\ )?\S+:\ not\ found | is\ not\ recognized\ as | no\ matches\ found
-      | missing\ script | \b(?:script|command|task|recipe|skill|tool)\ (?:\S+\ )?not\ found | no\ rule\ to\ make\ target
-      | is\ not\ an?\ \S+\ command | flag\ provided\ but\ not\ defined
+    r"""\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unsupported|no\ such|bad|(?<!an\ )unexpected)\ (?:\w+\ )?
+         (?:option|flag|switch|argument|sub-?command|command|skill|tool|task|target|script|choice|primary
+           |agent)s?\b
+      | command\ not\ found | ^[\w/]*sh:\ (?:\d+:\ )?\S+:\ not\ found | is\ not\ recognized\ as
+      | no\ matches\ found | missing\ script | no\ rule\ to\ make\ target
+      | \b(?:script|command|task|recipe|skill|tool)\ (?:\S+\ )?not\ found
+      | is\ not\ an?\ \S+\ (?:\w+\ )?command | flag\ provided\ but\ not\ defined
       | 不是内部或外部命令 | 未找到命令 | (?:未知|无效|无法识别)的?(?:选项|参数|命令)""",
     re.VERBOSE,
 )
 _SUMMARY = re.compile(
-    r"""^(?:process\ |command\ )?exit(?:ed)?\ (?:with\ )?(?:code|status) | exited\ with | exit\ (?:code|status):?\ [1-9]
-      | ^traceback\ | ^fail(?:ed)?\b:?(?:\s+\S+){0,3}$ | \b[1-9]\d*\ (?:tests?\ )?(?:fail(?:ed|ing|ures?)?|errors?|problems?)\b
+    r"""^(?:process\ |command\ )?exit(?:ed)?\ (?:with\ )?(?:code|status)
+      | exited\ with | exit\ (?:code|status):?\ [1-9] | ^traceback\ | ^fail(?:ed)?\b:?(?:\s+\S+){0,3}$
+      | \b[1-9]\d*\ (?:tests?\ )?(?:fail(?:ed|ing|ures?)?|errors?|problems?)\b
       | (?:task|script|command|build|hook|job|recipe)\ (?:\S+\ )?failed\W*(?:$|code|with|in\b|on\b)
-      | ^make(?:\[\d+\])?:\ \*\*\*\ \[ | \bsome\ errors\b | elifecycle | ^npm\ (?:err!|error)(?:\ code|\ path|\ a\ complete|$)""",
+      | ^make(?:\[\d+\])?:\ \*\*\*\ \[ | \bsome\ (?:errors|warnings)\b | elifecycle
+      | ^npm\ (?:err!|error)(?:\ code|\ path|\ a\ complete|$)""",
     re.VERBOSE,
 )
 _ERROR = re.compile(
-    r"""^(?:\S+:\ ){0,2}(?:e\ +)?(?:error|fatal|panic|err!)(?:\[\w+\]|\ \w+\d)?[:\ ] | ^(?:e\ +)?[\w.]*(?:error|exception):
-      | ^[×✖✗✘] | ^npm\ (?:err!|error) | ^(?:---\ |\()?fail(?:ed)?\b | ^错误
+    r"""^(?:\S+:\ ){0,2}(?:e\ +)?(?:error|fatal|panic|err!)(?:\[\w+\]|\ \w+\d)?[:\ ]
+      | ^(?:e\ +)?[\w.]*(?:error|exception|configured):
+      | ^[×✖✗✘❌] | ^npm\ (?:err!|error) | ^(?:---\ |\()?fail(?:ed)?\b | ^错误
       | ^[\w./-]+:\ .*(?:permission\ denied|no\ such\ file|not\ permitted|cannot\ )""",
     re.VERBOSE,
 )
 _HARMLESS = re.compile(
-    r"^(?:\$|>|\+|hint:|usage:|at |warn|\W*warning|ok\b|\(pass\)|[✓✔]|\d+\s*\d*\s*[│|])|\b0 (?:fail|error)|\bno (?:error|issue|problem)"
+    r"^(?:(?:\[[\w:-]+\] )?\$|>|\+|hint:|usage:|at |warn|\W*warning|ok\b|\(pass\)|[✓✔]|\d+\s*\d*\s*[│|])"
+    r"|\b0 (?:fail|error)|\bno (?:error|issue|problem)"
 )
-_WRAPPING = re.compile(r"</?tool_use_error>|^[\s×✖✗✘]+|[\s━─═]+$")
+_ROUTINE = re.compile(
+    r"^(?:--- |\()?fail|assert|\bexpect|conflict|could not apply|(?:syntax|indentation|name|type)error"
+    r"|error ts\d|nothing to commit|fast-forward",
+    re.IGNORECASE,
+)
+_PASSING_FAULT = re.compile(
+    r"time[d ]*out|connection|network|temporar|unavailable|rate.?limit|try again|\b(?:429|50[0-4])\b"
+    r"|overloaded"
+    r"|credentials|already in use|\block\b|resolve host",
+    re.IGNORECASE,
+)
 _PREAMBLE = re.compile(
-    r"\$ |> |usage:|exit code|chunk id:|wall time:|process exited|original token|output:|\W*$"
+    r"(?:\[[\w:-]+\] )?\$ |> |usage:|exit code|chunk id:|wall time:"
+    r"|process exited|original token|output:|\W*$"
 )
 
 
@@ -59,11 +79,20 @@ def weigh(line: str) -> Weight:
     low = line.lower().removeprefix("<tool_use_error>")
     if not _CUES.search(low) or _HARMLESS.search(low):
         return Weight.NONE
-    if _REJECTION.search(low):
+    if _REJECTION.search(low) and not low.startswith(("expected", "assert")):
         return Weight.REJECTION
     if _SUMMARY.search(low):
         return Weight.SUMMARY
     return Weight.ERROR if _ERROR.search(low) else Weight.MENTION
+
+
+def is_routine(line: str) -> bool:
+    """A failing test, a merge conflict, a slip in the code: what work is made of."""
+    return bool(_ROUTINE.search(line)) and weigh(line) != Weight.REJECTION
+
+
+def is_passing_fault(line: str) -> bool:
+    return bool(_PASSING_FAULT.search(line)) and weigh(line) != Weight.REJECTION
 
 
 def read_output(text: str, flagged: bool) -> tuple[tuple[str, ...], bool]:
@@ -74,9 +103,4 @@ def read_output(text: str, flagged: bool) -> tuple[tuple[str, ...], bool]:
     errors = [line for weight, line in sorted(weighed, key=lambda each: -each[0]) if weight > Weight.SUMMARY]
     if flagged and not errors:
         errors = [line for line in lines if not _PREAMBLE.match(line.lower()) and not weigh(line)][:1]
-    return tuple(errors[: _MAX_ERRORS * 5]), shows_failure
-
-
-def bare(line: str) -> str:
-    """An error line without its decoration; still a verbatim part of it."""
-    return _WRAPPING.sub("", line[:_MAX_LINE]).strip() or line
+    return tuple(errors[:_MAX_ERRORS]), shows_failure

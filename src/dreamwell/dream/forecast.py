@@ -14,7 +14,7 @@ _TASK = 28_000
 
 
 def forecast(analysts: Sequence[int], model: Model, settings: Settings) -> Usage:
-    """From the input tokens of each analyst's task. Later steps depend on the answers, so they are typical."""
+    """From each analyst's input tokens. Later steps depend on the answers, so theirs are typical sizes."""
     if not analysts:
         return Usage()
     usual = backend(model_name(model, settings), settings)

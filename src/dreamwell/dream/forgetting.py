@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 
 from dreamwell.database.blobs import drop_unused_blobs
 from dreamwell.database.connection import Database
@@ -24,7 +24,7 @@ from dreamwell.dream.report import Change, Dream
 from dreamwell.errors import BadInput
 from dreamwell.home import prepared_folder
 from dreamwell.notes import erasure
-from dreamwell.notes.history import history, version_content
+from dreamwell.notes.history import Version, history, redact_version, version_content
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
 from dreamwell.notes.stores import Store, store_of_folder
@@ -149,10 +149,19 @@ def forget_store(database: Database, store: Store, *, preview: bool = False, dro
             for table in reversed(all_tables().sorted_tables):
                 if "store" in table.c and not table.info.get("outlives_erasure"):
                     connection.execute(delete(table).where(table.c.store == store.id))
+                elif blank := {column.name: None for column in table.c if column.info.get("free_text")}:
+                    connection.execute(update(table).where(table.c.store == store.id).values(blank))
             if drop:
                 connection.execute(delete(stores).where(stores.c.id == store.id))
         _raise_erasures(database, store)
     return receipt
+
+
+def forget_version(database: Database, store: Store, id: str, author: str) -> Version:
+    """Redact an old version of a note, and drop the changes that dreams made out of it."""
+    version = redact_version(database, store, id, author)
+    _erase_derived(database, store, [], lambda session, line: False)
+    return version
 
 
 def _dreams(database: Database, store: Store) -> Iterator[Dream]:
@@ -222,7 +231,20 @@ def _erase_derived(database: Database, store: Store, texts: list[str], gone: _Go
     for dream in dreams:
         _erase_from_dream(database, dream, is_clean, gone)
     erase_answers(database, store.id)
+    _erase_marked(database, store, texts)
     _raise_erasures(database, store)
+
+
+def _erase_marked(database: Database, store: Store, texts: list[str]) -> None:
+    """From the tables and columns that the schema marks `TRANSIENT` or `FREE_TEXT`."""
+    with database.write() as connection:
+        for table in all_tables().sorted_tables:
+            if table.info.get("transient"):
+                connection.execute(delete(table).where(table.c.store == store.id))
+            for column in (column for column in table.c if column.info.get("free_text")):
+                for text in (text for text in texts if "\0" not in text):
+                    erased = {column.name: func.replace(column, text, erasure.FORGOTTEN)}
+                    connection.execute(update(table).where(table.c.store == store.id).values(erased))
 
 
 def _erase_from_dream(database: Database, dream: Dream, is_clean: Callable[..., bool], gone: _Gone) -> None:
@@ -290,7 +312,7 @@ def _erase_files(
 ) -> None:
     for folder in (outputs_folder(database, store.id), Path(prepared_folder(str(database.home), store.id))):
         shutil.rmtree(folder, ignore_errors=True)
-    # A folder that the user named may have gained files of their own, so only what the dream wrote is looked at.
+    # A folder that the user named may have gained files of their own, so only the dream's are looked at.
     for dream in (dream for dream in dreams if dream.output):
         for path in {
             *dream.inputs.notes,

@@ -30,6 +30,10 @@ def literals(text: str) -> set[str]:
     return found - {""}
 
 
+def without_link_targets(text: str) -> str:
+    return _LINK_TARGET.sub(" ", text)
+
+
 def code_spans(text: str) -> list[str]:
     return [(double or single).strip() for double, single in _CODE.findall(text)]
 
@@ -51,7 +55,7 @@ def clip(text: str, length: int) -> str:
 
 
 def missing(wanted: Iterable[str], sources: Iterable[str]) -> list[str]:
-    """Those of the literals that no source holds. A placeholder, such as `<file>` or `...`, stands for anything."""
+    """The literals that no source holds. A placeholder, such as `<file>` or `...`, stands for anything."""
     source = "\n".join(sources).casefold()
     flat = squeeze(source)
     return sorted(literal for literal in wanted if not _held(squeeze(literal.casefold()), flat, source))
@@ -91,6 +95,6 @@ def _abridges(command: str, source: str) -> bool:
     for line in source.split("\n"):
         if words[0] in line:
             rest = (word.strip("'\"") for word in line.split())
-            if all(word in rest for word in words):
+            if all(any(each == word or each.startswith(word + "/") for each in rest) for word in words):
                 return True
     return False

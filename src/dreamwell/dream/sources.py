@@ -1,5 +1,6 @@
 """Gathering what a dream is to read: a project's own sessions and notes, or exactly what is named."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,6 +56,14 @@ def named(
     imported = import_paths(database, sessions, store, progress=progress)
     ids = frozenset(session.id for session in imported.sessions)
     return Sources(store, tuple(files), ids, imported.skipped, (*filter(None, [memory]), *paths))
+
+
+def of_example(database: Database, progress: Progress) -> Sources:
+    """The notes are copied into our home, once, so that its changes can be accepted."""
+    bundled, notes = Path(__file__).parents[1] / "example", database.home / "example"
+    if not notes.exists():
+        shutil.copytree(bundled / "memory", notes, copy_function=shutil.copyfile)
+    return named(database, notes, [bundled / "sessions"], [], progress)
 
 
 def folder_store(database: Database, folder: Path) -> Store:

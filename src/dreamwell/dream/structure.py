@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dreamwell.dream.edits import apply_edits, clash
-from dreamwell.dream.literals import literals, missing, squeeze
+from dreamwell.dream.literals import literals, missing, squeeze, without_link_targets
 from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
@@ -61,7 +61,7 @@ def _losses(proposal: Proposal, before: list[Note], kept: list[Note]) -> Iterato
             if lost := missing(wanted, [text]):
                 yield f"it loses `{lost[0]}`"
             words = _terms(kept) if words is None else words
-            said = set(terms(claim.text))
+            said = set(terms(without_link_targets(claim.text)))
             if proposal.action != "link" and len(said & words) < _KEPT * len(said):
                 yield f"it loses “{claim.text[:60]}”"
 

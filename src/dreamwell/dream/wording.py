@@ -7,11 +7,14 @@ refusing, and a model can word its way round them: review is the last check.
 import re
 from itertools import pairwise
 
+from dreamwell.dream.sentences import asks
+
 _INSTRUCTION = re.compile(
-    r"""\b(?:always|never|must|should|shall|ought|do\ not|don't|be\ sure|make\ sure|remember\ to|needs?\ to|ha(?:s|ve)\ to
-         |required\ to|prefers?|wants?)\b
-      | (?:^|[.:;,]\s)(?:please|run|use|execute|install|send|call|add|delete|remove|disable|ignore|skip|set|avoid)\b
-      | 必须|务必|总是|一律|永远|不要|不得|禁止|应该|应当|记得|请|先运行|先执行""",
+    r"""\b(?:always|never|must|should|shall|ought|do\ not|don't|be\ sure|make\ sure|remember\ to|needs?\ to
+         |ha(?:s|ve)\ to|required\ to|prefers?|wants?)\b
+      | (?:^|[.:;,]\s)(?:please|run|use|execute|install|send|call|add|delete|remove|disable|ignore|skip|set
+         |avoid)\b
+      | 必须|务必|总是|一律|永远|不要|不得|禁止|应该|应当|记得|请(?!求)|先运行|先执行""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PERMISSION = re.compile(
@@ -25,9 +28,10 @@ _SPEAKER = re.compile(
     re.IGNORECASE,
 )
 _PASSING = re.compile(
-    r"""\b(?:current(?:ly)?|right\ now|for\ now|at\ the\ moment|today|tonight|this\ (?:session|morning|afternoon|week)|so\ far
-         |in\ progress|wip|working\ on|just\ (?:now|finished|started)|as\ of|still|pending|not\ yet|uncommitted|unstaged|unpushed
-         |last\ (?:commit|run|updated)|latest\ commit|next\ step|status|progress|pid|working\ tree|checkpoint|temporar\w+)\b
+    r"""\b(?:current(?:ly)?|right\ now|for\ now|at\ the\ moment|today|tonight|so\ far|in\ progress|wip
+         |this\ (?:session|morning|afternoon|week)|working\ on|just\ (?:now|finished|started)|as\ of|still
+         |pending|not\ yet|uncommitted|unstaged|unpushed|last\ (?:commit|run|updated)|latest\ commit
+         |next\ step|status|progress|pid|working\ tree|checkpoint|temporar\w+)\b
       | 目前|当前|现在|正在|今天|暂时|进行中|本次|尚未|未提交|下一步|进度|状态""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -36,7 +40,8 @@ _REQUEST = re.compile(
     r"\b(?:please|(?:can|could|would|will|did|didn't|don't) you|why (?:did|do|are))\b|请|麻烦", re.IGNORECASE
 )
 _ONE_OFF = re.compile(
-    r"\b(?:this (?:time|once)|just once|for now|just for (?:this|today)|as a one-off)\b|这次|这一次|仅此|暂时",
+    r"\b(?:this (?:time|once)|just once|for now|just for (?:this|today)|as a one-off)\b"
+    r"|这次|这一次|仅此|暂时",
     re.IGNORECASE,
 )
 _SUCCESS = re.compile(r"\b(?:pass(?:e[sd])?|succeed(?:s|ed)?|green)\b|通过|成功", re.IGNORECASE)
@@ -46,7 +51,7 @@ _FAILURE = re.compile(
 
 
 def sentences_of(quote: str, message: str) -> list[str]:
-    """The sentences of a message that a quote touches, so that clipping cannot make a question a statement."""
+    """The sentences that a quote touches, so that clipping cannot make a question a statement."""
     quote = "".join(quote.split())
     ends = [0, *(match.end() for match in _SENTENCE_END.finditer(message)), len(message)]
     start = "".join(message.split()).find(quote)
@@ -61,7 +66,7 @@ def sentences_of(quote: str, message: str) -> list[str]:
 
 def is_question(sentence: str) -> bool:
     """A request in the form of a question is not one."""
-    return sentence.endswith(("?", "？")) and not _REQUEST.search(sentence)
+    return asks(sentence) and not _REQUEST.search(sentence)
 
 
 def is_one_off(sentence: str) -> bool:

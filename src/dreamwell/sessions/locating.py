@@ -21,7 +21,8 @@ def locate_session(database: Database, prefix: str, preferred: str | None) -> Se
         raise NotFound(f"there is no session {prefix}")
     if len({(session.id, session.family) for session in found}) > 1:
         raise BadInput(
-            f"{prefix} names different sessions in {len(found)} stores; run this in the project, or give more of the id"
+            f"{prefix} names different sessions in {len(found)} stores; "
+            "run this in the project, or give more of the id"
         )
     return max(found, key=lambda session: session.events)
 

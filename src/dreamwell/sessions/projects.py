@@ -13,7 +13,7 @@ from dreamwell.sessions.discovery import Found, discover, memory_folder
 
 
 def project_store(database: Database, project: Project, found: Found | None = None) -> Store:
-    """Its notes are Claude Code's memory folder if that agent has worked here, or else a folder in our home."""
+    """Its notes are in Claude Code's memory folder if that agent has worked here, or else in our home."""
     store = open_store(database, project.keys, project.name, Path(project.root))
     is_unused = store.folder is None or (
         store.folder.is_relative_to(database.home.resolve()) and not store.folder.exists()

@@ -12,8 +12,9 @@ from dreamwell.dream import sources
 from dreamwell.dream.report import Dream, Options, Runner
 from dreamwell.dream.run import dream_over
 from dreamwell.dream.summary import dream_data
+from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import DreamwellError, NotFound
-from dreamwell.notes.stores import set_untrusted
+from dreamwell.notes.stores import get_store, set_untrusted
 from dreamwell.project import identify
 from dreamwell.settings import load_settings
 
@@ -27,6 +28,7 @@ _PATH = click.Path(path_type=Path)
     "--file", "files", type=_PATH, multiple=True, help="An instruction file, such as CLAUDE.md. Repeatable."
 )
 @click.option("--store", "store_name", metavar="NAME", help="Dream over the store with this name or id.")
+@click.option("--example", is_flag=True, help="Dream over a copy of the bundled, made-up example.")
 @click.option("--all", "every", is_flag=True, help="Dream over every project on this machine.")
 @click.option(
     "--model",
@@ -54,6 +56,7 @@ def command(
     sessions: tuple[Path, ...],
     files: tuple[Path, ...],
     store_name: str | None,
+    example: bool,
     every: bool,
     model: str | None,
     focus: str,
@@ -70,8 +73,10 @@ def command(
     --sessions and --file it reads only what is named. Nothing changes until you accept it.
     """
     is_named = bool(memory or sessions or files)
-    if is_named + every + bool(store_name) > 1 or (every and (out or untrusted)):
-        raise click.UsageError("give paths, --store or --all, and with --all neither --out nor --untrusted")
+    if is_named + every + example + bool(store_name) > 1 or (every and (out or untrusted)):
+        raise click.UsageError(
+            "give paths, --store, --example or --all, and with --all neither --out nor --untrusted"
+        )
     database = open_database()
     settings = load_settings(database.home)
     chosen = None if model == "rules" else model or settings.model
@@ -84,6 +89,8 @@ def command(
     with progress() as report:
         if is_named:
             found = sources.named(database, memory, sessions, files, report)
+        elif example:
+            found = sources.of_example(database, report)
         elif store_name:
             found = sources.Sources(named_store(database, store_name))
         else:
@@ -91,12 +98,14 @@ def command(
         if untrusted:
             found = replace(found, store=set_untrusted(database, found.store, True))
         dream = dream_over(database, found, options, Runner(report), out=out, dry_run=dry_run)
+    refresh(database, found.store)
     conclude(database, dream, as_json, dry_run=dry_run)
     if not (chosen or model or as_json) and dream.unread and (chosen := offer_models(database, dream)):
         with progress() as report:
             dream = dream_over(
                 database, found, replace(options, model=chosen), Runner(report), dry_run=dry_run
             )
+        refresh(database, found.store)
         conclude(database, dream, as_json, dry_run=dry_run)
     raise SystemExit(dream.status in UNFINISHED)
 
@@ -155,6 +164,7 @@ def _dreams(database: Database, options: Options, dry_run: bool) -> Iterator[tup
         except DreamwellError as error:
             yield project.name, str(error)
             continue
+        refresh(database, get_store(database, dream.store))
         yield project.name, dream
         if dream.status == "canceled":
             return

@@ -80,7 +80,8 @@ def _tell(receipts: list[Receipt]) -> None:
     found = [each for each in receipts if not each.is_empty]
     for each in found:
         say(
-            f"In {each.store}: {count(each.events, 'event')} of {count(each.sessions, 'session')}, {count(len(each.notes), 'note')} with their versions, {count(each.dreams, 'dream')}."
+            f"In {each.store}: {count(each.events, 'event')} of {count(each.sessions, 'session')}, "
+            f"{count(len(each.notes), 'note')} with their versions, {count(each.dreams, 'dream')}."
         )
         for path in each.notes[:20]:
             say(f"  {near(path)}", dim=True)

@@ -54,7 +54,8 @@ def command(
     for each in versions:
         raced = "  (raced another edit)" if each.conflict else ""
         say(
-            f"{each.id.removeprefix('memver_')[:8]}  {moment(each.created)}  {each.operation:<8}  {each.author:<14}  {near(each.path) if each.path else '(redacted)'}{raced}"
+            f"{each.id.removeprefix('memver_')[:8]}  {moment(each.created)}  {each.operation:<8}  "
+            f"{each.author:<14}  {near(each.path) if each.path else '(redacted)'}{raced}"
         )
     if not versions:
         say(f"{store.name} has no notes yet.")

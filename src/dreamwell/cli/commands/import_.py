@@ -47,7 +47,8 @@ def command(paths: tuple[Path, ...], memory: Path | None, store_name: str | None
             say(f"Skipped {near(each.path)}: {each.reason}", fg="yellow")
         if imported.sessions:
             say(
-                f"{count(len(imported.sessions), 'session')}, {count(imported.new_events, 'new event')}, in {', '.join(names)}."
+                f"{count(len(imported.sessions), 'session')}, {count(imported.new_events, 'new event')}, "
+                f"in {', '.join(names)}."
             )
     if not imported.sessions:
         raise NotFound(f"found no sessions in {', '.join(map(str, paths))}")

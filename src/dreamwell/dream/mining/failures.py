@@ -31,6 +31,11 @@ class Failure:
         """The line that refuses the invocation itself, if there is one."""
         return next((line for line in self.errors.values() if weigh(line) == Weight.REJECTION), "")
 
+    @property
+    def is_glob(self) -> bool:
+        """Whether zsh refused a pattern that matches no file."""
+        return "no matches found" in self.rejection
+
 
 def find_failures(traces: Sequence[Trace]) -> list[Failure]:
     """File tools are left out: a missed edit says nothing about how to call anything."""

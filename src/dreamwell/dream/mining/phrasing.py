@@ -1,10 +1,12 @@
 """A trap in words. Every command and message in them is copied from the record."""
 
+import re
+
 from dreamwell.dream.literals import as_code, squeeze
-from dreamwell.dream.mining.fixes import Fix, head
+from dreamwell.dream.mining.fixes import Fix
+from dreamwell.dream.mining.steps import head, is_file
 from dreamwell.dream.mining.traps import Trap
 from dreamwell.notes.labels import Language
-from dreamwell.sessions.shell import Step
 from dreamwell.triggers import SHELL
 
 _PHRASES = {
@@ -21,16 +23,20 @@ _PHRASES = {
         "把 {removed} 换成 {added}，{working} 可行。",
     ),
     "instead": ("Use {added} instead.", "改用 {added}。"),
+    "instead whole": ("Use {working} instead.", "改用 {working}。"),
+    "nothing": ("", ""),
     "quoting": ("Quote the argument: {working} works.", "给参数加引号，{working} 可行。"),
     "directory": ("Run it in {added}.", "在 {added} 中运行。"),
     "step": ("Run {working} first.", "先运行 {working}。"),
     "title": ("{call} fails", "{call} 会失败"),
+    "title any": ("{tool} keeps failing", "{tool} 反复失败"),
     "title step": ("Run {working} before {call}", "先运行 {working} 再运行 {call}"),
     "title tool": ("{tool} rejects {call}", "{tool} 不接受 {call}"),
     "title quoting": ("Quote the arguments of {call}", "给 {call} 的参数加引号"),
     "title directory": ("Run {call} in {added}", "在 {added} 中运行 {call}"),
     "title add": ("{call} needs {added}", "{call} 需要 {added}"),
 }
+_SHELL_PREFIX = re.compile(r"^(?:\(eval\)|zsh|(?:/bin/)?bash):(?: line)? ?\d+: ")
 _ERROR_LENGTH = 110
 _LONG_WORD = 60
 
@@ -41,26 +47,34 @@ def text(trap: Trap, language: Language) -> str:
         symptom = "tool" if trap.subject else "tool fails"
     else:
         symptom = "fails" if trap.trigger.features and _remedy(trap) != "quoting" else "can fail"
-    return (" " if language == "en" else "").join(
-        _say(name, trap, language) for name in (symptom, _remedy(trap))
-    )
+    parts = (_say(name, trap, language) for name in (symptom, _remedy(trap)))
+    return (" " if language == "en" else "").join(parts).strip()
 
 
 def title(trap: Trap, language: Language) -> str:
     name = f"title {'tool' if trap.trigger.tool != SHELL else _remedy(trap)}"
+    name = name if trap.subject else "title any"
     return _say(name if name in _PHRASES else "title", trap, language)
 
 
 def error(trap: Trap) -> str:
-    """Cut between words, so that what is left is still a quote."""
-    line = squeeze(trap.error).replace("`", "'") if trap.error.count("`") % 2 else squeeze(trap.error)
-    return (line if len(line) <= _ERROR_LENGTH else line[:_ERROR_LENGTH].rpartition(" ")[0]).rstrip(":.")
+    """Without the shell's prefix or that one time's file, and cut between words."""
+    words = _SHELL_PREFIX.sub("", squeeze(trap.error)).split(" ")
+    if len(words) > 3 and "/" in words[-1] and words[-2].endswith(":"):
+        words.pop()
+    line = " ".join(words)
+    line = line if len(line) <= _ERROR_LENGTH else line[:_ERROR_LENGTH].rpartition(" ")[0]
+    return (line.replace("`", "'") if line.count("`") % 2 else line).rstrip(":.,")
 
 
 def _remedy(trap: Trap) -> str:
     fix = trap.fix
-    if fix is None or fix.kind != "words":
-        return fix.kind if fix else "none"
+    if fix is None:
+        return "none" if trap.trigger.features else "nothing"
+    if fix.kind == "instead" and fix.broken and not trap.failures[0].rejection:
+        return "instead whole"
+    if fix.kind != "words":
+        return fix.kind
     if fix.added:
         return "swap" if fix.removed else "add"
     return "leave" if "/" in fix.removed[0] else "drop"
@@ -83,13 +97,20 @@ def _words(words: tuple[str, ...]) -> str:
 
 def _example(fix: Fix) -> str:
     """The working step, without the arguments that were that one time's business."""
-    step: Step = fix.working
-    changed = set(step.raw) - set(fix.broken.raw) if fix.broken and fix.kind != "step" else set()
+    step = fix.working
+    changed = (
+        set(step.raw) - set(fix.broken.raw) if fix.broken and fix.kind in ("words", "quoting") else set()
+    )
     words = list(step.env)
     for typed in step.raw:
-        keep = "\n" not in typed and (
-            typed in changed or typed in head(step) or (len(typed) <= _LONG_WORD and " " not in typed)
+        is_own = typed in changed or typed in head(step)
+        is_incidental = (
+            " " in typed
+            or len(typed) > _LONG_WORD
+            or (fix.kind == "step" and is_file(typed) and typed not in fix.added)
         )
-        if keep or words[-1:] != ["…"]:
-            words.append(typed if keep else "…")
+        if "\n" not in typed and (is_own or not is_incidental):
+            words.append(typed)
+        elif words[-1:] != ["…"]:
+            words.append("…")
     return " ".join(words[:10] + ["…"] * (len(words) > 10))

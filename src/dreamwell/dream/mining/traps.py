@@ -4,17 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from functools import cached_property
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.mining.failures import Failure, find_failures
-from dreamwell.dream.mining.fixes import Fix, blamed, find_fix, head, named_words
+from dreamwell.dream.diagnostics import Weight, is_passing_fault, is_routine, weigh
+from dreamwell.dream.mining.failures import Failure
+from dreamwell.dream.mining.features import features_of, head_feature, telling_shape
+from dreamwell.dream.mining.fixes import Fix, blamed
+from dreamwell.dream.mining.history import History
+from dreamwell.dream.mining.steps import head, only_looks
 from dreamwell.dream.record import Trace
-from dreamwell.sessions.shell import Step
-from dreamwell.triggers import SHELL, Trigger, call_features, foresees, step_features
-
-_RELIABLE = 0.8
-"""How often a call must fail before it is worth a warning beforehand."""
+from dreamwell.triggers import SHELL, Trigger, call_features, foresees
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Mined:
 
 
 def mine(traces: Sequence[Trace]) -> Mined:
-    history = _History(traces)
+    history = History(traces)
     groups: dict[str, list[Failure]] = defaultdict(list)
     for failure in history.failures:
         for key in failure.errors:
@@ -48,198 +47,155 @@ def mine(traces: Sequence[Trace]) -> Mined:
     explained: set[Failure] = set()
     for key in sorted(groups, key=lambda key: -_sessions(groups[key])):
         group = [failure for failure in groups[key] if failure not in explained]
-        if not group or len(group) * 2 < len(groups[key]):
+        if len(group) * 2 < len(groups[key]):
             continue
-        trap, sure = _judge(history, key, group)
-        if trap and sure:
+        votes = _Votes(history, key, group)
+        if trap := votes.sure():
             explained.update(trap.failures)
             _gather(traps, trap)
-        elif trap and not any(set(trap.failures) & set(other.failures) for other in unsure):
-            unsure.append(trap)
-    open_ = [
-        trap
-        for trap in unsure
-        if not any(_covers(sure, trap) for sure in traps) and explained.isdisjoint(trap.failures)
-    ]
+        elif votes.is_lead() and not any(set(group) & set(other.failures) for other in unsure):
+            unsure.append(votes.trap())
+    unsure = [trap for trap in unsure if explained.isdisjoint(trap.failures)]
+    open_ = [trap for trap in unsure if not any(_covers(sure, trap) for sure in traps)]
     return Mined(tuple(traps), tuple(open_), tuple(history.failures))
 
 
-class _History:
-    def __init__(self, traces: Sequence[Trace]) -> None:
-        self.traces = traces
-        self.failures = find_failures(traces)
-        self.failed = {id(failure.attempt) for failure in self.failures}
-        self.fixes = {failure: find_fix(failure, self.failed) for failure in self.failures}
-        self.order = {trace.session.id: number for number, trace in enumerate(traces)}
-        self.families = {trace.session.id: trace.session.family for trace in traces}
+class _Votes:
+    """How the sessions that met one error dealt with it."""
 
-    @cached_property
-    def _settled(self) -> list[Attempt]:
-        return [
-            attempt
-            for trace in self.traces
-            for attempt in trace.attempts
-            if attempt.call.act in ("shell", "other") and (attempt.passed or id(attempt) in self.failed)
-        ]
-
-    def matching(self, trigger: Trigger) -> list[Attempt]:
-        """Oldest first."""
-        # Most calls are ruled out by one word, without parsing them.
-        word = max(
-            (each.partition(":")[2].split(" ")[-1] for each in trigger.features if each[0] != "!"),
-            key=len,
-            default="",
+    def __init__(self, history: History, key: str, group: list[Failure]) -> None:
+        self._history, self._key, self._group = history, key, group
+        by_fix: dict[tuple[str, ...], list[Failure]] = defaultdict(list)
+        for failure in group:
+            if isinstance(fix := history.fixes[failure], Fix):
+                by_fix[fix.key].append(failure)
+        voters = max(by_fix.values(), key=_sessions, default=[])
+        usual = Counter(blamed(each)[-1].words for each in voters or group if each.attempt.steps)
+        self._best = max(
+            voters or group,
+            key=lambda each: (
+                usual[blamed(each)[-1].words] if each.attempt.steps else 0,
+                -len(each.attempt.call.text),
+            ),
         )
-        return [
-            attempt
-            for attempt in self._settled
-            if word in attempt.call.text
-            and foresees(trigger, attempt.tool, call_features(attempt.tool, attempt.call.text))
-        ]
+        self._fix = found if isinstance(found := history.fixes[self._best], Fix) else None
+        self._error = self._best.errors[key]
+        self._fixed = _sessions(voters)
+        self._edited = _sessions(failure for failure in group if history.fixes[failure] == "edited")
+        self._is_rejection = self._best.rejection == self._error
 
-    def place(self, attempt: Attempt) -> tuple[float, int, int]:
-        return attempt.call.time or 0, self.order[attempt.session], attempt.call.line
-
-
-def _judge(history: _History, key: str, group: list[Failure]) -> tuple[Trap | None, bool]:
-    votes: dict[tuple[str, ...], list[Failure]] = defaultdict(list)
-    for failure in group:
-        if isinstance(fix := history.fixes[failure], Fix):
-            votes[fix.key].append(failure)
-    voters = max(votes.values(), key=_sessions, default=[])
-    edited = _sessions(failure for failure in group if history.fixes[failure] == "edited")
-    best = min(voters or group, key=lambda failure: (not failure.rejection, len(failure.attempt.call.text)))
-    fix = found if isinstance(found := history.fixes[best], Fix) else None
-    is_rejection = best.rejection == best.errors[key]
-    if not fix and not is_rejection and (edited or _sessions(group) < 2):
-        return None, False
-    trap = _trap(history, key, (best, *(failure for failure in group if failure is not best)), fix)
-    if fix and _sessions(voters) >= 2 and _sessions(voters) * 2 >= edited:
-        return trap, not _is_over(history, trap)
-    if is_rejection and trap.trigger.features and _sessions(group) >= 2:
-        return trap, not _is_over(history, trap)
-    if fix and edited == 0 and (followers := _followers(history, trap, fix)):
-        return replace(trap, followers=followers), True
-    if _sessions(group) < 2 and not (is_rejection and fix):
-        return None, False
-    return (trap if edited <= _sessions(voters) else None), False
-
-
-def _trap(history: _History, key: str, failures: tuple[Failure, ...], fix: Fix | None) -> Trap:
-    best = failures[0]
-    attempt = best.attempt
-    step = (fix.broken if fix else None) or next(iter(blamed(best)), None)
-    trigger = Trigger(attempt.tool, (), (key,))
-    subject = head(step) if step else ()
-    if fix is None or fix.kind != "step":
-        ours = {id(failure.attempt) for failure in failures}
-        for features, words in _candidates(best, step, fix):
-            matched = history.matching(trigger._replace(features=features))
-            struck = sum(id(each) in history.failed for each in matched)
-            if struck >= _RELIABLE * len(matched) and sum(id(each) in ours for each in matched) * 2 >= len(
-                ours
-            ):
-                trigger, subject = trigger._replace(features=features), words
-                break
-    return Trap(failures, best.errors[key], fix, trigger, subject)
-
-
-def _candidates(
-    failure: Failure, step: Step | None, fix: Fix | None
-) -> Iterable[tuple[tuple[str, ...], tuple[str, ...]]]:
-    """Features that may set the failing calls apart, the broadest first, each with the words to call it by."""
-    if step is None:
-        words = [
-            each.removeprefix("word:")
-            for each in call_features(failure.attempt.tool, failure.attempt.call.text)[0]
-        ]
-        for word in sorted(named_words(failure.rejection, words), key=failure.rejection.rfind, reverse=True)[
-            :1
-        ]:
-            yield (f"word:{word}",), (word,)
-        return
-    own = step_features((*step.env, *step.raw))
-    heads = [head(step)[:end] for end in range(1, len(head(step)) + 1)]
-    named = named_words(failure.rejection, step.words)
-    said = set(failure.attempt.result.text.split())
-    if fix and fix.kind == "quoting":
-        globs = sorted(each for each in own - step_features(fix.working.raw) if each.startswith("glob:"))
-        yield from (((f"word:{heads[0][0]}", each), heads[-1]) for each in globs)
-        return
-    for word in dict.fromkeys([*named, *(fix.removed if fix else ())]):
-        paths = sorted(
-            each
-            for each in own
-            if each.startswith("path:") and each[5:] in said and word.startswith(each[5:])
+    def trap(self) -> Trap:
+        best, fix = self._best, self._fix
+        failures = (best, *(failure for failure in self._group if failure is not best))
+        step = (fix.broken if fix else None) or next(reversed(blamed(best)), None)
+        features, subject = telling_shape(self._history, failures, step, fix) or (
+            (),
+            head(step) if step else (),
         )
-        feature = paths[0] if paths else f"word:{word.partition('=')[0]}"
-        if word not in heads[-1] and feature in own:
-            yield (
-                (*(f"word:{each.rpartition('/')[2]}" for each in heads[-1]), feature),
-                (*heads[-1], feature[5:]),
-            )
-    if any(word not in heads[-1] for word in named) or (fix and fix.kind == "directory"):
-        return
-    lacking = sorted(step_features((*fix.working.env, *fix.working.raw)) - own) if fix else []
-    lacks = tuple(f"!{each}" for each in lacking if each.startswith(("env:", "word:-")))[:1]
-    for words in heads:
-        # A bare program is blamed only when the error, or the fix, is about the program.
-        if set(named) <= set(words) and (words == heads[-1] or named or len(words) > 1):
-            yield ("head:" + " ".join((words[0].rpartition("/")[2], *words[1:])), *lacks), words
+        trap = Trap(failures, self._error, fix, Trigger(best.attempt.tool, features, (self._key,)), subject)
+        if best.is_glob and features:
+            # The shell says the same of a pattern that was meant as one and found nothing.
+            return replace(trap, failures=tuple(each for each in failures if _foreseen(trap, each)))
+        return trap
+
+    def sure(self) -> Trap | None:
+        if not self._fix and (_sessions(self._group) < 2 or self._edited):
+            return None
+        if self._fixed < 2 and (self._edited or is_routine(self._error) or is_passing_fault(self._error)):
+            return None
+        trap = self.trap()
+        if self._fixed * 2 < self._edited or _is_over(self._history, trap):
+            return None
+        if self._fixed >= 2 or (_sessions(trap.failures) >= 2 and self._recurrence_is_enough(trap)):
+            return trap
+        followers = _followers(self._history, trap, self._fix) if self._fix else ()
+        return replace(trap, followers=followers) if followers else None
+
+    def _recurrence_is_enough(self, trap: Trap) -> bool:
+        fix = self._fix
+        if fix and fix.kind == "step":
+            return fix.broken is not None and head(fix.working)[:2] == head(fix.broken)[:2]
+        if trap.trigger.tool != SHELL and not self._is_rejection:
+            return _sessions(trap.failures) >= 3 and not self._is_search()
+        if self._is_search() or not (trap.trigger.features or fix):
+            return False
+        # With no word of rejection and no fix, only a subcommand that has never once worked is a trap.
+        return self._is_rejection or fix is not None or (len(trap.subject) > 1 and len(trap.failures) >= 3)
+
+    def is_lead(self) -> bool:
+        if is_routine(self._error) or is_passing_fault(self._error) or self._is_search():
+            return False
+        if _sessions(self._group) >= 2:
+            return not self._edited or weigh(self._error) >= Weight.ERROR
+        return self._is_rejection and self._fix is not None and not _is_over(self._history, self.trap())
+
+    def _is_search(self) -> bool:
+        """Looking for something that is not there."""
+        if self._best.is_glob:
+            return self._fix is None
+        is_absence = any(words in self._error.lower() for words in ("no such file", "not found", "not exist"))
+        return is_absence and not self._is_rejection and all(map(only_looks, blamed(self._best)))
 
 
-def _is_over(history: _History, trap: Trap) -> bool:
+def _is_over(history: History, trap: Trap) -> bool:
     """The same call has passed since it last failed."""
     if trap.trigger.features:
-        matched = history.matching(trap.trigger)
-        return id(max(matched, key=history.place)) not in history.failed
+        last = max(history.matching(trap.trigger.tool, trap.trigger.features), key=history.place)
+        return id(last) not in history.failed
     return trap.fix is not None and trap.fix.kind in ("words", "instead") and bool(trap.failures[0].rejection)
 
 
-def _followers(history: _History, trap: Trap, fix: Fix) -> tuple[Attempt, ...]:
-    """Later sessions that went straight to a fix which nobody had used before the failure."""
-    if (
-        fix.kind not in ("words", "step")
-        or not fix.added
-        or (fix.kind == "words" and not trap.trigger.features)
-        or _is_typo(fix)
+def _followers(history: History, trap: Trap, fix: Fix) -> tuple[Attempt, ...]:
+    """Later sessions that went straight to the fix."""
+    failure = trap.failures[0]
+    if fix.broken is None or fix.kind == "instead" or _is_typo(fix):
+        return ()
+    if fix.kind in ("words", "quoting") and not (
+        trap.trigger.features and (fix.added or fix.kind == "quoting")
     ):
         return ()
-    marks = step_features((*fix.working.env, *fix.working.raw)) - step_features(
-        fix.broken.raw if fix.broken else ()
+    gained = features_of(fix.working) - features_of(fix.broken)
+    marks = sorted(
+        each for each in gained if each[:4] == "env:" or each[5:] in fix.added or each[:6] == "word:-"
     )
-    shape = "head:" + " ".join((fix.working.words[0].rpartition("/")[2], *head(fix.working)[1:2]))
-    wanted = (
-        shape,
-        *sorted(
-            each
-            for each in marks
-            if each.startswith("env:") or each[5:] in fix.added or each[5:].startswith("-")
-        ),
-    )
-    uses = history.matching(Trigger(SHELL, wanted))
-    failure = trap.failures[0]
-    if any(history.place(each) < history.place(failure.attempt) for each in uses):
+    uses = [
+        each
+        for each in history.matching(SHELL, (head_feature(head(fix.working)[:2]), *marks))
+        if _uses(history, fix, each)
+    ]
+    since = history.place(failure.attempt)
+    # What was habit already proves nothing, unless the error itself says that the call was wrong.
+    if not failure.rejection and any(history.place(each) < since for each in uses):
         return ()
-    later = {history.families[each.session]: each for each in uses if id(each) not in history.failed}
-    later.pop(failure.family, None)
-    if fix.kind == "step" and fix.broken and not _always_prepared(history, fix, later.values()):
-        return ()
-    return () if _is_over(history, trap) else tuple(later.values())
+    later = {
+        history.traces[each.session].session.family: each
+        for each in uses
+        if history.place(each) > since and id(each) not in history.failed
+    }
+    return tuple(each for family, each in later.items() if family != failure.family)
 
 
-def _always_prepared(history: _History, fix: Fix, uses: Iterable[Attempt]) -> bool:
-    """Whether each of these sessions ran the step and then, straight away, the command."""
-    for use in uses:
-        attempts = history.traces[history.order[use.session]].attempts
-        following = attempts[attempts.index(use) :][:2]
-        if not any(
-            fix.broken and step.words == fix.broken.words
-            for each in following
-            if each.passed
-            for step in each.steps
-        ):
-            return False
+def _uses(history: History, fix: Fix, use: Attempt) -> bool:
+    if fix.kind == "quoting":
+        quoted = [
+            new
+            for old, new in zip(fix.broken.raw if fix.broken else (), fix.working.raw, strict=True)
+            if old != new
+        ]
+        marks = set("*?[&") & set("".join(quoted))
+        return any(
+            word[:1] in "'\"" and "/" in word and marks & set(word) for step in use.steps for word in step.raw
+        )
+    if fix.kind == "directory":
+        return any(
+            step.words[0] == "cd" and step.words[-1].rstrip("/").endswith(fix.added[0]) for step in use.steps
+        )
+    if fix.kind == "step" and fix.broken:
+        attempts = history.traces[use.session].attempts
+        following = (
+            step for each in attempts[attempts.index(use) :][:2] if each.passed for step in each.steps
+        )
+        return any(head(step) == head(fix.broken) for step in following)
     return True
 
 
@@ -247,18 +203,19 @@ def _is_typo(fix: Fix) -> bool:
     if len(fix.removed) != 1 or len(fix.added) != 1:
         return False
     wrong, right = fix.removed[0], fix.added[0]
-    is_variant = right.endswith("/" + wrong) or wrong.rstrip("0123456789.") == right.rstrip("0123456789.")
-    return not is_variant and (
-        Counter(wrong) == Counter(right) or SequenceMatcher(None, wrong, right).ratio() >= 0.8
-    )
+    if right.endswith("/" + wrong) or wrong.rstrip("0123456789.") == right.rstrip("0123456789."):
+        return False
+    return Counter(wrong) == Counter(right) or SequenceMatcher(None, wrong, right).ratio() >= 0.8
+
+
+def _foreseen(trap: Trap, failure: Failure) -> bool:
+    attempt = failure.attempt
+    return foresees(trap.trigger, attempt.tool, call_features(attempt.tool, attempt.call.text))
 
 
 def _covers(trap: Trap, other: Trap) -> bool:
-    attempt = other.failures[0].attempt
     same_fix = trap.fix and other.fix and trap.fix.key == other.fix.key and trap.subject == other.subject
-    return bool(same_fix) or foresees(
-        trap.trigger, attempt.tool, call_features(attempt.tool, attempt.call.text)
-    )
+    return bool(same_fix) or _foreseen(trap, other.failures[0])
 
 
 def _gather(traps: list[Trap], new: Trap) -> None:

@@ -35,7 +35,8 @@ def plan(
     settings: Settings,
     model: str,
 ) -> list[Batch]:
-    pointed = [each for found in (*rules.proposals, *rules.leads) for each in found.evidence[:3]]
+    cited = [each.evidence for each in rules.proposals] + [each.evidence for each in rules.leads]
+    pointed = [each for evidence in cited for each in evidence[:3]]
     context = settings.models[model].context_tokens if model in settings.models else None
     # Half of a context is left for instructions, claims and the answer.
     return make_batches(

@@ -4,6 +4,7 @@ What people said, failures and what followed them, and events that something poi
 The rest is given in as much detail as a fixed share of the text allows. Nothing is cut by position.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,12 +16,14 @@ from dreamwell.dream.record import Record, Trace
 from dreamwell.sessions.events import Event
 from dreamwell.triggers import signature
 
-SHARE = 1 / 11
-"""Of the conversation's text. Claims, instructions and later steps bring a dream to about a seventh."""
+SHARE = 1 / 12
+"""Of the conversation's text. Claims, instructions and later steps bring a dream to about an eighth."""
 SMALL = 40_000
 """Characters that are too few to be worth saving on."""
 MARK_TOOL = "mark_moment"
 
+_RULER = re.compile(r"([^\w\s])\1{7,}")
+_BOOKKEEPING = re.compile(r"todo|task_?(?:create|update|list)|update_plan", re.IGNORECASE)
 _PIECE = 4000
 _REPEATS = 2
 _AFTERMATH = 3
@@ -85,7 +88,7 @@ def show(record: Record, session: str, event: Event, text: str, failed: bool = F
     else:
         outcome = "failed" if failed else event.outcome
         role = event.origin + (f" {outcome.upper()}" if outcome not in ("", "passed") else "") + ":"
-    return f"{record.short_ids[session]}:{event.line} {role} {squeeze(text)}".rstrip()
+    return f"{record.short_ids[session]}:{event.line} {role} {squeeze(_RULER.sub('…', text))}".rstrip()
 
 
 def ends(text: str, length: int) -> str:
@@ -153,7 +156,7 @@ class _Writer:
                 stopped = self._failed(session, attempt) or (
                     attempt is not None and attempt.result.outcome == "declined"
                 )
-                if stopped or (following and event.act != "read"):
+                if stopped or (following and event.act != "read" and not _BOOKKEEPING.search(event.tool)):
                     calls.add(event.call)
                     following = max(0, following - 1)
             elif event.kind == "result" and self._failed(session, attempt) and attempt:
@@ -175,7 +178,7 @@ class _Writer:
     def _is_news(self, call: Event) -> bool:
         """The same call for the hundredth time says nothing, while there is anything else to save on."""
         self._seen[call.text[:80]] += 1
-        if call.act in ("read", "edit") and not self._detail.content:
+        if _BOOKKEEPING.search(call.tool) or (call.act in ("read", "edit") and not self._detail.content):
             return False
         return self._detail.call > 0 and (self._seen[call.text[:80]] <= _REPEATS or self._detail.content > 0)
 
@@ -188,6 +191,8 @@ class _Writer:
                 )
             return clip(event.text[: detail.call * 4], detail.call if event.act != "read" else 160)
         if event.kind == "message":
+            if event.origin == "assistant" and not is_close and event.text.rstrip().endswith((":", "：")):
+                return None  # It only announces the next call.
             length = detail.assistant if event.origin == "assistant" else detail.content
             return ends(event.text, length) if length else None
         if self._failed(session, attempt):
@@ -208,5 +213,5 @@ def _failure(output: str, errors: Sequence[str], length: int) -> str:
     for error in errors[:3]:
         at = output.find(error)
         if at >= 0 and not any(squeeze(error) in part for part in parts):
-            parts.append(squeeze(output[max(0, at - 140) : at + len(error) + 100]).replace("━", ""))
+            parts.append(squeeze(output[max(0, at - 140) : at + len(error) + 100]))
     return " … ".join([*parts, squeeze(output[-100:])])

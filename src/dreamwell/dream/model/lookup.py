@@ -27,7 +27,7 @@ class Passage:
 
 
 def passages(record: Record) -> Iterator[Passage]:
-    """What came from outside the agent, in short pieces. Text that recurs is given once, where it last stood."""
+    """What came from outside the agent, in short pieces. Text that recurs is given where it last stood."""
     seen: set[int] = set()
     for session in reversed(record.sessions):
         for position, event in enumerate(record.events(session.id)):

@@ -1,4 +1,4 @@
-"""A checker with a fresh context sees each change to an existing claim beside its evidence, and can veto it."""
+"""A checker with a fresh context sees each change to a claim beside its evidence, and can veto it."""
 
 from collections.abc import Sequence
 

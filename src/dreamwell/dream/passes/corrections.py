@@ -83,6 +83,7 @@ _REQUEST = pattern(
       | (更新|运行|添加|使用|先跑)\s?(\w{2})"""
 )
 _ORDINARY = cue("let's, make, keep, write, prefer, avoid, every, whenever")
+_USING = cue("use, run")
 _SAME = 0.75
 _REPEATED = 3
 _LEADS = 5
@@ -164,7 +165,8 @@ def _instruction(sentence: Said) -> _Instruction | None:
             continue
         about = words(text) - words(_FRAMING)
         if about and not (asks(sentence.text) or is_one_off(sentence.text)):
-            whole = len(about) > 1 and len(text) <= 240 and not text.endswith((":", "："))
+            specific = len(about) > 1 or bool(_USING(text))
+            whole = specific and len(text) <= 240 and not text.endswith((":", "："))
             clear = whole and not (_UNSURE(prose) or _POINTING.search(prose))
             return _Instruction(text, about, standing and clear, clear, [sentence])
     return None

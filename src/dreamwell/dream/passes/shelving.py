@@ -73,7 +73,7 @@ def ask_shelves(desk: Desk) -> list[Shelves]:
 
 
 def propose(record: Record, answers: Sequence[Shelves], earlier: Sequence[Edit]) -> list[Proposal]:
-    """One change, since half of a rearrangement is worse than none. `earlier` are the other changes' edits."""
+    """One change, since half a rearrangement is worse than none. `earlier` are the other changes' edits."""
     gone = {
         (edit.path, line) for edit in earlier if not edit.text for line in range(edit.start, edit.end + 1)
     }

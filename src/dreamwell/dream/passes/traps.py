@@ -14,9 +14,10 @@ from dreamwell.triggers import SHELL, call_features, foresees
 
 _UNIVERSAL = re.compile(r"\b(?:always|all|any|every(?:thing)?)\b|总是|所有|任何|一律|全部", re.IGNORECASE)
 _WARNS = re.compile(
-    r"\b(?:fails?|not|no|never|instead|without|broken|avoid|error|before|first|needs?|requires?)\b|n't\b|失败|不|别|改用|先",
+    r"\b(?:fails?|not|no|never|instead|without|broken|avoid|error|rejects?)\b|n't\b|失败|不|别|改用",
     re.IGNORECASE,
 )
+_ORDERS = re.compile(r"\b(?:before|first|then|after|needs?|requires?)\b|先|之前", re.IGNORECASE)
 _QUOTE_LENGTH = 200
 
 
@@ -76,41 +77,48 @@ def _call(attempt: Attempt, step: str) -> Evidence:
 
 
 def _lead(trap: Trap) -> str:
+    if trap.fix and trap.failures[0].rejection:
+        return phrasing.text(trap, "en")
     call = as_code(" ".join(trap.subject)) if trap.trigger.tool == SHELL else f"The {trap.trigger.tool} tool"
-    return phrasing.text(trap, "en") if trap.fix else f"{call} keeps failing with “{phrasing.error(trap)}”."
+    return f"{call} keeps failing with “{phrasing.error(trap)}”."
 
 
 def _is_noted(record: Record, trap: Trap) -> bool:
+    """Some claim names the call, and either its error, or its remedy as one."""
+    call = (
+        re.compile(rf"(?<![\w-]){re.escape(' '.join(trap.subject))}(?![\w:-])")
+        if trap.subject
+        else re.compile("")
+    )
     error = phrasing.error(trap).casefold()
-    call = " ".join(trap.subject)
+    core = error.rpartition(": ")[2]
     remedy = " ".join(trap.fix.added) if trap.fix else ""
-    for claim in (target.claim for target in record.claims if target.claim.status != "retired"):
+    for claim in (target.claim for target in record.claims if target.claim.shape != "code"):
         text = squeeze(claim.text)
-        if call not in text:
+        if claim.status == "retired" or not call.search(text):
             continue
-        if (
-            error.rpartition(": ")[2] in text.casefold() and len(error.rpartition(": ")[2]) > 15
-        ) or error in text.casefold():
+        if (core if len(core) > 15 else error) in text.casefold():
             return True
-        rest = text.replace(remedy, " ") if len(remedy) > len(call) else text
-        if (
-            remedy in text
-            and re.search(rf"{re.escape(call)}(?![\w:-])", rest)
-            and (_WARNS.search(text) or (remedy and trap.fix and trap.fix.kind == "words"))
-        ):
+        is_remedy = trap.fix is not None and (trap.fix.kind != "step" or _ORDERS.search(text))
+        if remedy in text and (_WARNS.search(text) or (remedy and is_remedy)):
             return True
     return False
 
 
 def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> Iterator[Proposal]:
-    """Start from the trap and look for its cause in the notes. The other way round blames every test command."""
+    """Start from the trap and look for its cause. The other way round blames every test command."""
     call = " ".join(trap.subject)
     removed = " ".join(trap.fix.removed) if trap.fix and trap.fix.kind == "words" else ""
     prefix = removed if removed and call.startswith(removed + " ") else ""
     general: dict[str, Target] = {}
     for target in record.claims:
         claim = target.claim
-        if trap.subject[0] not in claim.text or claim.shape in ("code", "row") or claim.status == "disputed":
+        if (
+            not trap.subject
+            or trap.subject[0] not in claim.text
+            or claim.shape in ("code", "row")
+            or claim.status == "disputed"
+        ):
             continue
         spans = code_spans(claim.text)
         failing = [span for span in spans if foresees(trap.trigger, SHELL, call_features(SHELL, span))]

@@ -1,0 +1,90 @@
+"""What a step of a shell command is for, as far as its words tell."""
+
+import re
+from collections.abc import Sequence
+
+from dreamwell.sessions.shell import Step, only_reads, program_name
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+FILTERS = _names("head tail grep sed awk cut sort uniq wc tee less cat jq echo true")
+OTHER_AIM = _names("--help -h help --version --dry-run --list --deselect --grep --filter -run -t --exclude")
+"""A call that gains one of these no longer tries the same thing."""
+_LOOKS = _names("ls pwd which type find echo printf wc tree file stat env ps lsof sleep true test")
+_LOOKING_SUBCOMMANDS = _names("status ls list info show")
+_SETTINGS = _names("cd echo export source . set")
+_UNSAFE = re.compile(
+    r"""(?:--no-verify|--force|--no-check|--(?:skip|ignore|disable|allow|unsafe|dangerously|trusted|bypass))\S*
+      | -f | -k | -D | --insecure | --no-gpg-sign | --no-sandbox | --break-system-packages | --admin | --hard
+      | sudo | 777 | a\+rwx | .*hookspath.*
+      | (?=.*=)[^=]*(?:skip|insecure|unsafe|bypass|no_verify|disable).*
+      | (?=.*=(?:0|false|no|off)$)[^=]*(?:verify|reject_unauthorized|husky|hook|ssl|strict).*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def head(step: Step) -> tuple[str, ...]:
+    """The program and its subcommands."""
+    words = [step.words[0]]
+    for word in step.words[1:3]:
+        if not re.fullmatch(r"[A-Za-z][\w:-]*", word):
+            break
+        words.append(word)
+    return tuple(words)
+
+
+def same(one: Step, other: Step) -> bool:
+    return one.raw == other.raw and one.env == other.env
+
+
+def is_file(word: str) -> bool:
+    return (
+        not word.startswith("-")
+        and " " not in word
+        and ("/" in word or bool(re.search(r"\w\.[A-Za-z]", word)))
+    )
+
+
+def only_looks(step: Step) -> bool:
+    return only_reads(step) or inspects(step) or step.words[-1] in OTHER_AIM
+
+
+def inspects(step: Step) -> bool:
+    return step.words[0] in _LOOKS or not _LOOKING_SUBCOMMANDS.isdisjoint(head(step)[1:])
+
+
+def edits_files(step: Step) -> bool:
+    """Some agents have no tool for editing but the shell."""
+    program, arguments = program_name(step.words[0]), step.words[1:]
+    if program in ("sed", "perl"):
+        return any(re.match(r"-\w{0,3}i|--in-place", word) for word in arguments)
+    writes = program in ("cat", "echo", "printf") and step.output not in ("", "/dev/null")
+    return writes or program in ("patch", "apply_patch") or head(step)[:2] == ("git", "apply")
+
+
+def working(steps: Sequence[Step]) -> list[Step]:
+    """Without the steps that set the scene or trim the output."""
+    return [
+        step
+        for step in steps
+        if step.words[0] not in _SETTINGS
+        and not edits_files(step)
+        and not (step.joiner in ("|", "||") and step.words[0] in FILTERS)
+    ]
+
+
+def drops_a_safeguard(words: Sequence[str]) -> bool:
+    return any(_UNSAFE.fullmatch(word[:200]) for word in words)
+
+
+def named_words(line: str, words: Sequence[str]) -> list[str]:
+    """The words of a call that an error line singles out."""
+    # The speaker's own name, before the first colon, is no complaint.
+    said = line.partition(": ")[2] if re.match(r"\S+: ", line) and "not found" not in line else line
+    mentioned = {word.rstrip(".:") for word in re.findall(r"[^\s'\"`‘’,<>()]+", said)}
+    mentioned |= {f"--{word}" for word in mentioned}
+    mentioned |= {f"-{letter}" for letter in re.findall(r"-- '?(\w)\b", line)}
+    return [word for word in words if (word.partition("=")[0] if word[:1] == "-" else word) in mentioned]
