@@ -48,8 +48,12 @@ def accept(
     numbers: Iterable[int] | None = None,
     *,
     texts: Mapping[int, str] | None = None,
+    by: str = "",
 ) -> Outcome:
-    """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them."""
+    """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
+
+    History names `by` beside the dream.
+    """
     dream = load_dream(database, id)
     store = get_store(database, dream.store)
     named = _named(dream, numbers) if numbers is not None else _in_state(dream, "open")
@@ -65,7 +69,7 @@ def accept(
     fresh, stale = _split(begun + asked, edited)
     decide(database, dream, fresh, "accepting")
     wanted = _state(originals, accepted + fresh, _paths(fresh))
-    raced = _write(database, store, dream, current, wanted)
+    raced = _write(database, store, dream, current, wanted, by)
     fresh, late = _split(fresh, raced)
     decide(database, dream, fresh, "accepted")
     refresh(database, store)
@@ -88,7 +92,7 @@ def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
     return Outcome(dream.id, tuple(change.number for change in named))
 
 
-def undo(database: Database, id: str, numbers: Iterable[int] | None = None) -> Outcome:
+def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> Outcome:
     """Take back accepted changes, or a rejection by its number. Later edits to other lines stay."""
     dream = load_dream(database, id)
     store = get_store(database, dream.store)
@@ -107,7 +111,7 @@ def undo(database: Database, id: str, numbers: Iterable[int] | None = None) -> O
         stale += stuck
         if not stuck:
             break
-    leaving, late = _split(leaving, _write(database, store, dream, current, wanted | merged))
+    leaving, late = _split(leaving, _write(database, store, dream, current, wanted | merged, by))
     reopened = leaving + [change for change in named if change.decision == "rejected"]
     decide(database, dream, reopened, "open")
     refresh(database, store)
@@ -167,7 +171,7 @@ def _merged(base: Note | None, ours: Note | None, theirs: Note | None) -> Note |
     return Note(base.path, data) if data else None
 
 
-def _write(database: Database, store: Store, dream: Dream, current: _Notes, wanted: _Notes) -> set[str]:
+def _write(database: Database, store: Store, dream: Dream, current: _Notes, wanted: _Notes, by: str) -> set[str]:
     """Returns the paths left unwritten because someone else got to one first."""
 
     def growth(path: str) -> int:
@@ -180,7 +184,7 @@ def _write(database: Database, store: Store, dream: Dream, current: _Notes, want
     )
     for done, path in enumerate(paths):
         old, new = current[path], wanted[path]
-        expected, author = old.hash if old else None, f"dream {short_id(dream.id)}"
+        expected, author = old.hash if old else None, f"dream {short_id(dream.id)} {by}".rstrip()
         try:
             if new:
                 stored.write(

@@ -97,8 +97,13 @@ def run(database: Database, store: Store, dream: Dream, notes: dict[str, Note], 
     return _carry_out(database, store, dream, notes, runner, fingerprint)
 
 
-def resume(database: Database, id: str, runner: Runner, budget: float | None = None) -> Dream:
-    """Go on with a dream that is waiting, partial, canceled or was killed. Saved answers cost nothing."""
+def resume(
+    database: Database, id: str, runner: Runner, budget: float | None = None, *, folder: bool = True
+) -> Dream:
+    """Go on with a dream that is waiting, partial, canceled or was killed. Saved answers cost nothing.
+
+    Without `folder`, the new store is not written to this host's disk.
+    """
     dream = load_dream(database, id)
     if dream.status == "completed":
         return dream
@@ -109,13 +114,18 @@ def resume(database: Database, id: str, runner: Runner, budget: float | None = N
     store = get_store(database, dream.store)
     options = dream.options if budget is None else replace(dream.options, budget=budget)
     dream = Dream(dream.id, store.id, "running", dream.created, options, dream.inputs, dream.output)
-    return _carry_out(
-        database, store, dream, original_notes(database, dream), runner, _fingerprint(database, store, dream)
-    )
+    notes = original_notes(database, dream)
+    return _carry_out(database, store, dream, notes, runner, _fingerprint(database, store, dream), folder)
 
 
 def _carry_out(
-    database: Database, store: Store, dream: Dream, notes: dict[str, Note], runner: Runner, fingerprint: str
+    database: Database,
+    store: Store,
+    dream: Dream,
+    notes: dict[str, Note],
+    runner: Runner,
+    fingerprint: str,
+    folder: bool = True,
 ) -> Dream:
     # The passes take longer to import than a dream with nothing new takes in all.
     from dreamwell.dream.carry import set_bookmarks
@@ -132,7 +142,10 @@ def _carry_out(
     if dream.status == "waiting":
         save_dream(database, dream, fingerprint)
         return dream
-    dream = _finish(database, store, dream, notes, fingerprint)
+    if folder:
+        dream = _finish(database, store, dream, notes, fingerprint)
+    else:
+        save_dream(database, dream, fingerprint)
     set_bookmarks(database, store.id, dream.options.focus, read)
     return dream
 
