@@ -41,7 +41,7 @@ def open_store(database: Database, keys: Sequence[str], name: str, root: Path | 
     with database.write() as connection:
         if not database.is_sqlite:
             connection.exec_driver_sql("LOCK TABLE store_keys IN EXCLUSIVE MODE")
-        store = _find(connection, keys)[0] or _create(connection, name, root)
+        store = _find(connection, keys)[0] or insert_store(connection, name, root)
         rows = [{"key": key, "store": store.id} for key in keys]
         connection.execute(upsert(connection, store_keys).on_conflict_do_nothing(), rows)
     return store
@@ -50,7 +50,7 @@ def open_store(database: Database, keys: Sequence[str], name: str, root: Path | 
 def create_store(database: Database, name: str) -> Store:
     """A new store, found by its id alone."""
     with database.write() as connection:
-        return _create(connection, name, None)
+        return insert_store(connection, name)
 
 
 def get_store(database: Database, id: str) -> Store:
@@ -58,18 +58,18 @@ def get_store(database: Database, id: str) -> Store:
         row = connection.execute(select(stores).where(stores.c.id == id)).first()
     if row is None:
         raise NotFound(f"there is no store {id}")
-    return _store(row)
+    return store_of_row(row)
 
 
 def store_of_folder(database: Database, folder: Path) -> Store | None:
     with database.read() as connection:
         row = connection.execute(select(stores).where(stores.c.folder == str(folder.resolve()))).first()
-    return _store(row) if row else None
+    return store_of_row(row) if row else None
 
 
 def list_stores(database: Database) -> list[Store]:
     with database.read() as connection:
-        return [_store(row) for row in connection.execute(select(stores).order_by(stores.c.created))]
+        return [store_of_row(row) for row in connection.execute(select(stores).order_by(stores.c.created))]
 
 
 def bind_folder(database: Database, store: Store, folder: Path) -> Store:
@@ -92,17 +92,17 @@ def _update(database: Database, store: Store, **values: object) -> Store:
 
 def _find(connection: Connection, keys: Sequence[str]) -> tuple[Store | None, list[str]]:
     query = select(stores, store_keys.c.key).join(store_keys).where(store_keys.c.key.in_(keys))
-    found = {row.key: _store(row) for row in connection.execute(query)}
+    found = {row.key: store_of_row(row) for row in connection.execute(query)}
     return next((found[key] for key in keys if key in found), None), [key for key in keys if key not in found]
 
 
-def _create(connection: Connection, name: str, root: Path | None) -> Store:
+def insert_store(connection: Connection, name: str, root: Path | None = None) -> Store:
     store = Store(f"memstore_{secrets.token_hex(12)}", name, root=root)
     values = {"id": store.id, "name": name, "root": root and str(root), "untrusted": False}
     connection.execute(insert(stores).values(**values, created=time.time()))
     return store
 
 
-def _store(row: Row[Any]) -> Store:
+def store_of_row(row: Row[Any]) -> Store:
     folder, root = (Path(value) if value else None for value in (row.folder, row.root))
     return Store(row.id, row.name, folder, root, row.untrusted, row.erasures)
