@@ -4,8 +4,10 @@ from dreamwell.cli.ending import UNFINISHED, conclude
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import progress
 from dreamwell.database.connection import open_database
+from dreamwell.dream.journal import load_dream
 from dreamwell.dream.report import Runner
 from dreamwell.dream.run import resume
+from dreamwell.wiki.coverage import is_build
 
 
 @click.command("resume")
@@ -20,6 +22,14 @@ from dreamwell.dream.run import resume
 def command(dream: str, budget: float | None, as_json: bool) -> None:
     """Go on with a dream that is waiting, partial or was stopped. No answer is paid for twice."""
     database = open_database()
+    found = load_dream(database, dream)
+    if found.status != "completed" and is_build(database, found.id):
+        from dreamwell.cli.wikis import conclude_build
+        from dreamwell.wiki import build
+
+        with progress() as report:
+            built = build.resume(database, found, Runner(report), budget)
+        conclude_build(database, built, as_json)
     with progress() as report:
         result = resume(database, dream, Runner(report), budget)
     conclude(database, result, as_json)

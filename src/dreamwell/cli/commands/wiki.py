@@ -1,0 +1,113 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dreamwell.cli.options import FOLDER, json_option
+from dreamwell.cli.output import progress
+from dreamwell.database.connection import open_database
+from dreamwell.errors import DreamwellError
+from dreamwell.settings import load_settings
+
+_PRESENT = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.group("wiki")
+def command() -> None:
+    """Build, check and tune linked pages that map a folder of documents."""
+
+
+def _build_options(function: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        click.argument("sources", metavar="DIR", type=_PRESENT),
+        click.option(
+            "--out", type=FOLDER, required=True, help="The wiki's folder: new, empty, or built before."
+        ),
+        click.option("--focus", metavar="TEXT", help="What the wiki is for. It is remembered."),
+        click.option(
+            "--size",
+            "share",
+            type=click.FloatRange(0, 1, min_open=True),
+            metavar="SHARE",
+            help="The most that the wiki may be of its sources, such as 0.1. It is remembered.",
+        ),
+        click.option("--model", metavar="M", help="As for `dream`; rules for none."),
+        click.option(
+            "--budget", type=click.FloatRange(min=0), metavar="USD", help="The most that the model may cost."
+        ),
+        click.option(
+            "--rounds",
+            type=click.IntRange(1, 10_000),
+            default=1,
+            metavar="N",
+            help="Of the model's. The default is 1.",
+        ),
+        click.option("--review", is_flag=True, help="Write no page until you accept it."),
+        json_option,
+    )
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+@command.command("build")
+@_build_options
+def build(model: str | None, as_json: bool, **asked: Any) -> None:
+    """Build a wiki of the documents in DIR, or bring it up to date.
+
+    Only the pages of changed documents are redone. A page that you have edited waits for your review.
+    """
+    _run(model, as_json, asked)
+
+
+@command.command("tune")
+@_build_options
+@click.option(
+    "--questions",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    required=True,
+    help='Lines of JSON: {"question": "...", "facts": ["..."]}.',
+)
+def tune(model: str | None, as_json: bool, **asked: Any) -> None:
+    """Have a model rewrite the focus from what the wiki misses, and build with the better one.
+
+    Half of the questions are kept from the model, and a new focus must do better on those.
+    """
+    _run(model, as_json, asked)
+
+
+@command.command("check")
+@click.argument("wiki", type=_PRESENT, default=".")
+@click.option("--sources", type=_PRESENT, help="The documents. A wiki that Dreamwell built knows its own.")
+@json_option
+def check(wiki: Path, sources: Path | None, as_json: bool) -> None:
+    """Report a wiki's size, copies, dead links, orphans and stale quotes. Exits with 1 if it finds any."""
+    from dreamwell.cli.wikis import print_check
+    from dreamwell.wiki.check import check_wiki
+
+    with progress() as report:
+        result = check_wiki(open_database(), wiki, sources, report)
+    print_check(result, as_json)
+    raise SystemExit(not result.is_sound)
+
+
+def _run(model: str | None, as_json: bool, asked: dict[str, Any]) -> None:
+    from dreamwell.cli.wikis import conclude_build
+    from dreamwell.dream.report import Runner
+    from dreamwell.tasks.backends import check_model, model_name
+    from dreamwell.wiki.build import Request, build
+
+    database = open_database()
+    settings = load_settings(database.home)
+    if model := None if model == "rules" else model or settings.model:
+        try:
+            model_name(model, settings)
+        except DreamwellError as error:
+            raise click.UsageError(str(error)) from error
+        check_model(model, settings)
+    elif "questions" in asked:
+        raise click.UsageError("tuning takes a model; give one with --model")
+    with progress() as report:
+        result = build(database, Request(model=model, **asked), Runner(report))
+    conclude_build(database, result, as_json)

@@ -1,0 +1,118 @@
+"""What is printed about a wiki: the end of a build, and a check."""
+
+from collections import Counter
+from dataclasses import asdict
+
+from dreamwell.cli.ending import UNFINISHED
+from dreamwell.cli.output import count, near, print_json, say
+from dreamwell.database.connection import Database
+from dreamwell.dream.journal import short_id
+from dreamwell.dream.summary import dream_data
+from dreamwell.tasks.agent import open_tasks
+from dreamwell.wiki.build import Build, Figures
+from dreamwell.wiki.check import Check
+
+_SHOWN = 8
+_VERBS = {"add": "new", "correct": "redone", "retire": "removed", "link": "with links mended"}
+
+
+def conclude_build(database: Database, build: Build, as_json: bool) -> None:
+    """Exits with 1 if the build is unfinished."""
+    dream, figures = build.dream, build.figures
+    if as_json:
+        print_json(dream_data(dream) | {"wiki": asdict(figures) | {"ratio": _ratio(figures)}})
+    else:
+        _describe(database, build)
+    raise SystemExit(dream.status in UNFINISHED)
+
+
+def print_check(check: Check, as_json: bool) -> None:
+    if as_json:
+        print_json(asdict(check) | {"ratio": _ratio(check), "sound": check.is_sound})
+        return
+    say(f"{_sizes(check)} {count(check.quotes, 'quote')} checked.", bold=True)
+    kinds = {
+        "Pages that merely copy": check.copies,
+        "Dead links": check.dead_links,
+        "Orphans": check.orphans,
+        "Quotes that do not match": check.stale_quotes,
+    }
+    for heading, faults in kinds.items():
+        _list(heading, [f"{each.path}:{each.line}  {each.detail}" for each in faults], 50)
+    _list("Skipped", [f"{each.path}: {each.reason}" for each in check.skipped])
+    if check.size > check.budget:
+        say("\nThe wiki is over its budget.", fg="yellow")
+    if check.is_sound:
+        say("No copies, dead links or orphans, and every quote matches its source.")
+
+
+def _describe(database: Database, build: Build) -> None:
+    from dreamwell.cli.report import Page, usage_text
+
+    dream, figures = build.dream, build.figures
+    page, id = Page(dream), short_id(dream.id)
+    state = "" if dream.status == "completed" else f" ({dream.status})"
+    page.line(
+        f"Dream {id}{state}: a wiki of {count(figures.documents, 'document')} in {near(dream.output or '')}",
+        "bold",
+    )
+    for number, trial in enumerate(figures.trials):
+        verdict = "Your focus" if number == 0 else f"Rewrite {number}, {'kept' if trial.kept else 'not kept'}"
+        seen, unseen = (f"{each.found} of {each.facts}" for each in (trial.seen, trial.unseen))
+        page.line(f"{verdict}: {unseen} facts for the questions held back, {seen} for the others")
+        page.line(trial.focus or "(none)", "dim", 4)
+    if len(figures.trials) == 1 and figures.trials[0].seen.found == figures.trials[0].seen.facts:
+        page.line("The model was shown no miss, so it had nothing to reflect on.")
+    if figures.pages:
+        done = Counter(change.action for change in dream.changes)
+        page.line(f"{_sizes(figures)} Documents with a page: {figures.covered:,}.")
+        changed = ", ".join(f"{number:,} {_VERBS[action]}" for action, number in done.items())
+        page.line(f"Pages: {changed}." if done else "Nothing has changed since the last build.")
+    _list("Open", list(figures.open))
+    _list("Refused by the gate", [f"{each.summary}: {each.reason}" for each in dream.refused])
+    _list("Skipped", [f"{each.path}: {each.reason}" for each in dream.inputs.skipped])
+    _list("Remarks", list(dream.remarks))
+    if dream.options.model and dream.status != "waiting":
+        page.line(f"Round {figures.round}. Spent on {dream.options.model}: {usage_text(dream.usage)}.")
+    waiting = [change.path for change in dream.changes if change.decision == "open"]
+    if dream.status == "waiting":
+        page.line(f"Waiting for an agent to answer {count(open_tasks(database, dream.id), 'task')}:")
+        page.command("dreamwell task next", "print a task")
+        page.command("dreamwell task answer ID < answer.json", "give its answer")
+        page.command(f"dreamwell resume {id}", "go on, once all are answered")
+    elif dream.status in UNFINISHED:
+        page.command(
+            f"dreamwell resume {id}", "finish it, paying for nothing twice; --budget raises the limit"
+        )
+    if waiting:
+        _list("Not written until you accept", waiting)
+        page.command(f"dreamwell review {id}", "step through them")
+        page.command(f"dreamwell accept {id} --all", "or give numbers")
+    if len(waiting) < len(dream.changes):
+        page.command(f"dreamwell undo {id}", "take the build back; with numbers, only those pages")
+
+
+def _ratio(figures: Figures | Check) -> float | None:
+    return figures.size / figures.source_size if figures.source_size else None
+
+
+def _sizes(figures: Figures | Check) -> str:
+    ratio = _ratio(figures) or 0
+    share = f"{ratio:.1%}" if ratio >= 0.01 else f"{ratio:.2%}"
+    return (
+        f"{count(figures.pages, 'page')} in {_bytes(figures.size)}: {share} of the sources' "
+        f"{_bytes(figures.source_size)}, on a budget of {_bytes(figures.budget)}."
+    )
+
+
+def _bytes(size: int) -> str:
+    return f"{size / 1e6:,.2f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
+
+
+def _list(heading: str, items: list[str], most: int = _SHOWN) -> None:
+    if items:
+        say(f"\n{heading}", bold=True)
+    for item in items[:most]:
+        say(f"  {item}")
+    if len(items) > most:
+        say(f"  ... and {len(items) - most:,} more; --json has them all", dim=True)

@@ -1,0 +1,65 @@
+"""How large a wiki may be, and which passages get the room."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from dreamwell.wiki.index import entry
+from dreamwell.wiki.markdown import size_of
+from dreamwell.wiki.pages import KEY, Passage, SourcePage
+
+SMALLEST = 4_000
+"""Below this there is no room for an index and a few pages."""
+SHORT_DOCUMENT = 600
+"""So much may be quoted from any document, even if that is all of it."""
+MOST_OF_A_DOCUMENT = 0.5
+
+_PLATEAU = 2_000_000
+
+
+def budget_for(size: int, share: float | None = None) -> int:
+    """In bytes: `share` of the sources, or a fifth of them up to 2 MB, and of a gigabyte or more 0.2%."""
+    return int(size * share) if share else max(SMALLEST, min(size // 5, max(_PLATEAU, size // 500)))
+
+
+def cost(pages: Iterable[SourcePage]) -> int:
+    """With their lines in the index."""
+    return sum(size_of([page.text, entry(page)]) + 1 for page in pages)
+
+
+def fit(pages: Sequence[SourcePage], room: int, lengths: Mapping[str, int]) -> list[SourcePage]:
+    """The pages with as many passages as `room` holds, the worthiest first. None becomes a copy.
+
+    `lengths` are those of the documents. Each document's best passages rank above their bare worth, so
+    that a document which is brief on a subject is not crowded out by one that goes on about it.
+    """
+    ranked = []
+    for number, page in enumerate(pages):
+        best = max((each.worth for each in page.passages), default=0)
+        for place, each in enumerate(sorted(page.passages, key=lambda each: -each.worth)):
+            worth = each.worth if each.worth >= KEY - 1 else each.worth / (best**0.5 or 1)
+            ranked.append((-worth, place, number, each))
+    chosen: dict[int, list[Passage]] = {}
+    taken: Counter[int] = Counter()
+    for *_, number, each in sorted(ranked, key=lambda item: item[:3]):
+        page, length = pages[number], len("".join(each.quote.split()))
+        price = size_of([each.text]) + 2
+        if price <= room and number not in chosen:
+            price += cost([replace(page, passages=())])
+        most = max(SHORT_DOCUMENT, MOST_OF_A_DOCUMENT * lengths.get(page.source, float("inf")))
+        if price <= room and taken[number] + length <= most:
+            chosen.setdefault(number, []).append(each)
+            room, taken[number] = room - price, taken[number] + length
+    return [replace(pages[number], passages=_joined(chosen[number])) for number in sorted(chosen)]
+
+
+def _joined(passages: list[Passage]) -> tuple[Passage, ...]:
+    """In the document's order, with bare neighbours as one quote."""
+    joined: list[Passage] = []
+    for each in sorted(passages, key=lambda each: (each.line, each.start)):
+        last = joined[-1] if joined else None
+        if last and not (last.subject or each.subject) and 0 <= last.start == each.start - len(last.quote):
+            joined[-1] = replace(last, quote=last.quote + each.quote)
+        else:
+            joined.append(each)
+    return tuple(joined)

@@ -1,0 +1,96 @@
+"""What plain rules can tell of a document: its sentences, its title, its date and the names in it."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+
+from dreamwell.documents.text import title_of
+from dreamwell.dream.literals import clip
+from dreamwell.notes.front_matter import front_matter_length
+from dreamwell.search.hits import passages
+from dreamwell.search.tokens import STOP_WORDS
+from dreamwell.wiki.pages import Passage
+
+_BREAK = re.compile(r"""[.!?]["'”’)]?\s++(?![a-z])|[。！？]\s*+|\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)""")
+_SHORTEST, _LONGEST = 40, 1200
+_HEAD = 3000
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTH = rf"\b(?P<m>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+_DAY, _YEAR = r"\b(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<y>(?:19|20)\d\d)"
+_DATES = (
+    rf"(?<!\d){_YEAR}[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)(?!\d)",
+    rf"{_MONTH} {_DAY},? {_YEAR}",
+    rf"{_DAY} (?:day )?(?:of )?{_MONTH},? {_YEAR}",
+)
+_WORD = r"[A-ZÀ-ÖØ-ÞА-Я][^\W\d_]{1,30}+"
+_NAME = re.compile(
+    rf"(?<![\w-]){_WORD}(?: (?:of )?{_WORD}){{0,3}}(?!\w)|(?<=[《「])[^《「》」\n]{{2,20}}(?=[》」])"
+)
+_NAMES = 6
+
+
+def sentences(text: str) -> list[Passage]:
+    """The whole text after any front matter, in pieces that end where sentences do."""
+    head = text[:_HEAD].split("\n")
+    skipped = front_matter_length(head)
+    line, start = skipped + 1, sum(len(each) + 1 for each in head[:skipped])
+    found = []
+    for piece in _pieces(text, start):
+        if not piece.isspace():
+            blank = piece[: len(piece) - len(piece.lstrip())]
+            found.append(Passage(line + blank.count("\n"), piece, start=start))
+        line, start = line + piece.count("\n"), start + len(piece)
+    return found
+
+
+def _pieces(text: str, start: int) -> Iterator[str]:
+    for end in [*(found.end() for found in _BREAK.finditer(text, start)), len(text)]:
+        # A heading or a number stays with what follows it.
+        if end - start < _SHORTEST and end < len(text):
+            continue
+        while start < end:
+            piece = text[start : min(end, start + 2 * _LONGEST)]
+            if len(piece) > _LONGEST and not piece[:_LONGEST].isspace():
+                first = next(passages(piece, _LONGEST))[1]
+                piece = piece[: piece.index(first) + len(first)]
+            yield piece
+            start += len(piece)
+
+
+def title(path: str, text: str) -> str:
+    """A heading, or else the file's name: the first line of plain text is too often a stamp or a number."""
+    heading = title_of(text) if text[:_HEAD].lstrip().startswith(("#", "---")) else ""
+    return (
+        clip(heading or posixpath.splitext(posixpath.basename(path))[0].replace("_", " "), 100) or "Untitled"
+    )
+
+
+def date_of(path: str, text: str) -> str:
+    """The first date in its opening or, failing that, in its path."""
+    opening = f"{' '.join(text[:_HEAD].split())} {path}".lower()
+    for found in sorted((one for form in _DATES for one in re.finditer(form, opening)), key=re.Match.start):
+        month = int(found["m"]) if found["m"].isdigit() else _MONTHS.index(found["m"]) + 1
+        try:
+            return date(int(found["y"]), month, int(found["d"])).isoformat()
+        except ValueError:
+            continue
+    return ""
+
+
+def names_in(text: str) -> tuple[str, ...]:
+    """The names that it uses most. One word is a name only if it is never written in lower case."""
+    text = text[:500_000]
+    words = set(re.findall(r"\w+", text))
+    counts: Counter[str] = Counter()
+    for found in _NAME.finditer(text):
+        parts = found[0].split()
+        while parts and parts[0].lower() in STOP_WORDS:
+            parts.pop(0)
+        opens = text[max(found.start() - 3, 0) : found.start()].strip(" ")[-1:] in ".!?:\n#*->|"
+        if len(parts) > 1 or (
+            parts and not opens and (parts[0].lower() not in words or not parts[0].isascii())
+        ):
+            counts[" ".join(parts)] += len(parts)
+    return tuple(name for name, _ in counts.most_common(_NAMES))

@@ -1,0 +1,147 @@
+"""Topic pages. Their tables and quotes are derived from the source pages, so no two writers share a page."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from dreamwell.dream.literals import squeeze
+from dreamwell.dream.proposal import Evidence
+from dreamwell.notes.paths import slug
+from dreamwell.search.tokens import STOP_WORDS
+from dreamwell.wiki.markdown import blockquote, digest, heading_of, inert, link, opened, sealed
+from dreamwell.wiki.pages import Passage, SourcePage
+from dreamwell.wiki.reading import sentences
+
+Cited = tuple[SourcePage, Passage]
+
+_TABLE = "## Sources, newest first"
+_MOST_TOPICS = 40
+_MOST_SOURCES = 25
+_QUOTES = 3
+_LONGEST_QUOTE = 300
+_ALIKE = 0.7
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page as it is to be written."""
+
+    path: str
+    text: str
+    evidence: tuple[Evidence, ...] = ()
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A model's topic: the passages that writers filed under any of its subjects."""
+
+    title: str
+    subjects: tuple[str, ...]
+    prose: str = ""
+    version: str = ""
+    """Of the passages that the prose was written from. It is shown only while they stand."""
+
+    @property
+    def path(self) -> str:
+        return topic_path(self.title)
+
+    def cited(self, pages: Sequence[SourcePage]) -> list[Cited]:
+        subjects = {subject.casefold() for subject in self.subjects}
+        return [
+            (page, each)
+            for page in _newest_first(pages)
+            for each in page.passages
+            if each.subject.casefold() in subjects
+        ]
+
+    def page(self, pages: Sequence[SourcePage]) -> Page | None:
+        cited = self.cited(pages)
+        cells: dict[str, list[str]] = defaultdict(list)
+        for page, each in cited:
+            cells[f"| {link(self.path, page.path, page.title)} | {page.date} |"].append(
+                f"{inert(each.point or each.subject)} (line {each.line})"
+            )
+        table = [
+            "| Source | Date | Says |",
+            "|---|---|---|",
+            *(f"{row} {' '.join(said)} |" for row, said in cells.items()),
+        ]
+        is_current = self.version == version_of(cited)
+        fields = {"subjects": list(self.subjects), "version": self.version * is_current}
+        blocks = [f"# {inert(self.title)}", self.prose * is_current, _TABLE, "\n".join(table)]
+        return Page(self.path, sealed(fields, blocks)) if cited else None
+
+
+def topic_path(title: str) -> str:
+    return f"topics/{slug(title)}.md"
+
+
+def version_of(cited: Sequence[Cited]) -> str:
+    return digest([(page.path, each.line, squeeze(each.quote)) for page, each in cited])
+
+
+def read_topic(path: str, text: str) -> Topic | None:
+    fields, body = opened(text)
+    if not isinstance(fields.get("subjects"), list):
+        return None
+    prose = body.partition("\n")[2].rpartition(_TABLE)[0].strip()
+    return Topic(
+        heading_of(path, body), tuple(map(str, fields["subjects"])), prose, fields.get("version", "")
+    )
+
+
+def shared_topics(pages: Sequence[SourcePage], quotable: Collection[str]) -> Iterator[Page]:
+    """A page for each name, or part of a title, that several sources share. `quotable` are pages' paths."""
+    holders: dict[str, dict[str, SourcePage]] = defaultdict(dict)
+    spelling: dict[str, str] = {}
+    for page in sorted(pages, key=lambda page: page.path):
+        for name in (*page.names, *_title_phrases(page.title)):
+            holders[slug(name)][page.path] = page
+            spelling.setdefault(slug(name), name)
+    most = max(3, min(_MOST_SOURCES, 2 * len(pages) // 3))
+    shared = [name for name, own in holders.items() if 2 <= len(own) <= most]
+    taken: list[set[str]] = []
+    for name in sorted(
+        shared, key=lambda name: (-len(holders[name]) * min(name.count("-") + 1, 2) ** 2, -len(name), name)
+    ):
+        own = set(holders[name])
+        if len(taken) < _MOST_TOPICS and all(len(own & other) < _ALIKE * len(own | other) for other in taken):
+            taken.append(own)
+            yield _shared_page(spelling[name], _newest_first(list(holders[name].values())), quotable)
+
+
+def _title_phrases(title: str) -> Iterator[str]:
+    for run in re.findall(r"[^\W\d_]{3,}+(?:[ -][^\W\d_]{2,}+)*+", title):
+        words = [word if word.lower() not in STOP_WORDS else "" for word in run.split()]
+        yield from filter(None, words)
+        yield from (f"{one} {other}" for one, other in pairwise(words) if one and other)
+
+
+def _shared_page(name: str, pages: Sequence[SourcePage], quotable: Collection[str]) -> Page:
+    path, blocks, evidence = topic_path(name), [], list[Evidence]()
+    for page in (page for page in pages if page.path in quotable):
+        # A quote on a page has lost its line breaks, so only its first sentence has a known line.
+        openings = [
+            (each.line, one.quote.strip())
+            for each in page.passages
+            for one in sentences(squeeze(each.quote))[:1]
+        ]
+        found = [
+            (line, text)
+            for line, text in openings
+            if name.lower() in text.lower() and len(text) <= _LONGEST_QUOTE
+        ]
+        if found and len(evidence) < _QUOTES:
+            evidence.append(Evidence(page.source, *found[0]))
+            blocks.append(
+                f"{link(path, page.path, page.title)}, line {found[0][0]}:\n{blockquote(found[0][1])}"
+            )
+    listed = [f"- {link(path, page.path, page.title)}" + f", {page.date}" * bool(page.date) for page in pages]
+    text = sealed({}, [f"# {inert(name)}", *blocks, _TABLE, "\n".join(listed)])
+    return Page(path, text, tuple(evidence))
+
+
+def _newest_first(pages: Sequence[SourcePage]) -> list[SourcePage]:
+    return sorted(sorted(pages, key=lambda page: page.path), key=lambda page: page.date, reverse=True)
