@@ -142,8 +142,12 @@ class Page:
             self.evidence(lead.evidence, 1, 4)
 
     def _track_record(self) -> None:
-        """What failed or was ignored comes first."""
-        tried = [each for each in self._dream.track_record if each[2].came_up]
+        """What failed or was ignored comes first. That an instruction file's commands work is no news."""
+        tried = [
+            (path, line, score)
+            for path, line, score in self._dream.track_record
+            if score.failed or score.ignored or (score.worked and not Path(path).is_absolute())
+        ]
         tried.sort(key=lambda each: (-each[2].failed, -each[2].ignored, -each[2].worked))
         if tried:
             self.line()

@@ -7,7 +7,7 @@ the agent would have listened. Every trap counts as accepted.
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -18,9 +18,10 @@ from dreamwell.dream.mining.failures import find_failures
 from dreamwell.dream.mining.steps import working
 from dreamwell.dream.mining.traps import Trap, mine
 from dreamwell.dream.record import Record, Trace
+from dreamwell.dream.trials import is_foreseen
 from dreamwell.progress import Progress, silent
 from dreamwell.sessions.archive import list_sessions, read_events
-from dreamwell.triggers import SHELL, bare, call_features, explains, foresees, signature
+from dreamwell.triggers import SHELL, bare, explains, signature
 
 _SESSIONS = 16
 """An error is judged by its latest sessions, which keeps a replay linear in their number."""
@@ -155,9 +156,7 @@ def _timeline(traces: Sequence[Trace]) -> Iterator[tuple[int, Attempt | None]]:
 
 
 def _warning(known: Sequence[Trap], attempt: Attempt) -> Trap | None:
-    armed = [trap for trap in known if trap.trigger.features and trap.trigger.tool == attempt.tool]
-    steps = call_features(attempt.tool, attempt.call.text) if armed else []
-    return next((trap for trap in armed if foresees(trap.trigger, attempt.tool, steps)), None)
+    return next((trap for trap in known if is_foreseen(trap.trigger, attempt)), None)
 
 
 class _Past:
@@ -168,10 +167,12 @@ class _Past:
     """
 
     def __init__(self) -> None:
+        self._key = cache(lambda line: signature(bare(line)))
         self._traces: list[Trace] = []
         self._printed: dict[str, dict[int, list[int]]] = defaultdict(dict)
         self._passes: dict[str, deque[tuple[int, int]]] = defaultdict(partial(deque, maxlen=_PASSES))
         self._families: dict[str, set[str]] = defaultdict(set)
+        self._noise: set[str] = set()
         self._judged: dict[str, int] = {}
         self._known: dict[str, Trap] = {}
 
@@ -192,36 +193,48 @@ class _Past:
         for position, attempt in enumerate(trace.attempts):
             if attempt.call.act not in ("shell", "other"):
                 continue
-            keys = {signature(bare(line)) for line in attempt.errors}
+            keys = list(dict.fromkeys(map(self._key, attempt.errors)))
             for key in keys:
                 self._printed[key].setdefault(number, []).append(position)
-            if attempt.failed or attempt.can_hide_failure:
-                for key in keys:
-                    self._families[key].add(trace.session.family)
-                failing.update(keys)
+            if attempt.passed and not attempt.can_hide_failure:
+                self._noise.update(keys)
+            elif first := next((key for key in keys if key not in self._noise), None):
+                failing.update([first] if attempt.failed or first in self._families else [])
             if attempt.passed:
                 for program in _programs(attempt):
                     self._passes[program].append((number, position))
-        return {key for key in failing if len(self._families[key]) > self._judged.get(key, 1) * _PATIENCE}
+        for key in failing:
+            self._families[key].add(trace.session.family)
+        # One more failure teaches nothing about a trap that is foreseen already.
+        news = failing - self._noise - {key for key, trap in self._known.items() if trap.trigger.features}
+        return {key for key in news if len(self._families[key]) > self._judged.get(key, 1) * _PATIENCE}
 
     def _excerpts(self, due: set[str]) -> list[Trace]:
         """The calls that print these errors, what followed them, and the passes of the same programs."""
-        kept: dict[int, set[int]] = defaultdict(set)
+        printing = {
+            (number, position)
+            for key in due
+            for number, positions in islice(reversed(self._printed[key].items()), _SESSIONS)
+            for position in positions
+        }
+        kept = set(printing)
         programs: set[str] = set()
-        for key in due:
-            for number, positions in islice(reversed(self._printed[key].items()), _SESSIONS):
-                attempts = self._traces[number].attempts
-                for position in positions:
-                    programs |= _programs(attempts[position])
-                    after = range(position, min(position + _AFTER, len(attempts)))
-                    kept[number].update([position, *(each for each in after if not attempts[each].failed)])
-        for number, position in (each for program in programs for each in self._passes[program]):
-            kept[number].add(position)
-        return [
-            replace(trace, attempts=tuple(trace.attempts[each] for each in sorted(kept[number])))
-            for number in sorted(kept)
-            for trace in [self._traces[number]]
-        ]
+        for number, position in printing:
+            attempts = self._traces[number].attempts
+            programs |= _programs(attempts[position])
+            after = range(position, min(position + _AFTER, len(attempts)))
+            kept.update((number, each) for each in after if not attempts[each].failed)
+        kept.update(each for program in programs for each in self._passes[program])
+        excerpts: dict[int, list[Attempt]] = defaultdict(list)
+        for number, position in sorted(kept):
+            attempt = self._traces[number].attempts[position]
+            if attempt.errors:
+                # Reading error lines is most of the cost of mining, and the noise is known already.
+                lines = attempt.errors if (number, position) in printing else ()
+                errors = tuple(line for line in lines if self._key(line) not in self._noise)
+                attempt = replace(attempt, errors=errors)
+            excerpts[number].append(attempt)
+        return [replace(self._traces[number], attempts=tuple(own)) for number, own in excerpts.items()]
 
 
 def _programs(attempt: Attempt) -> set[str]:

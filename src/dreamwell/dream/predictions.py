@@ -109,6 +109,8 @@ def _roles(sentence: str, is_warning: bool) -> list[tuple[str, Command]]:
     for span in _SPAN.finditer(sentence):
         before, after = _CLAUSE.split(masked[: span.start()])[-1], masked[span.end() :]
         commands = [each for part in span[1].split("&&") if (each := _command(part)) and each[0] != "cd"]
+        # In the middle of a clause, a command may only be spoken of.
+        stands_alone = " " in span[1] and not any(map(str.isalnum, before))
         if _DROP.search(before):
             found.append(("drop", tuple(span[1].split())))
         elif not commands:
@@ -122,7 +124,7 @@ def _roles(sentence: str, is_warning: bool) -> list[tuple[str, Command]]:
             found += [] if _QUALIFIED(after) or _QUALIFIED(before) else [("avoid", commands[-1])]
         elif found and found[-1][0] == "do" and _NEXT.search(before):
             found.append(("guarded", commands[-1]))
-        elif _USE.search(before) or _WORKS.match(after) or (len(commands[0]) > 1 and not is_warning):
+        elif _USE.search(before) or _WORKS.match(after) or (stands_alone and not is_warning):
             found += [("do", each) for each in commands]
     return found
 

@@ -36,7 +36,10 @@ class Standings:
             if each.change.evidence
         ]
         found, self._tracked = track_record.assess(self.record, accepted, self._shown, rules)
-        proposals = (*track_record.without_retired(rules.proposals, accepted), *found.proposals)
+        # A change to a claim covers its copy in the index, which another pass may have found alone.
+        copies = {target for each in found.proposals for target in each.targets[1:]}
+        others = [each for each in rules.proposals if not (each.targets and each.targets[0] in copies)]
+        proposals = (*track_record.without_retired(others, accepted), *found.proposals)
         return Findings(proposals, (*found.leads, *rules.leads), rules.verdicts)
 
     def close(

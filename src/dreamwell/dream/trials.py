@@ -10,7 +10,7 @@ from dreamwell.dream.diagnostics import Weight, weigh
 from dreamwell.dream.mining.steps import OTHER_AIM, edits_files, named_words, working
 from dreamwell.dream.predictions import Command, Prediction, runs
 from dreamwell.dream.record import Trace
-from dreamwell.triggers import bare, call_features, foresees, signature
+from dreamwell.triggers import Trigger, bare, call_features, foresees, signature
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Trial:
 
     trace: Trace
     attempt: Attempt
-    result: Literal["worked", "failed", "strayed"]
-    """The first two are of a call that follows the claim."""
+    result: Literal["worked", "failed", "unclear", "strayed"]
+    """All but the last are of a call that follows the claim."""
     error: str = ""
     """The line that says why the call failed."""
     is_telling: bool = False
@@ -55,6 +55,17 @@ class Calls:
                 yield found
 
 
+def is_foreseen(trigger: Trigger, attempt: Attempt) -> bool:
+    """Whether the hook would warn of this call. Most are ruled out by a word, without parsing them."""
+    if trigger.tool != attempt.tool or not trigger.features:
+        return False
+    text = attempt.call.text.replace('"', "").replace("'", "")
+    words = (word for each in trigger.features if each[0] != "!" for word in each.partition(":")[2].split())
+    return all(word in text for word in words) and foresees(
+        trigger, attempt.tool, call_features(attempt.tool, attempt.call.text)
+    )
+
+
 def _trials(prediction: Prediction, trace: Trace, positions: list[int]) -> Iterator[Trial]:
     prepared: int | None = None
     for position in positions:
@@ -82,6 +93,8 @@ def _trials(prediction: Prediction, trace: Trace, positions: list[int]) -> Itera
         # Where files are being edited, a failure is ordinary work. In a chain it may be another step's.
         elif len(working(attempt.steps)) == 1 and not _has_edits(trace.attempts):
             yield Trial(trace, attempt, "failed", error)
+        else:
+            yield Trial(trace, attempt, "unclear")
 
 
 def _longest(attempt: Attempt, commands: Sequence[Command]) -> Command:
@@ -92,11 +105,10 @@ def _longest(attempt: Attempt, commands: Sequence[Command]) -> Command:
 def _is_avoided(prediction: Prediction, attempt: Attempt, followed: Command) -> bool:
     trigger = prediction.trigger
     if trigger and trigger.features:
-        words = (
-            word for each in trigger.features if each[0] != "!" for word in each.partition(":")[2].split()
-        )
-        is_near = all(word in attempt.call.text for word in words)
-        return is_near and foresees(trigger, attempt.tool, call_features(attempt.tool, attempt.call.text))
+        # A trigger also matches a command that only mentions its words, as `echo` does.
+        programs = {command[0] for command in prediction.avoid}
+        is_run = not (programs and attempt.steps) or any(each.words[0] in programs for each in attempt.steps)
+        return is_run and is_foreseen(trigger, attempt)
     # A fix that adds a flag holds all the words of the call that fails.
     return bool(avoided := _longest(attempt, prediction.avoid)) and not set(avoided) < set(followed)
 

@@ -61,7 +61,7 @@ def assess(
         sessions = [trials for trials in every if trials[0].trace.session.id in rule.later]
         scores |= dict.fromkeys(rule.targets, _score(rule, sessions, shown))
         first = rule.targets[0]
-        if taken.isdisjoint(rule.targets) and (first.path, first.claim.start) not in doubted and sessions:
+        if first not in taken and (first.path, first.claim.start) not in doubted and sessions:
             has_failed = any(trial.error for trials in every for trial in trials)
             found += filter(
                 None,
@@ -149,9 +149,11 @@ def _later(sessions: Mapping[str, Session], cited: set[str], origin: Accepted | 
 def _score(rule: _Rule, sessions: list[list[Trial]], shown: Shown) -> Score:
     outcomes: dict[str, set[str]] = defaultdict(set)
     for trials in sessions:
+        # A session that fell into the trap and found its own way out did not follow the claim.
+        last = None if trials[0].result == "strayed" and trials[0].error else _outcome(trials)
         outcomes[trials[0].trace.session.family].update(
             ["ignored"] * any(each.result == "strayed" and _was_shown(rule, each, shown) for each in trials),
-            [last.result] if (last := _outcome(trials)) else [],
+            [last.result] if last else [],
         )
     counts = Counter(
         next((name for name in ("ignored", "failed", "worked") if name in own), "")
@@ -170,7 +172,7 @@ def _score(rule: _Rule, sessions: list[list[Trial]], shown: Shown) -> Score:
 
 def _outcome(trials: list[Trial]) -> Trial | None:
     """How following the claim ended in one session. An ordinary failure does not undo a pass."""
-    followed = [each for each in trials if each.result != "strayed"]
+    followed = [each for each in trials if each.result in ("worked", "failed")]
     telling = [each for each in followed if each.result == "worked" or each.is_telling]
     return next(reversed(telling or followed), None)
 
