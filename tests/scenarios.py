@@ -1,4 +1,4 @@
-"""Made-up situations that take judgement. `python -m tests.scenarios FOLDER` writes them out for a real model."""
+"""Made-up cases that take judgement. `python -m tests.scenarios FOLDER` writes them out for a real model."""
 
 import sys
 from pathlib import Path
@@ -37,7 +37,8 @@ def hearsay(project):
     )
 
 
-SUBJECTS = ["billing", "search", "mailer", "gateway", "ledger", "catalog", "uploads", "reports", "accounts", "scheduler"]
+SUBJECTS = ["billing", "search", "mailer", "gateway", "ledger"]
+SUBJECTS += ["catalog", "uploads", "reports", "accounts", "scheduler"]
 FACTS = (
     "The {0} service listens on port {1}.",
     "The {0} service is deployed with `make deploy-{0}`.",

@@ -122,7 +122,8 @@ def test_import_and_many_queries(project, monkeypatch):
 
 
 def test_a_rule_dream_loads_no_heavy_library(project):
-    script = "import sys; from dreamwell.cli import main\ntry: main()\nfinally: print(*sys.modules, file=sys.stderr)"
+    script = "import sys; from dreamwell.cli import main\n"
+    script += "try: main()\nfinally: print(*sys.modules, file=sys.stderr)"
     command = [sys.executable, "-c", script, "dream", "--example"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
     assert loaded.isdisjoint({"alembic", "pydantic", "pydantic_ai", "fastapi", "mcp", "anthropic", "openai"})

@@ -25,7 +25,8 @@ EVENTS = [
 NOTES = {
     "a.md": "- The port is 8080.\n- Always run `setup.sh` first.\n- Currently on step two.\n",
     "b.md": '- The port is 8080.\n  - Evidence: s:11 "The port is 8080."\n',
-    "c.md": "- Use `--fast` for builds.\n  - Condition: on Linux\n- Use `--fast` for builds.\n- Be kind to guests.\n",
+    "c.md": "- Use `--fast` for builds.\n  - Condition: on Linux\n"
+    "- Use `--fast` for builds.\n- Be kind to guests.\n",
 }
 RECORD = Record(
     {path: Note(path, text.encode()) for path, text in NOTES.items()},

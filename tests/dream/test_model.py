@@ -82,7 +82,8 @@ def test_a_correction_reaches_the_note_and_the_briefing(project):
     dream = dream_with(script, scenarios.landmark(project))
     run("accept", dream["id"], "--all")
     assert project.files() == {
-        "index.md": "# Memory\n\n- [Old mill](mill.md) — the old mill is on the south side of Mount Orla\n".encode(),
+        "index.md": "# Memory\n\n- [Old mill](mill.md) — "
+        "the old mill is on the south side of Mount Orla\n".encode(),
         "mill.md": b"- The old mill is on the south side of Mount Orla.\n- The miller buys barley.\n",
     }
     (check,) = script.prompts("checker")

@@ -26,7 +26,9 @@ def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
     if proposal.action == "retire":
         return tuple(_retire(record, proposal.targets))
     edits = []
-    for target in dict.fromkeys(proposal.targets):
+    # One exception in a note is enough, however often the note repeats the claim.
+    firsts = {target.path: target for target in reversed(proposal.targets)}
+    for target in reversed(firsts.values()) if proposal.narrows else dict.fromkeys(proposal.targets):
         note = record.notes[target.path]
         if target.claim.generated or proposal.narrows or target.claim.shape in ("code", "row"):
             edits.append(_beside(record, passed, note, target.claim))

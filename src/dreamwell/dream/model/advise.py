@@ -6,6 +6,7 @@ from dataclasses import replace
 from dreamwell.database.connection import Database
 from dreamwell.dream.carry import note_mark
 from dreamwell.dream.forecast import forecast
+from dreamwell.dream.gate import Passed, check
 from dreamwell.dream.model.consult import Advice, consult, plan
 from dreamwell.dream.model.desk import Waiting
 from dreamwell.dream.passes.analysts import analyst_task
@@ -44,6 +45,9 @@ def advise(
         for path, note in record.notes.items()
         if note_mark(note.hash) not in read and note.hash not in dreamt
     }
+    # The model is told what rules have found, and must not be told what the gate turns away.
+    passed = [each.proposal for each in check(record, rules.proposals) if isinstance(each, Passed)]
+    rules = replace(rules, proposals=tuple(passed))
     runner.progress("digest", 0, 0)
     batches = plan(record, rules, read, fresh, settings, options.model or "")
     if dry_run:

@@ -6,7 +6,7 @@ Every step is a pure function of the dream's inputs and of saved answers, so res
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from dreamwell.dream.gate import STRUCTURAL, Passed, check
+from dreamwell.dream.gate import STRUCTURAL
 from dreamwell.dream.model.batches import TASK_CHARACTERS, Batch, make_batches
 from dreamwell.dream.model.desk import Desk
 from dreamwell.dream.passes import analysts, checker, organiser, shelving
@@ -64,20 +64,18 @@ def consult(
             for each in (*carried, *rules.proposals)
             if each.action not in STRUCTURAL and each.evidence and not each.role
         ]
-        known = [each.proposal for each in check(record, known) if isinstance(each, Passed)]
         found = Findings((*known, *found.proposals), (*found.leads, *rules.leads))
         across = (
             analysts.look_across(desk, found) if len(found.proposals) + len(found.leads) > 1 else Findings()
         )
         desk.leads += across.leads
         proposals = organiser.organise(desk, (*found.proposals, *across.proposals), room)
-        proposals += [each for each in carried if each.action in STRUCTURAL or not each.evidence]
+        proposals += [each for each in carried if each not in known]
     new = [each for each in proposals if each not in carried]
     upheld, all_checked = checker.uphold(desk, new)
     shelves = shelving.ask_shelves(desk) if shelve else []
-    standing = [each for each in proposals if each in carried or each in upheld] + shelving.retirements(
-        record, shelves
-    )
+    standing = [each for each in proposals if each in carried or each in upheld]
+    standing += shelving.retirements(record, shelves)
     read = {session.id for session in record.sessions} - unread if all_checked else set()
     return Advice(
         tuple(replace(each, by_model=True) for each in standing),

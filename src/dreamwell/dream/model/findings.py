@@ -14,7 +14,7 @@ from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Kind
 
-_SHOWN_QUOTES = 4
+_SHOWN_QUOTES = 6
 _STEP_MARK = re.compile(r"^(?:\d+[.)]|[-*]) ")
 
 
