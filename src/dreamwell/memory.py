@@ -54,6 +54,8 @@ class Memory:
         self._database = open_database(home)
         self._untrusted = untrusted
         self._seen: dict[str, str] = {}
+        if folder is not None and Path(folder).is_file():
+            raise BadInput(f"{folder} is not a folder")
         store = self._store
         if folder is not None and store.folder != Path(folder).resolve():
             if notes.list_notes(self._database, store, limit=1):

@@ -43,18 +43,19 @@ def scripted():
 
 def converse(tool):
     with scripted() as server, Anthropic(base_url=server.url, api_key="none") as client:
-        client.beta.messages.tool_runner(**REQUEST, tools=[tool]).until_done()
-    return server.requests[-1]
+        runner = client.beta.messages.tool_runner(**REQUEST, tools=[tool])
+        messages = [each for said in runner for each in (said, runner.generate_tool_call_response()) if each]
+    return server.requests[0].body["tools"], [each.tool_results[-1] for each in server.requests[1:]], messages
 
 
 def test_the_sdks_runner_gets_the_replies_that_its_own_tool_gives(memory, tmp_path):
-    ours, theirs = converse(MemoryTool(memory)), converse(BetaLocalFilesystemMemoryTool(str(tmp_path)))
-    assert "memory_20250818" in str(ours.body)
-    assert ours.tool_results == theirs.tool_results and len(ours.tool_results) == len(STEPS)
+    declared, replies, messages = converse(MemoryTool(memory))
+    assert (declared, replies) == converse(BetaLocalFilesystemMemoryTool(str(tmp_path)))[:2]
+    assert len(replies) == len(STEPS)
     assert memory.paths() == ["users/ada.md"]
     assert memory.read("users/ada.md") == "# Ada\ncoffee\nmilk\nmilk\n"
     assert len(history(memory._database, memory._store)) == 6
-    session = memory.add_session(ours.body["messages"])
+    session = memory.add_session(messages)
     events = read_events(memory._database, memory._store.id, session)
     assert {event.origin for event in events if event.outcome == "passed"} == {"recalled"}
 
@@ -86,6 +87,15 @@ def test_a_bad_command_changes_nothing(memory, step, cause):
     with pytest.raises(ToolError, match=cause):
         MemoryTool(memory).call(step)
     assert memory.paths() == ["a/b.md"] and memory.read("a/b.md") == "b"
+
+
+def test_it_takes_over_the_folder_of_the_sdks_tool(tmp_path):
+    create = {"command": "create", "path": "/memories/a/b.xml", "file_text": "<b/>"}
+    BetaLocalFilesystemMemoryTool(str(tmp_path)).call(create)
+    tool = MemoryTool(Memory("ada", folder=tmp_path / "memories"))
+    assert "4B\t/memories/a/b.xml" in tool.call({"command": "view", "path": "/memories"})
+    tool.call({"command": "delete", "path": "/memories/a"})
+    assert list((tmp_path / "memories").iterdir()) == []
 
 
 def test_shared_notes_are_a_read_only_folder():

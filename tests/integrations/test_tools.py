@@ -1,11 +1,13 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from dreamwell import Memory, Tools
+from dreamwell.dream.sources import Sources
 from dreamwell.integrations.tools import ALL_RIGHTS, PAGE, Toolbox
 from dreamwell.notes import store as notes
 from dreamwell.search.corpus import index_corpus
@@ -123,6 +125,21 @@ def test_a_quote_is_found_and_confirms(memory):
     memory.add_session(chat.messages, "s1")
     assert "as confirmed" in remember(memory, "`make serve` listens on port 9090", "on port 9090")
     assert 's1:3 "on port 9090"' in everything(memory)
+    found = call(memory, "memory_search", query="9090", within="notes")
+    assert "(confirmed)" in found and "unconfirmed" not in found
+
+
+def test_a_transcript_that_lags_is_waited_for(memory):
+    imports = []
+
+    def gather():
+        if imports:
+            memory.add_session(Chat().user("The warehouse is in Ghent.").messages)
+        imports.append(True)
+        return Sources(memory._store)
+
+    arguments = {"claim": "The warehouse is in Ghent", "evidence": ["warehouse is in Ghent"]}
+    assert "as confirmed" in replace(box(memory), gather=gather).call("memory_remember", arguments).text
 
 
 def test_a_quote_is_found_in_an_old_session(memory):

@@ -13,6 +13,7 @@ from dreamwell.dream.journal import list_dreams, load_dream
 from dreamwell.notes.store import list_notes
 from dreamwell.project import identify
 from dreamwell.recall.guidance import guidance
+from dreamwell.recall.queue import enqueue
 from dreamwell.sessions.projects import project_store
 from tests.transcripts import Claude
 
@@ -85,7 +86,20 @@ def test_an_older_client_with_a_read_only_server(shop):
     converse(shop, talk, "--read-only", "--guidance", "explicit", mode="legacy")
 
 
+def test_the_server_archives_what_the_hook_queued(shop, database):
+    enqueue(str(database.home), str(Claude(cwd=shop).user("The depot is in Lille").write(transcripts(shop))))
+
+    async def talk(client, call):
+        async with asyncio.timeout(30):
+            while "[sessions]" not in await call("memory_search", query="Lille"):
+                await asyncio.sleep(0.1)
+
+    converse(shop, talk)
+
+
 def blank(schema):
+    if "anyOf" in schema:
+        return None
     if schema["type"] == "object":
         return {name: blank(part) for name, part in schema["properties"].items()}
     return schema.get("enum", [{"array": [], "string": "", "integer": 0, "boolean": False}[schema["type"]]])[
@@ -114,6 +128,7 @@ def test_an_agent_does_a_whole_dream_and_cannot_accept_it(shop, database):
                 reply, pages = await call("memory_dream", task=task[1], offset=int(more[1])), pages + 1
             answer = blank(json.loads(reply.splitlines()[-2]))
             answer |= {"findings": [finding]} if "findings" in answer else {}
+            answer |= {"entries": [finding | {"merges": ["F1"]}]} if "entries" in answer else {}
             # The transcript grows meanwhile, which must not start the dream again.
             session.assistant("Dreaming.").write(transcripts(shop))
             assert task[1] in await call("memory_dream")

@@ -101,6 +101,19 @@ def test_a_promotion_keeps_only_the_quotes_that_it_shows(database, company, team
         assert word not in kept and not company.search(word)
 
 
+def test_a_trap_goes_up_with_its_fix_and_its_trigger(company):
+    team = Memory("team", shared=company)
+    for day in (1, 2, 3):
+        chat = Chat(start=f"2026-01-0{day}").user(f"Pack order {day}")
+        chat.shell("packer build --fast", "packer: unknown flag --fast", True)
+        team.add_session(chat.shell("packer build --quick", "built").messages)
+    (learned,) = (dream := team.dream()).changes
+    team.accept(dream)
+    (change,) = team.promote("R-001").changes
+    assert change.after.split("## ")[1] == learned.after.split("## ")[1]
+    assert change.proposal.trigger == learned.proposal.trigger and len(change.evidence) == 2
+
+
 def test_a_status_must_be_earned_again(company, team):
     entries = [
         '## R-008 Ports\n- Fact: The port is 7070\n- Evidence: s1:1 "port 7070"\n- Status: confirmed\n',

@@ -24,7 +24,6 @@ from dreamwell.dream.sources import Sources
 from dreamwell.errors import BadInput
 from dreamwell.notes.stores import Store
 from dreamwell.recall.layers import open_shared
-from dreamwell.redaction import redact
 from dreamwell.triggers import Trigger, signature
 
 _QUOTES = 2
@@ -53,7 +52,7 @@ def promote(database: Database, store: Store, names: Sequence[str]) -> Dream:
         except BadInput as error:
             refused.append(Refused(f"Promote {place} from {store.name}", str(error)))
             continue
-        changes.append(_change(record, layout, _shown(passed), len(changes) + 1))
+        changes.append(_change(record, layout, passed, len(changes) + 1))
         if why and target.claim.status != "unconfirmed":
             remarks.append(f"{place} would go up as unconfirmed: {why}.")
     dream = replace(
@@ -94,16 +93,13 @@ def _proposal(project: Record, target: Target, accepted: Iterable[Change], summa
     )
 
 
-def _shown(passed: Passed) -> Passed:
-    evidence = [
-        replace(each, quote=redact(squeeze(each.quote))[:_QUOTE_LENGTH].rstrip())
-        for each in passed.proposal.evidence
-    ]
-    # The latest time dates the note, and must outlive the cut.
-    latest = max(evidence, key=lambda each: each.time or 0, default=None)
-    kept = dict.fromkeys([*evidence[:1], *filter(None, [latest]), *evidence[1:]])
-    proposal = replace(passed.proposal, evidence=tuple(kept)[:_QUOTES])
-    return replace(passed, proposal=replace(proposal, trigger=_trigger(proposal)))
+def _shown(proposal: Proposal) -> Proposal:
+    evidence = tuple(
+        replace(each, quote=squeeze(each.quote)[:_QUOTE_LENGTH].rstrip())
+        for each in proposal.evidence[:_QUOTES]
+    )
+    proposal = replace(proposal, evidence=evidence)
+    return replace(proposal, trigger=_trigger(proposal))
 
 
 def _trigger(proposal: Proposal) -> Trigger | None:
@@ -119,7 +115,7 @@ def _trigger(proposal: Proposal) -> Trigger | None:
 
 
 def _change(record: Record, layout: Layout, passed: Passed, number: int) -> Change:
-    proposal, edits = passed.proposal, edits_of(record, layout, passed)
+    proposal, edits = _shown(passed.proposal), edits_of(record, layout, passed)
     path = edits[0].path
     return Change(
         number=number,

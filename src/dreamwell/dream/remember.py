@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dreamwell.database.connection import Database
@@ -13,7 +14,7 @@ from dreamwell.dream.evidence import Source, look_up
 from dreamwell.dream.gate import Passed, check
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.layout import Layout, hint
-from dreamwell.dream.literals import clip, squeeze
+from dreamwell.dream.literals import clip, code_spans, missing, squeeze
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.report import Options, Refused
@@ -34,8 +35,9 @@ from dreamwell.sessions.events import Event
 _RECENT_SESSIONS = 12
 _TRUST = ("content", "assistant", "tool", "user")
 _BORNE_OUT = 0.3
-"""The share of a claim's words that its evidence must hold. The gate alone would take any true quote."""
+"""The share of a claim's words that must be in its evidence, or else any true quote would confirm it."""
 _TRIES = 20
+_PAUSES = (0.3, 1.2)
 _TITLE = 60
 
 
@@ -86,6 +88,17 @@ def remember(
         edits = _revision(record, passed) if same else edits_of(record, Layout(record), passed)
         _write(database, store, record.notes, edits, author)
         return Remembered(edits[0].path, status, True, why)
+
+
+def await_quotes(database: Database, gather: Callable[[], Sources], quotes: Sequence[str]) -> Store:
+    """Import a few times, until the quotes are there: agents write their transcripts a little late."""
+    for pause in _PAUSES:
+        store = gather().store
+        record = read_record(database, store)
+        if all(_find(database, store, record, quote) for quote in quotes):
+            return store
+        time.sleep(pause)
+    return gather().store
 
 
 def read_record(database: Database, store: Store) -> Record:
@@ -158,6 +171,8 @@ def _correct(
 
 
 def _bears_on(text: str, sources: Sequence[Source]) -> bool:
+    if (spans := code_spans(text)) and not missing(spans, [source.text for source in sources]):
+        return True
     words = set(terms(text))
     held = words & {term for source in sources for term in terms(source.text)}
     return len(held) >= _BORNE_OUT * len(words)
@@ -245,8 +260,9 @@ def _write(
         own, note = [edit for edit in edits if edit.path == path], notes.get(path)
         for tries_left in reversed(range(_TRIES)):
             new = apply_edits({path: note} if note else {}, own)[path]
+            seen = note.hash if note else None
             try:
-                stored.write(database, store, path, new.data if new else b"", note and note.hash, author)
+                stored.write(database, store, path, new.data if new else b"", seen, author)
                 break
             except Conflict:
                 if not tries_left or any(edit.end >= edit.start for edit in own):

@@ -4,10 +4,12 @@ Replies are worded as the SDK's own file-system tool words them, since that is w
 store appears, read-only, as `/memories/shared`.
 """
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import accumulate, islice
+from pathlib import Path
 
 from anthropic.lib.tools import ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
@@ -50,6 +52,7 @@ class MemoryTool(BetaAbstractMemoryTool):
     def __init__(self, memory: Memory, *, cache_control: CacheControl | None = None) -> None:
         super().__init__(cache_control=cache_control)
         self._memory, self._database = memory, memory._database
+        self._adopt(memory._store)
 
     @_explained()
     def view(self, command: View) -> str:
@@ -120,6 +123,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         store, path = self._writable(command.path)
         for old, hash in self._tree(store, path, f"The path {command.path} does not exist").items():
             notes.delete(self._database, store, old, hash, _AUTHOR)
+        _prune(store, path)
         return f"Successfully deleted {command.path}"
 
     @_explained()
@@ -132,6 +136,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         moves = {old: check_path(new + old[len(path) :]) for old in tree}
         for old, hash in tree.items():
             notes.rename(self._database, store, old, moves[old], hash, _AUTHOR)
+        _prune(store, path)
         return f"Successfully renamed {command.old_path} to {command.new_path}"
 
     @_explained()
@@ -140,7 +145,20 @@ class MemoryTool(BetaAbstractMemoryTool):
         store = self._memory._store
         for each in self._below(store, ""):
             notes.delete(self._database, store, each.path, each.hash, _AUTHOR)
+            _prune(store, each.path.partition("/")[0])
         return "All memory cleared"
+
+    @_explained()
+    def _adopt(self, store: Store) -> None:
+        """A scan finds Markdown alone, and a folder that the SDK's own tool kept has other text too."""
+        if store.folder is None:
+            return
+        known = {each.path for each in self._below(store, "")}
+        for path in {file.relative_to(store.folder).as_posix() for file in store.folder.rglob("*")} - known:
+            # What cannot be a note, such as a link or a hidden file, is left alone.
+            with suppress(DreamwellError):
+                if (note := notes.read(self._database, store, path)) and note.text:
+                    notes.write(self._database, store, path, note.data, note.hash, _AUTHOR)
 
     def _locate(self, named: str) -> tuple[Store, str]:
         if not f"{named}/".startswith(f"{_ROOT}/"):
@@ -221,6 +239,13 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
 
     async def clear_all_memory(self) -> str:
         return await run_sync(self._tool.clear_all_memory)
+
+
+def _prune(store: Store, path: str) -> None:
+    """An emptied folder would keep its name from being used for a note."""
+    for folder, _, _ in os.walk(store.folder / path, topdown=False) if store.folder else ():
+        with suppress(OSError):
+            Path(folder).rmdir()
 
 
 def _numbered(lines: list[str], first: int, last: int) -> str:

@@ -82,9 +82,6 @@ class Toolbox:
             raise BadInput(f"the {name} layer is read-only{how}")
         return layer.store
 
-    def sources(self) -> Sources:
-        return self.gather() if self.gather else Sources(self.project)
-
     def definitions(self) -> list[Definition]:
         """The tools that the rights allow. Each offers only the places that there are."""
         places = {"sessions", *(layer.name for layer in self.layers), *self.rights}

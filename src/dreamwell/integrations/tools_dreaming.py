@@ -8,6 +8,7 @@ from dreamwell.database.schema.tasks import calls, jobs, queue
 from dreamwell.dream import report, run
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
 from dreamwell.dream.literals import clip
+from dreamwell.dream.sources import Sources
 from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import NotFound
 from dreamwell.integrations.tools import Tool, Toolbox, about, paged
@@ -42,7 +43,8 @@ class Dream(Tool, frozen=True):
             if dream.options.model == AGENT and self.focus in ("", dream.options.focus):
                 return _go_on(box, dream.id)
         options = report.Options(AGENT, self.focus, None, load_settings(box.database.home).max_new_notes)
-        dream = run.dream_over(box.database, box.sources(), options, report.Runner())
+        sources = box.gather() if box.gather else Sources(box.project)
+        dream = run.dream_over(box.database, sources, options, report.Runner())
         return _go_on(box, dream.id) if dream.status == "waiting" else _report(box, dream)
 
 

@@ -7,6 +7,7 @@ from dreamwell.dream.literals import squeeze
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.integrations.tools import Tool, Toolbox, about, paged
 from dreamwell.notes import store as notes
+from dreamwell.notes.index import find_index
 from dreamwell.search.hits import Hit
 from dreamwell.sessions.archive import find_session, list_sessions, read_events, short_ids
 
@@ -35,7 +36,8 @@ class Search(Tool, frozen=True):
         hits: list[Hit] = []
         if self.within != "sessions":
             stores = [layer.store for layer in box.layers]
-            hits += search(box.database, stores, self.query, within=["notes"], limit=self.limit)
+            claims = search(box.database, stores, self.query, within=["notes"], limit=self.limit)
+            hits += _without_pointers(claims)
         if self.within != "notes":
             events = search(box.database, [box.project], self.query, within=["sessions"], limit=self.limit)
             # Many events repeat one another, and must not crowd out the note that sums them up.
@@ -53,12 +55,17 @@ class Search(Tool, frozen=True):
     def _documents(self, box: Toolbox) -> str:
         from dreamwell.documents.corpora import list_corpora
         from dreamwell.search.links import search_documents
+        from dreamwell.wiki.coverage import pages_for
 
         _check_documents(box)
         if not list_corpora(box.database):
             raise NotFound("no folder of documents has been indexed")
         hits = search_documents(box.database, None, self.query, self.limit)
         lines = [_line(hit, "documents", f"{hit.store}/{hit.source}") for hit in hits]
+        lines += [
+            f"The wiki page “{page.title}”, in the file {page.path}, covers {', '.join(page.sources)}"
+            for page in pages_for(box.database, hits)
+        ]
         return "\n".join(lines) or "No document matches. Try other words."
 
 
@@ -101,6 +108,16 @@ class Read(Tool, frozen=True):
 def _check_documents(box: Toolbox) -> None:
     if "documents" not in box.rights:
         raise BadInput("documents are not open to this session")
+
+
+def _without_pointers(hits: list[Hit]) -> list[Hit]:
+    """An index line repeats the note that it links to, and lacks that note's status."""
+    return [
+        hit
+        for hit in hits
+        if not find_index([hit.source])
+        or not any(other.store == hit.store and f"]({other.source})" in hit.text for other in hits)
+    ]
 
 
 def _line(hit: Hit, place: str, path: str) -> str:

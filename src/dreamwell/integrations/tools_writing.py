@@ -72,11 +72,11 @@ class Remember(Tool, frozen=True):
     corrects: Annotated[str, about("The claim that this replaces: its id, such as R-007, or PATH:LINE.")] = ""
 
     def run(self, box: Toolbox) -> str:
-        from dreamwell.dream.remember import remember
+        from dreamwell.dream.remember import await_quotes, remember
 
         store = box.writable("project")
-        if self.evidence:
-            store = box.sources().store
+        if self.evidence and box.gather:
+            store = await_quotes(box.database, box.gather, self.evidence)
         status = "unconfirmed" if self.kind == "hypothesis" else self.status
         claim = Proposal(
             "add", self.claim, text=self.claim, kind=self.kind, status=status, condition=self.condition
