@@ -143,6 +143,7 @@ class MemoryTool(BetaAbstractMemoryTool):
     def clear_all_memory(self) -> str:
         """History keeps the notes. `Memory.forget` erases them."""
         store = self._memory._store
+        self._adopt(store)
         for each in self._below(store, ""):
             notes.delete(self._database, store, each.path, each.hash, _AUTHOR)
             _prune(store, each.path.partition("/")[0])
