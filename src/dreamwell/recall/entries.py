@@ -8,9 +8,9 @@ _DIRECTIONS = ("- Goal: ", "- Next step: ", "- 目标：", "- 下一步：")
 _CONDITION = r"(?:Condition|条件)\**[:：]([^\n)]*+)"
 _RETIRED = r"(?m)^\s*+[-*] \**(?:Status|状态)\**[:：][* ]*+(?:retired|已废弃)"
 _WELL_KNOWN = ("main", "master", "develop", "dev", "trunk")
-_GENERAL = ("default", "current", "same", "base", "feature", "release", "new", "wrong", "only", "remote")
+_GENERAL = ("default", "current", "same", "base", "feature", "release", "new", "wrong", "only", "off")
 _JOINERS = ("or", "and", "is", "named", "called", "或", "和")
-_NEGATIONS = ("not", "except", "other", "unless", "outside", "off", "非", "除", "不", "以外")
+_NEGATIONS = ("not", "except", "other", "unless", "outside", "非", "除", "不", "以外")
 _KEPT_CHARACTERS = 45_000
 _KEPT_ENTRIES = 600
 
@@ -51,10 +51,11 @@ def index_entries(text: str, path: str) -> tuple[list[Entry], int]:
         if head == text:
             return entries, 0
     rest = "\n" + text.split("\n", done)[-1]
-    for start in sorted(start for label in _DIRECTIONS if (start := rest.rfind("\n" + label)) >= 0):
+    starts = sorted(start for label in _DIRECTIONS if (start := rest.rfind("\n" + label)) >= 0)
+    for start in starts:
         line = rest[start + 1 : start + 2000].partition("\n")[0].rstrip()
         entries.append(_index_entry(line, path, done + rest.count("\n", 0, start + 1), ""))
-    return entries, rest.rstrip().count("\n")
+    return entries, rest.rstrip().count("\n") - len(starts)
 
 
 def _index_entry(block: str, path: str, line: int, heading: str) -> Entry:

@@ -1,0 +1,43 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from dreamwell.cli.options import json_option
+from dreamwell.cli.output import near, print_json, say
+from dreamwell.database.connection import open_database
+from dreamwell.dream.upkeep import refresh_projects
+from dreamwell.home import home_folder
+from dreamwell.integrations.install import AGENTS, Step, install
+from dreamwell.recall.fitting import CODEX
+
+agent_argument = click.argument("agent", type=click.Choice(AGENTS))
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
+
+
+@click.command("install")
+@agent_argument
+@click.option("--stop-traps", is_flag=True, help="Stop a call once if it is known to fail, with the reason.")
+@dry_run_option
+@json_option
+def command(agent: str, stop_traps: bool, dry_run: bool, as_json: bool) -> None:
+    """Add the hooks, the MCP server and the dream skill to an agent, for all your projects."""
+    steps = install(agent, Path(home_folder()), stop_traps=stop_traps, dry_run=dry_run)
+    if not dry_run:
+        refresh_projects(open_database())
+    tell(agent, steps, dry_run, as_json)
+    if not (as_json or dry_run):
+        if agent == CODEX:
+            say("\nCodex skips hooks until you trust them: start it and open /hooks.", fg="yellow")
+        say(f'\nIn a new session, type "dream". `dreamwell uninstall {agent}` takes all this out again.')
+
+
+def tell(agent: str, steps: list[Step], dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({"agent": agent, "dry_run": dry_run, "steps": [asdict(step) for step in steps]})
+        return
+    for step in steps:
+        reason = " (that one is your own)" if step.result == "left alone" else ""
+        say(f"{step.part:<12} {step.result:<11} {near(step.path)}{reason}", fg="yellow" if reason else None)
+    if dry_run:
+        say("This was a dry run: nothing was changed.")

@@ -1,0 +1,1 @@
+"""Joining agents and their frameworks: installing, scheduling, and the memory tools."""
