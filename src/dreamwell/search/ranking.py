@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from dreamwell.search.tokens import terms
 
@@ -30,10 +30,18 @@ class Ranking:
 
     def top(self, query: str, n: int) -> list[tuple[int, float]]:
         """The position and score of the best `n` texts that share a term with `query`, best first."""
+        scores = self.scores(dict.fromkeys(terms(query), 1))
+        return heapq.nsmallest(n, scores.items(), key=lambda item: (-item[1], item[0]))
+
+    def holders(self, term: str) -> int:
+        return len(self._postings.get(term, ()))
+
+    def scores(self, weights: Mapping[str, float]) -> dict[int, float]:
+        """By position, for each text that has any of these terms."""
         scores: defaultdict[int, float] = defaultdict(float)
-        for term in dict.fromkeys(terms(query)):
+        for term, factor in weights.items():
             postings = self._postings.get(term, [])
-            weight = rarity(len(postings), len(self._damping)) * (_SATURATION + 1)
+            weight = factor * rarity(len(postings), len(self._damping)) * (_SATURATION + 1)
             for position, count in postings:
                 scores[position] += weight * count / (count + self._damping[position])
-        return heapq.nsmallest(n, scores.items(), key=lambda item: (-item[1], item[0]))
+        return scores

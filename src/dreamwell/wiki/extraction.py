@@ -4,70 +4,60 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
+from operator import mul
 
 from dreamwell.search.ranking import Ranking, rarity
 from dreamwell.search.tokens import terms
 from dreamwell.wiki.pages import Passage
 from dreamwell.wiki.reading import sentences
 
-_FEEDBACK_PASSAGES = 100
-_FEEDBACK_TERMS = 20
-_FEEDBACK_WEIGHT = 0.5
-_NEIGHBOUR = 0.3
-_FAINT = 0.08
-"""A passage with less than this share of the best score only brushes the focus."""
+_FEEDBACK_SHARE = 0.015
+"""Of all passages. With much fewer, one rare word in the focus that means nothing would lead the rest."""
+_FEEDBACK_TERMS = 40
+_AROUND = (0.2, 0.3, 0.5, 1, 0.5, 0.3, 0.2)
+"""A subject runs over several sentences, and only some name it. So each is worth a part of its neighbours."""
+_FAINT = 0.02
 
 
 def rank_passages(texts: Mapping[str, str], focus: str) -> dict[str, list[Passage]]:
     """Each document's passages that bear on the focus, in order, with a worth between 0 and 1."""
     split = {path: sentences(text) for path, text in texts.items()}
+    has_focus = bool(terms(focus))
     quotes = [passage.quote for own in split.values() for passage in own]
-    scores = relevance(quotes, focus) if terms(focus) else _typical(list(split.values()))
-    ranked, position = {}, 0
+    scores = iter(relevance(quotes, focus) if has_focus else _typical(list(split.values())))
+    ranked = {}
     for path, own in split.items():
-        mine = scores[position : position + len(own)]
-        position += len(own)
-        # A clause runs over several sentences, and only some of them name its subject.
-        near = [0.0, *mine, 0.0]
-        worths = [
-            (score + _NEIGHBOUR * (near[at] + near[at + 2])) / (1 + 2 * _NEIGHBOUR)
-            for at, score in enumerate(mine)
-        ]
-        ranked[path] = [
-            replace(each, worth=worth) for each, worth in zip(own, worths, strict=True) if worth > _FAINT / 2
-        ]
+        worths = list(islice(scores, len(own)))
+        worths = _in_context(worths) if has_focus else worths
+        ranked[path] = [replace(each, worth=worth) for each, worth in zip(own, worths, strict=True) if worth > _FAINT]
     return ranked
 
 
 def relevance(quotes: Sequence[str], focus: str) -> list[float]:
-    """BM25 against the focus, and against the words that its best matches have in common."""
+    """BM25 against the focus, and as much again against the words that its best matches have in common."""
     ranking = Ranking(quotes)
-    direct = ranking.top(focus, len(quotes))
+    best = [quotes[position] for position, _ in ranking.top(focus, int(_FEEDBACK_SHARE * len(quotes)))]
+    counts = Counter(term for quote in best for term in set(terms(quote)).difference(terms(focus)))
+    lift = {
+        term: count * math.log(count / len(best) * len(quotes) / ranking.holders(term))
+        for term, count in counts.items()
+        if count > 2
+    }
+    common = sorted((term for term in lift if lift[term] > 0), key=lambda term: (-lift[term], term))
     scores = [0.0] * len(quotes)
-    best = [quotes[position] for position, _ in direct[: min(_FEEDBACK_PASSAGES, len(direct) // 5)]]
-    for found, weight in (
-        (direct, 1.0),
-        (ranking.top(_common(best, quotes, focus), len(quotes)), _FEEDBACK_WEIGHT),
-    ):
-        for position, score in found:
-            scores[position] += weight * score / found[0][1] / (1 + _FEEDBACK_WEIGHT)
+    for weights in (dict.fromkeys(terms(focus), 1.0), {term: lift[term] ** 0.5 for term in common[:_FEEDBACK_TERMS]}):
+        found = ranking.scores(weights)
+        top = max(found.values(), default=1)
+        for position, score in found.items():
+            scores[position] += score / top / 2
     return scores
 
 
-def _common(best: Sequence[str], quotes: Sequence[str], focus: str) -> str:
-    """Words that are far more frequent in the best matches than in all the passages."""
-    sample = quotes[:: len(quotes) // 20_000 + 1]
-    everywhere = Counter(term for quote in sample for term in set(terms(quote)))
-    here = Counter(term for quote in best for term in set(terms(quote)))
-    lift = {
-        term: count * math.log(count / len(best) * len(sample) / (everywhere[term] + 1))
-        for term, count in here.items()
-        if count > 2
-    }
-    chosen = set(sorted(lift.keys() - terms(focus), key=lambda term: (-lift[term], term))[:_FEEDBACK_TERMS])
-    # A query is stemmed, and a stem may not survive that twice, so each goes as a word that gave it.
-    words = sorted({word for quote in best for word in quote.split()})
-    return " ".join(word for word in words if (own := terms(word)) and chosen.issuperset(own))
+def _in_context(scores: list[float]) -> list[float]:
+    margin = [0.0] * (len(_AROUND) // 2)
+    padded, whole = margin + scores + margin, sum(_AROUND)
+    return [sum(map(mul, _AROUND, padded[at : at + len(_AROUND)])) / whole for at in range(len(scores))]
 
 
 def _typical(documents: Sequence[Sequence[Passage]]) -> list[float]:
