@@ -1,0 +1,175 @@
+"""A dream's life on a server. Its row is the truth: a queue only says who looks at it next."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from dreamwell.database.connection import Database
+from dreamwell.database.schema.server import dream_jobs
+from dreamwell.dream.journal import PREFIX
+from dreamwell.errors import BadInput, Conflict, NotFound
+from dreamwell.notes.stores import Store
+from dreamwell.notes.versions import writing
+from dreamwell.server.catalog import get_served
+from dreamwell.server.keys import Key
+from dreamwell.server.transcripts import file_in
+from dreamwell.settings import Settings, load_settings
+from dreamwell.tasks.backends import AGENT, model_name
+
+Status = Literal["pending", "running", "accepting", "completed", "failed", "canceled"]
+"""Clients see `accepting` as `running`. From then on it cannot be canceled."""
+UNFINISHED = ("pending", "running", "accepting")
+RULES = "rules"
+
+columns = dream_jobs.c
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    store: str
+    key: str | None
+    """None where the server started it, over all of the store's sessions."""
+    session_ids: list[str]
+    model: str
+    backend: str | None
+    instructions: str | None
+    in_place: bool
+    status: Status
+    created: float
+    busy: bool = True
+    attempt: int = 0
+    erasures: int | None = None
+    output: str | None = None
+    error_type: str | None = None
+    error: str | None = None
+    ended: float | None = None
+    archived: float | None = None
+
+
+def backend_for(settings: Settings, model: str) -> str | None:
+    """Clients choose only among what the settings name, so that none can spend money unasked."""
+    names = {RULES: RULES, **settings.server.models}
+    backend = names.get(model) or names.get("*")
+    if backend is None:
+        raise BadInput(
+            f"model: this server has no {model}, only {', '.join(names)}; see [server.models] in its settings"
+        )
+    if backend == AGENT:
+        raise BadInput("a server has no agent to ask; name another back end in [server.models]")
+    return None if backend == RULES else model_name(backend, settings)
+
+
+def request_dream(
+    database: Database,
+    key: Key,
+    store: str,
+    session_ids: Sequence[str],
+    model: str,
+    instructions: str | None,
+    in_place: bool,
+) -> Job:
+    if len(set(session_ids)) < len(session_ids):
+        raise BadInput("session_ids: each may be given once")
+    backend = backend_for(load_settings(database.home), model)
+    served = get_served(database, store)
+    served.check_open()
+    file_in(database, key, served.store, session_ids)
+    job = Job(
+        _id(),
+        store,
+        key.id,
+        sorted(session_ids),
+        model,
+        backend,
+        instructions,
+        in_place,
+        "pending",
+        time.time(),
+    )
+    with writing(database, served.store) as connection:
+        rivals = (
+            columns.store == store,
+            columns.in_place,
+            columns.key.is_not(None),
+            columns.status.in_(UNFINISHED),
+        )
+        if in_place and (rival := connection.scalar(select(columns.id).where(*rivals))):
+            raise Conflict(f"{rival} is still updating {store}")
+        connection.execute(insert(dream_jobs).values(asdict(job)))
+    return job
+
+
+def schedule_dream(connection: Connection, settings: Settings, store: Store) -> None:
+    model = settings.server.model
+    job = Job(
+        _id(), store.id, None, [], model, backend_for(settings, model), None, True, "pending", time.time()
+    )
+    connection.execute(insert(dream_jobs).values(asdict(job)))
+
+
+def list_jobs(database: Database, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
+    """Newest first."""
+    query = select(dream_jobs).where(*conditions).order_by(columns.created.desc(), columns.id.desc())
+    with database.read() as connection:
+        return [Job(*row) for row in connection.execute(query.limit(limit))]
+
+
+def get_job(database: Database, id: str, *conditions: ColumnElement[bool]) -> Job:
+    if found := list_jobs(database, columns.id == id, *conditions):
+        return found[0]
+    raise NotFound(f"there is no dream {id}")
+
+
+def next_in_turn(database: Database) -> list[str]:
+    """Each store's oldest dream that is not done with. One at a time, since each builds on the last."""
+    query = select(columns.store, columns.id).where(columns.busy).order_by(columns.created, columns.id)
+    first: dict[str, str] = {}
+    with database.read() as connection:
+        rows = connection.execute(query.add_columns(columns.attempt)).all()
+    # One that has begun keeps its turn, whatever another server's clock says.
+    for row in sorted(rows, key=lambda row: not row.attempt):
+        first.setdefault(row.store, row.id)
+    return list(first.values())
+
+
+def change(connection: Connection, id: str, *conditions: ColumnElement[bool], **values: object) -> bool:
+    """False if the conditions no longer hold."""
+    return bool(
+        connection.execute(update(dream_jobs).where(columns.id == id, *conditions).values(values)).rowcount
+    )
+
+
+def cancel_job(database: Database, id: str) -> Job:
+    with database.write() as connection:
+        change(
+            connection, id, columns.status.in_(["pending", "running"]), status="canceled", ended=time.time()
+        )
+    job = get_job(database, id)
+    if job.status != "canceled":
+        state = "is already writing its result" if job.status == "accepting" else f"has {job.status}"
+        raise BadInput(f"{id} {state}, so it cannot be canceled")
+    return job
+
+
+def archive_job(database: Database, id: str) -> Job:
+    with database.write() as connection:
+        change(
+            connection,
+            id,
+            columns.status.not_in(UNFINISHED),
+            columns.archived.is_(None),
+            archived=time.time(),
+        )
+    job = get_job(database, id)
+    if not job.archived:
+        raise BadInput(f"{id} has not ended, so it cannot be archived; cancel it first")
+    return job
+
+
+def _id() -> str:
+    return PREFIX + secrets.token_hex(12)

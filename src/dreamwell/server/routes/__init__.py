@@ -1,0 +1,1 @@
+"""The handlers. Each parses, checks rights, calls and answers."""
