@@ -16,6 +16,7 @@ from dreamwell.dream.journal import PREFIX, list_dreams, load_dream, save_dream,
 from dreamwell.dream.output import check_out, write_output
 from dreamwell.dream.report import Dream, Inputs, Options, Runner
 from dreamwell.dream.sources import NothingToRead, Sources
+from dreamwell.dream.watch import watched
 from dreamwell.errors import BadInput
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
@@ -134,7 +135,9 @@ def _carry_out(
     if dream.options.model:
         save_dream(database, dream, fingerprint)
     try:
-        dream, read = think(database, open_record(database, store, dream, notes), dream, runner)
+        with watched(database.home, store.id, dream.id, runner.progress) as progress:
+            record = open_record(database, store, dream, notes)
+            dream, read = think(database, record, dream, replace(runner, progress=progress))
     except Exception as error:
         if dream.options.model:
             save_dream(database, replace(dream, status="failed", remarks=(str(error),)))

@@ -1,0 +1,52 @@
+"""Where a running dream has got to, for other processes on this host. It holds no text of anyone's."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from dreamwell.progress import Progress
+
+_EVERY_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Stage:
+    dream: str
+    name: str
+    done: int
+    total: int
+    time: float
+    """A dream that was killed leaves its last stage behind, and this stops moving."""
+
+
+@contextmanager
+def watched(home: Path, store: str, dream: str, progress: Progress) -> Iterator[Progress]:
+    """`progress`, made visible to `stage_of`. A dream never fails for want of being watched."""
+    file, last = home / "running" / store, Stage(dream, "", 0, 0, 0)
+
+    def report(name: str, done: int, total: int) -> None:
+        nonlocal last
+        if name != last.name or time.time() > last.time + _EVERY_SECONDS:
+            last = Stage(dream, name, done, total, time.time())
+            with suppress(OSError):
+                file.parent.mkdir(0o700, exist_ok=True)
+                file.touch(0o600)
+                file.write_bytes(msgspec.json.encode(last))
+        progress(name, done, total)
+
+    try:
+        yield report
+    finally:
+        with suppress(OSError):
+            file.unlink()
+
+
+def stage_of(home: Path, store: str) -> Stage | None:
+    try:
+        return msgspec.json.decode((home / "running" / store).read_bytes(), type=Stage)
+    except (OSError, msgspec.DecodeError):
+        return None

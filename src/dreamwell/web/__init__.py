@@ -1,0 +1,1 @@
+"""The review pages. They read the library and print; no rules live here."""

@@ -1,0 +1,82 @@
+"""Who is looking, and what they may see. A page gets its store from here and from nowhere else."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import quote, urlencode
+
+from dreamwell.database.connection import Database
+from dreamwell.errors import BadInput, DreamwellError, NotFound
+from dreamwell.notes.stores import Store, get_store, list_stores
+from dreamwell.settings import load_settings
+
+
+class Forbidden(DreamwellError):
+    """The visitor may know of this, but may not have it or do it."""
+
+
+@dataclass(frozen=True)
+class Access:
+    name: str
+    """The author of the versions that this visitor restores."""
+    may_read: Callable[[str], bool]
+    """Given a store's id."""
+    may_review: Callable[[str], bool]
+    host_files: bool = False
+    """Whether files outside the stores are theirs too: instruction files, and the documents of a wiki."""
+    on_action: Callable[[str, str, str], object] = lambda action, store, target: None
+    """Is told what they have changed."""
+
+
+OWNER = Access("restore", lambda store: True, lambda store: True, host_files=True)
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request for a page."""
+
+    database: Database
+    access: Access
+    base: str
+    """The path under which the pages are mounted."""
+    fields: Mapping[str, str]
+    """From the path, the query and the form."""
+    can_sign_out: bool = False
+
+    @cached_property
+    def store(self) -> Store:
+        return self.readable(self.text("store"))
+
+    @cached_property
+    def stores(self) -> list[Store]:
+        return [store for store in list_stores(self.database) if self.access.may_read(store.id)]
+
+    @cached_property
+    def secret_patterns(self) -> tuple[str, ...]:
+        return load_settings(self.database.home).redact
+
+    def readable(self, id: str) -> Store:
+        """A store that may not be read looks like one that does not exist."""
+        if not self.access.may_read(id):
+            raise NotFound(f"there is no store {id}")
+        return get_store(self.database, id)
+
+    def check_review(self, store: Store) -> None:
+        if not self.access.may_review(store.id):
+            raise Forbidden(f"this key may read {store.name}, but not change it")
+
+    def text(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    def number(self, name: str, default: int = 0) -> int:
+        text = self.text(name)
+        if text and not (text.isdecimal() and len(text) < 10):
+            raise BadInput(f"{name} must be a whole number")
+        return int(text) if text else default
+
+    def url(self, *parts: str, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
+        return f"{self.base}/{'/'.join(quote(part, safe='') for part in parts)}{'?' * bool(given)}{given}"
+
+    def within(self, store: Store, page: str, **query: object) -> str:
+        return self.url("stores", store.id, page, **query)

@@ -1,0 +1,123 @@
+"""The pages as an application to mount. Each request passes the same checks, in one place."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from dreamwell.database.connection import Database
+from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
+from dreamwell.web import dreams, notes, questions, transcripts
+from dreamwell.web.access import Access, Forbidden, Visit
+from dreamwell.web.rendering import STATIC, page
+
+View = Callable[[Visit], Response]
+Keys = Callable[[str], Access | None]
+"""What a key gives access to, or None if it is no key."""
+
+_COOKIE = "dreamwell_key"
+_FORM_BYTES = 1 << 20
+_NOBODY = Access("", lambda store: False, lambda store: False)
+_STATUSES = {NotFound: 404, Forbidden: 403, Conflict: 409, BadInput: 400}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; font-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def _missing(visit: Visit) -> Response:
+    raise NotFound("there is no such page")
+
+
+_VIEWS: tuple[tuple[str, str, View], ...] = (
+    ("GET", "/", dreams.front),
+    ("GET", "/search", questions.show_search),
+    ("GET", "/dreams/{dream}", dreams.show_dream),
+    ("POST", "/dreams/{dream}", dreams.decide),
+    ("GET", "/stores/{store}/dream", dreams.latest_dream),
+    ("GET", "/stores/{store}/notes", notes.show_note),
+    ("GET", "/stores/{store}/history", notes.show_history),
+    ("POST", "/stores/{store}/history", notes.restore),
+    ("GET", "/stores/{store}/briefing", notes.show_briefing),
+    ("GET", "/stores/{store}/map", notes.show_map),
+    ("GET", "/stores/{store}/source", transcripts.source),
+    ("GET", "/stores/{store}/search", questions.show_search),
+    ("GET", "/stores/{store}/backtest", questions.show_backtest),
+    ("POST", "/key", _missing),
+    ("GET", "/{rest:path}", _missing),
+)
+
+
+def pages(database: Database, access: Access | Keys) -> Starlette:
+    """With an `Access`, whoever reaches the pages has it. With `Keys`, a visitor signs in."""
+
+    def route(method: str, path: str, view: View) -> Route:
+        async def endpoint(request: Request) -> Response:
+            body = b""
+            async for chunk in request.stream():
+                if len(body := body + chunk) > _FORM_BYTES:
+                    return Response("The form is too large.", 413, _HEADERS, "text/plain")
+            response = await run_in_threadpool(_answer, database, access, view, request, body)
+            response.headers.update(_HEADERS)
+            return response
+
+        return Route(path, endpoint, methods=[method])
+
+    return Starlette(
+        routes=[Mount("/static", StaticFiles(directory=STATIC)), *(route(*each) for each in _VIEWS)]
+    )
+
+
+def _answer(database: Database, access: Access | Keys, view: View, request: Request, body: bytes) -> Response:
+    form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
+    fields = {**request.query_params, **form, **request.path_params}
+    visit = Visit(database, _NOBODY, request.scope.get("root_path", ""), fields)
+    try:
+        if any("\0" in value for value in fields.values()):
+            raise BadInput("the address or the form holds a null character")
+        if request.method == "POST" and _is_cross_site(request):
+            raise Forbidden("this was sent from another site, so nothing was done")
+        if isinstance(access, Access):
+            return view(visit := replace(visit, access=access))
+        if request.method == "POST" and "key" in form:
+            return _sign_in(visit, access, request, form["key"].strip())
+        bearer = request.headers.get("authorization", "").partition(" ")[2]
+        key = request.headers.get("x-api-key") or bearer or request.cookies.get(_COOKIE)
+        if not (key and (granted := access(key))):
+            back = request.url.path + f"?{request.url.query}" * bool(request.url.query)
+            return page(visit, "sign_in.html", 401, wrong=False, back=back)
+        return view(visit := replace(visit, access=granted, can_sign_out=True))
+    except (DreamwellError, OSError) as error:
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+        return page(visit, "error.html", status, message=str(error), code=status)
+
+
+def _is_cross_site(request: Request) -> bool:
+    """Browsers say where a post comes from. What sends neither header is no browser, and has no cookie."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site != "same-origin"
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _sign_in(visit: Visit, keys: Keys, request: Request, key: str) -> Response:
+    """The cookie holds the key itself, so revoking a key ends its visits at once. No key signs out."""
+    if key and not keys(key):
+        return page(visit, "sign_in.html", 401, wrong=True, back=visit.text("back"))
+    back = visit.text("back")
+    is_ours = back.startswith(visit.url()) and not back.startswith(("//", "/\\")) and back.isprintable()
+    response = RedirectResponse(back if is_ours else visit.url(), 303)
+    is_secure = request.headers.get("origin", str(request.url)).startswith("https:")
+    response.set_cookie(
+        _COOKIE, key, None if key else 0, path=visit.url(), secure=is_secure, httponly=True, samesite="lax"
+    )
+    return response

@@ -1,0 +1,72 @@
+"""Serving the pages to one person, on loopback.
+
+The token is part of every address and never a cookie, which a browser would hand to every other port too.
+"""
+
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from dreamwell.database.connection import Database
+from dreamwell.errors import BadInput
+from dreamwell.web.access import OWNER
+from dreamwell.web.app import pages
+
+_LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Site:
+    address: str
+    """With the token, and without a closing slash."""
+    server: uvicorn.Server
+    listener: socket.socket
+
+    def run(self) -> None:
+        self.server.run([self.listener])
+
+
+@contextmanager
+def local_site(database: Database, port: int = 0) -> Iterator[Site]:
+    """It listens from here on, so a browser can be sent to it before it runs. Port 0 is any free one."""
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise BadInput(f"cannot listen on port {port}: {error.strerror}") from error
+    with listener:
+        token = secrets.token_urlsafe(24)
+        app = _guarded(pages(database, OWNER), token)
+        config = uvicorn.Config(
+            app,
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+        )
+        yield Site(
+            f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{token}", uvicorn.Server(config), listener
+        )
+
+
+def _guarded(app: ASGIApp, token: str) -> ASGIApp:
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        # Any port will do, since a tunnel may have changed it; a name that an attacker owns will not.
+        host = Headers(scope=scope).get("host", "").partition(":")[0]
+        given = scope["path"].removeprefix("/").partition("/")[0]
+        if host not in (_LOOPBACK, "localhost"):
+            answer: ASGIApp = PlainTextResponse("This page answers only to 127.0.0.1 and localhost.", 403)
+        elif not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
+            answer = PlainTextResponse("Open the whole address that `dreamwell review --web` printed.", 403)
+        else:
+            answer, scope = app, {**scope, "root_path": f"/{token}"}
+        await answer(scope, receive, send)
+
+    return guard

@@ -1,0 +1,75 @@
+"""Filling the templates. Every value is escaped, and every control character is made visible."""
+
+import time
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.responses import HTMLResponse
+
+from dreamwell import __version__
+from dreamwell.dream.journal import short_id
+from dreamwell.dream.literals import clip
+from dreamwell.web.access import Visit
+from dreamwell.web.text import file_name, matches, phrase, visible
+
+STATIC = Path(__file__).parent / "static"
+_ORIGINS = {
+    "user": "A person typed it",
+    "tool": "What came of running something",
+    "content": "A file or page that a tool fetched",
+    "assistant": "The agent's own words",
+    "recalled": "Memory that the agent was shown",
+}
+
+
+def page(visit: Visit, template: str, status: int = 200, **values: object) -> HTMLResponse:
+    return HTMLResponse(render(template, visit=visit, **values), status)
+
+
+def render(template: str, **values: object) -> str:
+    return visible(_environment().get_template(template).render({"store": None} | values))
+
+
+def macros(template: str, **values: object) -> Any:
+    return _environment().get_template(template).make_module(values)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def day(seconds: float | None) -> str:
+    return _local("%d %b %Y", seconds).lstrip("0")
+
+
+def _local(pattern: str, seconds: float | None) -> str:
+    """A transcript can claim any time at all."""
+    try:
+        return time.strftime(pattern, time.localtime(seconds)) if seconds else ""
+    except (OverflowError, OSError, ValueError):
+        return ""
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"origins": _ORIGINS, "version": __version__}
+    environment.filters |= {
+        "clip": clip,
+        "clock": lambda seconds: _local("%H:%M", seconds),
+        "commas": "{:,}".format,
+        "day": day,
+        "file_name": file_name,
+        "matches": matches,
+        "of": count,
+        "phrase": phrase,
+        "short_id": short_id,
+    }
+    return environment
