@@ -22,8 +22,10 @@ from dreamwell.wiki.pages import read_source_page
 
 FOCI = (
     "Find the change of control and anti-assignment provisions in each contract.",
-    "What happens to each contract on a change of control, merger or assignment, and whose consent is needed?",
-    "We are buying these companies, and need to know which contracts restrict assignment or a change of control.",
+    "What happens to each contract on a change of control, merger or assignment, and "
+    "whose consent is needed?",
+    "We are buying these companies, and need to know "
+    "which contracts restrict assignment or a change of control.",
 )
 
 
@@ -43,7 +45,8 @@ def score(data, wiki):
     check = check_wiki(open_database(), wiki)
     return (
         f"{kept} of {len(spans)} spans ({kept / len(spans):.1%}) in {check.size / check.source_size:.1%} of "
-        f"{len(texts)} contracts; {sum(true)} of {len(true)} quotes true; {len(check.dead_links)} dead links, "
+        f"{len(texts)} contracts; {sum(true)} of {len(true)} quotes true; "
+        f"{len(check.dead_links)} dead links, "
         f"{len(check.orphans)} orphans, {len(check.copies)} copies, {len(check.stale_quotes)} stale quotes"
     )
 
@@ -64,8 +67,10 @@ def large(data, scratch, files):
         request = Request(scratch / "corpus", scratch / name, focus)
         (figures, first), (_, second) = timed(request), timed(request)
         print(
-            f"{name}: {figures.pages} pages, {figures.size / figures.source_size:.3%} of {figures.documents:,} files "
-            f"({figures.source_size / 1e6:,.0f} MB), in {first:.1f} s after indexing; again in {second:.1f} s; "
+            f"{name}: {figures.pages} pages, {figures.size / figures.source_size:.3%} of "
+            f"{figures.documents:,} files "
+            f"({figures.source_size / 1e6:,.0f} MB), "
+            f"in {first:.1f} s after indexing; again in {second:.1f} s; "
             f"sound: {check_wiki(open_database(), request.out).is_sound}"
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dreamwell.wiki.index import entry
-from dreamwell.wiki.markdown import size_of
+from dreamwell.wiki.markdown import size_of, without_marks
 from dreamwell.wiki.pages import KEY, Passage, SourcePage
 
 SMALLEST = 4_000
@@ -43,7 +43,7 @@ def fit(pages: Sequence[SourcePage], room: int, lengths: Mapping[str, int]) -> l
     taken: Counter[int] = Counter()
     for *_, number, each in sorted(ranked, key=lambda item: item[:3]):
         page, length = pages[number], len("".join(each.quote.split()))
-        price = size_of([each.text]) + 2
+        price = size_of([each.text]) + 4
         if price <= room and number not in chosen:
             price += cost([replace(page, passages=())])
         most = max(SHORT_DOCUMENT, MOST_OF_A_DOCUMENT * lengths.get(page.source, float("inf")))
@@ -62,4 +62,4 @@ def _joined(passages: list[Passage]) -> tuple[Passage, ...]:
             joined[-1] = replace(last, quote=last.quote + each.quote)
         else:
             joined.append(each)
-    return tuple(joined)
+    return tuple(replace(each, quote=without_marks(each.quote)) for each in joined)

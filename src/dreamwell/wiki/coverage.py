@@ -30,6 +30,8 @@ class Cover:
 def pages_for(database: Database, hits: Sequence[Hit]) -> list[Cover]:
     """The topic pages that join most of the hits' documents, then those documents' own pages, in order."""
     wanted = [hit for hit in hits if hit.kind == "documents"]
+    if not wanted:
+        return []
     query = (
         select(corpora.c.name, stores.c.folder)
         .select_from(wikis.join(stores).join(corpora, corpora.c.folder == wikis.c.sources))
@@ -37,7 +39,7 @@ def pages_for(database: Database, hits: Sequence[Hit]) -> list[Cover]:
         .order_by(stores.c.created)
     )
     with database.read() as connection:
-        rows = connection.execute(query).all() if wanted else []
+        rows = connection.execute(query).all()
     return [
         cover
         for name, folder in rows
@@ -45,6 +47,11 @@ def pages_for(database: Database, hits: Sequence[Hit]) -> list[Cover]:
             Path(folder), list(dict.fromkeys(hit.source for hit in wanted if hit.store == name))
         )
     ]
+
+
+def wiki_stores(database: Database) -> set[str]:
+    with database.read() as connection:
+        return set(connection.scalars(select(wikis.c.store)))
 
 
 def is_build(database: Database, dream: str) -> bool:

@@ -30,7 +30,9 @@ def rank_passages(texts: Mapping[str, str], focus: str) -> dict[str, list[Passag
     for path, own in split.items():
         worths = list(islice(scores, len(own)))
         worths = _in_context(worths) if has_focus else worths
-        ranked[path] = [replace(each, worth=worth) for each, worth in zip(own, worths, strict=True) if worth > _FAINT]
+        ranked[path] = [
+            replace(each, worth=worth) for each, worth in zip(own, worths, strict=True) if worth > _FAINT
+        ]
     return ranked
 
 
@@ -46,7 +48,10 @@ def relevance(quotes: Sequence[str], focus: str) -> list[float]:
     }
     common = sorted((term for term in lift if lift[term] > 0), key=lambda term: (-lift[term], term))
     scores = [0.0] * len(quotes)
-    for weights in (dict.fromkeys(terms(focus), 1.0), {term: lift[term] ** 0.5 for term in common[:_FEEDBACK_TERMS]}):
+    for weights in (
+        dict.fromkeys(terms(focus), 1.0),
+        {term: lift[term] ** 0.5 for term in common[:_FEEDBACK_TERMS]},
+    ):
         found = ranking.scores(weights)
         top = max(found.values(), default=1)
         for position, score in found.items():

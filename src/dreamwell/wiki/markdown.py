@@ -14,7 +14,7 @@ from dreamwell.notes.paths import slug
 
 _SPECIAL = re.compile(r"[\\\[\]<>|`*]|^[#+=~_-]")
 _ESCAPED = re.compile(r"\\([\\\[\]<>|`*#+=~_-])")
-_MARKUP = re.compile(r"\]\(|\[\[|\]:|<[A-Za-z/!?]|`|%%|^(?:#|>|~~~)")
+_MARKUP = re.compile(r"\]\(|\[\[|\]:|<[A-Za-z/!?]|%%|^(?:[#>`]|~~~)")
 _SEAL = re.compile(r"^seal: (.*)\n", re.MULTILINE)
 
 
@@ -44,6 +44,11 @@ def blockquote(text: str) -> str:
     """Escapes would change the words, so a quote that holds markup is shown as code."""
     text = squeeze(text)
     return f"> {code(text) if _MARKUP.search(text) else text}"
+
+
+def without_marks(quote: str) -> str:
+    """From its first word, if it opens as a heading or a blockquote does."""
+    return re.sub(r"^\s*+[#>]++ ++(?=\S)", "", quote)
 
 
 def quoted(line: str) -> str:
