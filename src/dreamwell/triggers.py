@@ -5,6 +5,7 @@ The hook, the passes and the backtest all match through this module, so what is 
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 SHELL = "shell"
@@ -29,11 +30,13 @@ _HEAD_WORDS = 3
 _SIGNATURE_LENGTH = 160
 
 
+@lru_cache(maxsize=4096)
 def bare(line: str) -> str:
     """An error line without its decoration; still a verbatim part of it."""
     return re.sub(_WRAPPING, "", line[:_MAX_LINE]).strip() or line
 
 
+@lru_cache(maxsize=4096)
 def signature(line: str) -> str:
     """An error line without what differs from one time to the next."""
     line = re.sub(r"^(?:/[\w.-]++)*/(?=[\w.-]++:\s)", "", line.strip()[: _SIGNATURE_LENGTH * 3])

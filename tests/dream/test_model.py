@@ -295,3 +295,14 @@ def test_ctrl_c_then_resume_pays_for_nothing_twice(project):
     dream = json.loads(resumed.stdout)
     assert [role for role, _ in script.asked] == ["analyst", "organiser", "checker"]
     assert (dream["changes"][0]["action"], dream["usage"]["cost_usd"] > 0) == ("correct", True)
+
+
+def test_a_guess_is_marked_in_the_index_until_an_outcome_confirms_it(memory):
+    guess = finding("The courier is always late.", ("s:2", "always late"), kind="hypothesis")
+    memory.accept(memory.dream(model=Script(guess)))
+    assert "late. (unconfirmed)" in memory.read("index.md")
+    memory.add_session(Chat().user("Yes, that courier has never been on time.").messages, "t")
+    proof = finding("", ("t:1", "never been on time"), action="confirm", claims=["topics/a-finding.md:1"])
+    plan = {"entries": [proof | {"merges": []}], "goal": None, "next_step": None}
+    memory.accept(memory.dream(model=Script(organiser=lambda prompt: plan)))
+    assert "unconfirmed" not in memory.read("index.md") + memory.read("topics/a-finding.md")

@@ -85,6 +85,7 @@ def test_a_tool_that_keeps_refusing_is_a_trap_with_no_fix(project):
 
 
 ORDINARY = {
+    "a check that stays red": lambda s: s.shell("make test", "error: wrong total", True),
     "a failing test": lambda s: (
         s.shell("pytest", "FAILED test_a.py::test_a", True).edit("a.py").shell("pytest", "ok")
     ),

@@ -38,7 +38,19 @@ def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
         edits += _description(
             record.notes[proposal.targets[0].path], proposal.targets[0].claim.text, proposal.text
         )
+    if proposal.action == "confirm":
+        edits += _unmarked(record, proposal.targets[0].claim)
     return tuple(edits)
+
+
+def _unmarked(record: Record, claim: Claim) -> Iterator[Edit]:
+    """The index line of a claim that was unconfirmed says so."""
+    mark = f" ({label('unconfirmed', language_of(claim.text))})"
+    for number, line in enumerate(
+        record.notes[record.index].lines if record.index in record.notes else (), 1
+    ):
+        if line.rstrip().endswith(mark) and squeeze(claim.text)[:150] in line:
+            yield Edit(record.index, number, number, line.rstrip().removesuffix(mark) + "\n")
 
 
 def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
@@ -56,7 +68,7 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
         )
     status = {"dispute": "disputed", "confirm": "confirmed"}.get(proposal.action, proposal.status)
     # Free prose that is now right stays free prose: its evidence is in the report and in history.
-    if claim.fields or status != "confirmed":
+    if claim.fields or status != "confirmed" or proposal.action == "confirm":
         if proposal.action == "dispute" and not is_repeat:
             values["counterexample"] = proposal.counterexample or proposal.text
         if not note.is_instruction_file and not is_repeat:

@@ -16,6 +16,7 @@ OTHER_AIM = _names("--help -h help --version --dry-run --list --deselect --grep 
 _LOOKS = _names("ls pwd which type find echo printf wc tree file stat env ps lsof sleep true test")
 _LOOKING_SUBCOMMANDS = _names("status ls list info show")
 _SETTINGS = _names("cd echo export source . set")
+_CHECK = re.compile(r"test|spec|lint|check|build|compile|verify|vet|clippy|validate")
 _UNSAFE = re.compile(
     r"""(?:--no-verify|--force|--no-check|--(?:skip|ignore|disable|allow|unsafe|dangerously|trusted|bypass))\S*
       | -f | -k | -D | --insecure | --no-gpg-sign | --no-sandbox | --break-system-packages | --admin | --hard
@@ -46,6 +47,11 @@ def is_file(word: str) -> bool:
         and " " not in word
         and ("/" in word or bool(re.search(r"\w\.[A-Za-z]", word)))
     )
+
+
+def is_check(words: Sequence[str]) -> bool:
+    """A command that is there to fail when the work is not done."""
+    return any(_CHECK.search(word) for word in words)
 
 
 def only_looks(step: Step) -> bool:

@@ -11,7 +11,7 @@ from dreamwell.dream.mining.failures import Failure
 from dreamwell.dream.mining.features import features_of, head_feature, telling_shape
 from dreamwell.dream.mining.fixes import Fix, blamed
 from dreamwell.dream.mining.history import History
-from dreamwell.dream.mining.steps import head, only_looks
+from dreamwell.dream.mining.steps import head, is_check, only_looks
 from dreamwell.dream.record import Trace
 from dreamwell.triggers import SHELL, Trigger, call_features, foresees
 
@@ -119,8 +119,12 @@ class _Votes:
             return _sessions(trap.failures) >= 3 and not self._is_search()
         if self._is_search() or not (trap.trigger.features or fix):
             return False
+        if self._is_rejection or fix:
+            return True
         # With no word of rejection and no fix, only a subcommand that has never once worked is a trap.
-        return self._is_rejection or fix is not None or (len(trap.subject) > 1 and len(trap.failures) >= 3)
+        calls = self._history.matching(SHELL, trap.trigger.features)
+        never = all(id(each) in self._history.failed for each in calls)
+        return never and len(calls) >= 3 and len(trap.subject) > 1 and not is_check(trap.subject)
 
     def is_lead(self) -> bool:
         if is_routine(self._error) or is_passing_fault(self._error) or self._is_search():
