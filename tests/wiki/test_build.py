@@ -31,7 +31,7 @@ def test_a_wiki_quotes_what_matters_within_its_budget(farm, names):
     assert topic.index("damson.md") < topic.index("alder.md") and "elm.md" not in topic
     for evidence in (each for change in built.dream.changes for each in change.evidence):
         line = (farm.sources / evidence.session).read_text().split("\n")[evidence.line - 1]
-        assert line and evidence.quote.startswith(line.removeprefix("# "))
+        assert line and evidence.quote.startswith(line)
     assert check_wiki(farm.database, farm.out).is_sound
 
 

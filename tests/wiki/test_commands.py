@@ -56,7 +56,7 @@ def test_check_takes_any_folder_of_markdown(farm, run):
     true = farm.facts("Elm")[0]
     pages = {
         "README.md": "[a](a.md) [[copy]] [gone](gone.md) [source](../leases/elm.md) [w](https://example.org)",
-        "a.md": f"> {true}\n\nAnd:\n\n> {true}\n> — fir.md:3\n\nAnd:\n\n> The rent is nothing at all.\n\nEnd.",
+        "a.md": f"> {true}\n\nAnd:\n\n> {true}\n> — fir.md:3\n\nAnd:\n\n> The rent is nothing at all.",
         "copy.md": (farm.sources / "fir.md").read_text(),
         "lost.md": "> [!note]\n> Nothing leads here.",
     }

@@ -14,11 +14,11 @@ SHORT_DOCUMENT = 600
 """So much may be quoted from any document, even if that is all of it."""
 MOST_OF_A_DOCUMENT = 0.5
 
-_PLATEAU = 2_000_000
+_PLATEAU = 1_500_000
 
 
 def budget_for(size: int, share: float | None = None) -> int:
-    """In bytes: `share` of the sources, or a fifth of them up to 2 MB, and of a gigabyte or more 0.2%."""
+    """In bytes: `share` of the sources, or a fifth of them up to 1.5 MB, or 0.2% if that is more."""
     return int(size * share) if share else max(SMALLEST, min(size // 5, max(_PLATEAU, size // 500)))
 
 

@@ -157,7 +157,7 @@ def _carry_out(database: Database, store: Store, dream: Dream, request: Request,
     # Builds of one wiki take turns, so that the second goes on from the first.
     with locked(database.home / "wikis" / store.id):
         sources = Sources(database, request.sources, request.out, runner.progress)
-        if not sources.documents and not (request.out / LOG).exists():
+        if not sources.documents:
             reasons = "".join(f"\nSkipped {each.path}: {each.reason}" for each in sources.skipped[:10])
             raise BadInput(f"found no document in {request.sources}{reasons}")
         found = scan(database, store)
@@ -176,7 +176,7 @@ def _carry_out(database: Database, store: Store, dream: Dream, request: Request,
         figures = Figures(len(sources.documents), sources.size, draft.budget)
         try:
             dream, draft = _think(database, dream, draft, request, runner, figures)
-            if dream.status == "running" or dream.status == "partial":
+            if dream.status in ("running", "partial"):
                 dream = _assemble(dream, draft, request, figures)
         except Exception as error:
             save_dream(database, replace(dream, status="failed", remarks=(str(error),)))

@@ -38,6 +38,9 @@ class Draft:
             notes, (), lambda id: (), secret_patterns=sources.patterns, documents=sources.text
         )
         self.budget = budget_for(sources.size, log.share)
+        if log.passed:
+            current = set(map(self.version, sources.documents))
+            self.log = replace(log, passed=tuple(filter(current.__contains__, log.passed)))
         self.refused: list[Refused] = []
         self.remarks: list[str] = []
         self.texts = {path: note.text.replace("\r\n", "\n") for path, note in notes.items()}
@@ -110,14 +113,7 @@ class Draft:
             self.remarks.append(f"Read only the {len(texts):,} documents that matter most, for their size.")
         # What is rare, and so telling, is judged among the documents that have pages as well.
         ranked = rank_passages(texts and self.read(sorted(self.pages)) | texts, self.log.focus)
-        safe = {
-            source: [
-                each
-                for each in ranked[source]
-                if not find_secrets(squeeze(each.quote), self.sources.patterns)
-            ]
-            for source in texts
-        }
+        safe = {source: self._without_secrets(ranked[source]) for source in texts}
         self.place([self.blank_page(source, passages) for source, passages in safe.items() if passages])
 
     def place(self, new: Sequence[SourcePage]) -> None:
@@ -158,6 +154,13 @@ class Draft:
         decisions = check(self.record, proposals)
         self.refused += [each for each in decisions if isinstance(each, Refused)]
         return [not isinstance(each, Refused) for each in decisions]
+
+    def _without_secrets(self, passages: list[Passage]) -> list[Passage]:
+        """Joining lines can lay one bare, and the gate would then refuse the whole page."""
+        patterns = self.sources.patterns
+        if not find_secrets(squeeze(" ".join(each.quote for each in passages)), patterns):
+            return passages
+        return [each for each in passages if not find_secrets(squeeze(each.quote), patterns)]
 
     def _appraised(self, page: SourcePage) -> SourcePage:
         if page.by_model:

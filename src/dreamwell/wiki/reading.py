@@ -16,6 +16,7 @@ from dreamwell.wiki.pages import Passage
 _BREAK = re.compile(r"""[.!?]["'”’)]?\s++(?![a-z])|[。！？]\s*+|\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)""")
 _SHORTEST, _LONGEST = 40, 1200
 _HEAD = 3000
+_TITLE = 100
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _MONTH = rf"\b(?P<m>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 _DAY, _YEAR = r"\b(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<y>(?:19|20)\d\d)"
@@ -32,9 +33,12 @@ _NAMES = 6
 
 
 def sentences(text: str) -> list[Passage]:
-    """The whole text after any front matter, in pieces that end where sentences do."""
+    """The whole text after any front matter and title, in pieces that end where sentences do."""
     head = text[:_HEAD].split("\n")
     skipped = front_matter_length(head)
+    first = next((number for number in range(skipped, len(head) - 1) if head[number].strip()), None)
+    if first is not None and head[first].startswith("# ") and len(head[first]) <= _TITLE:
+        skipped = first + 1
     line, start = skipped + 1, sum(len(each) + 1 for each in head[:skipped])
     found = []
     for piece in _pieces(text, start):
@@ -48,7 +52,8 @@ def sentences(text: str) -> list[Passage]:
 def _pieces(text: str, start: int) -> Iterator[str]:
     for end in [*(found.end() for found in _BREAK.finditer(text, start)), len(text)]:
         # A heading or a number stays with what follows it.
-        if end - start < _SHORTEST and end < len(text):
+        last = text[max(start, end - _TITLE) : end].rstrip().rpartition("\n")[2]
+        if (end - start < _SHORTEST or last.startswith("#")) and end < len(text):
             continue
         while start < end:
             piece = text[start : min(end, start + 2 * _LONGEST)]
@@ -60,7 +65,9 @@ def _pieces(text: str, start: int) -> Iterator[str]:
 
 
 def title(path: str, text: str) -> str:
-    """A heading, or else the file's name: the first line of plain text is too often a stamp or a number."""
+    """A heading, a conversation's first words, or the file's name. A first line is too often a stamp."""
+    if asked := re.match(r"User \([\d-]{10}\): (.{1,80})", text.lstrip()):
+        return asked[1].strip()
     heading = title_of(text) if text[:_HEAD].lstrip().startswith(("#", "---")) else ""
     return (
         clip(heading or posixpath.splitext(posixpath.basename(path))[0].replace("_", " "), 100) or "Untitled"
@@ -80,14 +87,17 @@ def date_of(path: str, text: str) -> str:
 
 
 def names_in(text: str) -> tuple[str, ...]:
-    """The names that it uses most. One word is a name only if it is never written in lower case."""
-    text = text[:500_000]
+    """The names that its first pages use most. One word is a name only if it is never written in lower case."""
+    text = text[:60_000]
     words = set(re.findall(r"\w+", text))
     counts: Counter[str] = Counter()
     for found in _NAME.finditer(text):
         parts = found[0].split()
         while parts and parts[0].lower() in STOP_WORDS:
             parts.pop(0)
+        is_numbered = len(parts) == 1 and text[found.end() + 1 : found.end() + 2].isdigit()
+        if is_numbered or any(part.isupper() and part.lower() in STOP_WORDS for part in parts):
+            continue
         opens = text[max(found.start() - 3, 0) : found.start()].strip(" ")[-1:] in ".!?:\n#*->|"
         if len(parts) > 1 or (
             parts and not opens and (parts[0].lower() not in words or not parts[0].isascii())

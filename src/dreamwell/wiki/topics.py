@@ -107,7 +107,9 @@ def shared_topics(pages: Sequence[SourcePage], quotable: Collection[str]) -> Ite
         shared, key=lambda name: (-len(holders[name]) * min(name.count("-") + 1, 2) ** 2, -len(name), name)
     ):
         own = set(holders[name])
-        if len(taken) < _MOST_TOPICS and all(len(own & other) < _ALIKE * len(own | other) for other in taken):
+        if len(taken) < min(_MOST_TOPICS, 2 + len(pages) // 3) and all(
+            len(own & other) < _ALIKE * len(own | other) for other in taken
+        ):
             taken.append(own)
             yield _shared_page(spelling[name], _newest_first(list(holders[name].values())), quotable)
 
