@@ -59,9 +59,7 @@ def build(root, size):
         start = time.process_time()
         refresh(database, store, rescan=not times)
         times.append(time.process_time() - start)
-    print(
-        f"{size:,} notes: a first refresh takes {times[0]:.2f} s, one with nothing new {times[2] * 1000:.1f} ms"
-    )
+    print(f"{size:,} notes: refreshing takes {times[0]:.2f} s, with nothing new {times[2] * 1000:.1f} ms")
     return store.folder
 
 
@@ -100,7 +98,7 @@ def measure(folder):
     times = {key: [] for key in runs}
     for number in range(ROUNDS):
         for key, (command, payload, expected) in runs.items():
-            times[key].append(timed(command, payload | {"session_id": number}, expected))
+            times[key].append(timed(command, payload | {"session_id": [key, number]}, expected))
     medians = {key: statistics.median(each) for key, each in times.items()}
     bare = medians["bare", 0]
     print(f"\nA bare Python start: {bare * 1000:.1f} ms\n{'':34}", *(f"{size:>7,} notes" for size in SIZES))

@@ -17,13 +17,16 @@ PLUGIN = Path(__file__).parents[2] / "plugin"
 THEIRS = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "say 完成"}]}'
 SETTINGS = {
     "claude-code": {
-        ".claude/settings.json": f'{{\r\n\t"env": {{"A": 1.50}},\r\n\t"hooks": {{"PostToolUse": [{THEIRS}], "SessionEnd": []}}\r\n}}',
+        ".claude/settings.json": '{\r\n\t"env": {"A": 1.50},\r\n'
+        f'\t"hooks": {{"PostToolUse": [{THEIRS}], "SessionEnd": []}}\r\n}}',
         ".claude.json": '\ufeff{"numStartups": 3, "mcpServers": {}}\n',
         ".claude/projects/shop/memory/MEMORY.md": "- mine\n",
     },
     "codex": {
-        ".codex/hooks.json": f'{{\n    "hooks": {{\n        "PostToolUse": [\n            {THEIRS}\n        ]\n    }}\n}}\n',
-        ".codex/config.toml": '# mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "o"  # kept\n\n[tui]\na = 1',
+        ".codex/hooks.json": '{\n    "hooks": {\n        "PostToolUse": [\n'
+        f"            {THEIRS}\n        ]\n    }}\n}}\n",
+        ".codex/config.toml": '# mine\nmodel = "x"\n\n'
+        '[mcp_servers.other]\ncommand = "o"  # kept\n\n[tui]\na = 1',
     },
 }
 

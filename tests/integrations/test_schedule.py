@@ -25,7 +25,9 @@ with open(folder + "/calls", "a") as log:
 if os.path.exists(f"{{folder}}/{{name}}.fails"):
     sys.exit("not today")
 if [name, sys.argv[1]] == ["crontab", "-l"]:
-    print(open(folder + "/table").read(), end="") if os.path.exists(folder + "/table") else sys.exit("no crontab for ada")
+    if not os.path.exists(folder + "/table"):
+        sys.exit("no crontab for ada")
+    print(open(folder + "/table").read(), end="")
 elif name == "crontab":
     open(folder + "/table", "w").write(sys.stdin.read())
 """

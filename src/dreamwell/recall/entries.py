@@ -50,18 +50,20 @@ def index_entries(text: str, path: str) -> tuple[list[Entry], int]:
     else:
         if head == text:
             return entries, 0
-    rest = "\n" + text.split("\n", done)[-1]
-    starts = sorted(start for label in _DIRECTIONS if (start := rest.rfind("\n" + label)) >= 0)
+    end = len(head) - len(head.split("\n", done)[-1])
+    # Looking for a rare character first is several times as quick, which matters in a huge index.
+    labels = [label for label in _DIRECTIONS if text.find(label[2], end) >= 0]
+    starts = sorted(start for label in labels if (start := text.find("\n" + label, max(end - 1, 0)) + 1))
     for start in starts:
-        line = rest[start + 1 : start + 2000].partition("\n")[0].rstrip()
-        entries.append(_index_entry(line, path, done + rest.count("\n", 0, start + 1), ""))
-    return entries, rest.rstrip().count("\n") - len(starts)
+        line = text[start : start + 2000].partition("\n")[0].rstrip()
+        entries.append(_index_entry(line, path, text.count("\n", 0, start) + 1, ""))
+    return entries, text.count("\n", end) + (not text.endswith("\n")) - len(starts)
 
 
 def _index_entry(block: str, path: str, line: int, heading: str) -> Entry:
     found = re.findall(_CONDITION, block) if "Condition" in block or "条件" in block else []
     section = "direction" if block.startswith(_DIRECTIONS) else "index"
-    return Entry(section, block, path, branches_in("; ".join(found)), line, heading)
+    return Entry(section, block, path, branches_in("; ".join(found)) if found else (), line, heading)
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[str, int]]:

@@ -177,7 +177,7 @@ def _read(path: str, encoding: str) -> str:
     for codec in ("utf-8", encoding):
         try:
             if "\0" not in (text := data.decode(codec)):
-                return text.removeprefix("\ufeff").replace("\r\n", "\n")
+                return (text.replace("\r\n", "\n") if "\r" in text else text).removeprefix("\ufeff")
         except ValueError:
             continue
     return ""

@@ -1,6 +1,7 @@
 """Writing the files that the hook reads."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,6 +70,7 @@ def _trap_table(
     claims |= {f"{claim.id} {claim.heading}": (note, claim) for note, claim in found.claims if claim.id}
     listed = [entry for entry in found.material.entries if entry.line]
     places: dict[str, list[int]] = {}
+    uses = Counter(feature for trap in traps for feature in trap.trigger.features)
     lines, place = [], 0
     for trap in traps:
         own = _claim_of(trap, claims)
@@ -80,7 +82,8 @@ def _trap_table(
         entry = redacted(claim_entry(note, claim, {}, listed), patterns)
         lines.append(json.dumps({"trigger": trap.trigger, "entry": entry, "seen": seen[note.path]}) + "\n")
         needed = [feature for feature in trap.trigger.features if not feature.startswith("!")]
-        for key in {*trap.trigger.errors, *sorted(needed, key=len)[-1:]}:
+        # A call must have all of them, so the rarest is enough to find the trap by.
+        for key in {*trap.trigger.errors, *sorted(needed, key=uses.__getitem__)[:1]}:
             places.setdefault(digest(key), []).append(place)
         place += len(lines[-1])
     table = "".join(f" {key}:{','.join(map(str, each))}" for key, each in places.items())
