@@ -7,6 +7,7 @@ from dreamwell.database.connection import open_database
 from dreamwell.dream.journal import load_dream
 from dreamwell.dream.report import Runner
 from dreamwell.dream.run import resume
+from dreamwell.evaluation import homes
 from dreamwell.wiki.coverage import is_build
 
 
@@ -20,8 +21,15 @@ from dreamwell.wiki.coverage import is_build
 )
 @json_option
 def command(dream: str, budget: float | None, as_json: bool) -> None:
-    """Go on with a dream that is waiting, partial or was stopped. No answer is paid for twice."""
+    """Go on with a dream or evaluation that is waiting, partial or stopped. No answer is paid for twice."""
     database = open_database()
+    if dream.startswith(homes.PREFIX):
+        from dreamwell.cli.commands.eval import conclude_evaluation
+        from dreamwell.evaluation import running
+
+        with progress() as report:
+            evaluated = running.resume(database.home, dream, budget, report)
+        conclude_evaluation(evaluated, as_json)
     found = load_dream(database, dream)
     if found.status != "completed" and is_build(database, found.id):
         from dreamwell.cli.wikis import conclude_build

@@ -1,0 +1,1 @@
+"""Measuring what memory, dreams and a wiki are worth to an agent."""

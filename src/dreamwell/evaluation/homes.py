@@ -1,0 +1,40 @@
+"""Each evaluation has a home and a SQLite database of its own, so that it leaves nothing in the user's."""
+
+import os
+from pathlib import Path
+
+from dreamwell.database.connection import Database, _open
+from dreamwell.errors import NotFound
+
+PREFIX = "evl_"
+STATE = "state.json"
+_WAITING = "waiting"
+
+
+def folder_of(home: Path, id: str) -> Path:
+    return home / "evals" / id
+
+
+def find_folder(home: Path, id: str) -> Path:
+    found = [file.parent for file in (home / "evals").glob(f"*/{STATE}") if file.parent.name == id]
+    if not found:
+        raise NotFound(f"there is no evaluation {id}")
+    return found[0]
+
+
+def open_home(folder: Path) -> Database:
+    # `open_database` would follow DREAMWELL_DATABASE_URL to the user's own server.
+    return _open(folder.absolute(), "", os.getpid())
+
+
+def set_waiting(folder: Path, waiting: bool) -> None:
+    if waiting:
+        (folder / _WAITING).touch()
+    else:
+        (folder / _WAITING).unlink(missing_ok=True)
+
+
+def waiting_homes(home: Path) -> list[Database]:
+    """Those whose tasks an agent may take, the one that ran last first."""
+    marks = sorted((home / "evals").glob(f"*/{_WAITING}"), key=lambda mark: -mark.stat().st_mtime)
+    return [open_home(mark.parent) for mark in marks]

@@ -1,0 +1,92 @@
+"""What an evaluation found. Arms are compared only on the questions that every run has finished."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Literal
+
+from dreamwell.dream.literals import clip
+from dreamwell.evaluation.plan import Arm, Run, State
+from dreamwell.evaluation.scores import Interval, interval, running_mean
+from dreamwell.tasks.task import Usage
+
+Status = Literal["completed", "partial", "waiting", "canceled"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One arm. Intervals are over runs, and amounts are for one question."""
+
+    arm: str
+    score: Interval
+    gain: Interval | None
+    """Over the first arm, run by run."""
+    right: float
+    queries: float
+    tokens: Interval
+    """Notes and dreams included."""
+    unanswered: int
+    changes: int
+    """That dreams made, in all runs."""
+    running_mean: tuple[Interval, ...]
+
+
+@dataclass(frozen=True)
+class Report:
+    id: str
+    status: Status
+    task: Literal["generated", "database", "wiki"]
+    model: str
+    runs: int
+    questions: int
+    finished: int
+    migration: int | None
+    """The number of questions before it."""
+    arms: tuple[Result, ...]
+    usage: Usage
+    problems: tuple[str, ...]
+    folder: str
+    plot: str | None
+
+
+def summarise(state: State, folder: Path, status: Status, usage: Usage, problems: Sequence[str]) -> Report:
+    plan, finished = state.plan, min(len(run.done) for run in state.runs)
+    runs = [[run for run in state.runs if run.arm == arm] for arm in range(len(plan.arms))]
+    arms = [_result(plan.arms[own[0].arm], own, runs[0], finished) for own in runs] if finished else []
+    return Report(
+        folder.name,
+        status,
+        "wiki" if plan.wiki else "database" if plan.questions else "generated",
+        plan.model,
+        plan.runs,
+        plan.count,
+        finished,
+        None if plan.wiki or plan.questions else plan.count // 2,
+        tuple(arms),
+        usage,
+        tuple(dict.fromkeys(problems)),
+        str(folder),
+        state.plot or str(folder / "plot.svg") if finished else None,
+    )
+
+
+def _result(arm: Arm, runs: list[Run], first: list[Run], finished: int) -> Result:
+    def scores(run: Run) -> list[float]:
+        return [episode.score for episode in run.done[:finished]]
+
+    episodes = [episode for run in runs for episode in run.done[:finished]]
+    gains = [fmean(scores(run)) - fmean(scores(base)) for run, base in zip(runs, first, strict=True)]
+    spent = [sum((episode.usage for episode in run.done[:finished]), Usage()) for run in runs]
+    curve = tuple(map(interval, zip(*(running_mean(scores(run)) for run in runs), strict=True)))
+    return Result(
+        f"{arm.kind} ({clip(arm.guidance, 32)})" if arm.guidance else arm.kind,
+        curve[-1],
+        None if runs is first else interval(gains),
+        fmean(episode.right for episode in episodes),
+        fmean(len(episode.steps) for episode in episodes),
+        interval([(each.input_tokens + each.output_tokens) / finished for each in spent]),
+        sum(not episode.answer for episode in episodes),
+        sum(run.changes for run in runs),
+        curve,
+    )
