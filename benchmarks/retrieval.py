@@ -1,32 +1,48 @@
-"""Finding the right sessions (LoCoMo) and Chinese passages (CMRC 2018), beside bm25s and ripgrep.
+"""Finding the right sessions (LoCoMo) and Chinese passages (CMRC 2018), beside bm25s, ripgrep and mempalace.
 
-python -m benchmarks.retrieval DATA_FOLDER
+python -m benchmarks.retrieval DATA_FOLDER [--mempalace PYTHON --minilm FOLDER]
+
+Dreamwell is run as a user runs it: `dreamwell import`, then `dreamwell search -` through a pipe.
 
 LoCoMo: categories 1-4, each conversation a store and each of its sessions a file of chat messages, a
-message being `speaker: text` and its picture's caption. Any@5 and All@5: any, or all, of the needed
-sessions are among the first five distinct sessions of 100 hits. R@10: the share of the needed turns among
-ten hits. Ripgrep looks for the query's words and ranks lines by how many they hold.
+message being its speaker's name, its text and its picture's caption. Any@5 and All@5: any, or all, of the
+needed sessions are among the first five distinct sessions of 100 hits (for mempalace, of 30 two-turn
+chunks). R@10: the share of the needed turns among the first ten. Ripgrep looks for the query's words and
+ranks lines by how many they hold. Import is the time from files to a first answer, with the start-up of
+every process. Query is the median for ten hits, over each conversation's first 30 questions, once warm.
+
+mempalace is slow, so it gets a table of its own, on the first two conversations. Install it apart:
+
+    python -m venv PLACE && PLACE/bin/pip install mempalace==3.11.0 tokenizers==0.23.3
+    PLACE/bin/hf download Xenova/all-MiniLM-L6-v2 --local-dir FOLDER --exclude "onnx/model_*"
 """
 
 import argparse
 import json
 import re
+import shutil
+import subprocess
+import tempfile
 import time
+from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
-from benchmarks.retrieval_peers import STOPWORDS_EN_PLUS, Bm25, chinese, ripgrep_ranking, scratch_home
-from dreamwell.database.connection import open_database
-from dreamwell.notes.store import write
-from dreamwell.notes.stores import create_store
-from dreamwell.search.corpus import index_corpus
-from dreamwell.search.links import search_documents
-from dreamwell.search.query import Searcher
-from dreamwell.sessions.importing import add_messages
+from benchmarks.retrieval_peers import (
+    DREAMWELL,
+    STOPWORDS_EN_PLUS,
+    Bm25,
+    answering,
+    chinese,
+    ripgrep_ranking,
+    scratch_home,
+)
 
-HITS = 100
+HITS, CHUNKS, TIMED = 100, 30, 30
 
 
 class Turn(NamedTuple):
@@ -35,6 +51,16 @@ class Turn(NamedTuple):
     line: int
     message: dict
 
+    @property
+    def text(self):
+        return " ".join(f"{self.message['name']}: {self.message['content']}".split())
+
+
+class Row(NamedTuple):
+    all_at_5: float
+    import_seconds: float
+    query_seconds: float
+
 
 def turns_of(conversation):
     for session in filter(re.compile(r"session_\d+").fullmatch, conversation):
@@ -42,30 +68,86 @@ def turns_of(conversation):
         for line, turn in enumerate(conversation[session], 1):
             message = {
                 "role": "user" if turn["speaker"] == conversation["speaker_a"] else "assistant",
-                "content": f"{turn['speaker']}: {turn['text']} {turn.get('blip_caption', '')}".strip(),
+                "name": turn["speaker"],
+                "content": f"{turn['text']} {turn.get('blip_caption', '')}".strip(),
                 "timestamp": when.replace(tzinfo=UTC).isoformat(),
             }
             yield Turn(turn["dia_id"], session, line, message)
 
 
-def dreamwell_over(turns):
-    database = open_database()
-    store = create_store(database, "conversation")
-    for session in dict.fromkeys(turn.session for turn in turns):
-        add_messages(database, store, [turn.message for turn in turns if turn.session == session], id=session)
-    searcher = Searcher(database, [store])
-    searcher.search("the first search builds the index")
+def sessions_of(turns):
+    return {session: list(own) for session, own in groupby(turns, lambda turn: turn.session)}
+
+
+def write_files(folder, texts):
+    folder.mkdir()
+    for name, text in texts.items():
+        (folder / name).write_bytes(text.encode())
+    return folder
+
+
+def searching(stack, limit, *flags):
+    ask = stack.enter_context(answering([*DREAMWELL, "search", "-", "--limit", str(limit), *flags]))
+    return lambda query: ask(query)["hits"]
+
+
+def import_sessions(folder, sessions):
+    """Returns the flags that name their store."""
+    files = {f"{name}.jsonl": "".join(f"{json.dumps(m)}\n" for m in said) for name, said in sessions.items()}
+    store = ["--store", folder.name]
+    command = [*DREAMWELL, "import", write_files(folder / "sessions", files), *store]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return store
+
+
+def dreamwell_over(turns, folder, stack):
+    store = import_sessions(folder, {id: [t.message for t in own] for id, own in sessions_of(turns).items()})
     numbers = {(turn.session, turn.line): number for number, turn in enumerate(turns)}
-    return lambda query, n: [numbers[hit.source, hit.line] for hit in searcher.search(query, n)]
+    searches = {}
+
+    def rank(query, n):
+        if n not in searches:
+            searches[n] = searching(stack, n, *store)
+        return [numbers[hit["source"], hit["line"]] for hit in searches[n](query)]
+
+    return rank
 
 
-def bm25_over(turns, *levels):
+def mempalace_over(python, minilm, turns, folder, stack):
+    """Its own format for a transcript, in which `>` opens each exchange."""
+    sessions = sessions_of(turns)
+    files = {
+        f"{session}.txt": "".join(f"> {t.text}\n" if t.line % 2 else f"{t.text}\n\n" for t in own)
+        for session, own in sessions.items()
+    }
+    # Chroma would fetch the same model from a server of its own.
+    model = folder / ".cache" / "chroma" / "onnx_models" / "all-MiniLM-L6-v2" / "onnx"
+    model.mkdir(parents=True)
+    for file in [*minilm.glob("*.json"), minilm / "vocab.txt", minilm / "onnx" / "model.onnx"]:
+        shutil.copyfile(file, model / file.name)
+    driver = Path(__file__).with_name("retrieval_mempalace.py")
+    command = [python, driver, write_files(folder / "sessions", files), folder / "palace"]
+    homes = dict.fromkeys(("HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"), str(folder))
+    ask = stack.enter_context(answering(command, **homes, ANONYMIZED_TELEMETRY="False"))
+    numbers = {turn.id: number for number, turn in enumerate(turns)}
+
+    def rank(query, n):
+        found = []
+        for file, text in ask(json.dumps([query, min(n, CHUNKS)])):
+            pieces = [line.removeprefix("> ").strip() for line in text.splitlines() if line.strip()]
+            own = sessions[Path(file).stem]
+            # A long exchange is cut, so a line may be part of a turn.
+            found += [numbers[t.id] for piece in pieces for t in [t for t in own if piece in t.text][:1]]
+        return list(dict.fromkeys(found))
+
+    return rank
+
+
+def bm25_over(levels, turns, folder, stack):
     """The sum of each turn's z-scores at these levels."""
-    sessions = {turn.session: [] for turn in turns}
-    for turn in turns:
-        sessions[turn.session].append(turn.message["content"])
+    sessions = {session: [turn.text for turn in own] for session, own in sessions_of(turns).items()}
     texts = {
-        "turn": [turn.message["content"] for turn in turns],
+        "turn": [turn.text for turn in turns],
         "window": [" ".join(sessions[turn.session][max(turn.line - 2, 0) : turn.line + 1]) for turn in turns],
         "session": [" ".join(session) for session in sessions.values()],
     }
@@ -93,52 +175,69 @@ def keywords(query):
     return [word for word in re.findall(r"\w+", query.lower()) if word not in STOPWORDS_EN_PLUS]
 
 
-def locomo(folder, scratch):
+def locomo(folder, scratch, mempalace):
     systems = {
-        "ripgrep": lambda turns: ripgrep_over(
-            [t.message["content"] for t in turns], scratch / "rg", keywords
-        ),
-        "bm25s, turn": lambda turns: bm25_over(turns, "turn"),
-        "bm25s, 3-turn window": lambda turns: bm25_over(turns, "window"),
-        "bm25s, session": lambda turns: bm25_over(turns, "session"),
-        "bm25s, sum of the three": lambda turns: bm25_over(turns, "turn", "window", "session"),
+        "ripgrep": lambda turns, folder, stack: ripgrep_over([t.text for t in turns], folder, keywords),
+        "bm25s, turn": partial(bm25_over, ("turn",)),
+        "bm25s, 3-turn window": partial(bm25_over, ("window",)),
+        "bm25s, session": partial(bm25_over, ("session",)),
+        "bm25s, sum of the three": partial(bm25_over, ("turn", "window", "session")),
         "Dreamwell": dreamwell_over,
     }
     samples = json.loads(next(folder.glob("locomo*.json")).read_bytes())
-    print(f"\n{'LoCoMo':28}Any@5  All@5   R@10  ingest s  query ms  All@5 by conversation")
-    alls = {}
-    for name, build in systems.items():
-        runs = [conversation_run(sample, build) for sample in samples]
-        anys, every, recalls, seconds = zip(*(row for _, rows in runs for row in rows), strict=True)
-        alls[name] = 100 * mean(every)
+    rows = table(systems, samples, scratch)
+    gain = rows.pop("Dreamwell").all_at_5 - max(row.all_at_5 for row in rows.values())
+    print(f"All@5 over the best of the others: {gain:+.1f} points")
+    if mempalace:
+        theirs, ours = table(
+            {"mempalace": mempalace, "Dreamwell": dreamwell_over}, samples[:2], scratch
+        ).values()
         print(
-            f"{name:26}{100 * mean(anys):7.1f}{alls[name]:7.1f}{100 * mean(recalls):7.1f}"
-            f"{sum(ingest for ingest, _ in runs):10.2f}{1000 * median(seconds):10.2f} ",
-            *(f"{100 * mean(row[1] for row in rows):.1f}" for _, rows in runs),
+            f"Dreamwell imports {theirs.import_seconds / ours.import_seconds:.0f} times as fast, "
+            f"and answers {theirs.query_seconds / ours.query_seconds:.0f} times as fast"
         )
-    gain = alls.pop("Dreamwell") - max(alls.values())
-    print(f"{len(anys)} questions; All@5 over the best of the others: {gain:+.1f} points")
 
 
-def conversation_run(sample, build):
+def table(systems, samples, scratch):
+    title, rows = f"LoCoMo, {len(samples)} conversations", {}
+    print(f"\n{title:28}Any@5  All@5   R@10  import s  query ms  questions  All@5 by conversation")
+    for name, build in systems.items():
+        imports, scores, times = zip(
+            *(conversation_run(each, build, scratch) for each in samples), strict=True
+        )
+        anys, every, recalls = zip(*(score for own in scores for score in own), strict=True)
+        row = rows[name] = Row(100 * mean(every), sum(imports), median(t for own in times for t in own))
+        print(
+            f"{name:26}{100 * mean(anys):7.1f}{row.all_at_5:7.1f}{100 * mean(recalls):7.1f}"
+            f"{row.import_seconds:10.2f}{1000 * row.query_seconds:10.2f}{len(anys):11} ",
+            *(f"{100 * mean(score[1] for score in own):.1f}" for own in scores),
+            flush=True,
+        )
+    return rows
+
+
+def conversation_run(sample, build, scratch):
     turns = list(turns_of(sample["conversation"]))
     numbers = {turn.id: number for number, turn in enumerate(turns)}
-    started = time.perf_counter()
-    rank = build(turns)
-    ingest, rows = time.perf_counter() - started, []
-    for question in sample["qa"]:
-        if question["category"] > 4 or not question["evidence"] or set(question["evidence"]) - numbers.keys():
-            continue
-        gold = {numbers[id] for id in question["evidence"]}
-        needed = {turns[number].session for number in gold}
-        first = set(
-            list(dict.fromkeys(turns[number].session for number in rank(question["question"], HITS)))[:5]
-        )
+    questions = [
+        (each["question"], {numbers[id] for id in each["evidence"]})
+        for each in sample["qa"]
+        if each["category"] <= 4 and each["evidence"] and set(each["evidence"]) <= numbers.keys()
+    ]
+    with ExitStack() as stack:
         started = time.perf_counter()
-        ten = rank(question["question"], 10)[:10]
-        seconds = time.perf_counter() - started
-        rows.append((bool(needed & first), needed <= first, len(gold.intersection(ten)) / len(gold), seconds))
-    return ingest, rows
+        rank = build(turns, Path(tempfile.mkdtemp(dir=scratch)), stack)
+        rank("the first search", 10)
+        imported, scores, times = time.perf_counter() - started, [], []
+        for question, _ in questions[:TIMED]:
+            started = time.perf_counter()
+            rank(question, 10)
+            times.append(time.perf_counter() - started)
+        for question, gold in questions:
+            ranked, needed = rank(question, HITS), {turns[number].session for number in gold}
+            first = set(list(dict.fromkeys(turns[number].session for number in ranked))[:5])
+            scores.append((bool(needed & first), needed <= first, len(gold & set(ranked[:10])) / len(gold)))
+    return imported, scores, times
 
 
 def cmrc(folder, scratch):
@@ -146,41 +245,41 @@ def cmrc(folder, scratch):
     paragraphs = [paragraph for article in articles for paragraph in article["paragraphs"]]
     texts = [paragraph["context"] for paragraph in paragraphs]
     questions = [(qa["question"], number) for number, one in enumerate(paragraphs) for qa in one["qas"]]
-    database = open_database()
-    sessions, notes = create_store(database, "sessions"), create_store(database, "notes")
-    (scratch / "passages").mkdir()
-    for number, text in enumerate(texts):
-        add_messages(database, sessions, [{"role": "user", "content": text}], id=f"{number:05}")
-        write(database, notes, f"{number:05}.md", text.encode(), None, "benchmark")
-        (scratch / "passages" / f"{number:05}.md").write_bytes(text.encode())
-    corpus = index_corpus(database, scratch / "passages").corpus
-
-    def numbered(search):
-        return lambda query, n: [int(hit.source[:5]) for hit in search(query, n)]
-
-    systems = {
-        "ripgrep, pairs": ripgrep_over(texts, scratch / "rg", lambda query: re.findall(r"(?=(\w\w))", query)),
-        "bm25s, characters and pairs": Bm25(texts, chinese).top,
-        "Dreamwell, as sessions": numbered(Searcher(database, [sessions]).search),
-        "Dreamwell, as notes": numbered(Searcher(database, [notes]).search),
-        "Dreamwell, as documents": numbered(lambda query, n: search_documents(database, corpus, query, n)),
-    }
+    named = {f"{number:05}": text for number, text in enumerate(texts)}
+    store = import_sessions(scratch, {id: [{"role": "user", "content": text}] for id, text in named.items()})
+    files = write_files(scratch / "passages", {f"{id}.md": text for id, text in named.items()})
     print(f"\n{'CMRC 2018':30}{'R@1':>7}{'R@5':>7}  {len(texts)} passages, {len(questions)} questions")
-    for name, rank in systems.items():
-        found = [(gold, rank(question, 5)) for question, gold in questions]
-        print(
-            f"{name:30}"
-            + "".join(f"{100 * mean(gold in top[:n] for gold, top in found):7.1f}" for n in (1, 5))
-        )
+    with ExitStack() as stack:
+
+        def numbered(*flags):
+            search = searching(stack, 5, *flags)
+            return lambda query, n: [int(hit["source"][:5]) for hit in search(query)]
+
+        systems = {
+            "ripgrep, pairs": ripgrep_over(texts, scratch / "rg", partial(re.findall, r"(?=(\w\w))")),
+            "bm25s, characters and pairs": Bm25(texts, chinese).top,
+            "Dreamwell, as sessions": numbered(*store),
+            "Dreamwell, as notes": numbered("--memory", files),
+            "Dreamwell, as documents": numbered("--documents", files),
+        }
+        for name, rank in systems.items():
+            found = [(gold, rank(question, 5)) for question, gold in questions]
+            recalls = (100 * mean(gold in top[:n] for gold, top in found) for n in (1, 5))
+            print(f"{name:30}" + "".join(f"{recall:7.1f}" for recall in recalls), flush=True)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=["locomo", "cmrc2018"])
+    parser.add_argument("--mempalace", type=Path, metavar="PYTHON", help="the Python that has mempalace")
+    parser.add_argument("--minilm", type=Path, metavar="FOLDER", help="the model that mempalace needs")
     options = parser.parse_args()
+    if options.mempalace and not (options.minilm and (options.minilm / "onnx" / "model.onnx").is_file()):
+        parser.error("--mempalace needs --minilm, a folder that holds onnx/model.onnx")
+    mempalace = options.mempalace and partial(mempalace_over, options.mempalace, options.minilm)
     with scratch_home() as scratch:
-        for name, run in {"locomo": locomo, "cmrc2018": cmrc}.items():
+        for name, run in {"locomo": partial(locomo, mempalace=mempalace), "cmrc2018": cmrc}.items():
             if options.only in (None, name):
                 run(options.data / "benchmarks" / name, scratch)
 

@@ -1,9 +1,11 @@
 """What the search benchmarks compare with, and the scratch home that they run in."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections import Counter
 from contextlib import contextmanager
@@ -20,6 +22,25 @@ def scratch_home():
         os.environ.pop("DREAMWELL_DATABASE_URL", None)
         os.environ["DREAMWELL_HOME"] = os.path.join(folder, "home")  # noqa: PTH118
         yield Path(folder)
+
+
+DREAMWELL = (sys.executable, "-m", "dreamwell")
+
+
+@contextmanager
+def answering(command, **variables):
+    """A program that answers each line with one line of JSON, as a function."""
+    environment = os.environ | {"PYTHONIOENCODING": "utf-8"} | variables
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8", env=environment) as process:
+
+        def ask(line):
+            print(" ".join(line.split()), file=process.stdin, flush=True)
+            if not (answer := process.stdout.readline()):
+                raise SystemExit(f"{' '.join(map(str, command))} stopped")
+            return json.loads(answer)
+
+        yield ask
 
 
 def english(texts):
