@@ -1,5 +1,7 @@
 """Chat messages in OpenAI's or Anthropic's shape, for any agent that has no reader of its own."""
 
+from msgspec.structs import replace
+
 from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
 
 _ROLES = {
@@ -29,8 +31,10 @@ def read(reading: Reading, record: Record) -> None:
     elif role:
         if content is None and fields.keys().isdisjoint(("content", "toolcalls", "functioncall")):
             reading.skip("a message without `content`")
+        first = len(reading.events)
         for block in blocks(content):
             _block(reading, role, block)
+        _sign(reading, first, label(fields.get("name")).strip())
         for call in blocks(fields.get("toolcalls") or fields.get("functioncall")):
             inner = call.get("function") or call.get("custom") or call
             reading.call(call.get("id"), inner.get("name"), inner.get("arguments") or inner.get("input"))
@@ -62,6 +66,17 @@ def _block(reading: Reading, role: str, block: Record) -> None:
     else:
         # A system prompt is where an application injects memory.
         reading.message("assistant" if role == "assistant" else "recalled", text_of(block["text"]))
+
+
+def _sign(reading: Reading, first: int, name: str) -> None:
+    """Search ranks by a leading `Name: `. On a line of its own, it leaves the rest as rules expect it."""
+    if not name or not name.isprintable() or name.lower() in _ROLES:
+        return
+    for at in range(first, len(reading.events)):
+        event = reading.events[at]
+        spoken = event.kind == "message" and event.origin in ("user", "assistant")
+        if spoken and not event.text.startswith((f"{name}:", f"{name}：")):
+            reading.events[at] = replace(event, text=f"{name}: \n{event.text}")
 
 
 def _result(reading: Reading, id: object, content: object, error: object) -> None:
