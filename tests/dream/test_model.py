@@ -306,3 +306,17 @@ def test_a_guess_is_marked_in_the_index_until_an_outcome_confirms_it(memory):
     plan = {"entries": [proof | {"merges": []}], "goal": None, "next_step": None}
     memory.accept(memory.dream(model=Script(organiser=lambda prompt: plan)))
     assert "unconfirmed" not in memory.read("index.md") + memory.read("topics/a-finding.md")
+
+
+def test_notes_without_room_wait_for_the_next_dream(project):
+    project.add(Chat("s").user("We pack orders in paper. We ship by bicycle."))
+    script = Script(finding("Orders go by bicycle.", ("s:1", "ship by bicycle")), PAPER)
+    dream = dream_with(script, project, "--max-new-notes", 1)
+    assert "bicycle" in dream["changes"][0]["after"]
+    assert [lead["summary"] for lead in dream["leads"]] == [PAPER["text"]]
+    run("accept", dream["id"], "--all")
+    later = project.dream("--model", "agent")
+    assert ([PAPER["text"] in each["after"] for each in later["changes"]], later["usage"]["calls"]) == (
+        [True],
+        0,
+    )

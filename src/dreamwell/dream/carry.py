@@ -75,3 +75,6 @@ def carried(database: Database, record: Record, dream: Dream) -> Iterator[Propos
         evidence = tuple(each for each in change.evidence if each.session in dream.inputs.sessions)
         if unchanged and all(targets[:1]) and bool(evidence) == bool(change.evidence):
             yield replace(old, targets=tuple(filter(None, targets)), evidence=evidence, edits=edits)
+    yield from (
+        each for each in last.held if all(cited.session in dream.inputs.sessions for cited in each.evidence)
+    )

@@ -9,7 +9,7 @@ from dreamwell.dream.edits import apply_edits, clash
 from dreamwell.dream.gate import STRUCTURAL, Passed, check
 from dreamwell.dream.layout import Layout
 from dreamwell.dream.literals import squeeze
-from dreamwell.dream.proposal import Edit, Lead, Proposal
+from dreamwell.dream.proposal import Edit, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
 from dreamwell.errors import BadInput
@@ -24,7 +24,7 @@ _STATED_WEIGHT = 3
 class ChangeList:
     def __init__(self, record: Record, decided: Iterable[Change], max_new_notes: int) -> None:
         self.refused: list[Refused] = []
-        self.leads: list[Lead] = []
+        self.held: list[Proposal] = []
         self.rejected_before = 0
         self._record = record
         self._layout = Layout(record)
@@ -54,12 +54,14 @@ class ChangeList:
     def edits(self) -> list[Edit]:
         return [edit for change in self.changes for edit in change.edits]
 
-    def offer(self, proposals: Sequence[Proposal]) -> None:
-        """Put proposals through the gate. Where two want the same lines, the more valuable has them."""
+    def offer(self, proposals: Sequence[Proposal], *, ranked: bool = False) -> None:
+        """Put proposals through the gate. The more valuable has the room, and lines that two want."""
         decisions = check(self._record, proposals)
         self.refused += [decision for decision in decisions if isinstance(decision, Refused)]
         passed = [decision for decision in decisions if isinstance(decision, Passed)]
-        for each in sorted(passed, key=lambda each: _rank(each.proposal, len(each.support))):
+        if not ranked:
+            passed.sort(key=lambda each: _rank(each.proposal, len(each.support)))
+        for each in passed:
             try:
                 self._take(each)
             except BadInput as error:
@@ -77,7 +79,8 @@ class ChangeList:
             self.rejected_before += 1
             return
         if is_new_note and self._room <= 0:
-            self.leads.append(Lead(proposal.text, proposal.evidence))
+            self.held.append(proposal)
+            self._settled.update((key, *proposal.replaces))
             return
         edits = self._layout.edits(passed)
         if any(clash(edit, other) for edit in edits for other in self._replacing[edit.path]):

@@ -130,6 +130,8 @@ class Dream:
     changes: tuple[Change, ...] = ()
     """The most valuable first."""
     leads: tuple[Lead, ...] = ()
+    held: tuple[Proposal, ...] = ()
+    """A model's new notes for which there was no room. They are leads now, and the next dream has them."""
     refused: tuple[Refused, ...] = ()
     verdicts: tuple[Verdict, ...] = ()
     audit: Audit = Audit()

@@ -47,7 +47,7 @@ def think(
         for each in decided_changes(database, dream.store, decision)
     ]
     changes = ChangeList(record, decided, dream.options.max_new_notes)
-    changes.offer(advice.proposals if advice else kept)
+    changes.offer(advice.proposals if advice else kept, ranked=True)
     changes.offer([each for each in rules.proposals if each.action not in STRUCTURAL])
     if advice and advice.shelves:
         from dreamwell.dream.passes import shelving
@@ -65,7 +65,8 @@ def think(
     wrong, scores, due = standings.close(
         changes.changes, rules, advice.proposals if advice else (), save=save
     )
-    leads = [*changes.leads, *(advice.leads if advice else ()), *rules.leads, *last.leads]
+    held = [Lead(each.text, each.evidence) for each in changes.held]
+    leads = [*held, *(advice.leads if advice else ()), *rules.leads, *last.leads]
     verdicts = _verdicts(rules.verdicts, changes.changes)
     supported = sum(verdict.result == "supported" for verdict in verdicts)
     return replace(
@@ -73,6 +74,7 @@ def think(
         status="completed" if dream.status == "running" else dream.status,
         changes=changes.changes,
         leads=(*_best(record, wrong), *_best(record, leads)),
+        held=tuple(each for each in changes.held if each.by_model),
         refused=(*(advice.refused if advice else ()), *changes.refused),
         verdicts=verdicts,
         audit=Audit(supported, len(verdicts) - supported, len(record.claims) - len(verdicts)),
@@ -135,8 +137,10 @@ def _remarks(record: Record, changes: ChangeList, leads: int) -> list[str]:
         remarks.append(
             f"Lines {loaded + 1}-{len(index.lines)} of {index.path} are past the limit, and never load."
         )
-    if changes.leads:
-        remarks.append(f"{len(changes.leads)} weaker notes stay leads; --max-new-notes raises the limit.")
+    if changes.held:
+        remarks.append(
+            f"{len(changes.held)} weaker notes stay leads until there is room; see --max-new-notes."
+        )
     if changes.rejected_before:
         remarks.append(f"{changes.rejected_before} left out: rejected before, with no new evidence since.")
     if leads > _LEADS:

@@ -72,9 +72,7 @@ def advise(
     )
     runner.on_asker(asker)
     try:
-        advice = consult(
-            record, asker, options.focus, batches, rules, carried, options.max_new_notes, shelve=bool(fresh)
-        )
+        advice = consult(record, asker, options.focus, batches, rules, carried, shelve=bool(fresh))
     except Waiting:
         return replace(dream, status="waiting", usage=asker.usage), None
     except KeyboardInterrupt:

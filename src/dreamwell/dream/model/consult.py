@@ -51,7 +51,6 @@ def consult(
     batches: Sequence[Batch],
     rules: Findings,
     carried: Sequence[Proposal],
-    room: int,
     *,
     shelve: bool,
 ) -> Advice:
@@ -69,7 +68,7 @@ def consult(
             analysts.look_across(desk, found) if len(found.proposals) + len(found.leads) > 1 else Findings()
         )
         desk.leads += across.leads
-        proposals = organiser.organise(desk, (*found.proposals, *across.proposals), room)
+        proposals = organiser.organise(desk, (*found.proposals, *across.proposals))
         proposals += [each for each in carried if each not in known]
     new = [each for each in proposals if each not in carried]
     upheld, all_checked = checker.uphold(desk, new)

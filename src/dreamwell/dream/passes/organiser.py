@@ -30,19 +30,19 @@ class Plan(msgspec.Struct):
     next_step: Observation | None
 
 
-def organise(desk: Desk, found: Sequence[Proposal], room: int) -> list[Proposal]:
+def organise(desk: Desk, found: Sequence[Proposal]) -> list[Proposal]:
     """The model's proposals, most valuable first. A new note that it leaves out becomes a lead."""
     while len(found) > _FINDINGS_A_TASK:
         # A long history is organised in parts, and the parts' results together.
         parts = [found[start : start + _FINDINGS_A_TASK] for start in range(0, len(found), _FINDINGS_A_TASK)]
-        fewer = [each for part in _organise(desk, parts, room) for each in part if not each.role]
+        fewer = [each for part in _organise(desk, parts) for each in part if not each.role]
         if len(fewer) >= len(found):
             return fewer
         found = fewer
-    return _organise(desk, [found], room)[0]
+    return _organise(desk, [found])[0]
 
 
-def _organise(desk: Desk, parts: Sequence[Sequence[Proposal]], room: int) -> list[list[Proposal]]:
+def _organise(desk: Desk, parts: Sequence[Sequence[Proposal]]) -> list[list[Proposal]]:
     record = desk.record
     ranking = Ranking(target.claim.text for target in record.claims)
     named = [{f"F{number}": each for number, each in enumerate(part, 1)} for part in parts]
@@ -59,7 +59,7 @@ def _organise(desk: Desk, parts: Sequence[Sequence[Proposal]], room: int) -> lis
             or "(none)",
             "how the latest session ended": _ending(record),
         }
-        tasks.append(desk.task("organiser", sections, Plan, strong=True, room=room))
+        tasks.append(desk.task("organiser", sections, Plan, strong=True))
     plans = desk.ask(tasks)
     return [
         _carry_out(desk, plan, part) if plan else [each for each in part.values() if each.by_model]
