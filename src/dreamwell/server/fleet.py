@@ -38,6 +38,7 @@ def joined(database: Database, settings: Settings) -> Iterator[Event]:
     worker.beat()
     repeat(stop, min(5, settings.server.worker_timeout_seconds / 6), worker.beat)
     worker.launch()
+    log({"event": "joined", "worker": worker.id})
     repeat(stop, LOOK_SECONDS, worker.offer_dreams)
     repeat(stop, LOOK_SECONDS / 2, worker.collect)
     repeat(stop, min(5, settings.server.worker_timeout_seconds / 3), worker.mend)

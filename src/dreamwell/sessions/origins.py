@@ -33,7 +33,7 @@ _TARGETS = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "
 _MAIN = ("skill", "pattern", "query", *_TARGETS, "prompt", "plan")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _NOTES = re.compile(
-    r"(?:^|[/:])(?:MEMORY|CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md$|^/memories(?:/|$)"
+    r"(?:^|[/:])(?:MEMORY|CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md$|^/(?:memories|mnt/memory)(?:/|$)"
     r"|/projects/[^/]++/memory(?:/|$)|/\.(?:codex/memories|dreamwell|claude/(?:rules|agent-memory))(?:/|$)"
 )
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)

@@ -9,7 +9,17 @@ import msgspec
 
 from dreamwell.errors import BadInput
 from dreamwell.sessions.files import MAX_LINES, Source
-from dreamwell.sessions.readers import claude_code, codex, gemini, mini_swe_agent, openhands, pi, plain
+from dreamwell.sessions.readers import (
+    archived,
+    claude_code,
+    codex,
+    gemini,
+    managed_agents,
+    mini_swe_agent,
+    openhands,
+    pi,
+    plain,
+)
 from dreamwell.sessions.reading import Problems, Reading, Record, State, label
 
 READERS = {
@@ -19,6 +29,8 @@ READERS = {
     "gemini": gemini,
     "openhands": openhands,
     "mini-swe-agent": mini_swe_agent,
+    "managed-agents": managed_agents,
+    "dreamwell": archived,
     "plain": plain,
 }
 MAX_DAMAGED = 10_000

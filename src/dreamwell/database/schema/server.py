@@ -138,15 +138,22 @@ remotes = Table(
     store_column(primary_key=True),
     Column("url", String, nullable=False),
     Column("remote", String, nullable=False),
+    # The store whose sessions go up too, since a folder need not be its project's own.
+    Column("project", String),
     # The remote store's count of erasures that this copy has caught up with.
     Column("erasures", Integer, nullable=False),
 )
 
-# Each note's hash when both sides last had the same.
+# Each note as the server had it at the last sync, against which edits on both sides are merged.
 synced_notes = Table(
     "synced_notes",
     metadata,
     store_column(primary_key=True),
     Column("path", String, primary_key=True),
     Column("hash", String, nullable=False),
+    Column("text", Text, info=FREE_TEXT),
+)
+
+synced_sessions = Table(
+    "synced_sessions", metadata, store_column(primary_key=True), Column("revision", String, primary_key=True)
 )
