@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 from sqlalchemy import func, select
 from starlette.exceptions import HTTPException
+from starlette.responses import RedirectResponse
 
 from dreamwell import __version__
 from dreamwell.database.connection import Database
@@ -17,7 +18,8 @@ from dreamwell.database.schema.server import dream_jobs, fleet_workers
 from dreamwell.database.schema.tasks import calls
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.server.audit import Audit
-from dreamwell.server.door import UPLOADS, Door, Refusal
+from dreamwell.server.door import PAGES, UPLOADS, Door, Refusal
+from dreamwell.server.pages import keyed_pages
 from dreamwell.server.rounds import drop_erased_indexes
 from dreamwell.server.routes import dreams, memories, record, reviews, stores, tools
 from dreamwell.server.routes.parts import Caller
@@ -54,6 +56,8 @@ def create_app(database: Database) -> FastAPI:
     for module in (memories, stores, dreams, reviews, record):
         module.route.add_to(app)
     app.router.add_route(tools.PATH, mcp, ["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    app.router.add_route(PAGES, lambda request: RedirectResponse(f"{PAGES}/"), include_in_schema=False)
+    app.mount(PAGES, keyed_pages(database, audit))
     _add_watching(app, database, registry)
     _describe(app.openapi())
     return app

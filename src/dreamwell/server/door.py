@@ -26,6 +26,8 @@ MAX_NESTING = 32
 UPLOADS = "/v1/transcripts"
 OPEN = ("/health",)
 """The paths that need no key."""
+PAGES = "/review"
+"""The pages under this path ask for a key themselves, as a browser needs."""
 
 _KINDS: list[tuple[type[Exception], int, str]] = [
     (BadInput, 400, "invalid_request_error"),
@@ -83,7 +85,7 @@ class Door:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in OPEN:
+        if scope["type"] != "http" or scope["path"] in OPEN or f"{scope['path']}/".startswith(f"{PAGES}/"):
             return await self._app(scope, receive, send)
         id, started, status = f"req_{secrets.token_hex(12)}", time.perf_counter(), 0
 

@@ -1,14 +1,17 @@
 """Who is looking, and what they may see. A page gets its store from here and from nowhere else."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 from urllib.parse import quote, urlencode
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, DreamwellError, NotFound
 from dreamwell.notes.stores import Store, get_store, list_stores
 from dreamwell.settings import load_settings
+
+Right = Literal["read", "review", "write"]
 
 
 class Forbidden(DreamwellError):
@@ -17,18 +20,18 @@ class Forbidden(DreamwellError):
 
 @dataclass(frozen=True)
 class Access:
-    name: str
-    """The author of the versions that this visitor restores."""
-    may_read: Callable[[str], bool]
-    """Given a store's id."""
-    may_review: Callable[[str], bool]
+    may: Callable[[Right, str], bool]
+    """Given a store's id. Deciding on changes takes `review`, and restoring a version takes `write`."""
+    name: str = ""
+    """What history calls this visitor."""
     host_files: bool = False
     """Whether files outside the stores are theirs too: instruction files, and the documents of a wiki."""
-    on_action: Callable[[str, str, str], object] = lambda action, store, target: None
-    """Is told what they have changed."""
+    record: Callable[[str, str, int], object] = lambda action, store, status: None
+    """Is told of each store that a request has used."""
 
 
-OWNER = Access("restore", lambda store: True, lambda store: True, host_files=True)
+OWNER = Access(lambda right, store: True, host_files=True)
+NOBODY = Access(lambda right, store: False)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Visit:
     fields: Mapping[str, str]
     """From the path, the query and the form."""
     can_sign_out: bool = False
+    used: set[str] = field(default_factory=set)
+    """The stores that it has opened."""
 
     @cached_property
     def store(self) -> Store:
@@ -49,21 +54,27 @@ class Visit:
 
     @cached_property
     def stores(self) -> list[Store]:
-        return [store for store in list_stores(self.database) if self.access.may_read(store.id)]
+        return [store for store in list_stores(self.database) if self.access.may("read", store.id)]
 
     @cached_property
     def secret_patterns(self) -> tuple[str, ...]:
         return load_settings(self.database.home).redact
 
+    @property
+    def is_admitted(self) -> bool:
+        return self.access is not NOBODY
+
     def readable(self, id: str) -> Store:
         """A store that may not be read looks like one that does not exist."""
-        if not self.access.may_read(id):
+        if not self.access.may("read", id):
             raise NotFound(f"there is no store {id}")
-        return get_store(self.database, id)
+        store = get_store(self.database, id)
+        self.used.add(store.id)
+        return store
 
-    def check_review(self, store: Store) -> None:
-        if not self.access.may_review(store.id):
-            raise Forbidden(f"this key may read {store.name}, but not change it")
+    def need(self, right: Right, store: Store) -> None:
+        if not self.access.may(right, store.id):
+            raise Forbidden(f"that takes the {right} right on {store.name}, which must not be archived")
 
     def text(self, name: str) -> str:
         return self.fields.get(name, "")

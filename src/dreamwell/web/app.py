@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
 from dreamwell.web import dreams, notes, questions, transcripts
-from dreamwell.web.access import Access, Forbidden, Visit
+from dreamwell.web.access import NOBODY, Access, Forbidden, Visit
 from dreamwell.web.rendering import STATIC, page
 
 View = Callable[[Visit], Response]
@@ -23,7 +23,6 @@ Keys = Callable[[str], Access | None]
 
 _COOKIE = "dreamwell_key"
 _FORM_BYTES = 1 << 20
-_NOBODY = Access("", lambda store: False, lambda store: False)
 _STATUSES = {NotFound: 404, Forbidden: 403, Conflict: 409, BadInput: 400}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; font-src 'self'; "
@@ -80,25 +79,38 @@ def pages(database: Database, access: Access | Keys) -> Starlette:
 def _answer(database: Database, access: Access | Keys, view: View, request: Request, body: bytes) -> Response:
     form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
     fields = {**request.query_params, **form, **request.path_params}
-    visit = Visit(database, _NOBODY, request.scope.get("root_path", ""), fields)
+    visit = Visit(database, NOBODY, request.scope.get("root_path", ""), fields)
     try:
         if any("\0" in value for value in fields.values()):
-            raise BadInput("the address or the form holds a null character")
+            raise BadInput("the address or the form holds a NUL character")
         if request.method == "POST" and _is_cross_site(request):
             raise Forbidden("this was sent from another site, so nothing was done")
         if isinstance(access, Access):
-            return view(visit := replace(visit, access=access))
-        if request.method == "POST" and "key" in form:
+            visit = replace(visit, access=access)
+        elif request.method == "POST" and "key" in form:
             return _sign_in(visit, access, request, form["key"].strip())
-        bearer = request.headers.get("authorization", "").partition(" ")[2]
-        key = request.headers.get("x-api-key") or bearer or request.cookies.get(_COOKIE)
-        if not (key and (granted := access(key))):
+        elif (key := _key_in(request)) and (granted := access(key)):
+            visit = replace(visit, access=granted, can_sign_out=True)
+        else:
             back = request.url.path + f"?{request.url.query}" * bool(request.url.query)
             return page(visit, "sign_in.html", 401, wrong=False, back=back)
-        return view(visit := replace(visit, access=granted, can_sign_out=True))
+        response = view(visit)
     except (DreamwellError, OSError) as error:
         status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-        return page(visit, "error.html", status, message=str(error), code=status)
+        # A fault's own words can name the database's address.
+        message = str(error) if status < 500 or visit.access.host_files else "the server could not do this"
+        response = page(visit, "error.html", status, message=message, code=status)
+    decision = form.get("action") if view is dreams.decide else None
+    for store in visit.used:
+        name = decision if decision in dreams.DECISIONS else view.__name__
+        visit.access.record(f"page_{name}", store, response.status_code)
+    return response
+
+
+def _key_in(request: Request) -> str:
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    given = request.headers.get("x-api-key") or bearer * (scheme.lower() == "bearer")
+    return given or request.cookies.get(_COOKIE, "")
 
 
 def _is_cross_site(request: Request) -> bool:

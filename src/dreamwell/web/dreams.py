@@ -32,6 +32,7 @@ from dreamwell.web.rendering import count, page
 from dreamwell.web.text import file_name, safe_lines
 
 PER_PAGE = 50
+DECISIONS = ("accept", "reject", "undo")
 _QUIET_SECONDS = 300
 _OBJECTS = {"add": "note", "link": "link", "merge": "duplicate", "move": "passage"}
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
@@ -75,10 +76,12 @@ def show_dream(visit: Visit) -> Response:
 
 def decide(visit: Visit) -> Response:
     dream, store = _find(visit)
-    visit.check_review(store)
+    visit.need("review", store)
     database, action, number = visit.database, visit.text("action"), visit.number("change")
     numbers = [number] if visit.text("change") else None
-    if action not in ("accept", "reject", "undo") or (action == "reject" and not numbers):
+    if dream.status in ("running", "waiting"):
+        raise BadInput(f"dream {short_id(dream.id)} has not ended")
+    if action not in DECISIONS or (action == "reject" and not numbers):
         raise BadInput("a decision is to accept, to undo, or to reject one change")
     edits = (edit for each in dream.changes if number in (0, each.number) for edit in each.edits)
     if not visit.access.host_files and any(PurePath(path).is_absolute() for path in touched(edits)):
@@ -87,15 +90,14 @@ def decide(visit: Visit) -> Response:
         with _deciding:
             if action == "accept":
                 texts = {number: visit.text("text")} if "text" in visit.fields else None
-                outcome = review.accept(database, dream.id, numbers, texts=texts)
+                outcome = review.accept(database, dream.id, numbers, texts=texts, by=visit.access.name)
             elif action == "reject":
                 outcome = review.reject(database, dream.id, [number])
             else:
-                outcome = review.undo(database, dream.id, numbers)
+                outcome = review.undo(database, dream.id, numbers, by=visit.access.name)
     except BadInput as error:
         said = f"{str(error)[0].upper()}{str(error)[1:]}."
         return _page(visit, load_dream(database, dream.id), store, 400, {number: said}, [said])
-    visit.access.on_action(action, store.id, dream.id)
     stale = {
         each.number: f"Stale: {file_name(each.path)} has been edited since, and was left alone. "
         + ("The next dream looks again." if action == "accept" else "Its history has every version.")
@@ -138,7 +140,7 @@ def dream_values(database: Database, dream: Dream, changes: Sequence[Change]) ->
 
 
 def _find(visit: Visit) -> tuple[Dream, Store]:
-    """Among the visitor's own, so that no error tells of anyone else's."""
+    """No error tells whether someone else has such a dream."""
     wanted = short_id(visit.text("dream"))
     if len(wanted) == 8:
         try:
@@ -185,7 +187,7 @@ def _page(
         per_page=PER_PAGE,
         problems=problems or {},
         notices=notices,
-        may_review=visit.access.may_review(store.id),
+        may_review=visit.access.may("review", store.id),
         others=list_dreams(database, store.id, 20),
         **dream_values(database, dream, dream.changes[(number - 1) * PER_PAGE : number * PER_PAGE]),
     )

@@ -33,8 +33,9 @@ class LinkMap:
     radius: int
     reach: int
     groups: list[list[str]]
-    """Every page, each group led by its hub."""
+    """Every linked page, each group led by its hub."""
     alone: list[str]
+    """These have no link to draw, and stay off the ring."""
     hidden_index: str
     """The index, where its links are left out since they would bury the rest."""
 
@@ -48,17 +49,16 @@ def draw(links: Mapping[str, Set[str]], titles: Mapping[str, str], index: str | 
             near[target].add(path)
     groups = _groups(near, titles)
     alone = sorted((path for path in near if not near[path]), key=lambda path: titles[path].casefold())
-    drawn = set(sorted(near, key=lambda path: -len(near[path]))[:_MOST])
-    arcs = [arc for group in (*groups, alone) if (arc := [path for path in group if path in drawn])]
+    drawn = set(sorted(near.keys() - alone, key=lambda path: (-len(near[path]), path))[:_MOST])
+    arcs = [arc for group in groups if (arc := [path for path in group if path in drawn])]
     gap = 1 if len(arcs) <= 40 else 0.3
     slots = len(drawn) + gap * len(arcs)
-    radius = max(150, round(slots * _PITCH / math.tau))
+    radius = max(120 + 2 * min(len(drawn), 60), round(slots * _PITCH / math.tau))
     nodes: list[Node] = []
     for number, arc in enumerate(arcs):
         for path in arc:
             angle = round(360 * (len(nodes) + gap * number) / slots - 90 + 180 / slots, 2)
-            colour = number % _COLOURS + 1 if near[path] else 0
-            is_hub = bool(near[path]) and path == arc[0]
+            colour, is_hub = number % _COLOURS + 1, path == arc[0]
             nodes.append(Node(path, _shortened(titles[path]), angle, colour, is_hub, len(near[path])))
     places = {node.path: place for place, node in enumerate(nodes)}
     edges = [

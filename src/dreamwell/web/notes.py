@@ -70,7 +70,6 @@ def show_note(visit: Visit) -> Response:
         front_matter=parse_front_matter(lines),
         body=document(lines, address, margin),
         accounts=known,
-        versions=versions,
         source=note.front_matter.get("source", "") if is_wiki else "",
         backlinks={
             other: title(each)
@@ -105,21 +104,22 @@ def show_history(visit: Visit) -> Response:
         chosen=chosen,
         rows=rows,
         current={each: note.hash for each, note in found.notes.items()},
-        may_review=visit.access.may_review(store.id),
+        may_restore=visit.access.may("write", store.id),
     )
 
 
 def restore(visit: Visit) -> Response:
-    visit.check_review(visit.store)
-    restored = history.restore(visit.database, visit.store, _version(visit).id, visit.access.name)
+    visit.need("write", visit.store)
+    restored = history.restore(
+        visit.database, visit.store, _version(visit).id, visit.access.name or "restore"
+    )
     refresh(visit.database, visit.store)
-    visit.access.on_action("restore", visit.store.id, restored.id)
     return RedirectResponse(visit.within(visit.store, "history", path=restored.path), 303)
 
 
 def show_briefing(visit: Visit) -> Response:
     database, store = visit.database, visit.store
-    if not all(visit.access.may_read(layer.store.id) for layer in layers_of(database, store)):
+    if not all(visit.access.may("read", layer.store.id) for layer in layers_of(database, store)):
         raise Forbidden("this briefing draws on another store as well, which this key may not read")
     project = identify(str(store.root)) if store.root else None
     briefing = brief(

@@ -40,6 +40,7 @@ def show_search(visit: Visit) -> Response:
     }
     if "documents" in wanted and visit.access.host_files:
         found["documents"] = _documents(visit, stores, query, limit)
+    visit.used.update(each.id for each in stores)
     holders = {each.id for each, _ in found.get("sessions", ())}
     return page(
         visit,

@@ -48,9 +48,9 @@ def file_name(path: str) -> str:
     return PurePath(path).name if PurePath(path).is_absolute() else path
 
 
-def phrase(text: str) -> Markup:
-    """With its code spans set as code, and no other Markdown."""
-    return Markup(_parser("zero").renderInline(text))
+def phrase(text: str, emphasis: bool = False) -> Markup:
+    """With its code spans set as code. Outside a note, an asterisk is more often a glob than emphasis."""
+    return Markup(_inline_parser(emphasis).renderInline(text))
 
 
 def marked(text: str, spans: Iterable[Span]) -> Markup:
@@ -84,7 +84,7 @@ def document(
     """A note. `margin` has HTML to set beside the block that starts on each line."""
     skipped = front_matter_length(lines)
     source = "\n" * skipped + "\n".join(lines[skipped:]).replace("\r", " ")
-    parser, waiting = _parser("commonmark"), dict(margin)
+    parser, waiting = _parser(), dict(margin)
     tokens: list[Token] = []
     row = ""
     for token in parser.parse(source):
@@ -143,11 +143,14 @@ def _wiki_link(state: StateInline, silent: bool) -> bool:
 
 
 @cache
-def _parser(preset: str) -> MarkdownIt:
-    if preset == "zero":
-        return MarkdownIt("zero").enable("backticks")
+def _inline_parser(emphasis: bool) -> MarkdownIt:
+    return MarkdownIt("zero").enable(["backticks", "emphasis"] if emphasis else "backticks")
+
+
+@cache
+def _parser() -> MarkdownIt:
     options: dict[str, Any] = {"html": False, "maxNesting": 100}
     # A link's definition would vanish from the page, and the agent reads it all the same.
-    parser = MarkdownIt(preset, options).enable(["table", "strikethrough"]).disable("reference")
+    parser = MarkdownIt("commonmark", options).enable(["table", "strikethrough"]).disable("reference")
     parser.inline.ruler.before("link", "wiki_link", _wiki_link)
     return parser

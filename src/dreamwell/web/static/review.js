@@ -112,6 +112,7 @@ const keys = {
 
 document.addEventListener("keydown", (event) => {
   const editor = event.target.closest(".edit[open]");
+  if (event.key === "Escape" && !sheet.open) one(".claim[open]")?.removeAttribute("open");
   if (editor && event.key === "Escape") {
     editor.open = false;
     return select(editor.closest(".change"));
@@ -139,7 +140,7 @@ document.addEventListener("click", (event) => {
     event.preventDefault();
     openSheet(link);
   } else if (event.target === sheet) sheet.close();
-  else if (!sheet.open && !event.target.closest(".claim")) one(".claim[open]")?.removeAttribute("open");
+  else if (!sheet.open && !event.target.closest(".claim, .standing")) one(".claim[open]")?.removeAttribute("open");
 });
 
 document.addEventListener("focusin", (event) => select(event.target.closest(".change"), { move: false }));
@@ -171,16 +172,21 @@ function traceLinks(map) {
     for (const [edge, ends] of edges) {
       if (ends.includes(node)) for (const each of [edge, ...ends]) each.classList.add("near");
     }
-    one("#map-caption").textContent = node ? `${node.getAttribute("aria-label")} · ${node.dataset.links}` : "";
+    one("#map-caption").textContent = node?.dataset.caption ?? "";
   };
   for (const type of ["pointerover", "focusin"]) {
     document.addEventListener(type, (event) => trace(event.target.closest(".node")));
   }
 }
 
-const target = document.getElementById(location.hash.slice(1));
-if (target?.matches(".claim")) target.open = true;
-select(target?.closest(".change") ?? one(".change.open") ?? one(".change"), { move: false });
+function arrive() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (target?.matches(".claim")) target.open = true;
+  select(target?.closest(".change") ?? current ?? one(".change.open") ?? one(".change"), { move: false });
+}
+
+addEventListener("hashchange", arrive);
+arrive();
 const shelved = one(".shelf [aria-current]");
 if (shelved) one(".shelf").scrollTop = shelved.offsetTop - innerHeight / 2;
 if (one("[data-poll]")) setTimeout(follow, 1000);
