@@ -128,6 +128,8 @@ def request_of(database: Database, dream: Dream) -> Request | None:
 
 def _checked(database: Database, request: Request) -> Request:
     sources, out = request.sources.resolve(), request.out.resolve()
+    if request.share is not None and not 0 < request.share <= 1:
+        raise BadInput(f"the size is a share of the sources, above 0 and at most 1, not {request.share}")
     if not sources.is_dir():
         raise BadInput(f"there is no folder {request.sources}")
     if sources.is_relative_to(out):
@@ -252,6 +254,8 @@ def _assemble(dream: Dream, draft: Draft, request: Request, figures: Figures) ->
     remarks = list(draft.remarks)
     if not draft.pages and draft.sources.documents:
         remarks.append("No document has a page: nothing matches the focus, or --size leaves no room.")
+    if not draft.log.share and figures.source_size / 5 < figures.size <= draft.budget:
+        remarks.append("No wiki fits in a fifth of so little. Reading the sources is as quick.")
     if figures.size > draft.budget:
         remarks.append(
             "The wiki is over its budget: its index, its log and the pages that people edited take more."

@@ -139,13 +139,19 @@ def _copied(path: str, text: str, sources: Sources) -> Iterator[Fault]:
     if seal_of(text) and "source" not in fields:
         return
     runs = _runs(body)
-    for source in [str(fields["source"])] if fields.get("source") else sources.find(body[:5000], 3):
+    for source in [named] if (named := _source_of(text, sources)) else sources.find(body[:5000], 3):
         whole = sources.text(source) or ""
         own = _runs(whole) if len(whole) < 5 * len(body) else set()
         share = len(own & runs) / len(own) if own else 0
         if share > _COPY and share * len("".join(whole.split())) > 1.2 * SHORT_DOCUMENT:
             yield Fault(path, 1, f"holds {share:.0%} of {source}")
             return
+
+
+def _source_of(text: str, sources: Sources) -> str:
+    """On other people's pages, `source` may be a web address or anything else."""
+    source = str(opened(text)[0].get("source", ""))
+    return source if seal_of(text) or source in sources.documents else ""
 
 
 def _runs(text: str) -> set[tuple[str, ...]]:
@@ -164,7 +170,7 @@ class _Quotes:
     def faults(self, path: str) -> Iterator[Fault | None]:
         """One result for each quote of the page."""
         text = self._pages[path]
-        lines, own = text.split("\n"), opened(text)[0].get("source")
+        lines, own = text.split("\n"), _source_of(text, self._sources)
         cited: dict[Evidence, list[int]] = {}
         for block in (block for block in walk_blocks(parse_blocks(text)) if block.type == "blockquote"):
             body = [
@@ -178,7 +184,7 @@ class _Quotes:
             above = lines[block.start - 2] if block.start > 1 else ""
             # Only a page of our own is known to have its citations above its quotes.
             near = [above] if seal_of(text) else [*credit, *lines[block.end : block.end + 2], above]
-            named = [source for line in near for source in self._named(path, line)] + [str(own)] * bool(own)
+            named = [source for line in near for source in self._named(path, line)] + [own] * bool(own)
             line = (
                 _LINE.search(re.sub(r"\]\([^()]*+\)", "", above).rpartition("]")[2])
                 if seal_of(text)

@@ -87,7 +87,7 @@ def date_of(path: str, text: str) -> str:
 
 
 def names_in(text: str) -> tuple[str, ...]:
-    """The names that its first pages use most. One word is a name only if it is never written in lower case."""
+    """The names that its first pages use most. A single word is one only if it is never in lower case."""
     text = text[:60_000]
     words = set(re.findall(r"\w+", text))
     counts: Counter[str] = Counter()
