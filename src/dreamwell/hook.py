@@ -5,6 +5,7 @@ It reads what `dream.upkeep` prepared, and imports only modules that keep to the
 """
 # ruff: noqa: PTH113, PTH118
 
+import gc
 import json
 import os
 import sys
@@ -24,7 +25,6 @@ from dreamwell.recall.prepared import (
     store_file,
     traps_with,
 )
-from dreamwell.triggers import SHELL, Trigger, bare, call_features, explains, foresees, signature
 
 _USAGE = """usage: dreamwell-hook [claude-code|codex] [--stop-traps] [--home DIR] < hook.json
 Agents run this; `dreamwell install` sets that up."""
@@ -44,6 +44,7 @@ class _Call(NamedTuple):
 
 
 def main() -> None:
+    gc.disable()
     try:
         if "--help" in sys.argv or "-h" in sys.argv or sys.stdin.isatty():
             print(_USAGE)
@@ -100,6 +101,8 @@ def _briefing(call: _Call) -> dict[str, str]:
 
 
 def _hint(call: _Call) -> dict[str, str]:
+    from dreamwell.triggers import Trigger, bare, explains, signature
+
     tool, text = _tool_call(call.payload)
     output = call.payload.get("error") or call.payload.get("tool_response")
     # Only Claude Code says which calls failed, and a pipe or a list hides a failure even from it.
@@ -113,18 +116,22 @@ def _hint(call: _Call) -> dict[str, str]:
         signatures.update(() if signatures else (signature(bare(line)) for line in _ends(output)))
         return signatures
 
-    found = [entry for trigger, entry in _traps(call, keys) if explains(trigger, tool, signatures)]
+    found = [entry for trigger, entry in _traps(call, keys) if explains(Trigger(*trigger), tool, signatures)]
     lines = list(dict.fromkeys(entry.text for entry in found))[:_MAX_HINTS]
     return {"additionalContext": marked("\n".join(["This failure is known:", *lines]))} if lines else {}
 
 
 def _stop(call: _Call) -> dict[str, str]:
+    from dreamwell.triggers import Trigger, call_features, foresees
+
     tool, text = _tool_call(call.payload)
     steps = call_features(tool, text)
     lines = [
         entry.text
         for trigger, entry in _traps(call, lambda: {feature for step in steps for feature in step})
-        if entry.section == "confirmed" and foresees(trigger, tool, steps) and _is_first(call, entry.words)
+        if entry.section == "confirmed"
+        and foresees(Trigger(*trigger), tool, steps)
+        and _is_first(call, entry.words)
     ]
     if not lines:
         return {}
@@ -136,16 +143,18 @@ def _stop(call: _Call) -> dict[str, str]:
     return {"permissionDecision": "deny", "permissionDecisionReason": marked("\n".join(reason))}
 
 
-def _traps(call: _Call, keys: Callable[[], Iterable[str]]) -> Iterator[tuple[Trigger, Entry]]:
+def _traps(call: _Call, keys: Callable[[], Iterable[str]]) -> Iterator[tuple[list[Any], Entry]]:
     """The keys take longer to work out than all the rest, so a store without traps does not ask for them."""
     for _, store in call.prepared["layers"]:
         if os.path.isfile(path := store_file(call.home, store, "traps")):
             for trap, entry in traps_with(path, keys()):
                 if holds_on(call.project.branch, entry.branches) and len(entry.text) <= _MAX_HINT:
-                    yield Trigger(*trap["trigger"]), entry
+                    yield trap["trigger"], entry
 
 
 def _tool_call(payload: dict[str, Any]) -> tuple[str, str]:
+    from dreamwell.triggers import SHELL
+
     tool, given = str(payload.get("tool_name")), payload.get("tool_input")
     if tool in _SHELLS and isinstance(given, dict):
         return SHELL, " ".join(_strings(given.get("command") or given.get("cmd")))

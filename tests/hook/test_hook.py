@@ -306,7 +306,7 @@ def test_the_hook_imports_only_the_standard_library():
     code = (
         "import sys; before = set(sys.modules)\n"
         "import dreamwell.hook, dreamwell.recall.queue, dreamwell.recall.loaded\n"
-        "import dreamwell.redaction, dreamwell.notes.index\n"
+        "import dreamwell.triggers, dreamwell.redaction, dreamwell.notes.index\n"
         "print(*{name.partition('.')[0] for name in sys.modules.keys() - before})"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

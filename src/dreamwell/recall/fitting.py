@@ -20,7 +20,7 @@ _SECTIONS = {
     "confirmed": ("Confirmed", "confirmed claims", 0.45),
     "skill": ("Skills (read the file before you use one)", "skills", 0.1),
     "index": ("Index (unconfirmed, unless its note says otherwise)", "lines of the index", 0.25),
-    "unconfirmed": ("Unconfirmed (test before you rely on it)", "unconfirmed claims", 0.0),
+    "unconfirmed": ("Unconfirmed (no session has borne it out yet)", "unconfirmed claims", 0.0),
     "note": ("Other notes (unconfirmed)", "other notes", 0.0),
 }
 

@@ -12,7 +12,7 @@ _PURPOSE = (
 )
 _STEPS = """
 1. Before you act, read the notes that bear on the task, and search memory when you meet an error.
-2. Follow what is confirmed. Treat anything else as a guess, and test it before you rely on it.
+2. Follow what is confirmed and what people asked for. Treat the rest as a guess, and test it first.
 3. When something fails, do not repeat it. Guess at the cause, run one test, and see what happens.
 4. Write a rule only after its test has passed, with the command and its result. Mark a guess as unconfirmed.
 5. Correct a wrong note where it stands. Do not add a second note on the same subject.
