@@ -18,7 +18,7 @@ def content_hash(data: bytes) -> str:
 
 
 def put_blobs(connection: Connection, contents: Iterable[bytes]) -> list[str]:
-    rows = [{"hash": content_hash(data), "data": zstandard.compress(data, 1)} for data in contents]
+    rows = [{"hash": content_hash(data), "data": pack(data)} for data in contents]
     if rows:
         # An update that changes nothing still locks the row, which keeps `drop_unused_blobs` off it.
         statement = upsert(connection, blobs).on_conflict_do_update(
@@ -32,18 +32,23 @@ def put_blob(connection: Connection, data: bytes) -> str:
     return put_blobs(connection, [data])[0]
 
 
+def pack(data: bytes) -> bytes:
+    """With a checksum, so that damage is never read as other content."""
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+
+
 def unpack(stored: bytes) -> bytes:
     """The content of a `blobs.data` value."""
     try:
         return zstandard.decompress(stored)
     except zstandard.ZstdError as error:
-        raise DreamwellError(f"stored content is damaged: {error}") from error
+        raise DreamwellError(f"stored content is damaged ({error}); run `dreamwell doctor`") from error
 
 
 def get_blob(connection: Connection, hash: str) -> bytes:
     stored = connection.execute(select(blobs.c.data).where(blobs.c.hash == hash)).scalar()
     if stored is None:
-        raise DreamwellError(f"stored content {hash[:12]} is missing")
+        raise DreamwellError(f"stored content {hash[:12]} is missing; run `dreamwell doctor`")
     return unpack(stored)
 
 

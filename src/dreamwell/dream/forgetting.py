@@ -7,6 +7,7 @@ repeating it.
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 
 import msgspec
@@ -21,13 +22,13 @@ from dreamwell.dream.journal import decide, decided_changes, list_dreams, load_d
 from dreamwell.dream.output import outputs_folder
 from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.report import Change, Dream
-from dreamwell.errors import BadInput
+from dreamwell.dream.spellings import all_versions, other_spellings, remnants
 from dreamwell.home import prepared_folder
 from dreamwell.notes import erasure
-from dreamwell.notes.history import Version, history, redact_version, version_content
-from dreamwell.notes.note import Note
+from dreamwell.notes.history import Version, history, redact_version
 from dreamwell.notes.store import scan
 from dreamwell.notes.stores import Store, store_of_folder
+from dreamwell.recall.layers import scratchpads
 from dreamwell.search.entries import drop_index
 from dreamwell.sessions import archive
 from dreamwell.tasks.ledger import erase_answers
@@ -56,41 +57,47 @@ class Receipt:
     notes: tuple[str, ...]
     dreams: int
     claims: tuple[Resting, ...] = ()
+    scratch_notes: int = 0
+    """Notes in its scratchpads, whose names are their owners' business."""
+    similar: tuple[str, ...] = ()
+    """One place for each spelling that differs from the text in capitals or gaps alone. These stay."""
 
     @property
     def is_empty(self) -> bool:
-        return not (self.sessions or self.notes or self.dreams)
+        return not (self.sessions or self.notes or self.dreams or self.scratch_notes or self.similar)
 
 
 def forget_text(database: Database, store: Store, text: str, *, preview: bool = False) -> Receipt:
+    """The match is exact. The receipt says where other spellings of it stay."""
     events = set(archive.erase_text(database, store.id, text, dry_run=True))
     places = erasure.erase_text(database, store, text, dry_run=True)
+    resting = list(_resting(database, store, lambda session, line: (session, line) in events))
+    texts = [text, *remnants(database, store, text)]
+    similar = other_spellings(database, store, text, texts[1:])
+    pads = [forget_text(database, pad, text, preview=preview) for pad in scratchpads(database, store)]
 
-    def gone(session: str, line: int) -> bool:
-        return (session, line) in events
+    def hidden(shown: str) -> str:
+        return reduce(lambda rest, each: rest.replace(each, erasure.FORGOTTEN), texts, shown)
 
     receipt = Receipt(
         store.name,
         not preview,
         len({session for session, _ in events}),
         len(events),
-        tuple(sorted({place.path.replace(text, erasure.FORGOTTEN) for place in places})),
+        tuple(sorted({hidden(place.path) for place in places})),
         sum(_holds(dream, [text]) for dream in _dreams(database, store)),
-        tuple(
-            replace(
-                each,
-                path=each.path.replace(text, erasure.FORGOTTEN),
-                text=each.text.replace(text, erasure.FORGOTTEN),
-            )
-            for each in _resting(database, store, gone)
-        ),
+        tuple(Resting(hidden(each.path), each.line, hidden(each.text)) for each in resting),
+        sum(len(pad.notes) for pad in pads),
+        (*similar.values(), *("a scratchpad" for pad in pads for _ in pad.similar)),
     )
     if not preview:
         archive.erase_text(database, store.id, text)
         try:
-            erasure.erase_text(database, store, text)
+            # The text goes last: once it is gone, a repeat could not find what was made of it.
+            for each in (*texts[1:], text):
+                erasure.erase_text(database, store, each)
         finally:
-            _erase_derived(database, store, [text], lambda session, line: False)
+            _erase_derived(database, store, texts, lambda session, line: False)
     return receipt
 
 
@@ -104,7 +111,8 @@ def forget_sessions(database: Database, store: Store, ids: list[str], *, preview
     def gone(session: str, line: int) -> bool:
         return session in doomed
 
-    quotes = _quotes(database, store, gone)
+    quotes = _quotes(database, store, store, gone)
+    pads = {pad: _quotes(database, store, pad, gone) for pad in scratchpads(database, store)}
     receipt = Receipt(
         store.name,
         not preview,
@@ -113,11 +121,13 @@ def forget_sessions(database: Database, store: Store, ids: list[str], *, preview
         tuple(sorted(set(quotes.values()))),
         sum(not doomed.keys().isdisjoint(dream.inputs.sessions) for dream in _dreams(database, store)),
         tuple(_resting(database, store, gone)),
+        sum(len(set(held.values())) for held in pads.values()),
     )
     if not preview:
-        for quote in quotes:
-            erasure.erase_text(database, store, quote)
-        _erase_derived(database, store, list(quotes), gone)
+        for holder, held in {**pads, store: quotes}.items():
+            for quote in held:
+                erasure.erase_text(database, holder, quote)
+            _erase_derived(database, holder, list(held), gone)
         archive.delete_sessions(database, store.id, ids)
         _raise_erasures(database, store)
     return receipt
@@ -131,6 +141,7 @@ def forget_store(database: Database, store: Store, *, preview: bool = False, dro
     sessions = archive.list_sessions(database, store.id)
     paths = {version.path for version in history(database, store) if version.path}
     dreams = list(_dreams(database, store))
+    pads = [forget_store(database, pad, preview=preview, drop=drop) for pad in scratchpads(database, store)]
     receipt = Receipt(
         store.name,
         not preview,
@@ -138,6 +149,7 @@ def forget_store(database: Database, store: Store, *, preview: bool = False, dro
         sum(each.events for each in sessions),
         tuple(sorted(paths)),
         len(dreams),
+        scratch_notes=sum(len(pad.notes) for pad in pads),
     )
     if not preview:
         _erase_files(database, store, dreams, lambda file: True)
@@ -197,20 +209,16 @@ def _resting(database: Database, store: Store, gone: _Gone) -> Iterator[Resting]
                 yield Resting(path, claim.start, claim.text)
 
 
-def _quotes(database: Database, store: Store, gone: _Gone) -> dict[str, str]:
-    """Each citation with its quote, as any version of a note spells it, and that note's path."""
+def _quotes(database: Database, store: Store, holder: Store, gone: _Gone) -> dict[str, str]:
+    """Each citation with its quote, as any version of a note in `holder` spells it, and that note's path."""
     cited = _cited(database, store, gone)
-    scan(database, store)
+    scan(database, holder)
     found = {}
-    for version in {each.hash: each for each in history(database, store) if each.hash}.values():
-        note = Note(version.path, version_content(database, store, version.id) or b"")
-        try:
-            citations = [each for claim in note.claims for each in claim.evidence]
-        except BadInput:
-            continue
+    for note in all_versions(database, holder):
+        citations = [each for claim in note.claims for each in claim.evidence]
         for each in (each for each in citations if each.quote and cited(each.session, each.line)):
             whole = f'{each.session}:{each.line} "{each.quote}"'
-            found[whole if whole in note.text else each.quote] = version.path
+            found[whole if whole in note.text else each.quote] = note.path
     return found
 
 
@@ -225,9 +233,7 @@ def _erase_derived(database: Database, store: Store, texts: list[str], gone: _Go
         return not _holds(item, texts) and not any(gone(each.session, each.line) for each in evidence)
 
     dreams = list(_dreams(database, store))
-    _erase_files(
-        database, store, dreams, lambda file: any(text.encode() in file.read_bytes() for text in texts)
-    )
+    _erase_files(database, store, dreams, lambda file: any(erasure.holds(file, text) for text in texts))
     for dream in dreams:
         _erase_from_dream(database, dream, is_clean, gone)
     erase_answers(database, store.id)

@@ -9,6 +9,7 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.edits import apply_edits
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.notes.disk import make_folder
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import list_notes, read
 from dreamwell.notes.stores import Store
@@ -47,12 +48,14 @@ def write_output(database: Database, store: Store, dream: Dream, notes: Mapping[
         dream, notes
     )
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_folder(folder.parent, 0o700)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".dreamwell-") as staging:
             built = Path(staging) / "store"
             built.mkdir(mode=0o700)
             for path, note in files.items():
-                (built / path).parent.mkdir(parents=True, exist_ok=True)
+                for parent in reversed(Path(path).parents):
+                    (built / parent).mkdir(0o700, exist_ok=True)
+                (built / path).touch(0o600)
                 (built / path).write_bytes(note.data)
             if folder.parent == own:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -63,6 +63,8 @@ def of_example(database: Database, progress: Progress) -> Sources:
     bundled, notes = Path(__file__).parents[1] / "example", database.home / "example"
     if not notes.exists():
         shutil.copytree(bundled / "memory", notes, copy_function=shutil.copyfile)
+        for path in (notes, *notes.rglob("*")):
+            path.chmod(0o700 if path.is_dir() else 0o600)
     return named(database, notes, [bundled / "sessions"], [], progress)
 
 

@@ -1,5 +1,6 @@
 """Where a running dream has got to, for other processes on this host. It holds no text of anyone's."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,17 @@ class Stage:
     total: int
     time: float
     """A dream that was killed leaves its last stage behind, and this stops moving."""
+    process: int = 0
+
+    @property
+    def is_orphan(self) -> bool:
+        """Whether its process is known to have ended. On Windows, asking would end it."""
+        if self.process and os.name == "posix":
+            try:
+                os.kill(self.process, 0)
+            except OSError as error:
+                return isinstance(error, ProcessLookupError)
+        return False
 
 
 @contextmanager
@@ -31,7 +43,7 @@ def watched(home: Path, store: str, dream: str, progress: Progress) -> Iterator[
     def report(name: str, done: int, total: int) -> None:
         nonlocal last
         if name != last.name or time.time() > last.time + _EVERY_SECONDS:
-            last = Stage(dream, name, done, total, time.time())
+            last = Stage(dream, name, done, total, time.time(), os.getpid())
             with suppress(OSError):
                 file.parent.mkdir(0o700, exist_ok=True)
                 file.touch(0o600)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
@@ -20,7 +21,7 @@ from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, Conflict, DreamwellError
 from dreamwell.notes.folder import LINKED, Files, is_absolute, read_files
 from dreamwell.notes.staging import lock_file, staged_files, staging_folder, unstaged
-from dreamwell.notes.store import catch_up, read, rename, stored_notes, write
+from dreamwell.notes.store import add_stored_notes, catch_up, read, rename, write
 from dreamwell.notes.stores import Store
 from dreamwell.notes.versions import heads_of, writing
 
@@ -58,6 +59,11 @@ def erase_text(database: Database, store: Store, text: str, dry_run: bool = Fals
         if failures:
             raise DreamwellError(f"the text was erased, but it may remain in {'; '.join(failures)}")
     return sorted(places)
+
+
+def holds(file: Path, text: str) -> bool:
+    """Whether a file has the text, in any encoding."""
+    return bool(_Unwanted(text).lines(file.read_bytes()))
 
 
 def erase_notes(database: Database, store: Store) -> None:
@@ -147,7 +153,7 @@ def _current(database: Database, store: Store, dry_run: bool) -> Files:
         return catch_up(database, store, instruction_files)
     files = read_files(store, heads, instruction_files)
     if store.folder is None:
-        files.contents.update(stored_notes(database, store))
+        add_stored_notes(database, store, files)
     return files
 
 
@@ -167,7 +173,12 @@ def _rewritten(connection: Connection, store: Store, unwanted: _Unwanted) -> Ite
     """The hash of each content that holds the text, with what it is to become."""
     query = select(_columns.hash).where(_columns.store == store.id, _columns.hash.is_not(None)).distinct()
     for hash in connection.execute(query).scalars().all():
-        data = get_blob(connection, hash)
+        try:
+            data = get_blob(connection, hash)
+        except DreamwellError:
+            # What is too damaged to read may hold the text all the same.
+            yield hash, FORGOTTEN.encode()
+            continue
         if (erased := unwanted.erased(data)) != data:
             yield hash, erased
 

@@ -108,7 +108,8 @@ def unstaged(database: Database, store: Store) -> Iterator[None]:
 def write_file(database: Database, store: Store, write: Write) -> Version | None:
     """Carry out a write, under the lock. None if an outsider created or removed the file first."""
     file = locate(store, write.path)
-    disk.make_folder(file.parent)
+    mode = 0o700 if file.is_relative_to(database.home.resolve()) else 0o777
+    disk.make_folder(file.parent, mode)
     ours = staging_folder(database, store)
     name = secrets.token_hex(8)
     if _same_device(ours, file.parent):
@@ -118,7 +119,7 @@ def write_file(database: Database, store: Store, write: Write) -> Version | None
             # Two mounts of one file system have the same device number.
             if error.errno != errno.EXDEV:
                 raise
-        disk.make_folder(file.parent)
+        disk.make_folder(file.parent, mode)
     return _write(database, store, write, file.with_name(f".dreamwell-{name}"), 0)
 
 

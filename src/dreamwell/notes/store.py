@@ -14,7 +14,7 @@ from sqlalchemy import Connection, bindparam
 from dreamwell.database.blobs import content_hash, get_blob, unpack
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_heads
-from dreamwell.errors import BadInput, Conflict, NotFound
+from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
 from dreamwell.notes.folder import (
     MARKDOWN,
     MAX_NOTE_BYTES,
@@ -90,15 +90,19 @@ def catch_up(database: Database, store: Store, instruction_files: Collection[str
             files = read_files(store, heads, instruction_files)
             _record_outside_edits(database, store, heads, files.contents)
     if store.folder is None:
-        files.contents.update(stored_notes(database, store))
+        add_stored_notes(database, store, files)
     return files
 
 
-def stored_notes(database: Database, store: Store) -> dict[str, bytes]:
+def add_stored_notes(database: Database, store: Store, files: Files) -> None:
     """The current notes as the database has them, without instruction files."""
     with database.read() as connection:
         rows = connection.execute(CONTENTS, {"store": store.id}).all()
-    return {path: unpack(data) for path, data in rows if not is_absolute(path)}
+    for path, data in (row for row in rows if not is_absolute(row.path)):
+        try:
+            files.contents[path] = unpack(data)
+        except DreamwellError as error:
+            files.skipped.append(Skipped(path, str(error)))
 
 
 def list_notes(

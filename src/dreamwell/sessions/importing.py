@@ -9,6 +9,7 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,7 +25,7 @@ from dreamwell.notes.stores import Store, open_store
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.project import identify
 from dreamwell.sessions.archive import read_events
-from dreamwell.sessions.events import Session
+from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.intake import Destination, Intake, Overtaken, key
 from dreamwell.sessions.reading import Problems, Reading, State
@@ -157,6 +158,18 @@ def add_messages(database: Database, store: Store, messages: Iterable[Any], id: 
         raise BadInput("the messages hold no text")
 
     return _until_done(database, False, attempt)[0]
+
+
+def read_again(database: Database, store: str, session: str) -> Iterator[list[Event]]:
+    """The events in each file that a session was imported from, as they would be archived now."""
+    with database.read() as connection:
+        rows = connection.execute(select(session_sources).where(session_sources.c.store == store)).all()
+    for row in rows:
+        if (store, session) in msgspec.msgpack.decode(row.bookmark, type=_Bookmark).sessions:
+            path, intake = Path(row.path), Intake(database, many=False)
+            with suppress(BadInput):
+                readings = read_transcript(Source(path.name, path), Place(), _folders(database))
+                yield [event for reading in readings for event in intake.clean(store, reading.take())]
 
 
 def _encode(messages: Iterable[Any]) -> bytes:

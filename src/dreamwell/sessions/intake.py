@@ -52,6 +52,8 @@ class Intake:
         self.database, self.new_events = database, 0
         self._many = many
         self._patterns = load_settings(database.home).redact
+        # A bad pattern is the settings' fault, and must not pass for one in each transcript.
+        redact("", self._patterns)
         self._entries: dict[tuple[str, str], Entry | None] = {}
         self._erased: dict[str, list[Erased]] = {}
         self._forgotten: dict[str, set[str]] = {}

@@ -1,6 +1,6 @@
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,9 +11,11 @@ from dreamwell.cli.output import count, is_interactive, near, print_json, say
 from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.forgetting import Receipt, forget_sessions, forget_store, forget_text
 from dreamwell.dream.literals import clip
+from dreamwell.dream.spellings import every_spelling
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.stores import Store, get_store, list_stores
+from dreamwell.recall.layers import scratchpads
 from dreamwell.sessions.locating import holders
 
 
@@ -21,6 +23,7 @@ from dreamwell.sessions.locating import holders
 @click.argument("text", required=False)
 @click.option("--session", metavar="ID", help="Erase this session, and what quotes it.")
 @click.option("--everything", is_flag=True, help="Erase the whole store. Files in a folder of yours stay.")
+@click.option("--any-spelling", is_flag=True, help="Erase the text in other capitals and spacing too.")
 @click.option("--yes", "-y", is_flag=True, help="Erase without asking.")
 @store_options
 @json_option
@@ -28,6 +31,7 @@ def command(
     text: str | None,
     session: str | None,
     everything: bool,
+    any_spelling: bool,
     yes: bool,
     memory: Path | None,
     store_name: str | None,
@@ -40,18 +44,28 @@ def command(
     """
     if (text is not None) + (session is not None) + everything != 1:
         raise click.UsageError("name one thing to forget: TEXT, --session ID or --everything")
+    if any_spelling and text is None:
+        raise click.UsageError("--any-spelling goes with a TEXT")
     database = open_database()
     only = chosen_store(database, memory, store_name) if memory or store_name or everything else None
     if text == "-":
         text = decode(sys.stdin.buffer.read()).text.rstrip("\r\n")
-    erasures = _erasures(database, only, text, session)
+    erasures = _erasures(database, only, text, session, any_spelling)
     receipts = [erase(preview=True) for erase in erasures]
     if not as_json:
         _tell(receipts)
+    similar = [] if any_spelling else [place for each in receipts for place in each.similar]
+    if similar and not as_json:
+        say(
+            f"It also stands in {count(len(similar), 'other spelling')} (capitals or spacing), "
+            f"as in {', '.join(list(dict.fromkeys(similar))[:5])}. Only --any-spelling erases those.",
+            fg="yellow",
+        )
     if yes or (is_interactive() and not as_json and click.confirm("Erase this for good?")):
         receipts = [erase(preview=False) for erase in erasures]
         if not as_json:
-            say("Erased. Your agent's own transcript files are as they were; a later import leaves this out.")
+            done = "Erased" if any(map(_held, receipts)) else "Nothing was erased"
+            say(f"{done}. Your agent's transcript files are as they were; a later import leaves this out.")
     elif not as_json:
         say("Nothing was erased. Add --yes to erase it.")
     if as_json:
@@ -59,12 +73,18 @@ def command(
 
 
 def _erasures(
-    database: Database, only: Store | None, text: str | None, session: str | None
+    database: Database, only: Store | None, text: str | None, session: str | None, any_spelling: bool
 ) -> list[Callable[..., Receipt]]:
     if text is not None:
+        pads = {store: scratchpads(database, store) for store in ([only] if only else list_stores(database))}
+        inner = {pad for own in pads.values() for pad in own}
         return [
-            partial(forget_text, database, store, text)
-            for store in ([only] if only else list_stores(database))
+            partial(forget_text, database, store, spelling)
+            for store in pads
+            if store not in inner
+            for spelling in (
+                every_spelling(database, [store, *pads[store]], text) if any_spelling else [text]
+            )
         ]
     if session is None:
         return [partial(forget_store, database, only)] if only else []
@@ -76,12 +96,17 @@ def _erasures(
     return [partial(forget_sessions, database, get_store(database, each.store), [each.id]) for each in found]
 
 
+def _held(receipt: Receipt) -> bool:
+    return not replace(receipt, similar=()).is_empty
+
+
 def _tell(receipts: list[Receipt]) -> None:
-    found = [each for each in receipts if not each.is_empty]
+    found = list(filter(_held, receipts))
     for each in found:
         say(
             f"In {each.store}: {count(each.events, 'event')} of {count(each.sessions, 'session')}, "
-            f"{count(len(each.notes), 'note')} with their versions, {count(each.dreams, 'dream')}."
+            f"{count(len(each.notes) + each.scratch_notes, 'note')} with their versions, "
+            f"{count(each.dreams, 'dream')}."
         )
         for path in each.notes[:20]:
             say(f"  {near(path)}", dim=True)
@@ -90,4 +115,4 @@ def _tell(receipts: list[Receipt]) -> None:
         for claim in each.claims:
             say(f"  {claim.path}:{claim.line}  {clip(claim.text, 100)}")
     if not found:
-        say("Nothing that is stored holds it.")
+        say("Nothing that is stored holds exactly that.")

@@ -1,0 +1,27 @@
+"""What a check reports."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Check = Literal[
+    "settings",
+    "database",
+    "content",
+    "history",
+    "writes",
+    "folders",
+    "dreams",
+    "index",
+    "hook",
+    "leftovers",
+    "modes",
+]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    problem: str
+    remedy: str
+    """What was done if it is mended, and else what its owner can do."""
+    mended: bool = False
