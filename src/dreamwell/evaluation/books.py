@@ -6,7 +6,6 @@ from sqlalchemy import select
 from dreamwell.database.schema.tasks import calls, jobs
 from dreamwell.tasks import ledger
 from dreamwell.tasks.asker import Asker
-from dreamwell.tasks.run import BAD_REPLIES_A_TASK
 from dreamwell.tasks.task import Task, Usage
 
 
@@ -34,7 +33,3 @@ class Books(Asker):
         with self._database.read() as connection:
             rows = connection.execute(select(*columns).where(calls.c.key == self._request(task).key)).all()
         return sum((Usage(1, read, written, cost_usd=cost) for read, written, cost in rows), Usage())
-
-    def gave_up(self, task: Task[msgspec.Struct]) -> bool:
-        """Whether the model itself failed at it, as against its server or the budget."""
-        return len(ledger.history(self._database, self._request(task)).faults) >= BAD_REPLIES_A_TASK

@@ -54,8 +54,7 @@ def wake(database: Database, run: Run, dream: Dream) -> None:
     accept(database, dream.id)
     store = folder_store(database, notes_folder(database.home, run))
     run.notes = {path: note.text for path, note in stored.scan(database, store).notes.items()}
-    run.done[-1].usage += dream.usage
-    run.dream, run.dreamt, run.changes = "", len(run.done), run.changes + len(dream.changes)
+    run.dreamt, run.changes = len(run.done), run.changes + len(dream.changes)
 
 
 def _messages(question: Question, episode: Episode) -> list[dict[str, Any]]:

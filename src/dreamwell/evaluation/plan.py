@@ -88,6 +88,8 @@ class State:
     runs: list[Run]
     budget: float | None = None
     plot: str = ""
+    stops: int = 0
+    """Each stop starts a new job, in which a model that was given up on gets its chances again."""
 
 
 def memory_arms(guidances: tuple[str, ...], dreams: bool = True) -> tuple[Arm, ...]:

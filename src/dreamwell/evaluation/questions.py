@@ -6,7 +6,9 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -24,6 +26,8 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:[. '’]\d{3})+),\d+")
 _TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _LOCAL_DATE = re.compile(r"\d\d?([/.-])\d\d?\1(?:19|20)\d\d|\d\d?/\d\d?/\d\d")
+_DAYS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _Row = tuple[str, dict[str, object]]
 
 
@@ -37,6 +41,8 @@ class Question:
 def is_right(given: str, expected: str) -> bool:
     """A number must agree as far as the expected one is written; a text, apart from case and spacing."""
     wanted, got = _number(expected), _number(given)
+    if day := _day(given):
+        return day == _day(expected) or wanted in ((day - _SPREADSHEET_EPOCH).days, int(f"{day:%Y%m%d}"))
     if wanted is None or got is None:
         return _plain(given) == _plain(expected)
     # Nobody is asked for the tail of 33.333333333333336.
@@ -46,6 +52,13 @@ def is_right(given: str, expected: str) -> bool:
 
 def _plain(text: str) -> str:
     return squeeze(unicodedata.normalize("NFKC", text)).casefold().strip("\"'`“” ").rstrip(".。")
+
+
+def _day(text: str) -> datetime | None:
+    for form in _DAYS:
+        with suppress(ValueError):
+            return datetime.strptime(squeeze(re.sub("[-/,年月日]", " ", _plain(text))), form)
+    return None
 
 
 def _number(text: str) -> Decimal | None:
@@ -61,6 +74,8 @@ def read_questions(file: Path, database: Path) -> list[Question]:
     """JSON, JSON lines or a table. Each has a `question`, and its `answer` or the `sql` that gives it."""
     try:
         text = decode(file.read_bytes()).text
+        if text.lstrip().startswith("```"):
+            text = re.sub(r"(?m)^```\w*", "", text)
         rows = list(_objects(text) if text.lstrip().startswith(("[", "{")) else _table(text))
         questions = [_question(place, row, database) for place, row in rows]
     except (OSError, BadInput, ValueError, RecursionError, csv.Error) as error:

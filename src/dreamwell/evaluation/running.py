@@ -26,6 +26,8 @@ from dreamwell.settings import load_settings, settings_file
 from dreamwell.tasks.prompts import fence
 from dreamwell.tasks.task import Function, Task, Unanswered
 
+_GAVE_UP = "gave up"
+
 
 def evaluate(
     home: Path,
@@ -87,7 +89,7 @@ class _Evaluation:
         plan = self.plan
         self.task = WikiTask(plan, database, progress) if plan.wiki else DatabaseTask(plan, folder)
         store = open_store(database, ["questions"], "questions")
-        self.books = Books(database, store.id, folder.name, function or plan.model)
+        self.books = Books(database, store.id, f"questions-{state.stops}", function or plan.model)
         self.problems: list[str] = []
 
     def carry_out(self) -> Report:
@@ -97,6 +99,8 @@ class _Evaluation:
         except KeyboardInterrupt:
             # What is in memory may be half of a move.
             status, self.state = "canceled", _load(self.folder)
+        self.state.stops += status == "partial"
+        self._save()
         homes.set_waiting(self.folder, status == "waiting")
         for run in self.state.runs if status != "waiting" else ():
             if self.plan.arms[run.arm].remembers and not run.dream:
@@ -126,8 +130,11 @@ class _Evaluation:
     def _move(self, runs: list[Run]) -> list[Run]:
         """One task for each run. Returns the runs whose answer has not come."""
         tasks, waiting = [self._next_task(run) for run in runs], []
-        for run, task, answer in zip(runs, tasks, self.books.ask(tasks), strict=True):
-            if isinstance(answer, Unanswered) and not self.books.gave_up(task):
+        answers = self.books.ask(tasks)
+        # Useless replies cost a question, unless nothing else comes: that is a fault in the set-up.
+        works = any(run.done or run.current.steps or run.current.answer for run in self.state.runs)
+        for run, task, answer in zip(runs, tasks, answers, strict=True):
+            if isinstance(answer, Unanswered) and not (works and answer.reason.startswith(_GAVE_UP)):
                 waiting.append(run)
                 self.problems += [] if answer.waiting else [answer.reason]
                 continue
@@ -185,10 +192,12 @@ class _Evaluation:
         self.books.limit(self.state.budget)
         if dream.status == "canceled":
             raise KeyboardInterrupt
-        # A task that the model has failed at for good would stop every later try too.
-        stops = [each for each in dream.remarks if each.startswith("Not done") and "gave up" not in each]
-        self.problems += [f"a dream stopped. {each}" for each in stops]
-        if stops or dream.status == "waiting":
+        if dream.status == "waiting":
+            return False
+        run.done[-1].usage += dream.usage
+        run.dream = ""
+        if stops := [each for each in dream.remarks if each.startswith("Not done") and _GAVE_UP not in each]:
+            self.problems += [f"a dream stopped. {each}" for each in stops]
             return False
         dreaming.wake(self.database, run, dream)
         return True
