@@ -98,6 +98,10 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
         ruling = _rule(target, claim, own, states[_series(claim)])
         if claim.numbered and (ruling is None or ruling.finding == "affirmed"):
             ruling = _indirect(target, claim, setbacks, ruling) or ruling
+        elif claim.numbered and ruling and ruling.finding == "corrected":
+            # The old value is over, but one that has failed since must not be written in its place.
+            failed = _indirect(target, replace(claim, value=ruling.new), setbacks, ruling)
+            ruling = replace(ruling, finding="ended") if failed else ruling
         if ruling:
             yield ruling
 
