@@ -42,7 +42,12 @@ def holding(model):
 @pytest.fixture(scope="session")
 def site(new_url, model, tmp_path_factory):
     """A running server that tests share. Each makes its own stores."""
-    settings = {"models": model_settings(model), "server": {"models": {"claude-opus-5": "openai:scripted"}}}
+    models = model_settings(model)
+    models["openai:paced"] = models["openai:scripted"] | {"calls_per_minute": 1}
+    settings = {
+        "models": models,
+        "server": {"models": {"claude-opus-5": "openai:scripted", "paced": "openai:paced"}},
+    }
     with Site(tmp_path_factory.mktemp("site"), new_url(), **settings) as site:
         site.serve()
         yield site

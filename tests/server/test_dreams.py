@@ -1,9 +1,12 @@
 """The 5 dream routes through the official client, and review beside them."""
 
 import gzip
+import time
 
 import pytest
+from sqlalchemy import select
 
+from dreamwell.database.schema.tasks import paces
 from dreamwell.server.jobs import get_job
 from tests.server.sites import STALE, Site, correction, in_place, long_chat, model_settings, until
 from tests.server.test_memories import refused
@@ -202,6 +205,22 @@ def test_a_budget_covers_a_day_of_a_store_and_its_outputs(site):
     dream = site.ended(site.dream(output, [site.upload(long_chat(2), output)], MODEL))
     assert (dream.status, dream.usage.input_tokens) == ("failed", 0)
     assert "the budget of $0 " in dream.error.message
+
+
+def test_all_dreams_keep_to_one_rate_limit(site, model):
+    def calls():
+        return sum(request.body["model"] == "paced" for request in model.requests)
+
+    def booked():
+        with site.database.read() as connection:
+            return (connection.scalar(select(paces.c.next)) or 0) > time.time() + 90
+
+    dreams = [site.dream(site.store(), [site.upload(long_chat(number))], "paced") for number in (1, 2)]
+    until(lambda: booked() and calls())
+    for dream in dreams:
+        site.api.dreams.cancel(dream.id)
+    until(lambda: not any(get_job(site.database, dream.id).busy for dream in dreams))
+    assert calls() == 1
 
 
 def test_the_server_dreams_over_new_sessions_and_lets_old_ones_go(tmp_path, new_url, model):

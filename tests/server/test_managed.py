@@ -109,7 +109,7 @@ def test_importing_again_brings_what_is_new_and_keeps_our_edits(database, routes
     routes["sessions/sesn_2/events"].append(event("user.message", "g2", "Thanks"))
     report = json.loads(run("memstore_1").stdout)
     assert (report["new_events"], report["sessions"]["skipped"][0]["path"]) == (1, "/b.md")
-    assert notes.stored_notes(database, store) == {"a.md": b"two", "b.md": b"ours"}
+    assert notes.catch_up(database, store).contents == {"a.md": b"two", "b.md": b"ours"}
 
 
 def test_a_failure_is_named(routes, monkeypatch):

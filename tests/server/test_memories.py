@@ -1,6 +1,7 @@
 """The 14 memory routes, through the official client with strict validation."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -147,6 +148,14 @@ def test_a_conflict_is_final_and_changes_nothing(site):
         memories.delete(own.id, memory_store_id=store, expected_content_sha256=sha("one"))
     assert memories.update(own.id, memory_store_id=store, content="two", **expecting("one")) == own
     assert len(list(site.api.memory_stores.memory_versions.list(store))) == 2
+
+
+def test_writes_without_a_precondition_never_conflict(site):
+    store, memories = site.store(), site.api.memory_stores.memories
+    note = memories.create(store, path="/a.md", content="")
+    with ThreadPoolExecutor(20) as pool:
+        done = pool.map(lambda n: memories.update(note.id, memory_store_id=store, content=str(n)), range(40))
+    assert len({each.memory_version_id for each in done}) == 40
 
 
 def test_paths_and_contents_have_limits(site):

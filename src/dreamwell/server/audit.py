@@ -5,6 +5,7 @@ import sys
 import time
 import traceback
 from collections import deque
+from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -75,7 +76,9 @@ def is_outage(error: BaseException) -> bool:
 
 def log_fault(error: BaseException, **fields: object) -> None:
     """An exception's own message may quote a note, so only its type and where it came from are logged."""
-    frames = [f"{frame.filename}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)[-6:]]
+    stack = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in stack if frame.filename.startswith(str(Path(__file__).parents[1]))]
+    frames = [f"{frame.filename}:{frame.lineno}" for frame in (*ours, *stack[-1:])]
     said = str(error) if isinstance(error, DreamwellError) else None
     log({"event": "fault", **fields, "error": type(error).__name__, "message": said, "at": frames}, "error")
 

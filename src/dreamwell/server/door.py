@@ -3,12 +3,13 @@
 Nothing is parsed for a caller without a key, and no handler runs before the whole body has been checked.
 """
 
+import re
 import secrets
 import time
 from dataclasses import dataclass, field
 
 import msgspec
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from prometheus_client import CollectorRegistry, Counter, Histogram
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -24,11 +25,10 @@ MAX_BODY = 1024 * 1024
 MAX_ADDRESS = 8192
 MAX_NESTING = 32
 UPLOADS = "/v1/transcripts"
-OPEN = ("/health",)
-"""The paths that need no key."""
 PAGES = "/review"
 """The pages under this path ask for a key themselves, as a browser needs."""
 
+_ID = re.compile(r"[a-z]{1,10}_[a-z0-9_]{1,32}|[0-9a-f-]{32,36}")
 _KINDS: list[tuple[type[Exception], int, str]] = [
     (BadInput, 400, "invalid_request_error"),
     (Forbidden, 403, "permission_error"),
@@ -77,6 +77,8 @@ class Door:
     def __init__(self, app: ASGIApp, database: Database, audit: Audit, registry: CollectorRegistry) -> None:
         self._app, self._database, self._audit = app, database, audit
         self._known: dict[str, tuple[float, Key]] = {}
+        # Threads of their own, or under load each request would wait in the handlers' queue twice.
+        self._looking = CapacityLimiter(4)
         self._requests = Counter(
             "dreamwell_requests", "Requests answered", ["action", "status"], registry=registry
         )
@@ -85,7 +87,7 @@ class Door:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"] in OPEN or f"{scope['path']}/".startswith(f"{PAGES}/"):
+        if scope["type"] != "http" or _is_open(scope):
             return await self._app(scope, receive, send)
         id, started, status = f"req_{secrets.token_hex(12)}", time.perf_counter(), 0
 
@@ -111,12 +113,9 @@ class Door:
         secret = (
             (headers.get(b"x-api-key") or bearer * (scheme.lower() == b"bearer")).strip().decode("latin-1")
         )
-        now = time.monotonic()
-        until, key = self._known.get(secret, (0, None))
-        if until < now:
-            key = await to_thread.run_sync(key_of, self._database, secret) if secret else None
-            if key:
-                self._known[secret] = now + REMEMBERED_SECONDS, key
+        key = self._remembered(secret)
+        if secret and not key:
+            key = await to_thread.run_sync(self._look_up, secret, limiter=self._looking)
         if not (key and key.is_live):
             said = (
                 "the key is unknown, expired or revoked"
@@ -124,6 +123,16 @@ class Door:
                 else "give a key in x-api-key, or as a bearer"
             )
             raise Refusal(401, said, "authentication_error")
+        return key
+
+    def _remembered(self, secret: str) -> Key | None:
+        until, key = self._known.get(secret, (0, None))
+        return key if time.monotonic() < until else None
+
+    def _look_up(self, secret: str) -> Key | None:
+        until = time.monotonic() + REMEMBERED_SECONDS
+        if not (key := self._remembered(secret)) and (key := key_of(self._database, secret)):
+            self._known[secret] = until, key
         return key
 
     async def _record(self, scope: Scope, id: str, status: int, seconds: float) -> None:
@@ -149,9 +158,15 @@ class Door:
             await to_thread.run_sync(self._audit.flush)
 
 
+def _is_open(scope: Scope) -> bool:
+    return (scope["method"], scope["path"]) == ("GET", "/health") or f"{scope['path']}/".startswith(
+        f"{PAGES}/"
+    )
+
+
 def _id(text: str) -> str | None:
     """What a caller put where an id belongs is recorded only if it looks like one."""
-    return text if len(text) <= 40 and text.isidentifier() and "_" in text else None
+    return text if _ID.fullmatch(text) else None
 
 
 async def _checked(scope: Scope, receive: Receive) -> Receive:

@@ -2,12 +2,12 @@
 
 import unicodedata
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, bindparam, select
+from sqlalchemy import ColumnElement, Row, and_, bindparam, exists, select
 
 from dreamwell.database.blobs import content_hash, unpack
 from dreamwell.database.connection import Database
@@ -37,7 +37,18 @@ _CURRENT = (
 )
 _DATA = select(blobs.c.data).where(blobs.c.hash == _columns.hash).scalar_subquery().label("data")
 _FOLDER = select(stores.c.folder).where(stores.c.id == bindparam("store")).scalar_subquery().label("folder")
-_ONE = _CURRENT.add_columns(_DATA, _FOLDER).where(_columns.note == bindparam("note"))
+_IS_HEAD = exists().where(
+    note_heads.c.store == bindparam("store"),
+    note_heads.c.path == _columns.path,
+    note_heads.c.version == _columns.number,
+)
+# Given a join, SQLite would walk the whole store.
+_ONE = (
+    VERSIONS.add_columns(_BORN.scalar_subquery(), _DATA, _FOLDER)
+    .where(_columns.note == bindparam("note"), _IS_HEAD, _IS_NOTE)
+    .order_by(_columns.number.desc())
+    .limit(1)
+)
 
 
 class PathTaken(Conflict):
@@ -143,34 +154,30 @@ def update_memory(
     """A stale hash is no failure if the note is already as asked, since that may be a retry."""
     path, given = path and note_path(path), None if content is None else _bytes(content)
     for _ in range(_TRIES):
-        old = get_memory(database, store.id, id)
-        head, data = old.version, (old.data or b"") if given is None else given
-        if (path or head.path, content_hash(data)) == (head.path, head.hash):
-            return old
-        _check_hash(head, expected)
-        try:
-            with _turn(database, store):
-                if path in (None, head.path):
-                    new = notes.write(database, store, head.path, data, head.hash, author)
-                else:
-                    new = notes.rename(database, store, head.path, str(path), head.hash, author, data=data)
-            return Held(new, old.born, data)
-        except Conflict:
+        with _turn(database, store):
+            old = get_memory(database, store.id, id)
+            head, data = old.version, (old.data or b"") if given is None else given
+            if (path or head.path, content_hash(data)) == (head.path, head.hash):
+                return old
+            _check_hash(head, expected)
             if path and path != head.path:
-                _check_free(database, store, path, id)
+                _check_free(database, store, path)
+            with suppress(Conflict):
+                new = notes.rename(
+                    database, store, head.path, path or head.path, head.hash, author, data=data
+                )
+                return Held(new, old.born, data)
     raise Conflict("other writers keep changing this memory")
 
 
 def delete_memory(database: Database, store: Store, id: str, expected: str | None, author: str) -> None:
     for _ in range(_TRIES):
-        head = get_memory(database, store.id, id).version
-        _check_hash(head, expected)
-        try:
-            with _turn(database, store):
+        with _turn(database, store):
+            head = get_memory(database, store.id, id).version
+            _check_hash(head, expected)
+            with suppress(Conflict):
                 notes.delete(database, store, head.path, head.hash, author)
-        except Conflict:
-            continue
-        return
+                return
     raise Conflict("other writers keep changing this memory")
 
 
@@ -202,10 +209,10 @@ def _check_hash(head: Version, expected: str | None) -> None:
         raise Stale(f"{head.note} has changed since it was read")
 
 
-def _check_free(database: Database, store: Store, path: str, own: str = "") -> None:
+def _check_free(database: Database, store: Store, path: str) -> None:
     with database.read() as connection:
         holder = head_of(connection, store, path)
-    if holder and holder.note != own:
+    if holder:
         raise PathTaken(holder)
 
 

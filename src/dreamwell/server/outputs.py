@@ -12,7 +12,7 @@ from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.output import new_notes
 from dreamwell.dream.report import Dream
-from dreamwell.notes.store import stored_notes
+from dreamwell.notes.store import catch_up
 from dreamwell.notes.stores import Store, insert_store
 from dreamwell.notes.versions import Write, record
 from dreamwell.server.catalog import Served, set_details
@@ -21,8 +21,9 @@ from dreamwell.server.jobs import Job
 
 def output_notes(database: Database, store: Store, dream: Dream) -> dict[str, bytes]:
     """The notes that it read with all of its changes, and the others as they are."""
+    present = catch_up(database, store).contents
     unread = {
-        path: data for path, data in stored_notes(database, store).items() if path not in dream.inputs.notes
+        path: data for path, data in present.items() if data is not None and path not in dream.inputs.notes
     }
     return unread | {
         path: note.data for path, note in new_notes(dream, original_notes(database, dream)).items()
