@@ -21,7 +21,7 @@ from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, Conflict, DreamwellError
 from dreamwell.notes.folder import LINKED, Files, is_absolute, read_files
 from dreamwell.notes.staging import lock_file, staged_files, staging_folder, unstaged
-from dreamwell.notes.store import add_stored_notes, catch_up, read, rename, write
+from dreamwell.notes.store import catch_up, read, rename, stored_notes, write
 from dreamwell.notes.stores import Store
 from dreamwell.notes.versions import heads_of, writing
 
@@ -153,7 +153,7 @@ def _current(database: Database, store: Store, dry_run: bool) -> Files:
         return catch_up(database, store, instruction_files)
     files = read_files(store, heads, instruction_files)
     if store.folder is None:
-        add_stored_notes(database, store, files)
+        files.contents.update(stored_notes(database, store, files.skipped))
     return files
 
 

@@ -90,19 +90,26 @@ def catch_up(database: Database, store: Store, instruction_files: Collection[str
             files = read_files(store, heads, instruction_files)
             _record_outside_edits(database, store, heads, files.contents)
     if store.folder is None:
-        add_stored_notes(database, store, files)
+        files.contents.update(stored_notes(database, store, files.skipped))
     return files
 
 
-def add_stored_notes(database: Database, store: Store, files: Files) -> None:
-    """The current notes as the database has them, without instruction files."""
+def stored_notes(database: Database, store: Store, skipped: list[Skipped] | None = None) -> dict[str, bytes]:
+    """The current notes as the database has them, without instruction files.
+
+    A damaged one raises, unless it can be named in `skipped`.
+    """
     with database.read() as connection:
         rows = connection.execute(CONTENTS, {"store": store.id}).all()
+    found = {}
     for path, data in (row for row in rows if not is_absolute(row.path)):
         try:
-            files.contents[path] = unpack(data)
+            found[path] = unpack(data)
         except DreamwellError as error:
-            files.skipped.append(Skipped(path, str(error)))
+            if skipped is None:
+                raise
+            skipped.append(Skipped(path, str(error)))
+    return found
 
 
 def list_notes(
