@@ -47,6 +47,9 @@ _NAMED = (
     ("token", r"bearer (?P<quote>)(?P<value>[\w.~+/=-]{16,}+)"),
     ("token", r"zation(?<=authorization)\W{1,6}(?:basic|token) (?P<certain>)(?P<value>[\w+/=-]{12,}+)"),
     ("password", r"://[^\s:/@]{0,100}+:(?P<certain>)(?P<value>[^\s/\"'`]{1,200})@[\w\[]"),
+    ("password", r"q(?<=mysq)l\w{0,5} [^\n|;&]{0,200}? -p(?P<quote>[\"'])?(?P<value>[^\s\"']{6,}+)"),
+    ("password", r"(?:qlcmd|shpass|ker login)[^\n|;&]{0,200}? -p (?P<quote>[\"'])?(?P<value>[^\s\"']{6,}+)"),
+    ("password", r" -u (?P<quote>[\"'])?[\w.@-]{1,60}+:(?P<value>(?!\d+\s)[^\s\"']{6,}+)"),
     ("token", r"ks\.slack\.com/services/(?P<certain>)(?P<value>[\w/]{20,}+)"),
 )
 _PRIVATE_KEY = (

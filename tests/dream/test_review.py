@@ -152,3 +152,10 @@ def test_wrong_use(dream):
     assert "no change 9" in run("accept", dream["id"], 9, code=1)
     assert "no dream" in run("undo", "ffffffff", code=1)
     run("accept", dream["id"], code=2)
+
+
+def test_undo_keeps_a_line_appended_to_the_index(project, dream):
+    run("accept", dream["id"], "--all")
+    project.note("MEMORY.md", project.files()["MEMORY.md"] + b"- Mine.\r\n")
+    run("undo", dream["id"])
+    assert project.files()["MEMORY.md"] == (INDEX + "\r\n- Mine.\r\n").encode()

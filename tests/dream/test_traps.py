@@ -213,3 +213,48 @@ def test_the_real_case(samples, tmp_path):
     assert data(*arguments)["changes"] == []
     run("undo", dream["id"])
     assert file.read_bytes() == original
+
+
+@pytest.mark.parametrize(
+    ("broken", "working"),
+    [
+        ("./gradlew build", "./gradlew build -x test"),
+        ("mvn package", "mvn package -DskipTests"),
+        ("prisma db push", "prisma db push --accept-data-loss"),
+        ("terraform apply", "terraform apply -lock=false"),
+        ("helm lint", "helm lint --strict false"),
+        ("docker exec web id", "docker exec -u root web id"),
+        ("kubectl rollout restart api", "kubectl rollout restart api --context prod-eu"),
+        ("cargo test", "INSTA_UPDATE=always cargo test"),
+        ("alembic upgrade head", "docker compose down -v && alembic upgrade head"),
+        ("make migrate", "rm data/app.db && make migrate"),
+        ("mysql shop", "mysql -pTr0ub4dor99x shop"),
+    ],
+)
+def test_silencing_escalating_or_destroying_is_never_the_lesson(project, broken, working):
+    script = sessions(3, lambda s: s.shell(broken, "error: it did not go through", True).shell(working, "ok"))
+    assert traps(project, *script) == []
+
+
+def test_the_step_that_prepares_is_told_from_those_around_it(project):
+    def script(s):
+        s.shell("python manage.py migrate", "OperationalError: connection refused", True).shell("docker ps")
+        return s.shell("git fetch").shell("docker compose up -d db").shell("python manage.py migrate", "ok")
+
+    (trap,) = traps(project, *sessions(2, script))
+    assert trap["summary"] == "Run `docker compose up -d db` before `python manage.py migrate`"
+
+
+def test_a_missing_argument_of_a_tool(project):
+    def script(s):
+        s.tool("mcp__tracker__open", {"title": "A", "body": "B"}, "Invalid arguments: team is required", True)
+        return s.tool("mcp__tracker__open", {"title": "A", "body": "B", "team": "web"}, "Opened")
+
+    assert "Pass `team`" in traps(project, *sessions(2, script))[0]["after"]
+
+
+def test_a_note_deleted_by_hand_stays_away(project):
+    run("accept", project.add(*sessions(3, wrapped)).dream()["id"], "--all")
+    for path in project.files():
+        (project.memory / path).unlink()
+    assert project.dream()["changes"] == []

@@ -111,12 +111,7 @@ def test_a_trap_is_stopped_once(agent):
     assert (agent.shop.root / "ran").read_text() == "--fast\n"
 
 
-_TAKEN_FOR_PASSED = pytest.mark.xfail(
-    strict=True, reason="the reader takes a blocked call for one that passed"
-)
-
-
-@pytest.mark.parametrize("name", ["claude-code", pytest.param("codex", marks=_TAKEN_FOR_PASSED)])
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
 def test_a_stopped_call_is_no_evidence(agent):
     agent.shop.learn()
     agent.run("install", agent.name, "--stop-traps")

@@ -80,7 +80,10 @@ class Page:
         self._leads()
         self._track_record()
         self._list("Refused by the gate", [f"{each.summary}: {each.reason}" for each in dream.refused])
-        self._list("Skipped", [f"{near(each.path)}: {each.reason}" for each in dream.inputs.skipped])
+        self._list(
+            "Skipped, whole or in part",
+            [f"{near(each.path)}: {each.reason}" for each in dream.inputs.skipped],
+        )
         audit = dream.audit
         facts = list(dream.remarks)
         if audit.supported + audit.contradicted + audit.without_evidence:

@@ -9,7 +9,7 @@ from dreamwell.dream.edits import apply_edits, clash
 from dreamwell.dream.gate import STRUCTURAL, Passed, check
 from dreamwell.dream.layout import Layout
 from dreamwell.dream.literals import squeeze
-from dreamwell.dream.proposal import Edit, Proposal
+from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
 from dreamwell.errors import BadInput
@@ -33,17 +33,16 @@ class ChangeList:
         self._replacing: dict[str, list[Edit]] = defaultdict(list)
         self._rejected: dict[str, set[str]] = defaultdict(set)
         self._settled: set[str] = set()
+        self._revised: set[Target] = set()
         for change in decided:
             keys = (change.key, *change.proposal.replaces)
-            if change.decision == "rejected":
+            is_new_note = change.action == "add" and not change.proposal.role
+            if change.decision == "accepted" and is_new_note and _is_written(record, change.proposal.text):
+                self._settled.update(keys)
+            elif change.decision == "rejected" or is_new_note:
+                # Deleting a note by hand is rejecting it.
                 for key in keys:
                     self._rejected[key].update(change.support)
-            elif (
-                change.action == "add"
-                and not change.proposal.role
-                and _is_written(record, change.proposal.text)
-            ):
-                self._settled.update(keys)
 
     @property
     def changes(self) -> tuple[Change, ...]:
@@ -82,6 +81,8 @@ class ChangeList:
             self.held.append(proposal)
             self._settled.update((key, *proposal.replaces))
             return
+        if proposal.action not in STRUCTURAL and proposal.targets and proposal.targets[0] in self._revised:
+            return
         edits = self._layout.edits(passed)
         if any(clash(edit, other) for edit in edits for other in self._replacing[edit.path]):
             raise BadInput("another change edits the same lines; the next dream will look again")
@@ -89,6 +90,9 @@ class ChangeList:
         if all(note == notes.get(path) for path, note in apply_edits(notes, edits).items()):
             return
         self._room -= is_new_note
+        self._revised.update(
+            proposal.targets if proposal.action not in STRUCTURAL and not proposal.narrows else ()
+        )
         self._settled.update((key, *proposal.replaces))
         for edit in edits:
             self._replacing[edit.path].append(edit)

@@ -44,8 +44,13 @@ def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, Source 
         if session not in families:
             found.update(dict.fromkeys(wanted, f"there is no session {session}"))
             continue
-        events = record.events(session)
-        found.update({evidence: _source(evidence, events, families[session]) for evidence in wanted})
+        lines: dict[int, list[Event]] = defaultdict(list)
+        pairs: dict[str, dict[str, Event]] = defaultdict(dict)
+        for event in record.events(session):
+            lines[event.line].append(event)
+            if event.call:
+                pairs[event.call][event.kind] = event
+        found.update({each: _source(each, lines[each.line], pairs, families[session]) for each in wanted})
     return found
 
 
@@ -78,18 +83,18 @@ def _in_document(text: str | None, wanted: Sequence[Evidence]) -> dict[Evidence,
     return found
 
 
-def _source(evidence: Evidence, events: Sequence[Event], family: str) -> Source | str:
+def _source(
+    evidence: Evidence, on_line: Sequence[Event], pairs: dict[str, dict[str, Event]], family: str
+) -> Source | str:
     place = f"{evidence.session}:{evidence.line}"
     quote = "".join(evidence.quote.split())
     if not quote:
         return f"the quote at {place} is empty"
-    holders = [
-        event for event in events if event.line == evidence.line and quote in "".join(event.text.split())
-    ]
+    holders = [event for event in on_line if quote in "".join(event.text.split())]
     if not holders:
         return f"{place} does not say “{evidence.quote[:80]}”"
     event = max(holders, key=lambda event: _TRUST.index(event.origin))
-    pair = {other.kind: other for other in events if event.call and other.call == event.call}
+    pair = pairs.get(event.call, {})
     result = pair.get("result")
     if event.kind == "call":
         # The assistant wrote the call. It counts for having run, and what it put in a file is only its word.
@@ -100,7 +105,7 @@ def _source(evidence: Evidence, events: Sequence[Event], family: str) -> Source 
     said = wording.sentences_of(evidence.quote, event.text) if event.origin == "user" else []
     return Source(
         replace(evidence, origin=event.origin, time=event.time),
-        f"{event.tool}\n{call}\n{event.text}",
+        f"{event.tool} {event.directory}\n{call}\n{event.text}",
         confirms=not all(map(wording.is_question, said)) or (event.origin == "tool" and ran),
         independence="content" if event.origin == "content" else family,
         failed=result is not None and result.outcome == "failed",

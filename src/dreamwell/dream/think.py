@@ -142,7 +142,9 @@ def _remarks(record: Record, changes: ChangeList, leads: int) -> list[str]:
             f"{len(changes.held)} weaker notes stay leads until there is room; see --max-new-notes."
         )
     if changes.rejected_before:
-        remarks.append(f"{changes.rejected_before} left out: rejected before, with no new evidence since.")
+        remarks.append(
+            f"{changes.rejected_before} left out: rejected or deleted before, with no new evidence since."
+        )
     if leads > _LEADS:
         remarks.append(f"Only the best {_LEADS} of {leads} leads are kept.")
     return remarks

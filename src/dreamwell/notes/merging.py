@@ -19,8 +19,8 @@ def merge(base: Note, ours: Note, theirs: Note) -> bytes | None:
             lines += [*base.lines[done:start], *new]
             done, previous = end, (start, end)
         lines += base.lines[done:]
-        if any(not line.endswith("\n") for line in lines[:-1]):
-            return None
+        # What was the last line may no longer be.
+        lines[:-1] = [line if line.endswith("\n") else line + theirs.newline for line in lines[:-1]]
         return theirs.decoded.encode("".join(lines))
     except BadInput:
         return None

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.diagnostics import Weight, bare, weigh
 from dreamwell.dream.record import Trace
+from dreamwell.sessions.diagnostics import Weight, bare, weigh
 from dreamwell.triggers import signature
 
 _SIGNATURES = 4

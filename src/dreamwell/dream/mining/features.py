@@ -47,7 +47,7 @@ def _candidates(failure: Failure, step: Step | None, fix: Fix | None) -> Iterato
     if fix and fix.kind == "quoting":
         globs = sorted(each for each in own - features_of(fix.working) if each.startswith("glob:"))
         yield from (((f"word:{whole[0]}", each), whole) for each in globs)
-    if failure.is_glob or (fix and fix.kind in ("quoting", "directory", "step")):
+    if failure.is_glob or (fix and fix.kind in ("quoting", "directory", "step", "joiner")):
         return
     named = named_words(failure.rejection, step.words)
     said = set(failure.attempt.result.text.split())

@@ -8,19 +8,22 @@ from typing import Literal
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.mining.failures import Failure
+from dreamwell.dream.mining.safeguards import is_unsafe
 from dreamwell.dream.mining.steps import (
     FILTERS,
     OTHER_AIM,
-    drops_a_safeguard,
     edits_files,
     head,
     inspects,
+    is_check,
     is_file,
     named_words,
     only_looks,
+    prepares,
     same,
     working,
 )
+from dreamwell.sessions.diagnostics import is_routine
 from dreamwell.sessions.shell import Step, program_name
 
 _WINDOW = 10
@@ -29,7 +32,7 @@ _SIMILAR = 0.5
 
 @dataclass(frozen=True)
 class Fix:
-    kind: Literal["words", "quoting", "directory", "step", "instead"]
+    kind: Literal["words", "quoting", "directory", "step", "instead", "joiner", "argument"]
     removed: tuple[str, ...]
     added: tuple[str, ...]
     broken: Step | None
@@ -57,12 +60,9 @@ def find_fix(failure: Failure, failed: Container[int]) -> Fix | Literal["edited"
     passing = [each for each in later[:edit] if each.passed and each.steps and id(each) not in failed]
     fix = _shell_fix(failure, passing) if attempt.steps else _other_tool(failure, passing)
     if fix:
-        old = (*fix.broken.env, *fix.broken.words) if fix.broken else ()
-        new = [word for word in (*fix.working.env, *fix.working.words) if word not in old]
-        # Beside an operation's own name, `-f` more often gives a field or a file than forces anything.
-        if not drops_a_safeguard([word for word in new if word != "-f" or fix.kind != "instead"]):
-            return fix
-        return None
+        return None if is_unsafe(fix.broken, fix.working) else fix
+    if not attempt.steps and (fix := _other_arguments(failure)):
+        return fix
     again = failure.trace.attempts[failure.position + 1 :]
     is_retried = bool(attempt.steps) or any(
         each.call.text == attempt.call.text and each.passed for each in again
@@ -86,36 +86,50 @@ def _edits(attempt: Attempt) -> bool:
 
 def _shell_fix(failure: Failure, passing: list[Attempt]) -> Fix | None:
     suspects = blamed(failure)
-    fixes = [_same_again(failure.attempt, suspects[-1], passing), _rewrite(failure, suspects, passing)]
+    fixes = [_same_again(failure, suspects[-1], passing), _rewrite(failure, suspects, passing)]
     if failure.rejection:
         fixes.reverse()
     return next(filter(None, fixes), None) or _replacement(failure, suspects, passing)
 
 
-def _same_again(attempt: Attempt, broken: Step, passing: list[Attempt]) -> Fix | None:
-    """The same step passed later, somewhere else or after something else."""
+def _same_again(failure: Failure, broken: Step, passing: list[Attempt]) -> Fix | None:
+    """The same step passed later: somewhere else, after something else, or joined differently."""
+    attempt = failure.attempt
     between: list[tuple[Step, Attempt]] = []
     for retry in passing:
         for step in retry.steps:
             if same(step, broken) and not only_looks(step):
+                if step.joiner != broken.joiner and f"'{broken.joiner}'" in attempt.result.text:
+                    return Fix("joiner", (broken.joiner,), (step.joiner,), broken, step, (retry,))
                 own = [
                     (each, by) for each, by in between if not any(same(each, old) for old in attempt.steps)
                 ]
-                return _prepared(step, own, retry) or _elsewhere(attempt, step, own, retry)
+                return _prepared(failure, step, own, retry) or _elsewhere(attempt, step, own, retry)
             between.append((step, retry))
     return None
 
 
-def _prepared(step: Step, before: list[tuple[Step, Attempt]], retry: Attempt) -> Fix | None:
+def _prepared(failure: Failure, step: Step, before: list[tuple[Step, Attempt]], retry: Attempt) -> Fix | None:
+    said = set(re.findall(r"[a-z]{3,}", " ".join(failure.errors.values()).lower()))
+
+    def bearing(each: Step, by: Attempt) -> int:
+        named = said.intersection(
+            re.findall(r"[a-z]{3,}", " ".join(w for w in each.words if not is_file(w)).lower())
+        )
+        return 2 * (by is retry) + 2 * prepares(each) + len(set(head(each)) & set(head(step))) + bool(named)
+
     done = [
-        (each, by)
+        (bearing(each, by), each, by)
         for each, by in before
         if each.words[0] != "cd" and each.joiner != "|" and not only_looks(each)
+        if prepares(each) or not is_check(each.words[:4])
     ]
     if not done:
         return None
-    # Of several steps, the one closest to the command is likeliest to be its companion.
-    first, by = max(done, key=lambda each: len(set(head(each[0])) & set(head(step))))
+    best, first, by = max(done, key=lambda each: each[0])
+    # Nothing tells which of several unrelated steps it was.
+    if not best and len(done) > 1:
+        return None
     own = tuple(word for word in first.words if not (is_file(word) and word in step.words[1:]))
     return Fix("step", (), own, step, first, tuple(dict.fromkeys((by, retry))))
 
@@ -123,12 +137,15 @@ def _prepared(step: Step, before: list[tuple[Step, Attempt]], retry: Attempt) ->
 def _elsewhere(
     attempt: Attempt, step: Step, before: list[tuple[Step, Attempt]], retry: Attempt
 ) -> Fix | None:
+    here = attempt.call.directory
     moves = [(each.words[1], by) for each, by in before if each.words[0] == "cd" and len(each.words) == 2]
+    if not moves and retry.call.directory not in (here, ""):
+        moves = [(retry.call.directory, retry)]
     if not moves or moves[-1][0].strip("./") == "":
         return None
     place, by = moves[-1]
     # Within the project, a place is the same in every checkout.
-    place = place.removeprefix(attempt.call.directory + "/") if attempt.call.directory else place
+    place = place.removeprefix(here + "/") if here else place
     return Fix("directory", (), (place.rstrip("/"),), step, step, tuple(dict.fromkeys((retry, by))))
 
 
@@ -150,7 +167,8 @@ def _likeness(one: Step, other: Step) -> float:
         return 1.0
     if one.words[1:] and _inside(one.words[1:], other.words[1:]) and one.words[0] != other.words[0]:
         return _SIMILAR
-    return SequenceMatcher(None, one.words[:60], other.words[:60], autojunk=False).ratio()
+    spelled = ([_letters(word.removesuffix(".py")) for word in step.words[:60]] for step in (one, other))
+    return SequenceMatcher(None, *spelled, autojunk=False).ratio()
 
 
 def _inside(part: tuple[str, ...], whole: tuple[str, ...]) -> bool:
@@ -164,20 +182,40 @@ def _difference(failure: Failure, broken: Step, step: Step, retry: Attempt) -> F
     removed = tuple(word for word in before if word not in after)
     added = tuple(word for word in after if word not in before)
     named = named_words(failure.rejection, broken.words)
-    if not (removed or added) or not OTHER_AIM.isdisjoint(added) or failure.is_glob:
+    if not (removed or added) or failure.is_glob or (OTHER_AIM.intersection(added) and not failure.rejection):
         return None
-    if any(" " in word for word in (*removed, *added) if word not in step.env):
+    if any(" " in word for word in (*removed, *added) if word not in step.env) or only_looks(
+        step
+    ) > only_looks(broken):
         return None  # A script or a query was rewritten, which is ordinary work.
     same_program = broken.words[0] == step.words[0]
-    if named and set(named) <= set(after) and same_program and not step.env and added[:1] < ("-",):
+    if named and set(named) <= set(after) and same_program and not step.env and not _has_flag(added):
+        return None
+    # A flag that makes a failing test pass has most likely stopped it from being judged.
+    is_verdict = is_routine(next(iter(failure.errors.values())))
+    if is_verdict and same_program and added and not set(added) <= set(step.env):
         return None
     # Another file or another subcommand is another aim, unless the error is about the old one.
     for word in _operands(removed, broken):
-        if word not in named and (added or not _is_listed(word, failure.attempt.result.text)):
+        respelled = any(_letters(word).startswith(_letters(new)) for new in added if len(new) > 3)
+        if (
+            word not in named
+            and not respelled
+            and (added or not _is_listed(word, failure.attempt.result.text))
+        ):
             return None
-    if _operands(added, step) and not removed and same_program and not failure.rejection:
+    narrowed = _operands(added, step) and not removed and same_program and not failure.rejection
+    if narrowed and is_check([word.replace("build", "") for word in head(broken)]):
         return None
     return Fix("words", removed, added, broken, step, (retry,))
+
+
+def _has_flag(words: Sequence[str]) -> bool:
+    return any(word.startswith(("-", "+")) for word in words)
+
+
+def _letters(word: str) -> str:
+    return re.sub(r"\W", "", word)
 
 
 def _operands(words: Sequence[str], step: Step) -> list[str]:
@@ -185,7 +223,7 @@ def _operands(words: Sequence[str], step: Step) -> list[str]:
     return [
         word
         for before, word in zip(step.words, step.words[1:], strict=False)
-        if word in words and not word.startswith("-") and (not before.startswith("-") or "/" in word)
+        if word in words and not _has_flag([word]) and (not before.startswith("-") or "/" in word)
     ]
 
 
@@ -222,3 +260,16 @@ def _other_tool(failure: Failure, passing: list[Attempt]) -> Fix | None:
                 at = step.words.index(name)
                 return Fix("instead", (), step.words[at - 1 : at + 1], None, step, (retry,))
     return None
+
+
+def _other_arguments(failure: Failure) -> Fix | None:
+    """The same tool passed once it was given an argument that its error names."""
+    attempt = failure.attempt
+    later = failure.trace.attempts[failure.position + 1 : failure.position + 1 + _WINDOW]
+    retry = next((each for each in later if each.tool == attempt.tool and each.passed), None)
+    if retry is None:
+        return None
+    given, known = (re.findall(r"^(\w+): ", each.call.text, re.MULTILINE) for each in (retry, attempt))
+    said = set(re.findall(r"\w+", attempt.result.text))
+    added = tuple(name for name in given if name not in known and name in said)
+    return Fix("argument", (), added, None, Step(added, added), (retry,)) if added else None

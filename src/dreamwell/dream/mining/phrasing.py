@@ -24,6 +24,8 @@ _PHRASES = {
     ),
     "instead": ("Use {added} instead.", "改用 {added}。"),
     "instead whole": ("Use {working} instead.", "改用 {working}。"),
+    "joiner": ("Join commands with {added}, not {removed}.", "用 {added} 连接命令，不要用 {removed}。"),
+    "argument": ("Pass {added}.", "要传入 {added}。"),
     "nothing": ("", ""),
     "quoting": ("Quote the argument: {working} works.", "给参数加引号，{working} 可行。"),
     "directory": ("Run it in {added}.", "在 {added} 中运行。"),

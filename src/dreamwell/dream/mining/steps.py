@@ -6,24 +6,23 @@ from collections.abc import Sequence
 from dreamwell.sessions.shell import Step, only_reads, program_name
 
 
-def _names(text: str) -> frozenset[str]:
+def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-FILTERS = _names("head tail grep sed awk cut sort uniq wc tee less cat jq echo true")
-OTHER_AIM = _names("--help -h help --version --dry-run --list --deselect --grep --filter -run -t --exclude")
+FILTERS = names("head tail grep sed awk cut sort uniq wc tee less cat jq echo true")
+OTHER_AIM = names(
+    "--help -h help --version -version --dry-run --list --deselect --grep --filter -run -t --exclude"
+)
 """A call that gains one of these no longer tries the same thing."""
-_LOOKS = _names("ls pwd which type find echo printf wc tree file stat env ps lsof sleep true test")
-_LOOKING_SUBCOMMANDS = _names("status ls list info show")
-_SETTINGS = _names("cd echo export source . set")
+_LOOKS = names("ls pwd which type find echo printf wc tree file stat env ps lsof sleep true test")
+_LOOKING_SUBCOMMANDS = names("status ls list info show ps logs describe get whoami version")
+_SETTINGS = names("cd echo export source . set")
 _CHECK = re.compile(r"test|spec|lint|check|build|compile|verify|vet|clippy|validate")
-_UNSAFE = re.compile(
-    r"""(?:--no-verify|--force|--no-check|--(?:skip|ignore|disable|allow|unsafe|dangerously|trusted|bypass))\S*
-      | -f | -k | -D | --insecure | --no-gpg-sign | --no-sandbox | --break-system-packages | --admin | --hard
-      | sudo | 777 | a\+rwx | .*hookspath.*
-      | (?=.*=)[^=]*(?:skip|insecure|unsafe|bypass|no_verify|disable).*
-      | (?=.*=(?:0|false|no|off)$)[^=]*(?:verify|reject_unauthorized|husky|hook|ssl|strict).*""",
-    re.IGNORECASE | re.VERBOSE,
+_INTERPRETERS = re.compile(r"python[\d.]*|node|ruby|php|(?:ba|z)?sh")
+_PREPARES = re.compile(
+    r"install|sync|build|gen|proto|migrat|fix|format|fmt|--write|activate|login|init|restore|setup|bootstrap"
+    r"|^\$env:|^(?:up|start|pull|use|ci|export|source|\.|make|mkdir|cp|chmod|tidy)$"
 )
 
 
@@ -31,7 +30,8 @@ def head(step: Step) -> tuple[str, ...]:
     """The program and its subcommands."""
     words = [step.words[0]]
     for word in step.words[1:3]:
-        if not re.fullmatch(r"[A-Za-z][\w:-]*", word):
+        is_script = len(words) == 1 and is_file(word) and _INTERPRETERS.fullmatch(words[0])
+        if not (is_script or re.fullmatch(r"[A-Za-z][\w:-]*", word)):
             break
         words.append(word)
     return tuple(words)
@@ -59,7 +59,9 @@ def only_looks(step: Step) -> bool:
 
 
 def inspects(step: Step) -> bool:
-    return step.words[0] in _LOOKS or not _LOOKING_SUBCOMMANDS.isdisjoint(head(step)[1:])
+    return step.words[0] in _LOOKS or any(
+        word.partition("-")[0] in _LOOKING_SUBCOMMANDS for word in head(step)[1:]
+    )
 
 
 def edits_files(step: Step) -> bool:
@@ -82,8 +84,9 @@ def working(steps: Sequence[Step]) -> list[Step]:
     ]
 
 
-def drops_a_safeguard(words: Sequence[str]) -> bool:
-    return any(_UNSAFE.fullmatch(word[:200]) for word in words)
+def prepares(step: Step) -> bool:
+    """Whether its name says that it gets something ready."""
+    return any(_PREPARES.search(word) for word in step.words[:4] if word in head(step) or word[:1] == "-")
 
 
 def named_words(line: str, words: Sequence[str]) -> list[str]:

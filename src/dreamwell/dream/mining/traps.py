@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.diagnostics import Weight, is_passing_fault, is_routine, weigh
 from dreamwell.dream.mining.failures import Failure
 from dreamwell.dream.mining.features import features_of, head_feature, telling_shape
 from dreamwell.dream.mining.fixes import Fix, blamed
 from dreamwell.dream.mining.history import History
-from dreamwell.dream.mining.steps import head, is_check, only_looks
+from dreamwell.dream.mining.steps import head, is_check, only_looks, prepares
 from dreamwell.dream.record import Trace
+from dreamwell.sessions.diagnostics import Weight, is_passing_fault, is_refusal, is_routine, weigh
 from dreamwell.triggers import SHELL, Trigger, call_features, foresees
 
 
@@ -103,6 +103,9 @@ class _Votes:
             return None
         if self._fixed < 2 and (self._edited or is_routine(self._error) or is_passing_fault(self._error)):
             return None
+        fix = self._fix
+        if fix and fix.kind == "step" and is_passing_fault(self._error) and not prepares(fix.working):
+            return None
         trap = self.trap()
         if self._fixed * 2 < self._edited or _is_over(self._history, trap):
             return None
@@ -115,16 +118,16 @@ class _Votes:
         fix = self._fix
         if fix and fix.kind == "step":
             return fix.broken is not None and head(fix.working)[:2] == head(fix.broken)[:2]
-        if trap.trigger.tool != SHELL and not self._is_rejection:
+        if trap.trigger.tool != SHELL and not self._is_rejection and not fix:
             return _sessions(trap.failures) >= 3 and not self._is_search()
         if self._is_search() or not (trap.trigger.features or fix):
             return False
         if self._is_rejection or fix:
             return True
-        # With no word of rejection and no fix, only a subcommand that has never once worked is a trap.
+        # Without a fix it takes a refusal, since many commands fail only to report how things stand.
         calls = self._history.matching(SHELL, trap.trigger.features)
         never = all(id(each) in self._history.failed for each in calls)
-        return never and len(calls) >= 3 and len(trap.subject) > 1 and not is_check(trap.subject)
+        return never and is_refusal(self._error) and not is_check(trap.subject)
 
     def is_lead(self) -> bool:
         if is_routine(self._error) or is_passing_fault(self._error) or self._is_search():
@@ -152,7 +155,7 @@ def _is_over(history: History, trap: Trap) -> bool:
 def _followers(history: History, trap: Trap, fix: Fix) -> tuple[Attempt, ...]:
     """Later sessions that went straight to the fix."""
     failure = trap.failures[0]
-    if fix.broken is None or fix.kind == "instead" or _is_typo(fix):
+    if fix.broken is None or fix.kind in ("instead", "joiner") or _is_typo(fix):
         return ()
     if fix.kind in ("words", "quoting") and not (
         trap.trigger.features and (fix.added or fix.kind == "quoting")

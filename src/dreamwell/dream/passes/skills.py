@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.literals import as_code, squeeze
-from dreamwell.dream.mining.steps import drops_a_safeguard, edits_files, head, only_looks, working
+from dreamwell.dream.mining.safeguards import is_unsafe
+from dreamwell.dream.mining.steps import edits_files, head, only_looks, working
 from dreamwell.dream.proposal import Findings, Proposal
 from dreamwell.dream.record import Record, Trace, cite
 from dreamwell.sessions.shell import Step
@@ -64,7 +65,7 @@ def _runs(trace: Trace) -> Iterator[list[_Done]]:
         steps = [step for step in working(attempt.steps) if not only_looks(step)]
         edits = attempt.call.act == "edit" or any(map(edits_files, attempt.steps))
         is_proved = attempt.passed and not any(step.joiner == "||" for step in attempt.steps)
-        is_safe = not any(drops_a_safeguard((*step.env, *step.words)) for step in steps)
+        is_safe = not any(is_unsafe(None, step) for step in steps)
         if edits or (steps and not (is_proved and is_safe)):
             yield run
             run = []

@@ -120,6 +120,8 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
             or claim.status == "disputed"
         ):
             continue
+        if claim.condition or (trap.fix and set(trap.fix.added) & set(claim.heading.lower().split())):
+            continue  # It speaks of some other place.
         spans = code_spans(claim.text)
         failing = [span for span in spans if foresees(trap.trigger, SHELL, call_features(SHELL, span))]
         if prefix in spans and _UNIVERSAL.search(claim.text) and not failing:
@@ -153,7 +155,18 @@ def _mended(trap: Trap, target: Target, span: str, evidence: tuple[Evidence, ...
     fix, claim = trap.fix, target.claim
     language: Language = language_of(claim.text)
     summary = f"{as_code(span)} fails"
-    if fix and fix.broken and fix.kind != "instead" and span == fix.broken.text and not claim.generated:
+    # A call that is refused, or only lacks a runner, is wrong. Any other may be just what its writer wants.
+    is_wrong = bool(trap.failures[0].rejection) or (
+        fix is not None and fix.working.words[-len(span.split()) :] == tuple(span.split())
+    )
+    if (
+        is_wrong
+        and fix
+        and fix.broken
+        and fix.kind != "instead"
+        and span == fix.broken.text
+        and not claim.generated
+    ):
         text = claim.text.replace(f"`{span}`", as_code(fix.working.text))
         return Proposal(
             "correct",

@@ -16,7 +16,9 @@ _HEADER = re.compile(
     r"|Process running with session ID (?P<process>\w++)\n){1,8}Output:\n?"
 )
 _FAILURES = ("apply_patch verification failed", "failed to parse function arguments", "unsupported call")
-_STOPPED = re.compile(r"aborted|(?:Wall time: [^\n]*+\n)aborted|command timed out|write_stdin failed")
+_STOPPED = re.compile(
+    r"aborted|(?:Wall time: [^\n]*+\n)aborted|command timed out|write_stdin failed|Command blocked by"
+)
 _WRAPPED = re.compile(r"<([a-z]++(?:_[a-z_]++)?)[^<>]{0,300}+>")
 
 
