@@ -93,10 +93,11 @@ def test_what_a_model_makes_up_is_refused_and_the_quotes_stay(farm, scripted):
     assert check_wiki(farm.database, farm.out).is_sound
 
 
-def test_a_greedy_writer_cannot_break_the_budget(farm, scripted):
-    choices = [{"first": n, "last": n, "subject": "Rent", "point": "", "key": n > 140} for n in range(1, 150)]
+def test_a_greedy_writer_cannot_break_the_budget_or_crowd_out_the_focus(farm, scripted):
+    choices = [{"first": n, "last": n, "subject": "Terms", "point": "", "key": True} for n in range(1, 150)]
     built = farm.build(scripted(writer={"summary": "", "date": "", "passages": choices}))
     assert built.figures.covered == 8 and any("did not fit" in remark for remark in built.dream.remarks)
+    assert all(fact in farm.pages()["sources/elm.md"] for fact in farm.facts("Elm"))
     assert check_wiki(farm.database, farm.out).is_sound
 
 

@@ -118,6 +118,7 @@ class Draft:
 
     def place(self, new: Sequence[SourcePage]) -> None:
         """Add these pages, as far as there is room. Other pages give way only when there is too little."""
+        new = [self._appraised(page) if page.by_model else page for page in new]
         replaced = {page.source for page in new}
         self.pages = {source: page for source, page in self.pages.items() if source not in replaced}
         kept = [page for page in self.pages.values() if page.path not in self.theirs]
@@ -163,9 +164,9 @@ class Draft:
         return [each for each in passages if not find_secrets(squeeze(each.quote), patterns)]
 
     def _appraised(self, page: SourcePage) -> SourcePage:
-        if page.by_model:
-            return page
-        worths = relevance([each.quote for each in page.passages], self.log.focus)
+        """Among passages that a model ranked alike, the focus decides, not their place in the text."""
+        scores = relevance([f"{each.subject} {each.quote}" for each in page.passages], self.log.focus)
+        worths = (int(each.worth) + 0.9 * score for each, score in zip(page.passages, scores, strict=True))
         passages = (replace(each, worth=worth) for each, worth in zip(page.passages, worths, strict=True))
         return replace(page, passages=tuple(passages))
 
