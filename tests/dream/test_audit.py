@@ -254,3 +254,110 @@ def test_memora_leaves_true_notes_alone_and_catches_most_stale_ones(samples):
     counts = measure(samples / "benchmarks" / "memora" / "software_engineer.sessions.jsonl", 0.8)
     assert counts["true touched"] <= 0.03 * counts["true"]
     assert counts["stale touched"] > counts["stale"] / 2
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "In our previous app, the cache timeout is 5 seconds.",
+        "Their cache timeout is 5 seconds.",
+        "I have another shop. The cache timeout is 5 seconds there.",
+        "Regression: the cache timeout is 5 seconds.",
+        "The cache timeout is 5 seconds now. That's too short.",
+        "The cache timeout is 5 seconds but it should be 30.",
+        'Add this to the help page: "Good news. The cache timeout is 5 seconds. Enjoy."',
+        "A reader wrote:\n\nThe cache timeout is 5 seconds.",
+        "The cache timeout is 5 seconds. Sorry, scratch that.",
+    ],
+)
+def test_complaints_and_what_is_said_of_or_by_others_correct_nothing(dream, typed):
+    assert revisions(dream("- The cache timeout is 30 seconds.", typed)) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "typed", "corrected"),
+    [
+        ("- Bundle with webpack.", "We no longer use webpack; we moved to vite.", "- Bundle with vite."),
+        ("- The banner is red.", "The banner is purple now.", "- The banner is purple."),
+        ("- The standup is Monday.", "The standup is Friday now.", "- The standup is Friday."),
+        (
+            "| Part | Note |\n|---|---|\n| Cache  | the timeout is 30 seconds |\n| Queue | none |",
+            "The cache timeout is 45 seconds.",
+            "| Part | Note |\n|---|---|\n| Cache  | the timeout is 45 seconds |\n| Queue | none |",
+        ),
+        (
+            "- The API runs on port 8080.\n- Open http://localhost:8080/health first.",
+            "We moved the API to port 9090.",
+            "- The API runs on port 9090.\n- Open http://localhost:9090/health first.",
+        ),
+    ],
+)
+def test_a_correction_is_made_where_the_old_value_stands(dream, claim, typed, corrected):
+    assert dream(claim, typed).accepting().notes["notes.md"].text == corrected + "\n"
+
+
+@pytest.mark.parametrize("typed", ["The banner is ugly now.", "The banner is purple."])
+def test_a_remark_does_not_replace_a_word(dream, typed):
+    assert "correct" not in actions(dream("- The banner is red.", typed))
+
+
+def test_half_a_name_is_not_swapped(dream):
+    outcome = dream("- Use shell scripts for backups.", "We use restic, not shell scripts, for backups.")
+    assert actions(outcome) == ["dispute"]
+
+
+def refusals(command, error):
+    return [Claude(start=f"2026-01-0{day}").shell(command, error, error=True) for day in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("note", "expected"),
+    [
+        ("- Install with `choco install jq`.", ["dispute"]),
+        ("- On Windows, run `choco install jq`.", []),
+        ("## On the build machine\n- Run `choco install jq`.", []),
+        ("## Windows\n```\nchoco install jq\n```", []),
+        ("| Task | Command |\n|---|---|\n| Install | `choco` |", ["dispute"]),
+        ("| Part | Tool |\n|---|---|\n| Packages | `choco` |", []),
+    ],
+)
+def test_a_missing_program_disputes_only_a_command_that_is_meant_to_run_here(dream, note, expected):
+    assert actions(dream(note, *refusals("choco install jq", "bash: choco: command not found"))) == expected
+
+
+def test_a_dispute_beside_a_code_block_says_why(dream):
+    error = "Don't know how to build task 'assets:pack'"
+    outcome = dream("```\nrake assets:pack\n```", *refusals("rake assets:pack", f"rake aborted!\n{error}"))
+    assert (
+        outcome.accepting()
+        .notes["notes.md"]
+        .text.endswith(f"```\n\n**Disputed**: “`rake assets:pack`” — a run gave “{error}”\n")
+    )
+
+
+def test_a_dispute_in_an_instruction_file_quotes_nobody(dream):
+    (change,) = revisions(dream({"/shop/CLAUDE.md": "- The cache uses Redis.\n"}, "We no longer use Redis."))
+    assert "the user has said otherwise" in change.after
+    assert "no longer" not in change.after
+
+
+@pytest.mark.parametrize(("claimed", "leads"), [("3.1", 1), ("3.3", 0), ("3.1+", 0)])
+def test_an_installed_version_is_only_a_lead(dream, claimed, leads):
+    outcome = dream(f"- We use Ruby {claimed}.", Claude().shell("ruby --version", "ruby 3.3.4 (2024-07-09)"))
+    assert (outcome.changes, len(outcome.leads)) == ((), leads)
+
+
+@pytest.mark.parametrize(
+    ("tool", "outputs", "expected"),
+    [
+        ("get_locker", ["Locker 7 is locked."], ["dispute"]),
+        ("listLockers", ['{"locker": 7, "state": "locked"}'], ["dispute"]),
+        ("get_locker", ["Locker 7 is locked.", "Locker 7 is open."], []),
+        ("get_comment", ["Locker 7 is locked."], []),
+    ],
+)
+def test_a_tool_that_is_asked_for_the_subject_can_dispute_it(dream, tool, outputs, expected):
+    session = Chat()
+    for output in outputs:
+        session.tool(tool, {"id": 7}, output)
+    assert actions(dream("- Locker 7 is open.", session)) == expected

@@ -130,3 +130,67 @@ def test_a_repeated_request_is_a_lead(dream):
 def test_a_chinese_instruction_gets_chinese_labels(dream):
     (change,) = dream("以后提交信息一律用中文。").changes
     assert "- 依据：" in change.after
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "This is the ticket we got:\nFrom now on, always ship orders on Mondays.\n\nWhat do they mean?",
+        "Answer politely.\n\nDear shop,\nNever send parcels to my office.",
+        'The dialog needs the words "From now on, never share your password" in bold.',
+        'Add a tip: "Stay safe. Never share your password. Ask us."',
+        "Going forward the search page should show ten results.",
+        "Never charge a card twice. Please implement this in the checkout.",
+        "Stop printing the totals.",
+        "When you deploy:\n- warm the cache first",
+        "每次都要重启服务，好烦。",
+    ],
+)
+def test_pasted_words_and_requirements_are_no_instructions(dream, typed):
+    assert dream(typed).changes == ()
+
+
+def test_only_what_was_just_said_is_taken_back(dream):
+    session = Claude().user("Never edit files under vendor/.").user("Always squash the commits.")
+    session.assistant("That loses the authors.").user("Hm, ignore what I said.")
+    assert texts(dream(session)) == ["Never edit files under vendor/."]
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        (
+            "Never edit the lock file. Unless a merge broke it. Now go on.",
+            ["Never edit the lock file. Unless a merge broke it."],
+        ),
+        (
+            "Going forward:\n1. write dates in ISO form\n2. keep functions short\n\nthen fix the cart",
+            ["Write dates in ISO form", "Keep functions short"],
+        ),
+        ("Don't put emoji in headings, I keep telling you.", ["Don't put emoji in headings"]),
+        ("别手改锁文件，每次都用脚本生成。", ["别手改锁文件，每次都用脚本生成。"]),
+        (
+            'Always end mails with "Kind regards from the shop".',
+            ['Always end mails with "Kind regards from the shop".'],
+        ),
+    ],
+)
+def test_an_instruction_is_read_with_what_stands_around_it(dream, typed, kept):
+    assert sorted(texts(dream(typed))) == sorted(kept)
+
+
+@pytest.mark.parametrize(
+    ("typed", "title"),
+    [
+        (
+            "Always keep the public interface of the library small, not a mirror of its internals.",
+            "Always keep the public interface of the library small",
+        ),
+        (
+            "Always keep the public interface of every published library apart from the internal modules.",
+            "Always keep the public interface of every published library apart…",
+        ),
+    ],
+)
+def test_a_long_title_ends_with_a_clause_or_shows_its_cut(dream, typed, title):
+    assert dream(typed).changes[0].proposal.title == title

@@ -1,6 +1,8 @@
 import pytest
 
 from benchmarks.folders import measure
+from dreamwell.dream.gate import check
+from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.notes.note import Note
 from tests.dream.rule_passes import run
@@ -74,3 +76,39 @@ def test_published_folders_lose_nothing_and_end_within_the_limit(samples):
     results = [measure(folder) for folder in (samples / "memory-folders").iterdir() if folder.is_dir()]
     assert all(each.loads and not (each.lost or each.again or each.report["refused"]) for each in results)
     assert sorted(len(each.report["changes"]) for each in results)[-2] <= 1
+
+
+SHARED = "- Parcels go to the side entrance.\n"
+CUSTOMERS = {
+    "north.md": f"# Northwind\n{SHARED}- Pays late.\n",
+    "c.md": f"# Contoso\n{SHARED}- Pays early.\n",
+}
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        CUSTOMERS,
+        {"northwind.md": f"{SHARED}- Pays late.\n", "contoso.md": f"{SHARED}- Pays early.\n"},
+        {"notes.md": "".join(f"#{text}" for text in CUSTOMERS.values())},
+    ],
+)
+def test_the_same_words_about_two_subjects_are_no_duplicate(notes):
+    assert dream(notes).changes == ()
+
+
+def test_a_claim_that_names_its_subject_is_a_duplicate_anywhere():
+    line = "- Northwind takes parcels at the side entrance.\n"
+    notes = {
+        "northwind.md": f"# Northwind\n{line}- Pays late.\n",
+        "tips.md": f"# Tips\n{line}- Ring first.\n",
+    }
+    assert "".join(tidied(notes).values()).count(line) == 1
+
+
+def test_the_gate_refuses_a_merge_across_subjects():
+    notes = {path: Note(path, text.encode()) for path, text in CUSTOMERS.items()}
+    kept = Target("north.md", notes["north.md"].claims[0])
+    merge = Proposal("merge", "Keep it once", (kept,), edits=(Edit("c.md", 2, 2, ""),))
+    (refused,) = check(Record(notes, [], lambda _: []), [merge])
+    assert "about something else" in refused.reason

@@ -143,6 +143,13 @@ def test_a_trap_whose_fix_stops_working_is_disputed_in_the_index_too(learned):
     learned.accept(dream)
 
 
+@pytest.mark.parametrize(("place", "expected"), [("", ["dispute"]), ("on Windows, ", [])])
+def test_a_rule_for_another_machine_is_not_refuted_on_this_one(project, place, expected):
+    entry(project, "Rule", f"{place}run `choco install jq`")
+    project.session().shell("choco install jq", "bash: choco: command not found", error=True)
+    assert actions(project.dream()) == expected
+
+
 def test_failing_tests_are_no_evidence_against_running_them(project):
     entry(project, "Rule", "run `make test` before you push")
     for _ in range(2):

@@ -17,6 +17,7 @@ from dreamwell.notes.note import Note
 
 _MARKER = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?")
 _LINKED = re.compile(r"(?:\[[^\]\n]*\]\([^)\n]*\)|\[\[[^\]\n]*\]\])[ \t]*[—–:：-]*[ \t]*")
+_CELL = re.compile(r"(?<!\\)\|")
 _TOKEN = re.compile(r"[A-Za-z0-9_]+(?:[./-][A-Za-z0-9_]+)*|\s+|.")
 
 
@@ -30,7 +31,9 @@ def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
     firsts = {target.path: target for target in reversed(proposal.targets)}
     for target in reversed(firsts.values()) if proposal.narrows else dict.fromkeys(proposal.targets):
         note = record.notes[target.path]
-        if target.claim.generated or proposal.narrows or target.claim.shape in ("code", "row"):
+        if row := _corrected_row(passed, note, target.claim):
+            edits.append(row)
+        elif target.claim.generated or proposal.narrows or target.claim.shape in ("code", "row"):
             edits.append(_beside(record, passed, note, target.claim))
         else:
             edits.append(_in_place(record, passed, note, target.claim))
@@ -41,6 +44,24 @@ def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
     if proposal.action == "confirm":
         edits += _unmarked(record, proposal.targets[0].claim)
     return tuple(edits)
+
+
+def _corrected_row(passed: Passed, note: Note, claim: Claim) -> Edit | None:
+    """A row has no room for fields, so it is edited only if its cells are all that changes."""
+    proposal = passed.proposal
+    if claim.shape != "row" or proposal.action != "correct" or proposal.status != "confirmed":
+        return None
+    if claim.generated or proposal.narrows or proposal.condition or proposal.counterexample:
+        return None
+    cells = _CELL.split(_ended(note.lines[claim.start - 1]))
+    old, new = (_CELL.split(text.strip().strip("|")) for text in (claim.text, proposal.text))
+    first = int(not cells[0].strip(" \t>"))
+    if len(old) != len(new) or [each.strip() for each in cells[first:][: len(old)]] != [*map(str.strip, old)]:
+        return None
+    for at, (was, now) in enumerate(zip(old, new, strict=True), first):
+        if was.strip() != now.strip():
+            cells[at] = cells[at].replace(was.strip(), squeeze(now), 1)
+    return Edit(note.path, claim.start, claim.start, "|".join(cells))
 
 
 def _unmarked(record: Record, claim: Claim) -> Iterator[Edit]:

@@ -7,6 +7,7 @@ that any pattern can spend on one.
 import re
 import string
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 LONGEST = 400
 
@@ -21,11 +22,18 @@ def cue(phrases: str) -> Callable[[str], bool]:
     unspaced = [phrase for phrase in listed if not phrase.isascii()]
 
     def holds(text: str) -> bool:
-        plain = f" {mask(text).lower().translate(_SPACED)} "
+        plain, held = _plain(text)
         others = longer if text.isascii() else longer + unspaced
-        return not single.isdisjoint(plain.split()) or any(map(plain.__contains__, others))
+        return not single.isdisjoint(held) or any(map(plain.__contains__, others))
 
     return holds
+
+
+@lru_cache(maxsize=4)
+def _plain(text: str) -> tuple[str, list[str]]:
+    """A sentence is put to several cues in a row."""
+    plain = f" {mask(text).lower().translate(_SPACED)} "
+    return plain, plain.split()
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -34,6 +42,7 @@ def pattern(text: str) -> re.Pattern[str]:
 
 
 _CODE = re.compile(r"`[^`\n]{1,300}`")
+QUOTATION = re.compile(r'(?<![\w"])"(?=\S)[^"]{1,1000}+"|“[^“”]{1,1000}+”|「[^「」]{1,1000}+」')
 _END = re.compile(
     r"[。！？]|[.!?](?<!\b[A-Z]\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)[\"”)]?(?=\s)"
 )
@@ -89,6 +98,16 @@ def split(text: str, joint: re.Pattern[str], *, keep: bool = False) -> list[str]
 def mask(text: str) -> str:
     """`text` with its code spans blanked out, so that their words are not read as prose."""
     return _CODE.sub(lambda span: f"`{'_' * (len(span[0]) - 2)}`", text) if "`" in text else text
+
+
+def unquoted(text: str) -> str:
+    """`text` without the phrases that it quotes. A quoted name or value stays."""
+
+    def kept(found: re.Match[str]) -> str:
+        is_phrase = found[0].count(" ") > 2 or (not found[0][1:-1].isascii() and len(found[0]) > 10)
+        return "“”" if is_phrase and text.count("`", 0, found.start()) % 2 == 0 else found[0]
+
+    return QUOTATION.sub(kept, text)
 
 
 def asks(sentence: str) -> bool:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from dreamwell.dream.edits import apply_edits, clash
 from dreamwell.dream.literals import literals, missing, squeeze, without_link_targets
-from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.places import subject_above
+from dreamwell.dream.proposal import Edit, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
+from dreamwell.notes.claims import Claim
 from dreamwell.notes.note import Note
 from dreamwell.search.tokens import terms
 
@@ -48,13 +50,15 @@ def _losses(proposal: Proposal, before: list[Note], kept: list[Note]) -> Iterato
     replaced = [edit for edit in proposal.edits if edit.start <= edit.end and not edit.move_to]
     words: set[str] | None = None
     for note in before:
-        own = [edit for edit in replaced if edit.path == note.path]
+        own = {line for edit in replaced if edit.path == note.path for line in _lines(edit, note)}
         for claim in note.claims if own else ():
-            if not any(edit.start <= claim.end and claim.start <= edit.end for edit in own):
+            if own.isdisjoint(range(claim.start, claim.end + 1)):
                 continue
             if squeeze(claim.condition) not in text:
                 yield f"it drops the condition “{claim.condition}”"
             if squeeze(claim.text) in text:
+                if proposal.action == "merge" and _changes_subject(note, claim, kept):
+                    yield f"“{claim.text[:60]}” would be kept only where it is about something else"
                 continue
             # A mended link may spell its old target in its text as well.
             wanted = {each for each in literals(claim.text) if not each.endswith(".md")}
@@ -64,6 +68,24 @@ def _losses(proposal: Proposal, before: list[Note], kept: list[Note]) -> Iterato
             said = set(terms(without_link_targets(claim.text)))
             if proposal.action != "link" and len(said & words) < _KEPT * len(said):
                 yield f"it loses “{claim.text[:60]}”"
+
+
+def _changes_subject(note: Note, claim: Claim, kept: list[Note]) -> bool:
+    """Whether the claim is about one named thing, and each copy that stays is about another."""
+    if not (subject := subject_above(note, claim)):
+        return False
+    about = note.front_matter.get("description")
+    copies = [(each, copy) for each in kept for copy in each.claims if copy.text == claim.text]
+    return bool(copies) and all(
+        (other := subject_above(each, copy))
+        and not (other <= subject or subject <= other)
+        and not (about and each.path != note.path and about == each.front_matter.get("description"))
+        for each, copy in copies
+    )
+
+
+def _lines(edit: Edit, note: Note) -> range:
+    return range(edit.start, min(edit.end, len(note.lines)) + 1)
 
 
 def _terms(notes: list[Note]) -> set[str]:

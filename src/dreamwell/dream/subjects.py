@@ -64,6 +64,10 @@ _SCOPE = re.compile(
     r"\b(?:staging|prod(?:uction)?|preview|sandbox|qa|ci|docker|windows|macos|linux|legacy)\b"
     r"|生产|线上|预发|测试环境"
 )
+_ANOTHER = pattern(
+    r"""\b(?:(?:my|our|your|the|that|an?|some)\ (?:other|previous|former|old|different)|(?:my|our)\ last
+           |another|their|upstream)\b | 别的|其他|另一|他们|隔壁"""
+)
 _BRANCH = re.compile(r"(?<!\S)(?:\S+ )?branch\b(?: `\S+| [a-z0-9]*[/-]\S+)?|[!-~]{1,40} ?分支")
 _PERSON = r"""(?:I|(?:the\ )?(?:user|customer|client))\b
     (?:'ve|'m|\ (?:have|has|am|is|now|just|recently)\b)*"""
@@ -143,6 +147,11 @@ def scope_of(text: str) -> frozenset[str]:
     return frozenset("prod" if term == "product" else term for each in found for term in terms(each))
 
 
+def is_about_another(text: str) -> bool:
+    """Whether it speaks of another thing of the same name: somebody else's, or an earlier one."""
+    return bool(_ANOTHER.search(text))
+
+
 def _read(clause: str, heading: str, setting: str, changed: bool) -> Assertion | None:
     text = _LOCAL_ADDRESS.sub(r"port \1", _ASIDE.sub("", clause)).strip("| ")
     for frame, plain in _PERSONAL:
@@ -158,6 +167,8 @@ def _read(clause: str, heading: str, setting: str, changed: bool) -> Assertion |
         left, right, verb = (labels.pop(), text, "label") if labels else ("", text, "")
     left, right = _FORMER.sub("", left), _FORMER.sub("", right)
     value, shape, rest = _value(right, verb)
+    if is_about_another(f"{setting} {' '.join(labels)} {left} {rest}"):
+        scope |= {"another"}
     named = f"{setting} {left} {rest}" if value else f"{setting} {left} {text}"
     if labels and len(words(_MEASURE.sub(" ", named))) < 2:
         named += f" {labels[-1]}"

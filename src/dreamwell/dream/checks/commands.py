@@ -11,13 +11,16 @@ from collections.abc import Iterator, Sequence
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
 from dreamwell.dream.literals import as_code, clip, code_spans
+from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.sentences import cue, find_whole, is_negative, pattern, sentences
 
+_NAME = re.compile(r"(?<![\w:./-])[\w:./-]*\w")
 _UNKNOWN = pattern(
     r"""(?:unknown|unrecognized|invalid|no\ such)\ (?:sub)?(?:command|option|flag|arguments?|choice|task)
-      | missing\ script | (?:command|script)\ (?:\S+\ )?not\ found | no\ rule\ to\ make\ target
+      | missing\ script | (?:command|script|task)\ (?:\S+\ )?not\ found | no\ rule\ to\ make\ target
+      | don't\ know\ how\ to\ (?:build\ task|make) | does\ not\ contain\ recipe
       | is\ not\ a\ \w+\ command | no\ module\ named | 未找到命令|不是内部或外部命令"""
 )
 _ABSENT = re.compile(
@@ -29,43 +32,53 @@ _HEDGED = cue(
     " 失败, 报错, 如果, 生成, 创建"
 )
 _PATH = re.compile(r"\.?/?[\w.-]++(?:/[\w.-]++)++/?")
+_COMMANDS = cue("command, commands, run, 命令")
 _Tried = tuple[Trace, Attempt]
 
 
 def check(record: Record, targets: Sequence[Target]) -> Iterator[Ruling]:
-    named = [(target, name, firm) for target in targets for name, firm in _named(target)]
+    named = [(target, name, sentence) for target in targets for name, sentence in _named(record, target)]
     uses = _uses(record, {name for _, name, _ in named})
     outcomes = {name: _outcome(name, tried) for name, tried in uses.items()}
-    for target, name, firm in named:
+    for target, name, sentence in named:
         finding, evidence = outcomes.get(name) or (None, ())
         if finding == "used":
             yield Ruling(target, finding, evidence)
-        elif finding and firm:
+        elif finding and not (is_negative(sentence) or _HEDGED(sentence) or holds_elsewhere(target.claim)):
             why = f"{as_code(name)} gave “{clip(evidence[0].text, 90)}”"
             yield Ruling(target, finding, evidence, why, as_code(name))
 
 
-def _named(target: Target) -> Iterator[tuple[str, bool]]:
-    """Each command or path, and whether the claim says that it is there."""
+def _named(record: Record, target: Target) -> Iterator[tuple[str, str]]:
+    """Each command or path, with its sentence. One word in prose may name a tool, and not how to run it."""
     claim = target.claim
     if claim.shape == "code":
         lines = (line.partition(" #")[0].strip().removeprefix("$ ") for line in claim.text.split("\n"))
-        yield from ((" ".join(line.split()), True) for line in lines if 0 < len(line) < 200)
+        yield from ((" ".join(line.split()), "") for line in lines if 0 < len(line) < 200)
     elif "`" in claim.text and claim.kind not in ("trap", "failure"):
         for sentence in sentences(claim.text):
-            firm = not (claim.condition or is_negative(sentence) or _HEDGED(sentence))
-            yield from ((span, firm) for span in code_spans(sentence))
+            for span in code_spans(sentence):
+                if " " in span or "/" in span or (claim.shape == "row" and _is_listed(record, target, span)):
+                    yield span, sentence
+
+
+def _is_listed(record: Record, target: Target, span: str) -> bool:
+    """Whether it fills a cell in a table's column of commands."""
+    lines, at = record.notes[target.path].lines, target.claim.start - 1
+    top = next((n for n in range(at, max(at - 100, 0), -1) if "|" not in lines[n - 1]), max(at - 100, 0))
+    cells = zip(lines[top].split("|"), lines[at].split("|"), strict=False)
+    return any(cell.strip() == f"`{span}`" and _COMMANDS(title) for title, cell in cells)
 
 
 def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:
-    commands = {name for name in names if " " in name}
+    commands = {name for name in names if not _PATH.fullmatch(name)}
     programs = {name.partition(" ")[0] for name in commands}
     paths = {name.removeprefix("./").rstrip("/"): name for name in sorted(names) if _PATH.fullmatch(name)}
     uses: dict[str, list[_Tried]] = defaultdict(list)
     for trace in record.traces if commands or paths else ():
         for attempt in trace.attempts:
             steps = [step for step in attempt.steps if step.words[0] in programs]
-            found = {" ".join(step.words[:end]) for step in steps for end in range(2, 9)} & commands
+            found = {" ".join(step.words[:end]) for step in steps for end in range(1, 9)} & commands
             files = [attempt.call.target, *(word for step in attempt.steps for word in step.words[:20])]
             found.update(
                 paths[tail]
@@ -113,7 +126,7 @@ def _refusal(name: str, attempt: Attempt) -> str:
     if any(step.words[0] == "cd" for step in attempt.steps):
         return ""
     for line in attempt.errors or attempt.result.text.split("\n")[:5]:
-        if " " not in name:
+        if _PATH.fullmatch(name):
             whole = name.removeprefix("./").rstrip("/")
             meant = re.search(rf"{re.escape(whole)}(?![\w/-]|\.\w)", line) or attempt.call.target.endswith(
                 whole
@@ -127,8 +140,8 @@ def _refusal(name: str, attempt: Attempt) -> str:
 
 def _blames(line: str, found: re.Match[str], words: list[str]) -> bool:
     """Whether the word that the error rejects is one of the claim's, and not an argument added to them."""
-    after = re.findall(r"[\w:./-]*\w", line[found.end() :])[:1]
-    before = re.findall(r"[\w:./-]*\w", line[: found.start()])[-1:]
+    after = _NAME.findall(line[found.end() :])[:1]
+    before = _NAME.findall(line[: found.start()])[-1:]
     inside = any(find_whole(word, found[0]) for word in words[1:])
     return (
         inside

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said
 from dreamwell.dream.literals import clip, literals
 from dreamwell.dream.proposal import Target
-from dreamwell.dream.sentences import asks, find_whole, is_negative, is_one_off, sentences, supposes
-from dreamwell.dream.subjects import scope_of, words
+from dreamwell.dream.sentences import asks, find_whole, is_negative, is_one_off, sentences, supposes, unquoted
+from dreamwell.dream.subjects import is_about_another, scope_of, words
 from dreamwell.search.tokens import terms
 
 _THING = r"(?:the |port |version )?(?P<{}>`[^`]+`|[A-Za-z0-9@~./_-]*[A-Za-z0-9/])"
@@ -18,7 +18,10 @@ _WE = (
     r"\b(?:we|i|(?:this|the|our) (?:repo|project|team|codebase))"
     r"(?:['’]ve|['’]re| have| has| are| now| only| always)*"
 )
-_AROUND = r"(?: (?:here|now|(?:in|for) [\w ]{1,30}))*"
+_AROUND = r"(?: (?:here|now|(?:in|for) [\w ]{1,30})){0,2}"
+_GIVEN_UP = (
+    rf"{_WE} (?:no longer uses?|stopped using|dropped|do(?:n['’]t| not) use(?=.{{0,200}}any ?more)) {_OLD}"
+)
 _FORMS = tuple(
     re.compile(form, re.IGNORECASE)
     for form in (
@@ -29,8 +32,10 @@ _FORMS = tuple(
         rf"\b(?:switched|moved|migrated|changed|upgraded|renamed)\b[\w ]{{0,40}}? from {_OLD} to {_NEW}",
         rf"\b(?:renamed|replaced) {_OLD} (?:to|with|by) {_NEW}",
         rf"(?<!\S){_OLD} (?:was|is|has been|got)(?: now)? (?:renamed|replaced) (?:to|with|by) {_NEW}",
-        rf"{_WE} (?:no longer uses?|stopped using|dropped|do(?:n['’]t| not) use(?=.*any ?more)) {_OLD}",
-        rf"(?<!不)(?:用|是)\s*{_NEW}\s*[，,]?\s*而?不(?:要用|用|是)\s*{_OLD}",
+        rf"{_GIVEN_UP}(?: any ?more)?(?:[,;:]| [-–—]| and) (?:{_WE} )?"
+        rf"(?:(?:switched|moved|migrated) to|use|using) {_NEW}(?: now| instead)?\W*$",
+        _GIVEN_UP,
+        rf"(?<!不)(?:用|是)\s*{_NEW}\s*+[，,]?\s*+而?不(?:要用|用|是)\s*{_OLD}",
         rf"从\s*{_OLD}\s*(?:改成|改为|改到|换成|换到|迁移到|升级到)了?\s*{_NEW}",
         rf"不再使?用\s*{_OLD}",
     )
@@ -56,8 +61,11 @@ class Replacement:
 def replacement(sentence: str) -> Replacement | None:
     if not _CUE.search(sentence):
         return None
+    sentence = unquoted(sentence)
     found = next(filter(None, (form.search(sentence) for form in _FORMS)), None)
     if not found or asks(sentence) or supposes(sentence) or is_one_off(sentence):
+        return None
+    if is_about_another(sentence[: found.start()]):
         return None
     old, new = found["old"].strip("`"), found.groupdict().get("new", "").strip("`")
     return Replacement(old, new) if terms(old) and (terms(new) or not new) else None
@@ -104,8 +112,20 @@ def _finding(found: Replacement, said: Said, sentence: str, place: re.Match[str]
     if before.count("`") % 2 and not after.startswith("`"):
         # Another program's arguments may differ, so the new command is not ours to write.
         return "disputed" if before.endswith("`") else None
+    if shared and _is_part_of_a_name(found, said.text, after):
+        return "disputed"
     if not _RELIES.search(before):
         return "doubted" if shared else None
     if not shared and (context or not _NAMES_A_TOOL.search(before)):
         return "doubted"
     return "corrected" if found.new else "disputed"
+
+
+def _is_part_of_a_name(found: Replacement, typed: str, after: str) -> bool:
+    """In "use tea, not coffee beans" the old thing has two words, and "tea beans" are nobody's."""
+    following = re.match(r" [A-Za-z]+", after)
+    if not (following and words(following[0])):
+        return False
+    return bool(find_whole(found.old + following[0], typed)) and not find_whole(
+        found.new + following[0], typed
+    )

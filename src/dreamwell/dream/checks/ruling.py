@@ -1,19 +1,16 @@
 """What a check finds about one claim, and the testimony that checks share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from dreamwell.dream.checks.speech import Sentence, own_sentences
 from dreamwell.dream.proposal import Evidence, Target
 from dreamwell.dream.record import Record, Trace, cite
-from dreamwell.dream.sentences import sentences
 from dreamwell.sessions.events import Event
 
 Finding = Literal["used", "affirmed", "doubted", "disputed", "corrected", "ended"]
 """`used`: the record fits it, which is too little to confirm it. `doubted` is only a lead."""
-
-_LONGEST_TYPED = 3_000
-"""A longer message is mostly pasted: a log, a plan, a review by somebody else."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +19,8 @@ class Said:
 
     when: tuple[float, float, int]
     evidence: Evidence
+    sentence: Sentence | None = field(default=None, compare=False)
+    """Where a person typed it."""
 
     @property
     def text(self) -> str:
@@ -44,18 +43,13 @@ class Ruling:
     """Shared by claims of which only one can be current."""
 
 
-def said(trace: Trace, event: Event, quote: str) -> Said:
+def said(trace: Trace, event: Event, quote: str, sentence: Sentence | None = None) -> Said:
     session = trace.session
     started = session.started or 0.0
-    return Said((event.time or started, started, event.line), cite(session.id, event, quote))
+    return Said((event.time or started, started, event.line), cite(session.id, event, quote), sentence)
 
 
 def typed(record: Record) -> Iterator[Said]:
-    """Each sentence that a person typed. Of a long message, only its ends are taken for their own words."""
+    """Each sentence that a person typed as their own, and did not take back."""
     for trace in record.traces:
-        for event in trace.statements:
-            parts = [event.text]
-            if len(event.text) > _LONGEST_TYPED:
-                lines = event.text.strip().split("\n")
-                parts = list(dict.fromkeys([lines[0], lines[-1]]))
-            yield from (said(trace, event, sentence) for part in parts for sentence in sentences(part))
+        yield from (said(trace, each.event, each.text, each) for each in own_sentences(trace.statements))

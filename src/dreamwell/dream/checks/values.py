@@ -1,22 +1,20 @@
 """Claims whose subject the record gives another value, or negates. The latest word on a subject decides."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from dreamwell.dream.attempts import Attempt
+from dreamwell.dream.checks.reports import Report, looked_up, reported, tells
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
 from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import asks, find_whole, is_one_off, sentences, supposes
+from dreamwell.dream.sentences import asks, find_whole, supposes
 from dreamwell.dream.subjects import Assertion, assertions, scope_of, words
+from dreamwell.dream.wording import is_instruction
 
-_LONGEST_REPORT = {"shell": 300, "read": 300, "other": 4_000}
-"""Longer output is a listing or a log, and does not speak of the present."""
 _OPPOSITES = [
     set(group.split())
     for group in (
@@ -31,6 +29,21 @@ _OPPOSITES = [
         "allowed forbidden",
     )
 ]
+_KINDS = [
+    set(group.split())
+    for group in (
+        "red orange yellow green blue purple pink brown black white grey gray light dark",
+        "monday tuesday wednesday thursday friday saturday sunday",
+        "hourly daily nightly weekly fortnightly monthly quarterly yearly",
+        "trace debug info warn warning error",
+        "low medium high",
+        "small medium large",
+        "manual automatic",
+        "json yaml toml xml csv",
+        "红色 橙色 黄色 绿色 蓝色 紫色 黑色 白色 灰色 浅色 深色",
+    )
+]
+"""A thing that is said to have become one of these is no longer another. "Slow" and "green" can both hold."""
 _USABLE = {
     "open",
     "unlocked",
@@ -49,18 +62,8 @@ _DENIED = re.compile(
 _LASTING = re.compile(
     r"\b(?:we|i|always|never|is|are|does|no longer|any ?more)\b|n['’]t \w+ on|我|不再|以后", re.IGNORECASE
 )
-_STATING = re.compile(r" (?:is|are|now|port|version)\b|[\d是为]: |[是为]|端口|localhost")
-_ORDER = re.compile(
-    r"(?!.*from now on)(?:(?:please|now|then|just) )*(?:run|use|point)\b|请?用", re.IGNORECASE
-)
 _LOOSE = {"server", "servic", "app", "new", "default", "服", "务", "器"}
 """Words that people add to a subject without meaning another."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Report:
-    assertion: Assertion
-    said: Said
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +89,14 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
     claims = claimed(targets)
     if not claims:
         return
-    reports = sorted(_reports(record, typed), key=lambda report: report.said.when)
+    reports = sorted(reported(record, typed), key=lambda report: report.said.when)
     heard = _by_subject(reports, [claim for _, claim in claims])
     setbacks = _setbacks(record, typed) if any(claim.numbered for _, claim in claims) else {}
+    answers = sorted(
+        looked_up(record, {claim.subject for _, claim in claims if claim.value and _series(claim)}),
+        key=lambda report: report.said.when,
+    )
+    answered = {(each.assertion.subject, each.assertion.scope): each for each in answers}
     states: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
     for assertion in [claim for _, claim in claims] + [report.assertion for report in reports]:
         if assertion.numbered and assertion.value:
@@ -102,45 +110,29 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
             # The old value is over, but one that has failed since must not be written in its place.
             failed = _indirect(target, replace(claim, value=ruling.new), setbacks, ruling)
             ruling = replace(ruling, finding="ended") if failed else ruling
+        answer = answered.get((claim.subject, claim.scope))
+        if answer and (
+            not ruling or (ruling.finding == "affirmed" and ruling.said[0].when < answer.said.when)
+        ):
+            ruling = _answered(target, claim, answer, states[_series(claim)]) or ruling
         if ruling:
             yield ruling
 
 
-def _reports(record: Record, typed: Sequence[Said]) -> Iterator[_Report]:
-    for sentence in typed:
-        if not is_one_off(sentence.text.replace("today", "")):
-            found = (each for each in assertions(sentence.text) if not _ORDER.match(each.clause))
-            yield from (_Report(assertion, sentence) for assertion in found)
-    for trace in record.traces:
-        for attempt in filter(_tells, trace.attempts):
-            for plain, quote in _stated(attempt.result.text):
-                found = (assertion for assertion in assertions(plain) if assertion.value)
-                yield from (_Report(assertion, said(trace, attempt.result, quote)) for assertion in found)
-
-
-def _tells(attempt: Attempt) -> bool:
-    result = attempt.result
-    ran = result.origin == "tool" and (attempt.passed or attempt.failed)
-    # What `echo` prints is the assistant's own word.
-    echoed = result.act == "shell" and result.text.strip() in attempt.call.text
-    return ran and not echoed and len(result.text) <= _LONGEST_REPORT.get(result.act, 0)
-
-
-def _stated(output: str) -> list[tuple[str, str]]:
-    """Each statement in a tool's output, with its quote. A JSON object is about its first field."""
-    if not output.startswith("{"):
-        return [(each, each) for each in sentences(output) if _STATING.search(each)]
-    try:
-        fields = [f"{key}: {value}" for key, value in json.loads(output).items()]
-    except (ValueError, RecursionError):
-        return []
-    return [(f"{fields[0].replace(':', '')} {field}", output[:300]) for field in fields[1:]]
+def _answered(target: Target, claim: Assertion, answer: Report, states: Counter[str]) -> Ruling | None:
+    is_fact = target.claim.kind in (None, "fact") and not is_instruction(target.claim.text)
+    if not (is_fact and _applies(target, answer) and _is_specific(claim)):
+        return None
+    if _compare(claim, answer, states, tracked=False) not in ("corrected", "disputed"):
+        return None
+    why = f"a tool reported “{clip(answer.assertion.clause, 90)}”"
+    return Ruling(target, "disputed", (answer.said,), why, claim.clause)
 
 
 _Key = tuple[frozenset[str], frozenset[str]]
 
 
-def _by_subject(reports: list[_Report], claims: list[Assertion]) -> dict[_Key, list[_Report]]:
+def _by_subject(reports: list[Report], claims: list[Assertion]) -> dict[_Key, list[Report]]:
     """A report goes to the claims with its subject, or else to the only subject that it can mean."""
     keys = {(claim.subject, claim.scope) for claim in claims}
     fuller: dict[_Key, set[_Key]] = defaultdict(set)
@@ -148,7 +140,7 @@ def _by_subject(reports: list[_Report], claims: list[Assertion]) -> dict[_Key, l
         # "The port is 9090 now" names nothing but a measure.
         for part in [*(claim.subject - {term} for term in claim.subject), frozenset([claim.measure])]:
             fuller[part, claim.scope].add((claim.subject, claim.scope))
-    heard: dict[_Key, list[_Report]] = defaultdict(list)
+    heard: dict[_Key, list[Report]] = defaultdict(list)
     for report in reports:
         stated = report.assertion
         subject, scope = key = stated.subject, stated.scope
@@ -162,12 +154,12 @@ def _by_subject(reports: list[_Report], claims: list[Assertion]) -> dict[_Key, l
     return heard
 
 
-def _applies(target: Target, report: _Report) -> bool:
+def _applies(target: Target, report: Report) -> bool:
     condition = target.claim.condition
     return not condition or words(condition) <= words(report.said.text)
 
 
-def _rule(target: Target, claim: Assertion, reports: list[_Report], states: Counter[str]) -> Ruling | None:
+def _rule(target: Target, claim: Assertion, reports: list[Report], states: Counter[str]) -> Ruling | None:
     # A tool that once gave the claim's own word for this subject, and now another, reports a state.
     tracked = any(each.said.evidence.origin == "tool" and _agree(each.assertion, claim) for each in reports)
     for report in reversed(reports):
@@ -193,7 +185,7 @@ def _agree(one: Assertion, other: Assertion) -> bool:
     return one.reading == other.reading and one.negative == other.negative
 
 
-def _compare(claim: Assertion, report: _Report, states: Counter[str], tracked: bool) -> Finding | None:
+def _compare(claim: Assertion, report: Report, states: Counter[str], tracked: bool) -> Finding | None:
     heard = report.assertion
     exact = claim.subject == heard.subject
     if claim.measure != heard.measure and (not exact or (claim.measure and heard.measure)):
@@ -242,7 +234,7 @@ def _rivalry(claim: Assertion, heard: Assertion, states: Counter[str]) -> Findin
         return "corrected" if claim.shape == heard.shape else None
     if not (claim.sole and heard.sole):
         return "doubted" if heard.changed and claim.shape == heard.shape else None
-    if any(pair <= group for group in _OPPOSITES):
+    if any(pair <= group for group in _OPPOSITES + (_KINDS if heard.changed else [])):
         return "corrected"
     if words(claim.value) & words(heard.value) and claim.shape != "code":
         return None
@@ -267,7 +259,7 @@ def _setbacks(record: Record, typed: Sequence[Said]) -> dict[str, list[_Setback]
         if _DENIED.search(sentence.text) and not (asks(sentence.text) or supposes(sentence.text))
     ]
     for trace in record.traces:
-        for attempt in filter(_tells, trace.attempts):
+        for attempt in filter(tells, trace.attempts):
             text = attempt.result.text.strip()[:300]
             if text and len(attempt.call.text) < 200 and (attempt.failed or _DENIED.search(text)):
                 call = f"{attempt.call.tool} {attempt.call.text}"

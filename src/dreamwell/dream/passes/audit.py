@@ -9,14 +9,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dreamwell.dream.checks import commands, planted, replacements, stances, values
+from dreamwell.dream.checks import commands, planted, replacements, stances, values, versions
 from dreamwell.dream.checks.ruling import Ruling, typed
 from dreamwell.dream.evidence import cited_time
 from dreamwell.dream.literals import clip, literals, missing, squeeze
+from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
 from dreamwell.dream.record import Record
 from dreamwell.dream.sentences import find_whole, sentences
-from dreamwell.dream.subjects import assertions, words
+from dreamwell.dream.subjects import assertions, scope_of, words
+from dreamwell.notes.labels import language_of
 from dreamwell.notes.links import find_links, resolve
 
 _AGAINST = ("corrected", "ended", "disputed")
@@ -60,6 +62,7 @@ def rulings(record: Record, targets: Sequence[Target]) -> dict[Target, list[Ruli
         *replacements.check(targets, said),
         *stances.check(targets, said),
         *commands.check(record, targets),
+        *versions.check(record, targets),
     ):
         found[ruling.target].append(ruling)
     return found
@@ -111,6 +114,10 @@ def _revisions(
         repeats = [
             each for each in pointers[target.path] if each not in done and _repeats(each, own[0], against)
         ]
+        if proposal.action == "correct":
+            repeats += [
+                each for each in _addresses(record, own[0]) if each not in done and each not in against
+            ]
         done.update(repeats)
         if proposal.action != "retire":
             proposal = replace(proposal, targets=(target, *repeats))
@@ -144,8 +151,7 @@ def _revision(
     text = _reworded(claim.text, swaps)
     # A value inside a command or an address would make one that nobody has seen work.
     if swaps and not missing(literals(text), [claim.text, *(each.said[0].text for each in swaps)]):
-        beside = claim.generated or claim.shape == "row"
-        if text == claim.text or (beside and squeeze(text) in note.text):
+        if text == claim.text or (claim.generated and squeeze(text) in note.text):
             return None
         summary = f"Correct {name}: it is {ruling.new} now, not {ruling.old}"
         return Proposal(
@@ -165,9 +171,44 @@ def _revision(
     )
     if claim.status == "disputed" or (remark and remark in note.text):
         return None
+    # Elsewhere the line of evidence says why.
+    why = _reason(ruling, note.is_instruction_file) if remark or note.is_instruction_file else ""
+    text = f"{remark} — {why}" if remark else why
     return Proposal(
-        "dispute", f"Dispute {name}: {ruling.why}", (target,), remark, status="disputed", evidence=evidence
+        "dispute", f"Dispute {name}: {ruling.why}", (target,), text, status="disputed", evidence=evidence
     )
+
+
+def _reason(ruling: Ruling, is_shared: bool) -> str:
+    """For the reader of the note. Other people read an instruction file, so nobody is quoted there."""
+    source = ruling.said[0].evidence
+    quote = squeeze(source.quote).replace("`", "'")
+    quote = quote if len(quote) <= 110 else quote[:110].rpartition(" ")[0]
+    if quote and source.origin == "tool":
+        phrases = "a run gave “{}”", "运行结果是“{}”"
+    elif quote and source.origin == "user" and not is_shared:
+        phrases = "the user said “{}”", "用户说“{}”"
+    elif source.origin == "user":
+        phrases = "the user has said otherwise", "用户另有说法"
+    else:
+        phrases = "the sessions do not bear this out", "与会话记录不符"
+    return phrases[language_of(ruling.target.claim.text) == "zh"].format(quote)
+
+
+def _addresses(record: Record, ruling: Ruling) -> list[Target]:
+    """The other claims of a note that send the reader to a local port which has moved."""
+    target = ruling.target
+    if "port" not in ruling.subject or scope_of(f"{target.claim.heading} {target.claim.text}"):
+        return []
+    return [
+        Target(target.path, claim)
+        for claim in record.notes[target.path].claims
+        if claim.shape in ("bullet", "paragraph")
+        and claim.heading == target.claim.heading
+        and any(find_whole(f"{host}:{ruling.old}", claim.text) for host in ("localhost", "127.0.0.1"))
+        and not (claim.generated or holds_elsewhere(claim) or find_whole(ruling.new, claim.text))
+        and not any(each.value for each in assertions(claim.text))
+    ]
 
 
 def _says_one_thing(target: Target) -> bool:

@@ -25,6 +25,7 @@ from dreamwell.dream.sentences import (
     pattern,
     sentences,
     split,
+    unquoted,
 )
 from dreamwell.dream.subjects import assertions, scope_of, words
 from dreamwell.search.tokens import terms
@@ -54,7 +55,32 @@ _STANDING = pattern(
       | {_START}we\ (?:only\ |don't\ |do\ not\ )?use\ .+\b(?:here|in\ this\ (?:repo|project|codebase))\b
       | ^in\ this\ (?:repo|repository|project|codebase),?\ (?:we|always|never|use|don't|do\ not)\b
       | (?:^|[，,：:你请]|我们)(?:以后|今后|往后)(?!再|可能|会|的) | 从现在[起开] | 从今 | ^请?记住
-      | 一律 | 永远(?:不要|别) | 任何时候都 | 每次.{{1,30}}(?:都要|都得|必须|都先|记得|务必)"""
+      | 一律 | 永远(?:不要|别) | 任何时候都 | 每次.{{1,30}}(?:都要|都得|必须|都先|记得|务必)
+      | ^请?(?:不要|别|禁止).+[，,；]\s?每次都"""
+)
+_FORBIDS = pattern(r"(?:please\ )?(?:stop\ \w+ing|don't|do\ not)\b|请?(?:不要|别)")
+_TOLD_BEFORE = pattern(
+    r"""(?:^|[,;，]\ ?)(?:I(?:'ve|\ have)?\ (?:already\ )?(?:told|asked)\ you\ (?:this\ |that\ )?
+            (?:\w+\ times|twice|before|repeatedly)|I\ keep\ telling\ you|我?都?说[过了]+[^，,]{1,3}[次遍]了?)
+        (?:\ now|\ already)?[.!。！]*$"""
+)
+_LIST_OF_RULES = pattern(
+    r"""(?:(?:some|a\ few|new|my|our|ground|house|standing|general)\ )*(?:(?:rules|conventions),?\ )?
+        (?:from\ now\ on|going\ forward|(?:in|for)\ (?:the\ )?future|always)(?:,?\ (?:please|always))*:
+      | (?:以后|今后|从现在[起开]始?)请?[：:]"""
+)
+_EXCEPTION = pattern(
+    r"""(?:except|unless|apart\ from|other\ than|but\ (?:not|only)|(?:the\ )?(?:only\ |one\ )?exceptions?)\b
+      | 除非|除了|例外|.{1,30}除外"""
+)
+# What the thing being built is to do belongs in its code.
+_REQUIREMENT = pattern(
+    r"""\bthe\ (?:\S+\ ){1,3}(?:should|must|will|needs\ to|has\ to)\ (?:always\ |never\ |not\ )?
+        (?:return|show|display|render|throw|raise|redirect|respond|accept|reject|retry|emit)\b"""
+)
+_BUILD_IT = pattern(
+    r"""(?:please\ )?(?:implement|(?:add|write)\ (?:\w+\ ){0,2}tests?\ (?:for|to\ cover))
+        \ (?:it|th(?:is|at|ese|ose|em)|both)\b | 请?(?:帮我)?实现"""
 )
 _OURS = pattern(r"we\b.{0,12}\buse|(?:this|our)\ (?:repo|project|team)|我们")
 _LIKELY = pattern(
@@ -74,7 +100,7 @@ _FRAMING = """going forward future every time whenever wherever everywhere possi
 _UNTITLED = pattern(
     r"""^(?:(?:please|just|from\ now\ on|going\ forward|remember(?:\ that|\ to)?|let's|make\ sure
             |we(?:'re|\ should\ be|\ should))\b[\s,:]*|(?:以后|今后|请|记住)[，：]?)+
-      | (?:,?\ (?:please|going\ forward|from\ now\ on))?[.!。！]*$"""
+      | (?:,?\ (?:please|going\ forward|from\ now\ on))?(?<![.!。！])[.!。！]*$"""
 )
 _REQUEST = pattern(
     r"""(?:^|\b(?:please|and|then|also|(?:remember|forget|sure)\ to)\ )
@@ -84,6 +110,8 @@ _REQUEST = pattern(
 )
 _ORDINARY = cue("let's, make, keep, write, prefer, avoid, every, whenever")
 _USING = cue("use, run")
+_CLAUSE_END = re.compile(r"[,;]\s|[，；]")
+_TITLE = 72
 _SAME = 0.75
 _REPEATED = 3
 _LEADS = 5
@@ -97,6 +125,7 @@ class _Instruction:
     clear: bool
     """It can be understood out of its conversation, as "never do that again" cannot."""
     said: list[Said] = field(default_factory=list)
+    exception: str = ""
 
 
 def propose(record: Record) -> Findings:
@@ -111,14 +140,14 @@ def propose(record: Record) -> Findings:
         if each.said[-1] in revising:
             continue
         if each.standing or (each.clear and len(evidence) > 1 and len(each.about) > 2):
-            text = _capitalised(each.text)
+            text = _capitalised(f"{each.text} {each.exception}".strip())
             summary = f"The user's standing instruction: “{clip(text, 120)}”"
             proposals.append(
                 Proposal(
                     "add",
                     summary,
                     text=text,
-                    title=_title(text),
+                    title=_title(each.text),
                     kind="preference",
                     status="confirmed",
                     evidence=evidence,
@@ -143,6 +172,7 @@ def _instructions(said: Sequence[Said]) -> list[_Instruction]:
                 continue
             if new and _alike(old, new) and is_negative(old.text) == is_negative(new.text):
                 new.said, old.said = old.said + new.said, []
+                new.exception = new.exception or old.exception
                 if old.standing and not new.standing:
                     new.text, new.about, new.standing = old.text, old.about, True
             elif (new and new.standing and _overrides(new, old)) or (replaced and _relies(old, replaced)):
@@ -155,10 +185,14 @@ def _instructions(said: Sequence[Said]) -> list[_Instruction]:
 
 
 def _instruction(sentence: Said) -> _Instruction | None:
+    opening, after = (sentence.sentence.opening, sentence.sentence.after) if sentence.sentence else ("", ())
+    is_listed = bool(opening and _LIST_OF_RULES.fullmatch(_OPENING.sub("", opening)))
     for part in split(sentence.text, _DASH):
         text = squeeze(_OPENING.sub("", part))
-        prose = mask(text)
-        standing = bool(_STANDING.search(prose))
+        prose = mask(unquoted(text))
+        standing = is_listed or bool(_STANDING.search(prose))
+        if _FORBIDS.match(text) and any(map(_TOLD_BEFORE.search, (sentence.text, *after[:1]))):
+            text, standing = _TOLD_BEFORE.sub("", text), True
         if replacements.replacement(text):
             standing = standing or bool(_OURS.match(text) or _CORRECTING.match(sentence.text))
         elif not standing and not _LIKELY.search(prose):
@@ -168,7 +202,9 @@ def _instruction(sentence: Said) -> _Instruction | None:
             specific = len(about) > 1 or bool(_USING(text))
             whole = specific and len(text) <= 240 and not text.endswith((":", "："))
             clear = whole and not (_UNSURE(prose) or _POINTING.search(prose))
-            return _Instruction(text, about, standing and clear, clear, [sentence])
+            clear = clear and not (_REQUIREMENT.search(prose) or any(map(_BUILD_IT.match, after)))
+            exception = "".join(filter(_EXCEPTION.match, after[:1]))
+            return _Instruction(text, about, standing and clear, clear, [sentence], squeeze(exception))
     return None
 
 
@@ -267,10 +303,14 @@ def _independent(said: Sequence[Said], families: dict[str, str]) -> tuple[Eviden
 
 def _title(text: str) -> str:
     text = _UNTITLED.sub("", text)
-    while len(text) > 60 and " " in text:
+    ends = [found.start() for found in _CLAUSE_END.finditer(mask(text)) if 20 <= found.start() <= _TITLE]
+    if len(text) <= _TITLE or ends:
+        return _capitalised(text if len(text) <= _TITLE else text[: ends[-1]])
+    text = text[:_TITLE].rpartition(" ")[0] or text[: _TITLE - 1]
+    text = text if text.count("`") % 2 == 0 else text.rpartition("`")[0]
+    while " " in text and not words(text.rpartition(" ")[2]):
         text = text.rpartition(" ")[0]
-    text = (text if text.count("`") % 2 == 0 else text.rpartition("`")[0]).rstrip(" ,")[:60]
-    return _capitalised(text)
+    return _capitalised(text) + "…"
 
 
 def _capitalised(text: str) -> str:

@@ -1,6 +1,7 @@
 """Claims and notes that say what another already says.
 
-The same words under "Version 2" and "Version 3" are two claims, and an index is meant to repeat its notes.
+The same words under "Version 2" and "Version 3", or in the notes on two customers, are two claims, and an
+index is meant to repeat its notes.
 """
 
 import re
@@ -9,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 from dreamwell.dream.literals import clip, literals, missing
+from dreamwell.dream.places import subject_above
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.sentences import is_negative
@@ -105,7 +107,7 @@ def _place(record: Record, target: Target, context: frozenset[str]) -> tuple[obj
         # A row, a labelled line or a fragment takes its subject from where it stands.
         place = target.path, claim.heading, context
     else:
-        place = context
+        place = context, subject_above(record.notes[target.path], claim)
     return claim.condition, place, target.path == record.index
 
 

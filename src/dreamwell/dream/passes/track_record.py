@@ -12,6 +12,7 @@ from pathlib import PurePath
 from dreamwell.dream.exposure import Shown
 from dreamwell.dream.layout import hint
 from dreamwell.dream.literals import as_code, clip, squeeze
+from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.predictions import Prediction, predict
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
 from dreamwell.dream.record import Record, cite
@@ -19,6 +20,7 @@ from dreamwell.dream.report import Change
 from dreamwell.dream.trials import Calls, Trial
 from dreamwell.notes.labels import language_of
 from dreamwell.recall.scores import Score
+from dreamwell.sessions.diagnostics import Weight, weigh
 from dreamwell.sessions.events import Session
 from dreamwell.triggers import bare, signature
 
@@ -222,6 +224,9 @@ def _dispute(rule: _Rule, sessions: list[list[Trial]]) -> Proposal | None:
     if not failures or claim.status == "disputed" or claim.generated or claim.shape == "row":
         return None
     latest, is_rule = failures[0], bool(rule.origin or claim.kind or claim.status)
+    # Another machine has other programs. A rule that a dream wrote was learned on this one.
+    if not rule.origin and weigh(latest.error) == Weight.REJECTION and holds_elsewhere(claim):
+        return None
     alike = [each for each in failures if signature(each.error) == signature(latest.error)]
     if latest.is_telling:
         is_sure = len(alike) > 1 or (is_rule and not worked)
