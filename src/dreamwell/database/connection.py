@@ -46,9 +46,8 @@ class Database:
         whatever the write depends on.
         """
         with self._explained(), self.engine.begin() as connection:
-            if self.is_sqlite:
-                # Taking the lock late would fail at once, not wait, if another writer had it.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            # On SQLite, taking the lock late would fail at once, not wait, if another writer had it.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
 
     @contextmanager
@@ -119,7 +118,9 @@ def _postgresql(url: str) -> Engine:
         address = make_url(url)
         if address.get_backend_name() not in ("postgresql", "postgres"):
             raise BadInput("DREAMWELL_DATABASE_URL must start with postgresql://")
-        return create_engine(address.set(drivername="postgresql+psycopg"), pool_size=10, max_overflow=20)
+        # As on SQLite, only a write is a transaction. For a read, one would take two more round trips.
+        address = address.set(drivername="postgresql+psycopg")
+        return create_engine(address, pool_size=20, max_overflow=10, connect_args={"autocommit": True})
     except (exc.ArgumentError, ValueError) as error:
         raise BadInput("DREAMWELL_DATABASE_URL is not a database address") from error
     except ImportError as error:

@@ -22,7 +22,6 @@ from dreamwell.server.door import PAGES, UPLOADS, Door, Refusal
 from dreamwell.server.pages import keyed_pages
 from dreamwell.server.rounds import drop_erased_indexes
 from dreamwell.server.routes import dreams, memories, record, reviews, stores, tools
-from dreamwell.server.routes.parts import Caller
 from dreamwell.server.work import repeat
 
 _AUDIT_SECONDS = 0.5
@@ -80,9 +79,9 @@ def _add_watching(app: FastAPI, database: Database, registry: CollectorRegistry)
         return {"status": "ok"}
 
     @app.get("/metrics", tags=["Operations"], operation_id="metrics", response_class=Response)
-    def metrics(call: Caller) -> Response:
+    def metrics(request: Request) -> Response:
         """For Prometheus."""
-        call.need_admin()
+        request.scope["call"].need_admin()
         with database.read() as connection:
             jobs.clear()
             for status, count in connection.execute(

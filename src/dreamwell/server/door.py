@@ -18,7 +18,7 @@ from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, Conflict, NotFound
 from dreamwell.server import transcripts
 from dreamwell.server.audit import Act, Audit, is_outage, log, log_fault
-from dreamwell.server.keys import REMEMBERED_SECONDS, Forbidden, Key, Right, find_key, key_of
+from dreamwell.server.keys import Forbidden, Key, Keyring, Right, find_key
 from dreamwell.server.memories import PathTaken, Stale
 
 MAX_BODY = 1024 * 1024
@@ -62,8 +62,8 @@ class Call:
         """The answer is the same whether or not the store exists."""
         self.stores[store] = None
         if not all(self.key.may(right, store) for right in rights):
-            # A dream may have granted it a moment ago.
-            self.key = find_key(self.database, self.key.id)
+            # A dream may have granted it since the key was remembered.
+            self.key.rights.update(find_key(self.database, self.key.id).rights)
             if lacking := [right for right in rights if not self.key.may(right, store)]:
                 raise Forbidden(f"this key lacks the {lacking[0]} right on {store}")
 
@@ -76,9 +76,9 @@ class Call:
 class Door:
     def __init__(self, app: ASGIApp, database: Database, audit: Audit, registry: CollectorRegistry) -> None:
         self._app, self._database, self._audit = app, database, audit
-        self._known: dict[str, tuple[float, Key]] = {}
-        # Threads of their own, or under load each request would wait in the handlers' queue twice.
-        self._looking = CapacityLimiter(4)
+        self._keys = Keyring(database)
+        # A thread of its own, or under load each request would wait in the handlers' queue twice.
+        self._looking = CapacityLimiter(1)
         self._requests = Counter(
             "dreamwell_requests", "Requests answered", ["action", "status"], registry=registry
         )
@@ -113,26 +113,16 @@ class Door:
         secret = (
             (headers.get(b"x-api-key") or bearer * (scheme.lower() == b"bearer")).strip().decode("latin-1")
         )
-        key = self._remembered(secret)
+        key = self._keys.remembered(secret)
         if secret and not key:
-            key = await to_thread.run_sync(self._look_up, secret, limiter=self._looking)
-        if not (key and key.is_live):
+            key = await to_thread.run_sync(self._keys.look_up, secret, limiter=self._looking)
+        if not key:
             said = (
                 "the key is unknown, expired or revoked"
                 if secret
                 else "give a key in x-api-key, or as a bearer"
             )
             raise Refusal(401, said, "authentication_error")
-        return key
-
-    def _remembered(self, secret: str) -> Key | None:
-        until, key = self._known.get(secret, (0, None))
-        return key if time.monotonic() < until else None
-
-    def _look_up(self, secret: str) -> Key | None:
-        until = time.monotonic() + REMEMBERED_SECONDS
-        if not (key := self._remembered(secret)) and (key := key_of(self._database, secret)):
-            self._known[secret] = until, key
         return key
 
     async def _record(self, scope: Scope, id: str, status: int, seconds: float) -> None:

@@ -9,17 +9,12 @@ from dreamwell.database.schema.stores import stores
 from dreamwell.dream.forgetting import Receipt, forget_sessions, forget_text
 from dreamwell.errors import NotFound
 from dreamwell.notes.stores import Store
-from dreamwell.recall.layers import scratchpads
 from dreamwell.server.catalog import descendants
 from dreamwell.server.transcripts import sessions_named
 
 
 def with_copies(database: Database, named: Sequence[Store]) -> list[Store]:
-    found = (
-        each
-        for store in named
-        for each in (store, *descendants(database, store.id), *scratchpads(database, store))
-    )
+    found = (each for store in named for each in (store, *descendants(database, store.id)))
     return list({store.id: store for store in found}.values())
 
 

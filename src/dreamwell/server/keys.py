@@ -3,22 +3,23 @@
 import hashlib
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, or_, select, true, update
 
-from dreamwell.database.connection import Database
-from dreamwell.database.schema.server import api_keys, grants
+from dreamwell.database.connection import Database, upsert
+from dreamwell.database.schema.server import api_keys, grants, key_changes
 from dreamwell.errors import BadInput, DreamwellError, NotFound
 
 Right = Literal["read", "write", "upload", "review"]
 RIGHTS: tuple[Right, ...] = get_args(Right)
 PREFIX = "apikey_"
-REMEMBERED_SECONDS = 0.5
-"""How long a server may go by what it last read of a key."""
 
+_TRUSTED_SECONDS = 0.5
+"""How long a server goes without asking whether any key has changed."""
 _KEYS = select(api_keys, grants.c.store, grants.c.right).outerjoin(grants).order_by(api_keys.c.created)
 _BY_HASH = _KEYS.where(api_keys.c.hash == bindparam("hash"))
 
@@ -67,6 +68,32 @@ def key_of(database: Database, secret: str) -> Key | None:
     with database.read() as connection:
         found = _keys(connection.execute(_BY_HASH, {"hash": secret_hash(secret)}).all())
     return found[0] if found and found[0].is_live else None
+
+
+class Keyring:
+    """`key_of` for a busy server. It remembers every key that it has met, until any key changes."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._known: dict[str, Key] = {}
+        self._changes: int | None = None
+        self._until = 0.0
+
+    def remembered(self, secret: str) -> Key | None:
+        key = self._known.get(secret) if time.monotonic() < self._until else None
+        return key if key and key.is_live else None
+
+    def look_up(self, secret: str) -> Key | None:
+        """From one thread at a time."""
+        if (now := time.monotonic()) >= self._until:
+            with self._database.read() as connection:
+                changes = connection.scalar(select(key_changes.c.count))
+            if changes != self._changes:
+                self._known, self._changes = {}, changes
+            self._until = now + _TRUSTED_SECONDS
+        if not (key := self.remembered(secret)) and (key := key_of(self._database, secret)):
+            self._known[secret] = key
+        return key
 
 
 def list_keys(database: Database, *conditions: ColumnElement[bool]) -> list[Key]:
@@ -118,9 +145,8 @@ def set_rights(connection: Connection, key: str, store: str, rights: Collection[
 
 def grant(database: Database, key: Key, store: str, rights: Collection[Right]) -> None:
     """Replace the key's rights on a store. As with `revoke`, every server knows once it returns."""
-    with database.write() as connection:
+    with _changing(database) as connection:
         set_rights(connection, key.id, store, rights)
-    time.sleep(REMEMBERED_SECONDS)
 
 
 def expire(database: Database, key: Key, when: float | None) -> None:
@@ -133,9 +159,19 @@ def revoke(database: Database, key: Key) -> None:
 
 
 def _update(database: Database, key: Key, **values: float | None) -> None:
-    with database.write() as connection:
+    with _changing(database) as connection:
         connection.execute(update(api_keys).where(api_keys.c.id == key.id).values(**values))
-    time.sleep(REMEMBERED_SECONDS)
+
+
+@contextmanager
+def _changing(database: Database) -> Iterator[Connection]:
+    with database.write() as connection:
+        yield connection
+        row = upsert(connection, key_changes).values(id=1, count=1)
+        connection.execute(
+            row.on_conflict_do_update(index_elements=["id"], set_={"count": key_changes.c.count + 1})
+        )
+    time.sleep(_TRUSTED_SECONDS)
 
 
 def _keys(rows: Collection[Any]) -> list[Key]:

@@ -12,7 +12,7 @@ from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.stores import Store
 from dreamwell.progress import Skipped
 from dreamwell.server.catalog import get_served, unfiled
-from dreamwell.server.keys import Forbidden, Key
+from dreamwell.server.keys import Forbidden, Key, find_key
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.importing import copy_session, import_bytes
@@ -34,7 +34,7 @@ def default_store(database: Database, key: Key) -> str:
     """Where a key's uploads go if it does not say."""
     if key.admin:
         return unfiled(database).id
-    allowed = [store for store in key.rights if key.may("upload", store)]
+    allowed = [store for store, held in find_key(database, key.id).rights.items() if "upload" in held]
     if not allowed:
         raise Forbidden("this key may not upload to any store")
     if len(allowed) > 1:

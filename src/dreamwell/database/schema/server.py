@@ -40,6 +40,11 @@ grants = Table(
     info=OUTLIVES_ERASURE,
 )
 
+# One row, whose count rises whenever a key loses anything.
+key_changes = Table(
+    "key_changes", metadata, Column("id", Integer, primary_key=True), Column("count", Integer, nullable=False)
+)
+
 # What a server knows of a store besides its name. A store without a row has the defaults.
 store_details = Table(
     "store_details",

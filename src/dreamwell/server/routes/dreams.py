@@ -14,7 +14,7 @@ from dreamwell.server.door import Call
 from dreamwell.server.jobs import Job, columns
 from dreamwell.server.keys import Right
 from dreamwell.server.paging import Name, Page, between, moment, moment_or_none, page_of, place_of
-from dreamwell.server.routes.parts import NO_NUL, Body, Caller, Error, Id, Limit, Routes
+from dreamwell.server.routes.parts import NO_NUL, Body, Error, Id, Limit, Routes
 from dreamwell.tasks.ledger import job_usage
 
 route = Routes("Dreams")
@@ -84,7 +84,7 @@ class Dream:
 
 
 @route("POST", "/v1/dreams")
-def create_dream(call: Caller, body: NewDream) -> Dream:
+def create_dream(call: Call, body: NewDream) -> Dream:
     stores = [each.memory_store_id for each in body.inputs if isinstance(each, StoreInput)]
     sessions = [each.session_ids for each in body.inputs if isinstance(each, SessionsInput)]
     if not (stores and sessions):
@@ -105,7 +105,7 @@ def create_dream(call: Caller, body: NewDream) -> Dream:
 
 @route("GET", "/v1/dreams")
 def list_dreams(
-    call: Caller,
+    call: Call,
     statuses: Annotated[list[Status] | None, Query(alias="statuses[]")] = None,
     after: Annotated[AwareDatetime | None, Query(alias="created_at[gt]")] = None,
     before: Annotated[AwareDatetime | None, Query(alias="created_at[lt]")] = None,
@@ -129,17 +129,17 @@ def list_dreams(
 
 
 @route("GET", "/v1/dreams/{id}")
-def read_dream(call: Caller, id: str) -> Dream:
+def read_dream(call: Call, id: str) -> Dream:
     return _shown(call, _job(call, id))
 
 
 @route("POST", "/v1/dreams/{id}/cancel")
-def cancel_dream(call: Caller, id: str) -> Dream:
+def cancel_dream(call: Call, id: str) -> Dream:
     return _shown(call, jobs.cancel_job(call.database, _job(call, id, changing=True).id))
 
 
 @route("POST", "/v1/dreams/{id}/archive")
-def archive_dream(call: Caller, id: str) -> Dream:
+def archive_dream(call: Call, id: str) -> Dream:
     return _shown(call, jobs.archive_job(call.database, _job(call, id, changing=True).id))
 
 

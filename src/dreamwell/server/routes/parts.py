@@ -1,15 +1,14 @@
 """What the routes share: how one is declared, and the arguments that recur."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
-from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
-
-from dreamwell.server.door import Call
 
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
 
@@ -17,12 +16,6 @@ STORE = "/v1/memory_stores/{store}"
 NO_NUL = r"^[^\x00]*$"
 
 
-async def _call(request: Request) -> Call:
-    call: Call = request.scope["call"]
-    return call
-
-
-Caller = Annotated[Call, Depends(_call)]
 Id = Annotated[str, Field(min_length=1, max_length=512, pattern=NO_NUL)]
 Limit = Annotated[int, Query(ge=1, le=100)]
 Since = Annotated[AwareDatetime | None, Query(alias="created_at[gte]")]
@@ -47,7 +40,7 @@ class Failure:
 
 
 class Routes:
-    """A handler's annotations describe it in OpenAPI. What it returns is encoded unchecked."""
+    """A handler takes its `Call` first. Its annotations go to OpenAPI, and its result is not checked."""
 
     def __init__(self, tag: str) -> None:
         self._tag = tag
@@ -56,9 +49,14 @@ class Routes:
     def __call__(self, method: str, path: str) -> Callable[[_Handler], _Handler]:
         def declare(handler: _Handler) -> _Handler:
             @wraps(handler)
-            def encoded(**arguments: Any) -> Response:
-                return Response(msgspec.json.encode(handler(**arguments)), media_type="application/json")
+            def encoded(call: Request, **arguments: Any) -> Response:
+                answer = handler(call.scope["call"], **arguments)
+                return Response(msgspec.json.encode(answer), media_type="application/json")
 
+            # As a dependency, `call` would cost as much as reading a note does.
+            given = inspect.signature(handler)
+            first, *rest = given.parameters.values()
+            encoded.__signature__ = given.replace(parameters=[first.replace(annotation=Request), *rest])  # type: ignore[attr-defined]
             self._handlers.append((method, path, encoded))
             return handler
 

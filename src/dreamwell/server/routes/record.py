@@ -18,10 +18,10 @@ from dreamwell.search.query import KINDS, Kind, search
 from dreamwell.server import erasing, transcripts
 from dreamwell.server.audit import list_acts
 from dreamwell.server.catalog import get_served, list_served, unfiled_id
-from dreamwell.server.door import UPLOADS
+from dreamwell.server.door import UPLOADS, Call
 from dreamwell.server.keys import Forbidden
 from dreamwell.server.paging import Number, Page, moment, moment_or_none, page_of, place_of
-from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Caller, Id, Limit, Routes
+from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Id, Limit, Routes
 from dreamwell.server.transcripts import Uploaded
 from dreamwell.sessions.archive import find_session, read_events
 from dreamwell.sessions.events import Origin
@@ -88,7 +88,7 @@ async def _bytes(request: Request) -> bytes:
 
 @route("POST", UPLOADS)
 def upload_transcript(
-    call: Caller,
+    call: Call,
     data: Annotated[bytes, Depends(_bytes)],
     memory_store_id: str | None = None,
     name: Annotated[str | None, Query(max_length=200)] = None,
@@ -102,7 +102,7 @@ def upload_transcript(
 
 
 @route("POST", f"{STORE}/search")
-def search_store(call: Caller, store: str, body: Search) -> Hits:
+def search_store(call: Call, store: str, body: Search) -> Hits:
     """A POST, so that no proxy logs the query."""
     call.need(store, "read")
     served, within = get_served(call.database, store), [body.within] if body.within else KINDS
@@ -110,7 +110,7 @@ def search_store(call: Caller, store: str, body: Search) -> Hits:
 
 
 @route("GET", f"{STORE}/briefing")
-def read_briefing(call: Caller, store: str) -> Briefing:
+def read_briefing(call: Call, store: str) -> Briefing:
     """What to put in front of an agent when its session starts."""
     call.need(store, "read")
     served = get_served(call.database, store)
@@ -121,7 +121,7 @@ def read_briefing(call: Caller, store: str) -> Briefing:
 
 @route("GET", f"{STORE}/events")
 def list_events(
-    call: Caller, store: str, session: str, line: int = 1, limit: Limit = 20, page: str | None = None
+    call: Call, store: str, session: str, line: int = 1, limit: Limit = 20, page: str | None = None
 ) -> Page[Event]:
     """A session's events from `line` on. `session` is a `sesn_` id, or as evidence cites it."""
     call.need(store, "read")
@@ -141,7 +141,7 @@ def list_events(
 
 
 @route("POST", "/v1/forget")
-def forget(call: Caller, body: Forget) -> Receipts:
+def forget(call: Call, body: Forget) -> Receipts:
     """Erases from a store, from the stores that dreams made of it, and from every record of those dreams."""
     database, named = call.database, body.memory_store_id
     if named:
@@ -171,7 +171,7 @@ def forget(call: Caller, body: Forget) -> Receipts:
 
 @route("GET", "/v1/audit")
 def read_audit(
-    call: Caller,
+    call: Call,
     memory_store_id: str | None = None,
     api_key_id: str | None = None,
     action: str | None = None,

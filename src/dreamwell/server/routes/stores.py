@@ -12,8 +12,9 @@ from dreamwell.database.schema.stores import stores
 from dreamwell.dream.forgetting import forget_store
 from dreamwell.server import catalog
 from dreamwell.server.catalog import Accept, Served
+from dreamwell.server.door import Call
 from dreamwell.server.paging import Name, Page, between, moment, moment_or_none, page_of, place_of
-from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Caller, Limit, Routes, Since, Until
+from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Limit, Routes, Since, Until
 
 route = Routes("Stores")
 
@@ -73,7 +74,7 @@ class StorePolicy:
 
 
 @route("POST", "/v1/memory_stores")
-def create_store(call: Caller, body: NewStore) -> MemoryStore:
+def create_store(call: Call, body: NewStore) -> MemoryStore:
     call.need_admin()
     served = catalog.create_served(call.database, body.name, body.description, body.metadata)
     call.need(served.store.id)
@@ -82,7 +83,7 @@ def create_store(call: Caller, body: NewStore) -> MemoryStore:
 
 @route("GET", "/v1/memory_stores")
 def list_stores(
-    call: Caller,
+    call: Call,
     since: Since = None,
     until: Until = None,
     include_archived: bool = False,
@@ -104,13 +105,13 @@ def list_stores(
 
 
 @route("GET", STORE)
-def read_store(call: Caller, store: str) -> MemoryStore:
+def read_store(call: Call, store: str) -> MemoryStore:
     call.need(store, "read")
     return _shown(catalog.get_served(call.database, store))
 
 
 @route("POST", STORE)
-def update_store(call: Caller, store: str, body: StoreUpdate) -> MemoryStore:
+def update_store(call: Call, store: str, body: StoreUpdate) -> MemoryStore:
     call.need_admin(store)
     return _shown(
         catalog.update_served(call.database, store, body.name, body.description, body.metadata or {})
@@ -118,7 +119,7 @@ def update_store(call: Caller, store: str, body: StoreUpdate) -> MemoryStore:
 
 
 @route("DELETE", STORE)
-def delete_store(call: Caller, store: str) -> DeletedStore:
+def delete_store(call: Call, store: str) -> DeletedStore:
     """Erases its notes, versions, sessions and dreams' reports."""
     call.need_admin(store)
     call.erases = True
@@ -127,19 +128,19 @@ def delete_store(call: Caller, store: str) -> DeletedStore:
 
 
 @route("POST", f"{STORE}/archive")
-def archive_store(call: Caller, store: str) -> MemoryStore:
+def archive_store(call: Call, store: str) -> MemoryStore:
     call.need_admin(store)
     return _shown(catalog.archive_served(call.database, store))
 
 
 @route("GET", f"{STORE}/policy")
-def read_policy(call: Caller, store: str) -> StorePolicy:
+def read_policy(call: Call, store: str) -> StorePolicy:
     call.need(store, "read")
     return _policy(catalog.get_served(call.database, store))
 
 
 @route("POST", f"{STORE}/policy")
-def update_policy(call: Caller, store: str, body: Policy) -> StorePolicy:
+def update_policy(call: Call, store: str, body: Policy) -> StorePolicy:
     call.need_admin(store)
     return _policy(catalog.set_policy(call.database, store, **body.model_dump(exclude_unset=True)))
 
