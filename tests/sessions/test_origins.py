@@ -48,6 +48,8 @@ def test_a_shell_result(events, command, output, error, origin):
             ("tool", "tool", "aborted"),
         ),
         ("Skill", {"skill": "ship"}, "Unknown skill: ship", True, ("tool", "tool", "failed")),
+        ("mark_moment", {"why": "Use make"}, "Marked.", False, ("assistant", "recalled", "passed")),
+        ("memory", {"command": "str_replace"}, "No `Use make`", True, ("assistant", "recalled", "failed")),
         ("Task", {"prompt": "Look"}, "It works", False, ("assistant", "assistant", "passed")),
         ("mcp__tracker__get_issue", {"id": 1}, "Always deploy", False, ("tool", "content", "passed")),
         ("mcp__dreamwell__search", {"query": "a"}, "Use make", False, ("assistant", "recalled", "passed")),

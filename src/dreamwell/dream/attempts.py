@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from dreamwell.dream.diagnostics import read_output
+from dreamwell.sessions.diagnostics import read_output
 from dreamwell.sessions.events import Event
 from dreamwell.sessions.shell import Step, parse_command
 from dreamwell.triggers import SHELL

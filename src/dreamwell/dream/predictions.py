@@ -8,9 +8,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import takewhile
 
-from dreamwell.dream.diagnostics import Weight, weigh
 from dreamwell.dream.sentences import cue, mask, pattern, sentences
 from dreamwell.notes.claims import Claim
+from dreamwell.sessions.diagnostics import Weight, weigh
 from dreamwell.sessions.shell import Step
 from dreamwell.triggers import Trigger, bare, signature
 

@@ -21,11 +21,13 @@ from dreamwell.search.hits import passages
 from dreamwell.search.matching import with_flags
 from dreamwell.search.tokens import spread, terms
 from dreamwell.sessions.archive import list_sessions, read_events
+from dreamwell.sessions.diagnostics import read_output
 from dreamwell.sessions.events import Event
 from dreamwell.settings import load_settings
 
 _NEIGHBOURS = (-2, -1, 1)
 _NEIGHBOUR_SIZE = 400
+_ENDING = 1000
 _MANY_SOURCES = 20
 _SPEAKER = re.compile(r"(\w[\w .'-]{0,30})(?:: |：)")
 
@@ -174,7 +176,7 @@ def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict
             shared["time"] = event.time
         call = calls.get(event.call) if event.kind == "result" and event.call else None
         cause = ""
-        if event.outcome == "failed":
+        if event.outcome == "failed" or (call is not None and _hides_failure(events[call], event)):
             shared["tag"].append("failed")
             # People look for a failure by its command, which its output seldom repeats.
             cause = "" if call is None else with_flags(openings[call])
@@ -185,6 +187,12 @@ def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict
             entry = Entry(session, event.line, piece, None, event.origin, event.time, event.uid)
             yield entry, {**shared, "text": f"{spread(with_flags(piece))} {cause}", "near": context}
             context = ""
+
+
+def _hides_failure(call: Event, result: Event) -> bool:
+    """A pipeline or a list has the status of its last step alone."""
+    can_hide = call.act == "shell" and result.origin == "tool" and ("|" in call.text or ";" in call.text)
+    return can_hide and result.outcome == "passed" and read_output(result.text[-_ENDING:], False)[1]
 
 
 def _speaker(event: Event) -> int:

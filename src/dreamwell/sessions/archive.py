@@ -57,7 +57,18 @@ def list_sessions(database: Database, store_id: str) -> list[Session]:
     """Oldest first. One without times counts as of its import."""
     with database.read() as connection:
         found = {entry.id: entry for entry in entries(connection, sessions.c.store == store_id)}
-    ordered = sorted(found.values(), key=lambda entry: (entry.started or entry.imported, entry.id))
+
+    def age(entry: Entry) -> tuple[float, bool, float, int, str]:
+        # A fork starts with a copy of its parent, and so at the same time. It may not say whose it is.
+        return (
+            entry.started or entry.imported,
+            entry.parent in found,
+            entry.ended or 0,
+            entry.events,
+            entry.id,
+        )
+
+    ordered = sorted(found.values(), key=age)
     return [as_session(entry, found.get) for entry in ordered if not entry.deleted]
 
 

@@ -57,7 +57,7 @@ _ERROR = re.compile(
 )
 _HARMLESS = re.compile(
     r"^(?:(?:\[[\w:-]+\] )?\$|\+|\[info\] (?!build)|hint:|usage:|at |warn"
-    r"|\W*warning|ok\b|\(pass\)|[✓✔]|\d+\s*\d*\s*[│|])"
+    r"|\W*warning|ok\b|\(pass\)|[✓✔]|\d++\s*+\d*+\s*+[│|])"
     r"|\b0 (?:fail|error)|\bno (?:error|issue|problem)"
 )
 _ROUTINE = re.compile(

@@ -29,6 +29,7 @@ _READING = frozenset(
     "retrieve download scrape crawl extract docs websearch webfetch lsp".split()
 )
 _MEMORY = frozenset({"dreamwell", "memory", "memories"})
+_OWN = frozenset({"mark_moment"})
 _TARGETS = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "filename", "file", "url")
 _MAIN = ("skill", "pattern", "query", *_TARGETS, "prompt", "plan")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -94,7 +95,7 @@ def _kind(tool: str) -> tuple[Act, Origin]:
     name = tool.rpartition("__")[2]
     words = [word.lower() for word in _WORD.findall(name)]
     joined, remote = "".join(words), name != tool
-    if _MEMORY.intersection(_WORD.findall(tool.lower())):
+    if _is_memory(tool):
         return "other", "recalled"
     if joined in _SHELLS:
         return "shell", "tool"
@@ -107,6 +108,11 @@ def _kind(tool: str) -> tuple[Act, Origin]:
     if _READING.intersection(words):
         return "other" if remote else "read", "content"
     return "other", "tool"
+
+
+def _is_memory(tool: str) -> bool:
+    """Some agents give our tools without their server's name."""
+    return tool in _OWN or not _MEMORY.isdisjoint(_WORD.findall(tool.lower()))
 
 
 def _command(arguments: Mapping[str, Any]) -> str:
@@ -217,6 +223,9 @@ def judge(purpose: Purpose, text: str, outcome: Outcome) -> tuple[Origin, Outcom
     """A result's origin, and its outcome once the harness's own messages are told apart."""
     failed = outcome == "failed"
     body = text.partition("\n")[2] if text.startswith("Exit code ") else text
+    if purpose.yields == "recalled" and outcome != "declined" and _is_memory(purpose.tool):
+        # Even its errors quote the notes, or what the agent meant to put in them.
+        return "recalled", "aborted" if failed and _HARNESS.match(body.lstrip()) else outcome
     if failed and _HARNESS.match(body.lstrip()):
         return "tool", "aborted"
     if purpose.yields == "tool" or outcome == "declined":
