@@ -8,6 +8,8 @@ import msgspec
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 
+_MAX_BYTES = 1_000_000
+
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Span = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
@@ -72,6 +74,10 @@ def load_settings(home: Path) -> Settings:
     if not path.exists():
         return Settings()
     try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise BadInput("it is larger than 1 MB")
         return msgspec.toml.decode(decode(path.read_bytes()).text, type=Settings)
     except (OSError, BadInput, msgspec.DecodeError) as error:
         raise BadInput(f"cannot read {path}: {error}") from error
+    except RecursionError as error:
+        raise BadInput(f"cannot read {path}: it is nested too deeply") from error

@@ -24,7 +24,7 @@ _TOKEN = r"""(?:[^\s'"\\|&;()]++|'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.)++|[|&;()\n]"
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\."""
 _PATH = r"""(?<![^\s'"`(\[=:,])[\w.~@%+:-]*+[/\\][^\s'"`)\],]*+"""
 _VARYING = r"\b(?=[a-f]*+\d)[0-9a-f]{7,}+\b|\d++"
-_WRAPPING = r"</?tool_use_error>|^[\s×✖✗✘]+|[\s━─═]+$"
+_WRAPPING = r"</?tool_use_error>|^[\s×✖✗✘]+|(?<![\s━─═])[\s━─═]+$"
 _MAX_LINE = 400
 _HEAD_WORDS = 3
 _SIGNATURE_LENGTH = 160
@@ -70,7 +70,7 @@ def step_features(raw: Iterable[str]) -> frozenset[str]:
 def call_features(tool: str, text: str) -> list[frozenset[str]]:
     """One set for each step of a shell command, or one for the arguments of another tool."""
     if tool != SHELL:
-        return [frozenset("word:" + word for word in re.findall(r"[\w:./-]*\w", text[:2000]))]
+        return [frozenset("word:" + word for word in re.findall(r"(?<![\w:./-])[\w:./-]*\w", text[:2000]))]
     steps: list[list[str]] = [[]]
     # What follows a here-document's first line is data.
     for token in re.findall(

@@ -11,6 +11,7 @@ import pytest
 
 from dreamwell import Memory
 from dreamwell.database.blobs import pack
+from dreamwell.database.connection import open_database
 from dreamwell.doctor.checkup import check_everything
 from dreamwell.errors import DreamwellError
 from dreamwell.notes.store import write
@@ -19,6 +20,7 @@ from dreamwell.recall.queue import enqueue
 from tests.commands import data, run
 from tests.dream.test_review import furnish
 from tests.notes.test_faults import was_killed
+from tests.postgresql import postgresql  # noqa: F401 (a fixture)
 from tests.transcripts import Chat, Claude
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and file modes")
@@ -130,7 +132,8 @@ def test_heads_and_versions_are_brought_together(used, project, sql, doctor):
         memory.write(path, text)
     memory.delete("c.md")
     sql(
-        "DELETE FROM note_versions WHERE number IN (SELECT version FROM note_heads WHERE path IN ('a.md', 'ports.md'))"
+        "DELETE FROM note_versions WHERE path IN ('a.md', 'ports.md') "
+        "AND number IN (SELECT version FROM note_heads)"
     )
     sql("DELETE FROM note_heads WHERE path = 'b.md'")
     assert doctor() == {"history"}
@@ -159,6 +162,17 @@ def test_a_damaged_index_is_built_again(used, project, database, doctor):
         file.write_bytes(bytes([whole[0] ^ 1]) + whole[1:end])
         assert doctor() == {"index"}
         assert data("search", "port", "--memory", project.memory)["hits"]
+
+
+def test_on_postgresql(project, doctor, monkeypatch, request):
+    monkeypatch.setenv("DREAMWELL_DATABASE_URL", request.getfixturevalue("postgresql"))
+    run("accept", furnish(project).dream()["id"], 1)
+    assert doctor() == set()
+    with open_database().write() as connection:
+        connection.exec_driver_sql("UPDATE blobs SET data = 'junk'")
+        connection.exec_driver_sql("DELETE FROM note_heads WHERE path = 'ports.md'")
+    assert doctor() == {"content", "history"}
+    open_database().engine.dispose()
 
 
 DIES = """import os, dreamwell

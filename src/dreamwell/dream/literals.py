@@ -35,7 +35,7 @@ def without_link_targets(text: str) -> str:
 
 
 def code_spans(text: str) -> list[str]:
-    return [(double or single).strip() for double, single in _CODE.findall(text)]
+    return [(double or single).strip() for double, single in _CODE.findall(text.replace("\xa0", " "))]
 
 
 def as_code(text: str) -> str:
