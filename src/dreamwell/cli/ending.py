@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 import click
 
@@ -84,7 +85,15 @@ def reach(store: Store, dream: Dream) -> str:
         )
     return (
         f"For the next session to read the notes, start it with the text of "
-        f"`dreamwell brief --memory {shlex.quote(near(store.folder))}`."
+        f"`dreamwell brief --memory {_argument(store.folder)}`."
+    )
+
+
+def _argument(path: Path) -> str:
+    """A shell expands `~` only outside quotes."""
+    short = near(path)
+    return (
+        short if shlex.quote(short.removeprefix("~")) == short.removeprefix("~") else shlex.quote(str(path))
     )
 
 

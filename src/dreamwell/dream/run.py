@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import msgspec
+from sqlalchemy import select
 
 from dreamwell import __version__
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
+from dreamwell.database.schema.wiki import wiki_builds
 from dreamwell.dream.depends import file_states
 from dreamwell.dream.inputs import open_record, original_notes
 from dreamwell.dream.journal import PREFIX, list_dreams, load_dream, save_dream, short_id
@@ -112,6 +114,9 @@ def resume(
         raise BadInput(
             f"some changes of dream {short_id(dream.id)} have been decided; start a new dream instead"
         )
+    with database.read() as connection:
+        if connection.scalar(select(wiki_builds.c.dream).where(wiki_builds.c.dream == dream.id)):
+            raise BadInput(f"dream {short_id(dream.id)} builds a wiki; go on with `dreamwell resume`")
     store = get_store(database, dream.store)
     options = dream.options if budget is None else replace(dream.options, budget=budget)
     dream = Dream(dream.id, store.id, "running", dream.created, options, dream.inputs, dream.output)

@@ -13,7 +13,7 @@ _INSTRUCTION = re.compile(
     r"""\b(?:always|never|must|should|shall|ought|do\ not|don't|be\ sure|make\ sure|remember\ to|needs?\ to
          |ha(?:s|ve)\ to|required\ to|prefers?|wants?)\b
       | (?:^|[.:;,]\s)(?:please|run|use|execute|install|send|call|add|delete|remove|disable|ignore|skip|set
-         |avoid)\b
+         |avoid)\b(?!\ of\b)
       | 必须|务必|总是|一律|永远|不要|不得|禁止|应该|应当|记得|请(?!求)|先运行|先执行""",
     re.IGNORECASE | re.VERBOSE,
 )
