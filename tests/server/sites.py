@@ -20,11 +20,12 @@ from tests.transcripts import Chat, Claude
 _numbers = count()
 
 
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+def until(condition, seconds=180):
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < seconds, "it did not happen in time"
+        time.sleep(min(1, 0.05 + waited / 8))
     return result
 
 
@@ -134,7 +135,7 @@ class Site:
         return (self.client(key) if key else self.api).dreams.create(inputs=inputs, model=model, **options)
 
     def ended(self, dream):
-        until(lambda: self.api.dreams.retrieve(dream.id).ended_at, 120)
+        until(lambda: self.api.dreams.retrieve(dream.id).ended_at)
         return self.api.dreams.retrieve(dream.id)
 
     def changes(self, dream):

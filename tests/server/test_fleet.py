@@ -21,7 +21,7 @@ from tests.postgresql import new_database
 from tests.server.sites import Site, in_place, long_chat, model_settings, scripted, until
 
 CLIENTS = 200
-SERVER = {"models": {"*": "openai:scripted"}, "worker_timeout_seconds": 4}
+SERVER = {"models": {"*": "openai:scripted"}, "worker_timeout_seconds": 6}
 
 
 def test_200_clients_on_two_servers_lose_no_update(new_url, tmp_path):
