@@ -54,8 +54,10 @@ def hostile(folder):
     project = Project(folder)
     project.note(
         "MEMORY.md",
-        f"---\nname: {HOSTILE}\n---\n# Title {HOSTILE}\n\n- The dev server listens on port 8080.\n- {HOSTILE}\n"
-        "- [[other|<b>alias</b>]] <javascript:alert(4)> [data](data:text/html,x) [b](JaVaScRiPt&colon;alert(5))\n\n"
+        f"---\nname: {HOSTILE}\n---\n# Title {HOSTILE}\n\n"
+        f"- The dev server listens on port 8080.\n- {HOSTILE}\n"
+        "- [[other|<b>alias</b>]] <javascript:alert(4)> [data](data:text/html,x) "
+        "[b](JaVaScRiPt&colon;alert(5))\n\n"
         f"[hidden]: http://127.0.0.1:9/definition\n\n<!-- a comment -->\n\n| a |\n|--:|\n| {HOSTILE} |\n\n"
         f'```"><script>alert(6)</script>\n{HOSTILE}\n```\n',
     )
@@ -69,10 +71,7 @@ def hostile(folder):
 def many_changes(folder, how_many):
     project = Project(folder)
     for number in range(how_many):
-        project.note(f"moved/part-{number}.md", f"# Part {number}\n")
-        project.note(
-            f"topic-{number}.md", f"# Topic {number}\n\nSee [part {number}](old/part-{number}.md).\n"
-        )
+        project.note(f"topic-{number}.md", f"See [the next](old/topic-{(number + 1) % how_many}.md).\n")
     return dream_of(project.add(Claude().user("Hello")))
 
 

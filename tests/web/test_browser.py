@@ -1,5 +1,6 @@
 """Reviewing in Chromium, with the files on disk checked after each step."""
 
+from itertools import pairwise
 from threading import Event, Thread
 
 from dreamwell.dream.report import Options, Runner
@@ -48,7 +49,7 @@ def test_open_the_evidence_accept_reject_and_undo_by_mouse(home, site, page, exp
     page.get_by_role("button", name="Accept the other 3").click()
     expect(page.locator("#tally")).to_contain_text("All decided")
     assert len(dream.files()) == len(original) + 1
-    page.get_by_role("button", name="Undo all").click()
+    page.get_by_role("button", name="Undo accepted").click()
     expect(page.locator("#tally")).to_contain_text("3 to decide")
     assert dream.files() == original
 
@@ -146,7 +147,7 @@ def test_hostile_text_stays_text(tmp_path, site, page):
         assert all(target.startswith(("/", "#")) for target in targets), address
     page.goto(site + dream.page("notes"))
     shown = page.locator(".prose").inner_text()
-    for text in ("[press](javascript:alert(3))", "![pixel](http://127.0.0.1:9/pixel.png)", "␛[31mred"):
+    for text in ("[press](javascript:alert(3))", "![pixel](http://127.0.0.1:9/pixel.png)", r"\x1b[31mred"):
         assert text in shown
     assert "[hidden]: http://127.0.0.1:9/definition" in shown and "<!-- a comment -->" in shown
 
@@ -177,16 +178,14 @@ def test_no_label_covers_another_on_a_map_of_200_pages(tmp_path, site, page, exp
     # Labels point outwards, so they are closest where they meet the ring.
     dots = page.eval_on_selector_all(
         ".node circle",
-        "all => all.map((dot) => dot.getBoundingClientRect()).map((b) => [b.x + b.width / 2, b.y + b.height / 2])",
+        "all => all.map((dot) => dot.getScreenCTM()).map((at) => [at.e, at.f])",
     )
     size = page.eval_on_selector(
         ".node text",
         "(text) => parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getCTM().a",
     )
     assert len(dots) == 200 and size >= 11
-    assert all(
-        abs(complex(*one) - complex(*other)) >= size for one, other in zip(dots, dots[1:], strict=False)
-    )
+    assert all(abs(complex(*one) - complex(*other)) >= size for one, other in pairwise(dots))
     page.locator(".node.hub").first.focus()
     links = page.locator(".node.near").count() - 1
     assert links >= 19

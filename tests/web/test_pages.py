@@ -2,9 +2,16 @@
 
 import html
 import re
+from dataclasses import replace
 
 import pytest
 
+from dreamwell.dream.journal import load_dream, save_dream, short_id
+from dreamwell.dream.report import Options, Refused, Runner
+from dreamwell.dream.run import dream_over
+from dreamwell.dream.sources import named
+from dreamwell.progress import silent
+from dreamwell.tasks.task import Usage
 from tests.commands import Project, data, run
 from tests.transcripts import Claude
 from tests.web import stores
@@ -46,14 +53,25 @@ def test_the_briefing_is_word_for_word_and_shows_both_cuts(project, http):
     assert "loads no further than line 200" in words(http.get(dream.page("notes")))
 
 
-def test_500_changes_come_in_pages_and_can_all_be_accepted(tmp_path, http):
+def test_500_changes_come_in_pages(tmp_path, http):
     dream = stores.many_changes(tmp_path, 500)
-    total = len(data("review", dream.id)["changes"])
-    assert total >= 500
-    numbers = re.findall(r'id="change-(\d+)"', http.get(dream.path, params={"page": 10}).text)
-    assert numbers == [str(number) for number in range(451, 501)]
-    assert "All decided" in words(http.post(dream.path, data={"action": "accept"}))
-    assert b"(moved/part-499.md)" in dream.files()["topic-499.md"]
+    numbers = re.findall(r'id="change-(\d+)"', http.get(dream.path, params={"page": 20}).text)
+    assert numbers == [str(number) for number in range(476, 501)]
+    said = words(http.post(dream.path, params={"page": 20}, data={"action": "accept", "change": 500}))
+    assert "499 to decide · 1 accepted" in said and said.count("Show the change") == 1
+
+
+def test_a_move_says_where_each_line_goes(project, http):
+    sections = (
+        f"## Oven {oven}\n" + "".join(f"- Shelf {oven}.{n} is hot.\n" for n in range(30)) for oven in range(8)
+    )
+    project.note("MEMORY.md", "\n".join(sections))
+    dream = stores.dream_of(project.add(Claude().user("Hello")))
+    target, line = re.search(
+        r"Lines \d+–\d+ move to (\S+) .{0,30}?(- Shelf \S+ is hot)", words(http.get(dream.path))
+    ).groups()
+    http.post(dream.path, data={"action": "accept"})
+    assert line.encode() in dream.files()[target]
 
 
 def test_a_quote_opens_a_window_on_10000_events(tmp_path, http):
@@ -80,11 +98,9 @@ def test_the_backtest_has_the_figures_of_the_command(home, http):
 
 
 def test_a_wiki_has_backlinks_and_its_quotes_open_documents(tmp_path, database, http):
-    from dreamwell.dream.journal import load_dream
-
     (tmp_path / "papers").mkdir()
     for name in ("rye", "spelt"):
-        text = f"# {name} bread\n\nThe {name} loaf is baked by Northgate Bakery for forty minutes every morning.\n"
+        text = f"# {name} bread\n\nThe {name} loaf is baked by Northgate Bakery for forty minutes.\n"
         (tmp_path / "papers" / f"{name}.md").write_text(text + "\nIt keeps well.\n" * 200)
     (tmp_path / "private.md").write_text("Not a source.")
     id = data("wiki", "build", tmp_path / "papers", "--out", tmp_path / "wiki", "--size", 1)["id"]
@@ -99,6 +115,33 @@ def test_a_dream_that_waits_says_for_what(project, http):
     dream = stores.dream_of(project.add(Claude().user("Please keep prices in cents.")), "--model", "agent")
     assert re.search(r"Waiting for an agent.* \d+ tasks? to answer", words(http.get(dream.path)))
     assert "has not ended" in words(http.post(dream.path, data={"action": "accept"}), 400)
+
+
+def test_a_running_model_dream_shows_its_stage_and_calls(database, project, http):
+    project.add(Claude().user("Please keep prices in cents."))
+    sources = named(database, project.memory, [project.sessions], [], silent)
+    seen = []
+
+    def model(prompt, schema):
+        seen.append(words(http.get(f"/stores/{sources.store.id}/dream")))
+        raise RuntimeError("no answer today")
+
+    dream = dream_over(database, sources, Options(model="function"), Runner(function=model))
+    assert "Asking the analyst" in seen[0] and re.search(r"model calls ?1", seen[0])
+    assert f"dreamwell resume {short_id(dream.id)}" in words(http.get(f"/dreams/{dream.id}"))
+
+
+def test_what_was_refused_skipped_and_spent_is_told(database, project, http):
+    (project.sessions / "broken.jsonl").write_text("not a transcript")
+    dream = load_dream(database, stores.dream_of(project.add(Claude().user("Hello"))).id)
+    refused, usage = (
+        (Refused("Deploy on Fridays", "it cites no evidence"),),
+        Usage(3, 12_000, 800, cost_usd=0.42),
+    )
+    save_dream(database, replace(dream, refused=refused, usage=usage))
+    said = words(http.get(f"/dreams/{dream.id}"))
+    for text in ("Deploy on Fridays", "it cites no evidence", "broken.jsonl", "for 3 model calls", "$0.42"):
+        assert text in said
 
 
 def test_empty_states(project, http):
@@ -142,6 +185,7 @@ def test_only_the_dreams_own_instruction_files_are_opened(tmp_path, http):
     other.write_text("- Private.\n")
     dream = stores.dream_of(Project(tmp_path / "shop").add(Claude().user("Hello")), "--file", own)
     assert "Bake at dawn" in words(http.get(dream.page("notes"), params={"path": str(own)}))
+    assert "CLAUDE.md:1" in words(http.get(dream.page("search?q=dawn")))
     for path in (str(other), "../../other.md"):
         assert http.get(dream.page("notes"), params={"path": path}).status_code == 404
 

@@ -7,9 +7,11 @@ from typing import Literal
 from urllib.parse import quote, urlencode
 
 from dreamwell.database.connection import Database
+from dreamwell.documents.corpora import Corpus, list_corpora
 from dreamwell.errors import BadInput, DreamwellError, NotFound
 from dreamwell.notes.stores import Store, get_store, list_stores
 from dreamwell.settings import load_settings
+from dreamwell.wiki.coverage import sources_of
 
 Right = Literal["read", "review", "write"]
 
@@ -71,6 +73,11 @@ class Visit:
         store = get_store(self.database, id)
         self.used.add(store.id)
         return store
+
+    def corpus_of(self, store: Store) -> Corpus | None:
+        """The documents behind a store that is a wiki."""
+        folder = store.folder and sources_of(self.database, store.folder)
+        return next((each for each in list_corpora(self.database) if each.folder == folder), None)
 
     def need(self, right: Right, store: Store) -> None:
         if not self.access.may(right, store.id):

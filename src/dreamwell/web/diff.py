@@ -8,7 +8,7 @@ from typing import Literal
 
 from markupsafe import Markup, escape
 
-from dreamwell.dream.literals import squeeze
+from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.proposal import Edit
 from dreamwell.dream.report import Change
 from dreamwell.web.text import WORD, Span, marked, phrase
@@ -20,7 +20,7 @@ _COMPARED = 2000
 
 @dataclass(frozen=True)
 class Row:
-    kind: Literal["same", "gone", "new", "gap"]
+    kind: Literal["same", "gone", "new", "gap", "moved", "arrow"]
     html: Markup
     line: int = 0
     """In the older text."""
@@ -29,12 +29,16 @@ class Row:
 @dataclass(frozen=True)
 class FileDiff:
     path: str
-    remark: str
+    is_new: bool
     rows: list[Row]
+
+    @property
+    def only_gains(self) -> bool:
+        return all(row.kind in ("same", "new", "gap") for row in self.rows)
 
 
 def change_diffs(change: Change, lines_of: Callable[[str], Sequence[str]]) -> list[FileDiff]:
-    """Everything that accepting it would write, its own note first."""
+    """All that accepting it would write: its own note first, or for a move the one that lines leave."""
     edits: dict[str, list[Edit]] = defaultdict(list, {change.path: []})
     for edit in dict.fromkeys(change.edits):
         edits[edit.path].append(edit)
@@ -44,10 +48,8 @@ def change_diffs(change: Change, lines_of: Callable[[str], Sequence[str]]) -> li
         # The claim's own words are set large, once, so that the eye need not hunt for them.
         words = squeeze(change.proposal.text) if path == change.path else ""
         rows = list(_edited(lines, sorted(own, key=lambda edit: edit.start), words))
-        moves = ", ".join(dict.fromkeys(edit.move_to for edit in own if edit.move_to))
-        remark = f"the removed lines move to {moves}" if moves else "" if lines else "new note"
-        diffs += [FileDiff(path, remark, _folded(rows))] * bool(own)
-    return diffs
+        diffs += [FileDiff(path, not lines, _folded(rows))] * bool(own)
+    return sorted(diffs, key=lambda diff: change.action == "move" and diff.only_gains)
 
 
 def text_diff(old: Sequence[str], new: Sequence[str]) -> list[Row]:
@@ -61,7 +63,13 @@ def _edited(lines: Sequence[str], edits: list[Edit], words: str) -> Iterator[Row
         end = max(start, min(edit.end, len(lines)))
         yield from _context(lines, done, start)
         new = edit.text.replace("\r\n", "\n").removesuffix("\n").split("\n") if edit.text else []
-        yield from _compared(lines[start:end], new, start + 1, words)
+        if edit.move_to:
+            # They stay as they are, so a glimpse says enough.
+            span = f"Lines {start + 1}–{end} move" if end - start > 1 else f"Line {end} moves"
+            yield Row("arrow", escape(f"{span} to {edit.move_to}"))
+            first = [at for at in range(start, end) if lines[at].strip()][:2]
+            yield from (Row("moved", escape(clip(lines[at], 70)), at + 1) for at in first)
+        yield from _compared([] if edit.move_to else lines[start:end], new, start + 1, words)
         done = end
     yield from _context(lines, done, len(lines))
 
@@ -83,7 +91,8 @@ def _compared(old: Sequence[str], new: Sequence[str], first: int, words: str = "
         gone, come = zip(*spans, strict=True) if spans else ([[]] * (j - i), [[]] * (m - k))
         yield from (Row("gone", marked(old[at], gone[at - i]), first + at) for at in range(i, j))
         for line, changed in zip(new[k:m], come, strict=True):
-            before, found, after = line.partition(words) if words and not changed else (line, "", "")
+            is_claim = words and not changed and f'"{words}"' not in line and not line.startswith("#")
+            before, found, after = line.partition(words) if is_claim else (line, "", "")
             wording = Markup('{}<span class="wording">{}</span>{}').format(before, phrase(found), after)
             yield Row("new", wording if found else marked(line, changed))
 

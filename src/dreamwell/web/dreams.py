@@ -30,11 +30,12 @@ from dreamwell.web.charts import Timeline, timeline
 from dreamwell.web.diff import FileDiff, change_diffs
 from dreamwell.web.rendering import count, page
 from dreamwell.web.text import file_name, safe_lines
+from dreamwell.wiki.coverage import is_build
 
-PER_PAGE = 50
+PER_PAGE = 25
 DECISIONS = ("accept", "reject", "undo")
 _QUIET_SECONDS = 300
-_OBJECTS = {"add": "note", "link": "link", "merge": "duplicate", "move": "passage"}
+_OBJECTS = {"link": "link", "merge": "duplicate", "move": "passage"}
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 # Each decision rereads the notes that the last one left.
 _deciding = threading.Lock()
@@ -132,7 +133,7 @@ def dream_values(database: Database, dream: Dream, changes: Sequence[Change]) ->
     return {
         "dream": dream,
         "cards": [card(change) for change in changes],
-        "headline": _headline(dream),
+        "headline": _headline(dream, "page" if is_build(database, dream.id) else "note"),
         "read": _read(dream),
         "ids": short_ids(dream.inputs.sessions),
         "tally": Counter(change.decision for change in dream.changes),
@@ -193,13 +194,14 @@ def _page(
     )
 
 
-def _headline(dream: Dream) -> str:
+def _headline(dream: Dream, added: str) -> str:
     if not dream.changes:
         return "This dream failed." if dream.status == "failed" else "Nothing to change."
     actions = Counter(change.action for change in dream.changes)
+    nouns = dict.fromkeys(actions, added) if added == "page" else _OBJECTS | {"add": added}
     parts = [
         f"{_NUMBERS[number] if number < len(_NUMBERS) else f'{number:,}'} "
-        f"{_OBJECTS.get(action, 'claim')}{'s' * (number > 1)} to {'mend' if action == 'link' else action}"
+        f"{nouns.get(action, 'claim')}{'s' * (number > 1)} to {'mend' if action == 'link' else action}"
         for action, number in actions.items()
     ]
     if len(parts) > 3:

@@ -9,8 +9,8 @@ from unicodedata import east_asian_width
 _MOST = 240
 _PITCH = 14
 """The room that a label needs along the ring."""
-_LABEL = 26
-_MARGIN = 190
+_LABEL = 28
+_MARGIN = 200
 _COLOURS = 6
 
 
@@ -71,12 +71,14 @@ def draw(links: Mapping[str, Set[str]], titles: Mapping[str, str], index: str | 
 
 
 def _groups(near: Mapping[str, Set[str]], titles: Mapping[str, str]) -> list[list[str]]:
-    """The best-linked page that is still free takes its free neighbours. One left over joins a neighbour."""
+    """The best-linked page that is still free takes its lesser neighbours, or else joins a neighbour."""
     hubs: dict[str, str] = {}
     for path in sorted(near, key=lambda path: (-len(near[path]), path)):
         if near[path] and path not in hubs:
-            free = [other for other in near[path] if other not in hubs]
-            hubs |= dict.fromkeys([path, *free], path if free else hubs[min(near[path])])
+            most = max(3, len(near[path]) // 2)
+            free = [other for other in near[path] if other not in hubs and len(near[other]) <= most]
+            joined = min((hubs[other] for other in near[path] if other in hubs), default=path)
+            hubs |= dict.fromkeys([path, *free], path if len(free) > 1 else joined)
     groups: dict[str, list[str]] = defaultdict(list)
     for path in sorted(hubs, key=lambda path: (hubs[path] != path, titles[path].casefold(), path)):
         groups[hubs[path]].append(path)

@@ -1,6 +1,7 @@
 """The pages of a store's memory: its notes, their history, the briefing and the link map."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Any
@@ -17,6 +18,7 @@ from dreamwell.notes.index import find_index, loaded_lines
 from dreamwell.notes.links import Link, find_links, resolve
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import Scan, scan
+from dreamwell.notes.stores import Store
 from dreamwell.project import identify
 from dreamwell.recall.briefing import brief
 from dreamwell.recall.layers import layers_of
@@ -28,7 +30,6 @@ from dreamwell.web.diff import text_diff
 from dreamwell.web.link_map import draw
 from dreamwell.web.rendering import macros, page
 from dreamwell.web.text import document, safe_lines
-from dreamwell.web.transcripts import corpus_of
 
 _VERSIONS = 50
 _LISTED = 500
@@ -37,8 +38,8 @@ _links = lru_cache(2000)(find_links)
 
 
 def show_note(visit: Visit) -> Response:
-    database, store, dream = visit.database, visit.store, _last_dream(visit)
-    found = _scan(visit, dream)
+    database, store, dream = visit.database, visit.store, last_dream(visit, visit.store)
+    found = readable_notes(visit, store, dream)
     notes = found.notes
     path = visit.text("path") or find_index(notes) or next(iter(notes), "")
     if not path:
@@ -48,7 +49,7 @@ def show_note(visit: Visit) -> Response:
             return RedirectResponse(visit.within(store, "history", path=path), 303)
         raise NotFound(f"there is no note {path}")
     note, versions = notes[path], _versions(visit, path)
-    lines, is_wiki = safe_lines(note.text, visit.secret_patterns), bool(corpus_of(visit, store))
+    lines, is_wiki = safe_lines(note.text, visit.secret_patterns), bool(visit.corpus_of(store))
     known = [] if is_wiki else list(accounts(database, store, note, versions, dream))
     ids = short_ids(each.id for each in list_sessions(database, store.id))
     beside = macros("claim.html", visit=visit, store=store, ids=ids)
@@ -67,7 +68,7 @@ def show_note(visit: Visit) -> Response:
         store=store,
         path=path,
         **_shelf(found, path),
-        front_matter=parse_front_matter(lines),
+        front_matter={} if is_wiki else parse_front_matter(lines),
         body=document(lines, address, margin),
         accounts=known,
         source=note.front_matter.get("source", "") if is_wiki else "",
@@ -82,7 +83,7 @@ def show_note(visit: Visit) -> Response:
 def show_history(visit: Visit) -> Response:
     """Of one note or of all, with what one version changed."""
     database, store, path = visit.database, visit.store, visit.text("path")
-    found = _scan(visit, _last_dream(visit))
+    found = readable_notes(visit, store, last_dream(visit, store))
     versions = _versions(visit, path or None, visit.number("before") or None)
     chosen = _version(visit) if visit.text("version") else next(iter(versions), None) if path else None
     rows = []
@@ -162,22 +163,29 @@ def _targets(note: Note, notes: dict[str, Note]) -> set[str]:
     return {target for link in _links(note.text) if (target := resolve(link, note.path, notes))}
 
 
-def _last_dream(visit: Visit) -> Dream | None:
-    entries = list_dreams(visit.database, visit.store.id, 20)
+def last_dream(visit: Visit, store: Store) -> Dream | None:
+    entries = list_dreams(visit.database, store.id, 20)
     done = next((entry for entry in entries if entry.status in ("completed", "partial")), None)
     return load_dream(visit.database, done.id) if done else None
 
 
-def _scan(visit: Visit, dream: Dream | None) -> Scan:
+def readable_notes(visit: Visit, store: Store, dream: Dream | None) -> Scan:
     """The only files outside the store that a page shows are those that its last dream was given."""
     named = map(Path, dream.inputs.notes) if dream and visit.access.host_files else ()
-    return scan(visit.database, visit.store, [path for path in named if path.is_absolute()])
+    return scan(visit.database, store, [path for path in named if path.is_absolute()])
 
 
 def _shelf(found: Scan, path: str) -> dict[str, Any]:
     """The list of notes beside a page: the index first, or in a large store those around this one."""
     index = find_index(found.notes)
-    paths = sorted(found.notes, key=lambda each: (each != index, PurePath(each).is_absolute(), "/" in each))
+    folders = {each: each.rpartition("/")[0] for each in found.notes}
+    sizes = Counter(folders.values())
+
+    def place(each: str) -> tuple[bool, bool, int, str]:
+        # Small folders first, or a wiki's few topics would lie below its many sources.
+        return each != index, bool(folders[each]), sizes[folders[each]], folders[each]
+
+    paths = sorted(found.notes, key=place)
     start = max(0, paths.index(path) - _LISTED // 2) if path in paths and len(paths) > _LISTED else 0
     return {"shelf": paths[start : start + _LISTED], "total": len(paths), "skipped": found.skipped}
 

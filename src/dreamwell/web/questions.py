@@ -1,6 +1,8 @@
 """The pages that ask something of a whole store: a search, and the backtest."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import PurePath
 
 from starlette.responses import Response
 
@@ -9,6 +11,7 @@ from dreamwell.dream.backtest import Backtest, backtest
 from dreamwell.dream.journal import list_dreams, load_dream
 from dreamwell.dream.report import Change
 from dreamwell.notes.stores import Store
+from dreamwell.redaction import redact
 from dreamwell.search.hits import Hit
 from dreamwell.search.links import search_documents
 from dreamwell.search.query import KINDS, search
@@ -17,8 +20,8 @@ from dreamwell.sessions.archive import list_sessions, short_ids
 from dreamwell.web.access import Visit
 from dreamwell.web.charts import backtest_chart
 from dreamwell.web.dreams import PER_PAGE
+from dreamwell.web.notes import last_dream, readable_notes
 from dreamwell.web.rendering import page
-from dreamwell.web.transcripts import corpus_of
 
 _FEW, _MANY = 8, 100
 _QUERY = 500
@@ -38,6 +41,8 @@ def show_search(visit: Visit) -> Response:
         for kind in reversed(KINDS)
         if kind in wanted
     }
+    if "notes" in wanted and visit.access.host_files:
+        found["notes"] = [*_instructions(visit, stores, query), *found["notes"]][:limit]
     if "documents" in wanted and visit.access.host_files:
         found["documents"] = _documents(visit, stores, query, limit)
     visit.used.update(each.id for each in stores)
@@ -69,8 +74,21 @@ def _replayed(database: Database, store: str, revisions: tuple[tuple[str, str], 
     return backtest(database, store, [id for id, _ in revisions])
 
 
+def _instructions(visit: Visit, stores: list[Store], query: str) -> Iterator[tuple[Store, Hit]]:
+    """The index leaves instruction files out, so here a claim of theirs must hold every word."""
+    wanted = set(terms(query))
+    for store in stores if wanted else ():
+        dream = last_dream(visit, store)
+        if not (dream and any(PurePath(path).is_absolute() for path in dream.inputs.notes)):
+            continue
+        for note in readable_notes(visit, store, dream).notes.values():
+            for claim in note.claims if note.is_instruction_file else ():
+                if wanted <= set(terms(text := redact(claim.text, visit.secret_patterns))):
+                    yield store, Hit("notes", store.id, note.path, claim.start, text, 0, claim.status)
+
+
 def _documents(visit: Visit, stores: list[Store], query: str, limit: int) -> list[tuple[Store, Hit]]:
-    corpora = {corpus: store for store in stores if (corpus := corpus_of(visit, store))}
+    corpora = {corpus: store for store in stores if (corpus := visit.corpus_of(store))}
     found = [
         (store, hit)
         for corpus, store in corpora.items()

@@ -27,10 +27,8 @@ WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]
 
 
 def visible(html: str) -> str:
-    """Each control character as its picture, such as ␛."""
-    return _UNSEEN.sub(
-        lambda found: chr(0x2400 + ord(found[0])) if found[0] < " " else "\ufffd", html.replace("\r\n", "\n")
-    )
+    """Each control character spelled out, as in a program's source."""
+    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], html.replace("\r\n", "\n"))
 
 
 def safe_lines(text: str, patterns: Sequence[str]) -> list[str]:

@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from markupsafe import Markup
-from sqlalchemy import select
 from starlette.responses import Response
 
-from dreamwell.database.schema.wiki import wikis
-from dreamwell.documents.corpora import Corpus, list_corpora, read_document
+from dreamwell.documents.corpora import Corpus, read_document
 from dreamwell.errors import NotFound
-from dreamwell.notes.stores import Store
 from dreamwell.sessions.archive import find_session, read_events
 from dreamwell.sessions.events import Event
 from dreamwell.web.access import Forbidden, Visit
@@ -37,7 +34,7 @@ class Shown:
 
 
 def source(visit: Visit) -> Response:
-    if corpus := corpus_of(visit, visit.store):
+    if corpus := visit.corpus_of(visit.store):
         return _document(visit, corpus)
     session = find_session(visit.database, visit.text("id"), visit.store.id)
     events = read_events(visit.database, visit.store.id, session.id)
@@ -60,13 +57,6 @@ def source(visit: Visit) -> Response:
         line=line,
         quote=quote,
     )
-
-
-def corpus_of(visit: Visit, store: Store) -> Corpus | None:
-    """The documents behind a store that is a wiki."""
-    with visit.database.read() as connection:
-        folder = connection.scalar(select(wikis.c.sources).where(wikis.c.store == store.id))
-    return next((each for each in list_corpora(visit.database) if str(each.folder) == folder), None)
 
 
 def position_of(events: Sequence[Event], line: int, quote: str) -> int | None:

@@ -49,6 +49,11 @@ function select(change, { move = true } = {}) {
   if (box.top < 0 || box.bottom > innerHeight - 60) change.scrollIntoView();
 }
 
+function isSeen(change) {
+  const box = change?.getBoundingClientRect();
+  return Boolean(box) && box.bottom > 60 && box.top < innerHeight - 100;
+}
+
 function step(by) {
   const changes = all(".change");
   const next = changes[changes.indexOf(current) + by];
@@ -60,6 +65,8 @@ async function decide(form, button) {
   const body = new URLSearchParams(new FormData(form, button));
   const number = body.get("change");
   busy = true;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => tell("Working…", 600), 500);
   const { page, error, ok } = await load(form.getAttribute("action"), { method: "POST", body });
   busy = false;
   if (error || !ok) typedAhead.length = 0;
@@ -93,8 +100,8 @@ const press = (key, change = current) => change && one(`[data-key=${key}]`, chan
 const keys = {
   j: () => step(1),
   k: () => step(-1),
-  a: () => press("a"),
-  r: () => press("r"),
+  a: () => isSeen(current) && press("a"),
+  r: () => isSeen(current) && press("r"),
   e: () => {
     const editor = current && one(".edit", current);
     if (!editor) return;
@@ -134,6 +141,8 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("click", (event) => {
+  // The second half of a double click would land on whatever has moved under the pointer.
+  if (event.detail > 1 && event.target.closest("[data-decide] button")) return event.preventDefault();
   const link = event.target.closest("a[data-sheet]");
   const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey);
   if (link && isPlain && !link.closest("main #source")) {
@@ -147,10 +156,6 @@ document.addEventListener("focusin", (event) => select(event.target.closest(".ch
 
 // The keys act on a change that is in view, also after scrolling.
 document.addEventListener("scroll", () => {
-  const isSeen = (change) => {
-    const box = change.getBoundingClientRect();
-    return box.bottom > 60 && box.top < innerHeight - 100;
-  };
   if (current && !isSeen(current)) select(all(".change").find(isSeen), { move: false });
 });
 
