@@ -7,6 +7,7 @@ import sys
 import pytest
 import zstandard
 
+from tests.hook.loop import ERROR, FIX, Shop, repository
 from tests.transcripts import Chat, Claude
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory that holds")
@@ -63,6 +64,29 @@ def test_transcripts_and_notes(project):
     expected |= {"huge.md": "larger than 8 MB", "d/d/": "20 levels deep", "nnn": "1024 bytes"}
     for name, reason in expected.items():
         assert any(name in line and reason in line for line in reasons.split("\n")), name
+
+
+UNITS = ["[", "[[", "`", "*a ", "<!--", " ", "a.", "](", '"', "1", "a/", "中", "-", "$(", " in", "\n "]
+
+
+def test_hostile_strings_pass_through_a_dream_a_digest_a_search_and_the_hook(database, project, tmp_path):
+    shop = Shop(database, repository(tmp_path / "shop"))
+    shop.learn()
+    for number, unit in enumerate(UNITS):
+        text = unit * (30_000 // len(unit))
+        project.note(f"{number}.md", f"- The API {text} is on port 80\n\n{text}z\n")
+        session = Claude().user(f"We use uv{text[:300]}, nor pip.").user(f"Always use {text}!")
+        project.add(
+            session.shell(f"make {text}", f"error: {text}!", True).shell("make", "ok").assistant(text)
+        )
+    paths = ("--memory", project.memory, "--sessions", project.sessions)
+    assert json.loads(capped("dream", *paths, "--model", "agent", "--json").stdout)["status"] == "waiting"
+    assert capped("search", "make", " ".join(unit * 200 for unit in UNITS), "--all").stdout
+    text = "\n".join(unit * (100_000 // len(unit)) for unit in UNITS)
+    call = {"tool_name": "Bash", "tool_input": {"command": f"./ship --fast {text}"}}
+    assert FIX in shop.hook("PostToolUseFailure", **call, error=f"{ERROR}\n{text}")
+    shop.write("index.md", f"- Still here.\n- Never retired.{text}")
+    assert "Still here" in shop.briefing()
 
 
 def test_documents(project):

@@ -1,4 +1,4 @@
-"""Seeded properties of the readers and of note splicing. `FUZZ=200 pytest` tries 200 times as much, unseeded."""
+"""Seeded properties of the readers and of note splicing. `FUZZ=50` tries 50 times as many, unseeded."""
 
 import gzip
 import itertools

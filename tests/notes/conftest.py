@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import event
 
 from dreamwell.database.connection import open_database
+from dreamwell.doctor.checkup import check_everything
 from dreamwell.notes import disk, staging
 from dreamwell.notes.stores import bind_folder, create_store
 from tests.postgresql import postgresql  # noqa: F401 (a fixture)
@@ -27,6 +28,13 @@ def unsynced(database, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     event.listen(database.engine, "connect", lambda opened, _: opened.execute("PRAGMA synchronous = OFF"))
     database.engine.dispose()
+
+
+@pytest.fixture
+def examined(database):
+    """The test ends with `doctor`, which must find no damage that it cannot mend."""
+    yield
+    assert [each for each in check_everything(database.home) if not each.mended] == []
 
 
 @pytest.fixture(params=["swap", "no swap", "another file system"])

@@ -22,7 +22,10 @@ from dreamwell.notes.history import history, version_content
 from dreamwell.notes.store import delete, read, rename, scan, write
 from dreamwell.notes.stores import bind_folder, create_store
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork and a shell")
+pytestmark = [
+    pytest.mark.skipif(os.name != "posix", reason="needs fork and a shell"),
+    pytest.mark.usefixtures("examined"),
+]
 
 OLD = content_hash(b"old\n")
 # Each operation, and the folder after it. Before it, a.md holds "old".

@@ -23,6 +23,7 @@ class Crash(BaseException):
     pass
 
 
+@pytest.mark.usefixtures("examined")
 def test_a_store_behaves_like_a_dictionary(database, tmp_path, system, unsynced):  # noqa: C901
     numbers = itertools.count()
 

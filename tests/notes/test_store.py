@@ -101,6 +101,7 @@ def test_refusals_leave_nothing(anywhere, tmp_path):
     assert (history(*anywhere), list(tmp_path.rglob("*.md"))) == ([], [])
 
 
+@pytest.mark.usefixtures("examined")
 def test_a_scan_records_outside_edits_in_one_transaction(database, bound, folder):
     commits = []
     event.listen(database.engine, "commit", commits.append)

@@ -86,7 +86,7 @@ def _place_faults(record: Record, proposal: Proposal) -> Iterator[str]:
             except BadInput as error:
                 yield str(error)
     for target in proposal.targets:
-        if target.path not in record.notes or target.claim not in record.notes[target.path].claims:
+        if target not in record.known_claims:
             yield f"{target.path} has no such claim"
     written = "\n".join([_new_words(proposal), *(edit.text + edit.lead_in for edit in proposal.edits)])
     if secrets := find_secrets(written, record.secret_patterns):

@@ -97,6 +97,10 @@ class Record:
     def claims(self) -> tuple[Target, ...]:
         return tuple(Target(path, claim) for path, note in self.notes.items() for claim in note.claims)
 
+    @cached_property
+    def known_claims(self) -> frozenset[Target]:
+        return frozenset(self.claims)
+
 
 def cite(session: str, event: Event, quote: str) -> Evidence:
     return Evidence(session, event.line, quote, event.origin, event.time)

@@ -15,6 +15,8 @@ from dreamwell.dream.sentences import asks, find_whole, supposes
 from dreamwell.dream.subjects import Assertion, assertions, scope_of, words
 from dreamwell.dream.wording import is_instruction
 
+_MOST_ASSERTIONS = 100
+"""Of one claim, each of which is compared with the whole of its text."""
 _OPPOSITES = [
     set(group.split())
     for group in (
@@ -81,7 +83,7 @@ def claimed(targets: Sequence[Target]) -> list[tuple[Target, Assertion]]:
         (target, assertion)
         for target in targets
         if target.claim.shape != "code"
-        for assertion in assertions(target.claim.text, target.claim.heading)
+        for assertion in islice(assertions(target.claim.text, target.claim.heading), _MOST_ASSERTIONS)
     ]
 
 
