@@ -43,6 +43,7 @@ def test_a_note_that_only_repeats_another_goes_with_its_index_line():
         "## Staging\n- Deploys need a second reviewer.\n## Production\n- Deploys need a second reviewer.\n",
         "- Run the linter before the tests.\n- Run the tests before the linter.\n",
         "1. Restart the worker pool.\n2. Wait.\n3. Restart the worker pool.\n",
+        "## Build\n- Needs a running Docker daemon.\n## Tests\n- Needs a running Docker daemon.\n",
         "## Redis\n- Timeout: 30 seconds\n## Postgres\n- Timeout: 30 seconds\n",
     ],
 )
@@ -104,6 +105,15 @@ def test_a_claim_that_names_its_subject_is_a_duplicate_anywhere():
         "tips.md": f"# Tips\n{line}- Ring first.\n",
     }
     assert "".join(tidied(notes).values()).count(line) == 1
+
+
+def test_an_instruction_for_everything_is_kept_where_it_is_general():
+    rule = "- Always ring before a delivery.\n"
+    notes = {
+        "a.md": f"# Northwind\n{rule}- Pays late.\n- Has a dog.\n",
+        "b.md": f"# Rules\n{rule}- Be brief.\n",
+    }
+    assert tidied(notes) == notes | {"a.md": notes["a.md"].replace(rule, "")}
 
 
 def test_the_gate_refuses_a_merge_across_subjects():

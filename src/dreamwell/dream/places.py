@@ -1,6 +1,8 @@
 """What a claim takes from where it stands: the thing that it is about, and the place in which it holds."""
 
 import re
+from bisect import bisect_left
+from functools import cache, lru_cache
 from pathlib import PurePosixPath
 
 from dreamwell.dream.sentences import mask, pattern, sentences
@@ -27,14 +29,12 @@ def subject_above(note: Note, claim: Claim) -> frozenset[str]:
     """What the note's title and headings name, and the claim does not. Empty if it can stand anywhere."""
     if any(each.numbered and each.value for each in assertions(claim.text)):
         return frozenset()
-    above: dict[int, str] = {}
-    for line in note.lines[: claim.start - 1]:
-        if (level := len(line) - len(line.lstrip("#"))) and line[level : level + 1] == " ":
-            above = {each: text for each, text in above.items() if each < level} | {level: line}
+    outline = _outline(note.text)
+    above = dict(outline[bisect_left(outline, claim.start, key=lambda each: each[0]) - 1][1])
     # What the user is like, or wants, is filed under any name.
     if 1 not in above and note.front_matter.get("type") not in ("user", "feedback"):
         above[1] = note.front_matter.get("name") or PurePosixPath(note.path).with_suffix("").as_posix()
-    named = words(_DATE.sub(" ", " ".join(above.values()))) - words(_TOPICS) - words(claim.text)
+    named = words(_DATE.sub(" ", " ".join(above.values()))) - _topics() - words(claim.text)
     is_name = any(not term.isascii() or (len(term) > 1 and not term.isdigit()) for term in named)
     return named if is_name else frozenset()
 
@@ -49,3 +49,22 @@ def holds_elsewhere(claim: Claim) -> bool:
     if scope_of(f"{claim.heading}\n{prose}") - scope_of(commands):
         return True
     return any(map(_SOMEWHERE.match, sentences(prose)))
+
+
+@lru_cache(maxsize=16)
+def _outline(text: str) -> list[tuple[int, dict[int, str]]]:
+    """From each heading's line on, the headings in force, by level."""
+    outline: list[tuple[int, dict[int, str]]] = [(0, {})]
+    fenced = False
+    for number, line in enumerate(text.split("\n"), 1):
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+        level = len(line) - len(line.lstrip("#"))
+        if not fenced and 0 < level < 7 and line[level : level + 1] == " ":
+            outer = {each: title for each, title in outline[-1][1].items() if each < level}
+            outline.append((number, outer | {level: line}))
+    return outline
+
+
+@cache
+def _topics() -> frozenset[str]:
+    return words(_TOPICS)

@@ -1,5 +1,6 @@
 """The gate's checks on a merge, a move or a link, which need no quote because they say nothing new."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from dreamwell.dream.edits import apply_edits, clash
@@ -49,6 +50,10 @@ def _losses(proposal: Proposal, before: list[Note], kept: list[Note]) -> Iterato
     text = squeeze("\n".join(f"{note.path}\n{note.text}" for note in kept))
     replaced = [edit for edit in proposal.edits if edit.start <= edit.end and not edit.move_to]
     words: set[str] | None = None
+    copies: dict[str, list[tuple[Note, Claim]]] = defaultdict(list)
+    for note in kept if proposal.action == "merge" else ():
+        for claim in note.claims:
+            copies[claim.text].append((note, claim))
     for note in before:
         own = {line for edit in replaced if edit.path == note.path for line in _lines(edit, note)}
         for claim in note.claims if own else ():
@@ -57,7 +62,7 @@ def _losses(proposal: Proposal, before: list[Note], kept: list[Note]) -> Iterato
             if squeeze(claim.condition) not in text:
                 yield f"it drops the condition “{claim.condition}”"
             if squeeze(claim.text) in text:
-                if proposal.action == "merge" and _changes_subject(note, claim, kept):
+                if claim.text in copies and _changes_subject(note, claim, copies[claim.text]):
                     yield f"“{claim.text[:60]}” would be kept only where it is about something else"
                 continue
             # A mended link may spell its old target in its text as well.
@@ -70,13 +75,12 @@ def _losses(proposal: Proposal, before: list[Note], kept: list[Note]) -> Iterato
                 yield f"it loses “{claim.text[:60]}”"
 
 
-def _changes_subject(note: Note, claim: Claim, kept: list[Note]) -> bool:
+def _changes_subject(note: Note, claim: Claim, copies: list[tuple[Note, Claim]]) -> bool:
     """Whether the claim is about one named thing, and each copy that stays is about another."""
     if not (subject := subject_above(note, claim)):
         return False
     about = note.front_matter.get("description")
-    copies = [(each, copy) for each in kept for copy in each.claims if copy.text == claim.text]
-    return bool(copies) and all(
+    return all(
         (other := subject_above(each, copy))
         and not (other <= subject or subject <= other)
         and not (about and each.path != note.path and about == each.front_matter.get("description"))

@@ -15,6 +15,7 @@ from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.sentences import is_negative
 from dreamwell.dream.subjects import assertions, scope_of, words
+from dreamwell.dream.wording import is_instruction
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
 from dreamwell.search.tokens import terms
@@ -23,7 +24,10 @@ _WORD = re.compile(r"`[^`]+`|[\w<>=+/-]+(?:\.\w+)*")
 _BELOW_HEADINGS = 7
 _IDLE = {"a", "an", "the", "please", "-"}
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_LABELLED = re.compile(r"[^:：`]{1,40}(?::\W|：)")
+_LEANS = re.compile(
+    r"[^:：`]{1,40}(?::\W|：)|(?:its?|they|their|he|his|she|her|is|has|needs|uses|runs|requires|depends)\b|[它他她]",
+    re.IGNORECASE,
+)
 
 
 def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]]) -> Iterator[Proposal]:
@@ -43,8 +47,16 @@ def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]
     # Working out where a claim stands is slow, and matters only if its words recur.
     context = cache(lambda path: contexts(record.notes[path]))
     for said, alike in worded.items():
-        for target in alike if len(alike) > 1 else ():
-            groups[said, _place(record, target, context(target.path)[target.claim.start])].append(target)
+        placed = [
+            (each, _place(record, each, context(each.path)[each.claim.start]), _subject(record, each))
+            for each in (alike if len(alike) > 1 else ())
+        ]
+        # An instruction that is given for everything need not be given again for one thing.
+        general = {
+            place for each, place, subject in placed if not subject and is_instruction(each.claim.text)
+        }
+        for target, place, subject in placed:
+            groups[said, place, frozenset() if place in general else subject].append(target)
     repeated = [group for group in groups.values() if len(group) > 1]
     concerned = [target for group in repeated for target in group]
     concerned += [Target(note.path, claim) for pair in twins for note in pair for claim in note.claims]
@@ -103,17 +115,21 @@ def _place(record: Record, target: Target, context: frozenset[str]) -> tuple[obj
     place: object
     if len(stated) == 1 and stated[0].numbered and stated[0].value and claim.shape != "row":
         place = stated[0].subject, stated[0].scope
-    elif claim.shape == "row" or len(terms(claim.text)) < 3 or _LABELLED.match(claim.text):
-        # A row, a labelled line or a fragment takes its subject from where it stands.
+    elif claim.shape == "row" or len(terms(claim.text)) < 3 or _LEANS.match(claim.text):
+        # A row, a labelled line or a sentence with no subject takes its subject from where it stands.
         place = target.path, claim.heading, context
     else:
-        place = context, subject_above(record.notes[target.path], claim)
+        place = context
     return claim.condition, place, target.path == record.index
+
+
+def _subject(record: Record, target: Target) -> frozenset[str]:
+    return subject_above(record.notes[target.path], target.claim)
 
 
 def _merged(record: Record, group: list[Target], mentions: dict[str, set[str]]) -> Iterator[Proposal]:
     kept = max(
-        group,
+        [each for each in group if not _subject(record, each)] or group,
         key=lambda each: (len(each.claim.fields), len(record.notes[each.path].claims), each.path in mentions),
     )
     edits: list[Edit] = []
