@@ -107,7 +107,7 @@ def unquoted(text: str) -> str:
         is_phrase = found[0].count(" ") > 2 or (not found[0][1:-1].isascii() and len(found[0]) > 10)
         return "“”" if is_phrase and text.count("`", 0, found.start()) % 2 == 0 else found[0]
 
-    return QUOTATION.sub(kept, text)
+    return QUOTATION.sub(kept, text) if '"' in text or not text.isascii() else text
 
 
 def asks(sentence: str) -> bool:

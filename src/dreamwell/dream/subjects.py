@@ -8,7 +8,7 @@ all subject, and can only be repeated or negated.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from dreamwell.dream.sentences import asks, cue, is_negative, mask, pattern, sentences, split, supposes
@@ -131,6 +131,7 @@ def assertions(text: str, heading: str = "") -> Iterator[Assertion]:
                 yield from filter(None, [_read(clause, heading, setting, changed)])
 
 
+@lru_cache(maxsize=256)
 def words(text: str) -> frozenset[str]:
     """The terms that carry a text's meaning."""
     text = _JOINED.sub(" ", text)

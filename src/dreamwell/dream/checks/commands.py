@@ -78,7 +78,9 @@ def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:
     for trace in record.traces if commands or paths else ():
         for attempt in trace.attempts:
             steps = [step for step in attempt.steps if step.words[0] in programs]
-            found = {" ".join(step.words[:end]) for step in steps for end in range(1, 9)} & commands
+            found = {
+                " ".join(step.words[:end]) for step in steps for end in range(1, min(len(step.words), 8) + 1)
+            } & commands
             files = [attempt.call.target, *(word for step in attempt.steps for word in step.words[:20])]
             found.update(
                 paths[tail]

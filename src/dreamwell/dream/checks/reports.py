@@ -90,7 +90,8 @@ def tells(attempt: Attempt) -> bool:
 def _stated(output: str) -> list[tuple[str, str]]:
     """Each statement in a tool's output, with its quote. A JSON object is about its first field."""
     if not output.startswith("{"):
-        return [(each, each) for each in sentences(output) if _STATING.search(each)]
+        found = sentences(output) if _STATING.search(output) else ()
+        return [(each, each) for each in found if _STATING.search(each)]
     try:
         fields = [f"{key}: {value}" for key, value in json.loads(output).items()]
     except (ValueError, RecursionError):

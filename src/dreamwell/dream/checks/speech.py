@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dreamwell.dream.sentences import QUOTATION, cue, pattern, sentences
+from dreamwell.dream.sentences import QUOTATION, pattern, sentences
 from dreamwell.sessions.events import Event
 
 _LONGEST_TYPED = 3_000
@@ -20,7 +20,7 @@ _PASTED = pattern(
         )(?::\s|：)
       | \n(?:(?:hi|hello|dear)\b[^\n]{{0,30}},[ \r]*\n|(?:from|subject):\ )"""
 )
-_MAY_RETRACT = cue("scratch, forget, ignore, disregard, mind, nevermind, back, 没说, 算了, 收回")
+_MAY_RETRACT = ("scratch", "forget", "ignore", "disregard", "mind", "back", "没说", "算了", "收回")
 _RETRACTS = pattern(
     r"""(?:^|[,;:]\ |\b(?:actually|no|ok|oh|please|just)\ )
           (?:(?:scratch|forget|ignore|disregard)\ (?:that(?:\ rule)?|what\ I\ (?:just\ )?said
@@ -47,9 +47,9 @@ def own_sentences(messages: Sequence[Event]) -> list[Sentence]:
     previous = 0
     for event in messages:
         texts, start = list(sentences(_own_part(event.text))), len(found)
-        openings = dict(_items(event.text))
+        openings = dict(_items(event.text)) if ":" in event.text or "：" in event.text else {}
         for at, text in enumerate(texts):
-            if _MAY_RETRACT(text) and _RETRACTS.search(text):
+            if any(map(text.lower().__contains__, _MAY_RETRACT)) and _RETRACTS.search(text):
                 del found[previous:]
                 start = previous
             before, after = texts[at - 1] if at else "", tuple(texts[at + 1 : at + 4])

@@ -93,7 +93,8 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
         return
     reports = sorted(reported(record, typed), key=lambda report: report.said.when)
     heard = _by_subject(reports, [claim for _, claim in claims])
-    setbacks = _setbacks(record, typed) if any(claim.numbered for _, claim in claims) else {}
+    has_states = any(claim.numbered and claim.shape == "word" and not claim.negative for _, claim in claims)
+    setbacks = _setbacks(record, typed) if has_states else {}
     answers = sorted(
         looked_up(record, {claim.subject for _, claim in claims if claim.value and _series(claim)}),
         key=lambda report: report.said.when,
