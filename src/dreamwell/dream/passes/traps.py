@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.literals import as_code, code_spans, squeeze
 from dreamwell.dream.mining import phrasing
 from dreamwell.dream.mining.traps import Trap, mine
+from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
 from dreamwell.dream.record import Record, cite
-from dreamwell.notes.labels import Language, language_of
+from dreamwell.notes.labels import language_of
 from dreamwell.triggers import SHELL, call_features, foresees
 
 _UNIVERSAL = re.compile(r"\b(?:always|all|any|every(?:thing)?)\b|总是|所有|任何|一律|全部", re.IGNORECASE)
@@ -113,15 +115,10 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
     general: dict[str, Target] = {}
     for target in record.claims:
         claim = target.claim
-        if (
-            not trap.subject
-            or trap.subject[0] not in claim.text
-            or claim.shape in ("code", "row")
-            or claim.status == "disputed"
-        ):
+        if not trap.subject or trap.subject[0] not in claim.text:
             continue
-        if claim.condition or (trap.fix and set(trap.fix.added) & set(claim.heading.lower().split())):
-            continue  # It speaks of some other place.
+        if claim.shape == "code" or claim.status == "disputed" or holds_elsewhere(claim):
+            continue
         spans = code_spans(claim.text)
         failing = [span for span in spans if foresees(trap.trigger, SHELL, call_features(SHELL, span))]
         if prefix in spans and _UNIVERSAL.search(claim.text) and not failing:
@@ -131,17 +128,7 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
     for target in general.values():
         if not _is_excepted(record, target.path, call):
             summary = f"{as_code(prefix)} does not work for every command: {as_code(call)} fails"
-            text = phrasing.text(trap, language_of(target.claim.text))
-            yield Proposal(
-                "correct",
-                summary,
-                (target,),
-                text,
-                narrows=True,
-                kind="trap",
-                status="confirmed",
-                evidence=evidence,
-            )
+            yield _exception(trap, target, summary, evidence)
 
 
 def _is_excepted(record: Record, path: str, call: str) -> bool:
@@ -153,40 +140,20 @@ def _is_excepted(record: Record, path: str, call: str) -> bool:
 
 def _mended(trap: Trap, target: Target, span: str, evidence: tuple[Evidence, ...]) -> Proposal:
     fix, claim = trap.fix, target.claim
-    language: Language = language_of(claim.text)
-    summary = f"{as_code(span)} fails"
+    beside = _exception(trap, target, f"{as_code(span)} fails", evidence)
+    if fix is None:
+        return Proposal("dispute", beside.summary, (target,), counterexample=beside.text, evidence=evidence)
     # A call that is refused, or only lacks a runner, is wrong. Any other may be just what its writer wants.
-    is_wrong = bool(trap.failures[0].rejection) or (
-        fix is not None and fix.working.words[-len(span.split()) :] == tuple(span.split())
+    is_wrong = trap.failures[0].rejection or " ".join(fix.working.words).endswith(span)
+    if not is_wrong or fix.kind == "instead" or claim.generated or not fix.broken or span != fix.broken.text:
+        return beside
+    working = as_code(fix.working.text)
+    text = claim.text.replace(f"`{span}`", working)
+    return replace(beside, summary=f"{beside.summary}; {working} works", text=text, narrows=False)
+
+
+def _exception(trap: Trap, target: Target, summary: str, evidence: tuple[Evidence, ...]) -> Proposal:
+    text = phrasing.text(trap, language_of(target.claim.text))
+    return Proposal(
+        "correct", summary, (target,), text, True, kind="trap", status="confirmed", evidence=evidence
     )
-    if (
-        is_wrong
-        and fix
-        and fix.broken
-        and fix.kind != "instead"
-        and span == fix.broken.text
-        and not claim.generated
-    ):
-        text = claim.text.replace(f"`{span}`", as_code(fix.working.text))
-        return Proposal(
-            "correct",
-            f"{summary}; {as_code(fix.working.text)} works",
-            (target,),
-            text,
-            kind="trap",
-            status="confirmed",
-            evidence=evidence,
-        )
-    text = phrasing.text(trap, language)
-    if fix:
-        return Proposal(
-            "correct",
-            summary,
-            (target,),
-            text,
-            narrows=True,
-            kind="trap",
-            status="confirmed",
-            evidence=evidence,
-        )
-    return Proposal("dispute", summary, (target,), counterexample=text, kind="trap", evidence=evidence)
