@@ -13,10 +13,12 @@ from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
 from dreamwell.errors import BadInput
+from dreamwell.notes.claims import Status
 from dreamwell.redaction import redact
 
 # A wrong note misleads, and a line that never loads is lost; both cost more than a note that is missing.
 _ORDER = ("correct", "dispute", "move", "add", "retire", "merge", "link", "confirm")
+_STATUSES: dict[str, Status] = {"dispute": "disputed", "confirm": "confirmed", "retire": "retired"}
 _STATED_WEIGHT = 3
 """A person's own word is worth as much as this many sessions of trial and error."""
 
@@ -128,7 +130,7 @@ def key_of(proposal: Proposal) -> str:
 def _change(record: Record, passed: Passed, edits: tuple[Edit, ...], key: str) -> Change:
     proposal = passed.proposal
     target = proposal.targets[0] if proposal.targets and proposal.action not in STRUCTURAL else None
-    path = target.path if target else edits[0].path
+    path = target.path if target else next((edit for edit in edits if edit.move_to), edits[0]).path
     lines = record.notes[path].lines if path in record.notes else ()
     own = sorted((edit for edit in edits if edit.path == path), key=lambda edit: edit.start)
     before = "".join(line for edit in own for line in lines[edit.start - 1 : edit.end])
@@ -137,18 +139,16 @@ def _change(record: Record, passed: Passed, edits: tuple[Edit, ...], key: str) -
         # The remark stands beside the claim, and means nothing without it.
         before = "".join(lines[target.claim.start - 1 : target.claim.end])
         after = after + before if own[0].start <= target.claim.start else before + after
-    statuses = {"dispute": "disputed", "confirm": "confirmed", "retire": "retired"}
+    first = own[-1 if proposal.action == "add" else 0]
     return Change(
         number=0,
         action=proposal.action,
         path=path,
-        line=target.claim.start
-        if target
-        else min(own[-1 if proposal.action == "add" else 0].start, len(lines) + 1),
+        line=target.claim.start if target else min(first.start, len(lines) + 1),
         summary=redact(proposal.summary, record.secret_patterns),
         before=redact(before, record.secret_patterns),
         after=redact(after, record.secret_patterns),
-        status=None if proposal.action in STRUCTURAL else statuses.get(proposal.action, proposal.status),  # type: ignore[arg-type]
+        status=None if proposal.action in STRUCTURAL else _STATUSES.get(proposal.action, proposal.status),
         sessions=len(passed.support),
         evidence=proposal.evidence,
         edits=edits,
