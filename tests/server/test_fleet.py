@@ -74,7 +74,11 @@ class Stalling(ModelServer):
 
     def __init__(self):
         self.go = Event()
-        super().__init__(lambda request: (request.number < 3 or self.go.wait(120)) and scripted(request))
+        super().__init__(lambda request: (request.number < 3 or self.go.wait(600)) and scripted(request))
+
+    def __exit__(self, *exception):
+        self.go.set()
+        super().__exit__(*exception)
 
 
 def start(site, sessions):

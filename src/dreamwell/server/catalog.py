@@ -38,6 +38,7 @@ class Served:
     retention_days: float | None
     ancestors: list[str]
     dreamt: str | None
+    erasing: float | None
 
     def check_open(self) -> None:
         if self.archived:
@@ -139,4 +140,5 @@ def _served(row: Row[Any]) -> Served:
         row.retention_days,
         (row.ancestors or "").split(),
         row.dreamt,
+        row.erasing,
     )

@@ -37,10 +37,12 @@ from dreamwell.tasks.ledger import erase_answers
 from dreamwell.tasks.run import Outcome
 
 HandOver = Callable[[Request, Event], Outcome]
-"""Has a task done elsewhere, and gives up waiting when the event is set."""
+"""Has a task done elsewhere, until the event is set. It sets the event if the task is withdrawn."""
 
 _ATTEMPTS = 10
 _WATCH_SECONDS = 0.3
+_ERASURE_SECONDS = 600
+"""How long a dream waits for an erasure, whose process may have died."""
 
 
 class _Stopped(BaseException):
@@ -90,11 +92,18 @@ def _try(database: Database, job: Job, hand_over: HandOver | None) -> None:
     if job.attempt > _ATTEMPTS:
         raise _Failed("internal_error", f"it was begun {_ATTEMPTS} times, and never ended")
     served = _input(database, job)
+    is_held = served.erasing and time.time() < served.erasing + _ERASURE_SECONDS
+    # The job was read first, so an erasure may have ended in between.
+    if is_held or get_job(database, job.id) != job:
+        time.sleep(_WATCH_SECONDS)
+        raise _Stopped
     try:
         if job.status == "running":
             job = _begin(database, job, served)
             with _watched(database, job, hand_over) as runner:
                 dream = run.resume(database, job.id, runner, folder=False)
+            if _erasures(database, job) != job.erasures:
+                raise _Stopped
             if dream.status != "completed":
                 raise _Failed("model_error", " ".join(dream.remarks))
             _deliver(database, job, dream)

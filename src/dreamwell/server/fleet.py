@@ -4,6 +4,7 @@ DBOS does not notice a dead worker, so each writes a heartbeat and any other tak
 The queues carry ids alone. All text stays in our tables, where `forget` finds it.
 """
 
+import importlib
 import logging
 import secrets
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ from dreamwell.server.dreaming import carry_out
 from dreamwell.server.jobs import next_in_turn
 from dreamwell.server.work import LOOK_SECONDS, repeat
 from dreamwell.settings import Settings
+from dreamwell.tasks.backends import SERVERS
 from dreamwell.tasks.call import CANCELED, Request
 from dreamwell.tasks.run import Outcome, run_request
 
@@ -33,6 +35,9 @@ _tasks = fleet_tasks.c
 
 @contextmanager
 def joined(database: Database, settings: Settings) -> Iterator[Event]:
+    if any(name.partition(":")[0] in SERVERS for name in settings.server.models.values()):
+        # It takes seconds, for which a worker should not be holding tasks.
+        importlib.import_module("dreamwell.tasks.servers")
     worker = _Worker(database, settings)
     stop = Event()
     worker.beat()
@@ -156,13 +161,16 @@ class _Worker:
         self._offer("tasks", id)
         ended = self._awaited[id] = Event()
         try:
-            while not (ended.wait(LOOK_SECONDS) or stop.is_set()):
+            while not (ended.wait(1) or stop.is_set()):
                 pass
         finally:
             self._awaited.pop(id, None)
         with self._database.read() as connection:
             outcome = connection.scalar(select(_tasks.outcome).where(_tasks.id == id))
-        return msgspec.json.decode(outcome, type=Outcome) if outcome else Outcome(reason=CANCELED)
+        if outcome:
+            return msgspec.json.decode(outcome, type=Outcome)
+        stop.set()
+        return Outcome(reason=CANCELED)
 
     def _answer(self, id: str) -> None:
         with self._database.read() as connection:

@@ -39,14 +39,13 @@ def waiting(
 
 def report_of(database: Database, key: Key, id: str) -> Dream:
     """A dream that the key may not read is as good as absent."""
-    for job in list_jobs(database, columns.id == id, key.reaches("read", columns.store)):
-        if job.status in (*UNFINISHED, "canceled"):
-            raise BadInput(
-                f"{id} has no changes to show: it {'was canceled' if job.ended else 'has not ended'}"
-            )
+    if list_jobs(
+        database, columns.id == id, columns.status.in_(UNFINISHED), key.reaches("read", columns.store)
+    ):
+        raise BadInput(f"{id} has not ended, so it has no changes yet")
+    own = dreams.c
+    query = select(own.id).where(own.id == id, own.status.in_(_REPORTED), key.reaches("read", own.store))
     with database.read() as connection:
-        if not connection.scalar(
-            select(dreams.c.id).where(dreams.c.id == id, key.reaches("read", dreams.c.store))
-        ):
+        if not connection.scalar(query):
             raise NotFound(f"there is no report of a dream {id}")
     return load_dream(database, id)

@@ -62,6 +62,8 @@ store_details = Table(
     # When it was last looked at for new sessions, and how many sessions and events it had.
     Column("checked", Double),
     Column("dreamt", String),
+    # When an erasure began that has not ended yet.
+    Column("erasing", Double),
     info=OUTLIVES_ERASURE,
 )
 
