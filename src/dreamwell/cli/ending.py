@@ -3,16 +3,21 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from dreamwell.cli.output import count, is_interactive, near, print_json
+from dreamwell.cli.output import is_interactive, near, print_json
 from dreamwell.database.connection import Database
 from dreamwell.dream.journal import list_dreams, short_id
 from dreamwell.dream.report import Dream
 from dreamwell.dream.summary import dream_data
 from dreamwell.notes.stores import Store, get_store
 from dreamwell.settings import load_settings
+from dreamwell.text import count
+
+if TYPE_CHECKING:
+    from dreamwell.cli.report import Page
 
 UNFINISHED = ("partial", "failed", "canceled")
 
@@ -34,7 +39,19 @@ def conclude(database: Database, dream: Dream, as_json: bool, *, dry_run: bool =
     page.line()
     if dry_run:
         page.line("This was a dry run: no model was called and no dream was stored.")
-    elif dream.status == "waiting":
+    else:
+        offer_resume(database, dream, page)
+    if dream.changes and not dry_run:
+        page.line("Nothing has changed yet.")
+        page.command(f"dreamwell review {id}", "step through them, with all the evidence")
+        page.command(f"dreamwell accept {id} --all", "or give numbers; `undo` takes it back")
+        page.line(reach(store, dream))
+
+
+def offer_resume(database: Database, dream: Dream, page: "Page") -> None:
+    """How to go on, if the dream waits or is unfinished."""
+    id = short_id(dream.id)
+    if dream.status == "waiting":
         from dreamwell.tasks.agent import open_tasks
 
         page.line(f"Waiting for an agent to answer {count(open_tasks(database, dream.id), 'task')}:")
@@ -45,11 +62,6 @@ def conclude(database: Database, dream: Dream, as_json: bool, *, dry_run: bool =
         page.command(
             f"dreamwell resume {id}", "finish it, paying for nothing twice; --budget raises the limit"
         )
-    if dream.changes and not dry_run:
-        page.line("Nothing has changed yet.")
-        page.command(f"dreamwell review {id}", "step through them, with all the evidence")
-        page.command(f"dreamwell accept {id} --all", "or give numbers; `undo` takes it back")
-        page.line(reach(store, dream))
 
 
 def _backtest_headline(database: Database, dream: Dream) -> str:

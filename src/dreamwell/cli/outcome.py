@@ -2,9 +2,10 @@
 
 from dataclasses import asdict
 
-from dreamwell.cli.output import count, near, print_json, say
+from dreamwell.cli.output import near, print_json, say
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.review import Outcome
+from dreamwell.text import count
 
 
 def tell(outcome: Outcome, verb: str, as_json: bool) -> None:

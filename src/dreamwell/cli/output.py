@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -23,8 +24,8 @@ def plain(text: str) -> str:
     return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
-def say(text: str = "", *, err: bool = False, **style: object) -> None:
-    click.secho(plain(text), err=err, color=None if _wants_colour() else False, **style)  # type: ignore[arg-type]
+def say(text: str = "", *, err: bool = False, **style: Any) -> None:
+    click.secho(plain(text), err=err, color=None if _wants_colour() else False, **style)
 
 
 def print_json(value: object) -> None:
@@ -32,10 +33,6 @@ def print_json(value: object) -> None:
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
     text = json.dumps(value, ensure_ascii=not is_utf8, default=str)
     click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def near(path: str | Path) -> str:

@@ -9,13 +9,13 @@ from typing import TypeVar
 from rich.console import Console
 from rich.text import Text
 
-from dreamwell.cli.output import count, near, plain
+from dreamwell.cli.output import near, plain
 from dreamwell.dream.journal import short_id
-from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Change, Dream
 from dreamwell.sessions.archive import short_ids
 from dreamwell.tasks.task import Usage
+from dreamwell.text import clip, count
 
 _COLOURS = {"add": "green", "correct": "yellow", "dispute": "red", "confirm": "green", "retire": "magenta"}
 _WIDTH = 110

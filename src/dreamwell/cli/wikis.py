@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import asdict
 
-from dreamwell.cli.ending import UNFINISHED
-from dreamwell.cli.output import count, near, print_json, say
+from dreamwell.cli.ending import UNFINISHED, offer_resume
+from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import Database
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.summary import dream_data
-from dreamwell.tasks.agent import open_tasks
+from dreamwell.text import count
 from dreamwell.wiki.build import Build, Figures
 from dreamwell.wiki.check import Check
 
@@ -75,15 +75,7 @@ def _describe(database: Database, build: Build) -> None:
     if dream.options.model and dream.status != "waiting":
         page.line(f"Round {figures.round}. Spent on {dream.options.model}: {usage_text(dream.usage)}.")
     waiting = [change.path for change in dream.changes if change.decision == "open"]
-    if dream.status == "waiting":
-        page.line(f"Waiting for an agent to answer {count(open_tasks(database, dream.id), 'task')}:")
-        page.command("dreamwell task next", "print a task")
-        page.command("dreamwell task answer ID < answer.json", "give its answer")
-        page.command(f"dreamwell resume {id}", "go on, once all are answered")
-    elif dream.status in UNFINISHED:
-        page.command(
-            f"dreamwell resume {id}", "finish it, paying for nothing twice; --budget raises the limit"
-        )
+    offer_resume(database, dream, page)
     if waiting:
         _list("Not written until you accept", waiting)
         page.command(f"dreamwell review {id}", "step through them")

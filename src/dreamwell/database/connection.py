@@ -18,6 +18,8 @@ from dreamwell.home import home_folder
 
 FORMAT = "0001"
 """The newest migration."""
+SQLITE = ""
+"""The address of the database file in the home folder."""
 
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA_LOCK = 0x647265616D
@@ -73,9 +75,13 @@ def upsert(connection: Connection, table: Table) -> Any:
 
 
 def open_database(home: str | Path | None = None, url: str | None = None) -> Database:
-    """Open the database, creating or migrating it as needed. A process opens each one once."""
-    folder = Path(home or home_folder()).absolute()
-    return _open(folder, url or os.environ.get("DREAMWELL_DATABASE_URL") or "", os.getpid())
+    """Open the database, creating or migrating it as needed. A process opens each one once.
+
+    With no `url` it follows `DREAMWELL_DATABASE_URL`. `SQLITE` asks for the file in `home` regardless.
+    """
+    if url is None:
+        url = os.environ.get("DREAMWELL_DATABASE_URL", SQLITE)
+    return _open(Path(home or home_folder()).absolute(), url, os.getpid())
 
 
 @cache

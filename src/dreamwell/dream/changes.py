@@ -8,13 +8,13 @@ from dataclasses import replace
 from dreamwell.dream.edits import apply_edits, clash
 from dreamwell.dream.gate import STRUCTURAL, Passed, check
 from dreamwell.dream.layout import Layout
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Status
 from dreamwell.redaction import redact
+from dreamwell.text import squeeze
 
 # A wrong note misleads, and a line that never loads is lost; both cost more than a note that is missing.
 _ORDER = ("correct", "dispute", "move", "add", "retire", "merge", "link", "confirm")

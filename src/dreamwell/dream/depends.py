@@ -1,10 +1,10 @@
 """The files that claims say they depend on. Only a hash of each is ever taken, never its text."""
 
-import hashlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from dreamwell.database.blobs import content_hash
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.note import Note
 from dreamwell.notes.stores import Store
@@ -35,7 +35,7 @@ def file_states(store: Store, notes: Mapping[str, Note]) -> dict[str, str]:
         bases += [store.root] if store.root else [store.folder.parent, Path.cwd()] if store.folder else []
         for claim in (claim for claim in note.claims if claim.depends and bases):
             own = [_state(name, bases) for name in named_files(claim)]
-            states[claim_key(claim)] = MISSING if MISSING in own else _hash("\n".join(own).encode())
+            states[claim_key(claim)] = MISSING if MISSING in own else content_hash("\n".join(own).encode())
     return states
 
 
@@ -43,16 +43,14 @@ def _state(name: str, bases: list[Path]) -> str:
     for path in (base / name for base in bases):
         try:
             if path.is_dir():
-                return _hash(b"\0".join(sorted(bytes(each.relative_to(path)) for each in path.iterdir())))
+                return content_hash(
+                    b"\0".join(sorted(bytes(each.relative_to(path)) for each in path.iterdir()))
+                )
             if path.is_file():
                 status = path.stat()
                 if status.st_size > _LARGEST:
                     return f"{status.st_size} {status.st_mtime_ns}"
-                return _hash(path.read_bytes())
+                return content_hash(path.read_bytes())
         except (OSError, ValueError):
             continue
     return MISSING
-
-
-def _hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from dreamwell.dream.gate import Passed
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.record import Record
 from dreamwell.notes.labels import Language, label
 from dreamwell.redaction import redact
+from dreamwell.text import clip, squeeze
 
 _QUOTES = 2
 _QUOTE_LENGTH = 120

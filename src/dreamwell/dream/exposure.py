@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
-from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Evidence, Lead, Target
 from dreamwell.dream.record import Record, Trace, cite
 from dreamwell.dream.report import Change
+from dreamwell.text import clip
 
 Shown = Mapping[Target, Mapping[str, Evidence]]
 """For each claim, where each session first met it."""

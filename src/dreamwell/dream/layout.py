@@ -7,13 +7,14 @@ from pathlib import PurePosixPath
 from dreamwell.dream.edits import END, append
 from dreamwell.dream.entries import day, entry, evidence_text, fields, title
 from dreamwell.dream.gate import Passed
-from dreamwell.dream.literals import clip, code_spans, squeeze
+from dreamwell.dream.literals import code_spans
 from dreamwell.dream.proposal import Edit
 from dreamwell.dream.record import Record
 from dreamwell.dream.revision import revise
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import Language, label, language_of
 from dreamwell.notes.paths import slug
+from dreamwell.text import clip, squeeze
 
 SECTION = {"en": "## Learned from sessions", "zh": "## 从会话中学到的"}
 _SHARED_NOTES = {

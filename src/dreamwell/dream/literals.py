@@ -6,6 +6,8 @@ A command in plain words, outside backticks, looks like any other prose and is n
 import re
 from collections.abc import Iterable
 
+from dreamwell.text import squeeze
+
 _CODE = re.compile(r"``([^`\n](?:[^`\n]|`(?!`)){0,400})``|`([^`\n]+)`")
 _LINK_TARGET = re.compile(r"(?<=\])\((?![a-z]+://)[^()\n]{1,500}\)|\[\[[^\[\]\n]{1,500}\]\]")
 _LIST_NUMBER = re.compile(r"^[ \t>]*\d+[.)](?=\s)", re.MULTILINE)
@@ -42,16 +44,6 @@ def as_code(text: str) -> str:
     """`text` as a code span on one line."""
     text = squeeze(text)
     return f"`` {text} ``" if "`" in text else f"`{text}`"
-
-
-def squeeze(text: str) -> str:
-    return " ".join(text.split())
-
-
-def clip(text: str, length: int) -> str:
-    """On one line, and cut to `length` with an ellipsis."""
-    text = squeeze(text)
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
 def missing(wanted: Iterable[str], sources: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ from dreamwell.dream.gate import Passed
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.journal import decided_changes, save_dream
 from dreamwell.dream.layout import Layout
-from dreamwell.dream.literals import clip, code_spans, squeeze
+from dreamwell.dream.literals import code_spans
 from dreamwell.dream.output import write_output
 from dreamwell.dream.proposal import Evidence, Proposal, Target
 from dreamwell.dream.record import Record
@@ -24,6 +24,7 @@ from dreamwell.dream.sources import Sources
 from dreamwell.errors import BadInput
 from dreamwell.notes.stores import Store
 from dreamwell.recall.layers import open_shared
+from dreamwell.text import clip, squeeze
 from dreamwell.triggers import Trigger, signature
 
 _QUOTES = 2

@@ -14,7 +14,7 @@ from dreamwell.dream.evidence import Source, look_up
 from dreamwell.dream.gate import Passed, check
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.layout import Layout, hint
-from dreamwell.dream.literals import clip, code_spans, missing, squeeze
+from dreamwell.dream.literals import code_spans, missing
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.report import Options, Refused
@@ -31,6 +31,7 @@ from dreamwell.redaction import find_secrets
 from dreamwell.search.query import search
 from dreamwell.search.tokens import terms
 from dreamwell.sessions.events import Event
+from dreamwell.text import clip, squeeze
 
 _RECENT_SESSIONS = 12
 _TRUST = ("content", "assistant", "tool", "user")

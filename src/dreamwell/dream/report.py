@@ -9,6 +9,7 @@ from dreamwell.notes.claims import Status
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.recall.scores import Score
 from dreamwell.tasks.task import Function, Usage
+from dreamwell.text import squeeze
 
 if TYPE_CHECKING:
     from dreamwell.tasks.asker import Asker
@@ -43,7 +44,7 @@ class Change:
     @property
     def is_editable(self) -> bool:
         """Whether a person can reword `proposal.text` before accepting."""
-        text = " ".join(self.proposal.text.split())
+        text = squeeze(self.proposal.text)
         return bool(text) and any(text in edit.text for edit in self.edits)
 
     @property

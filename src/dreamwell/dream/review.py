@@ -12,7 +12,6 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.edits import apply_edits, touched
 from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import decide, load_dream, short_id
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.report import Change, Dream
 from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import BadInput, Conflict
@@ -22,6 +21,7 @@ from dreamwell.notes.merging import merge
 from dreamwell.notes.note import Note
 from dreamwell.notes.stores import Store, get_store
 from dreamwell.redaction import find_secrets
+from dreamwell.text import squeeze
 
 _Notes = dict[str, Note | None]
 
@@ -171,7 +171,9 @@ def _merged(base: Note | None, ours: Note | None, theirs: Note | None) -> Note |
     return Note(base.path, data) if data else None
 
 
-def _write(database: Database, store: Store, dream: Dream, current: _Notes, wanted: _Notes, by: str) -> set[str]:
+def _write(
+    database: Database, store: Store, dream: Dream, current: _Notes, wanted: _Notes, by: str
+) -> set[str]:
     """Returns the paths left unwritten because someone else got to one first."""
 
     def growth(path: str) -> int:

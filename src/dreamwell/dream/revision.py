@@ -6,7 +6,6 @@ from difflib import SequenceMatcher
 
 from dreamwell.dream.entries import evidence_text, field
 from dreamwell.dream.gate import Passed
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.proposal import Edit, Target
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
@@ -14,6 +13,7 @@ from dreamwell.notes.claims import Claim
 from dreamwell.notes.labels import label, language_of
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
+from dreamwell.text import clip, squeeze
 
 _MARKER = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?")
 _LINKED = re.compile(r"(?:\[[^\]\n]*\]\([^)\n]*\)|\[\[[^\]\n]*\]\])[ \t]*[—–:：-]*[ \t]*")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dreamwell.dream.edits import apply_edits, clash
-from dreamwell.dream.literals import literals, missing, squeeze, without_link_targets
+from dreamwell.dream.literals import literals, missing, without_link_targets
 from dreamwell.dream.places import subject_above
 from dreamwell.dream.proposal import Edit, Proposal
 from dreamwell.dream.record import Record
@@ -12,6 +12,7 @@ from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.note import Note
 from dreamwell.search.tokens import terms
+from dreamwell.text import squeeze
 
 _KEPT = 0.6
 """The share of a claim's words that must outlive a merge, and of the merged words that must be old."""

@@ -1,9 +1,8 @@
 """Each evaluation has a home and a SQLite database of its own, so that it leaves nothing in the user's."""
 
-import os
 from pathlib import Path
 
-from dreamwell.database.connection import Database, _open
+from dreamwell.database.connection import SQLITE, Database, open_database
 from dreamwell.errors import NotFound
 
 PREFIX = "evl_"
@@ -23,8 +22,7 @@ def find_folder(home: Path, id: str) -> Path:
 
 
 def open_home(folder: Path) -> Database:
-    # `open_database` would follow DREAMWELL_DATABASE_URL to the user's own server.
-    return _open(folder.absolute(), "", os.getpid())
+    return open_database(folder, SQLITE)
 
 
 def set_waiting(folder: Path, waiting: bool) -> None:

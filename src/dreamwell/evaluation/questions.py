@@ -13,10 +13,10 @@ from decimal import Decimal
 from pathlib import Path
 
 from dreamwell.documents.files import reason
-from dreamwell.dream.literals import squeeze
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.evaluation.sandbox import select
+from dreamwell.text import squeeze
 
 _NAMES = {"question": "question", "问题": "question", "answer": "answer", "答案": "answer"}
 _NAMES |= {"sql": "sql", "query": "sql"}

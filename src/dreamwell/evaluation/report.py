@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
-from dreamwell.dream.literals import clip
 from dreamwell.evaluation.plan import Arm, Run, State
 from dreamwell.evaluation.scores import Interval, interval, running_mean
 from dreamwell.tasks.task import Usage
+from dreamwell.text import clip
 
 Status = Literal["completed", "partial", "waiting", "canceled"]
 

@@ -7,7 +7,6 @@ from sqlalchemy import select
 from dreamwell.database.schema.tasks import calls, jobs, queue
 from dreamwell.dream import report, run
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
-from dreamwell.dream.literals import clip
 from dreamwell.dream.sources import Sources
 from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import NotFound
@@ -16,6 +15,7 @@ from dreamwell.settings import load_settings
 from dreamwell.tasks.agent import answer_task, next_task, open_tasks
 from dreamwell.tasks.backends import AGENT
 from dreamwell.tasks.schemas import to_json
+from dreamwell.text import clip
 
 _LISTED = 30
 

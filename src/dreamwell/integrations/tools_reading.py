@@ -3,13 +3,13 @@
 from typing import Annotated, Literal
 
 from dreamwell.dream.entries import day
-from dreamwell.dream.literals import squeeze
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.integrations.tools import Tool, Toolbox, about, paged
 from dreamwell.notes import store as notes
 from dreamwell.notes.index import find_index
 from dreamwell.search.hits import Hit
 from dreamwell.sessions.archive import find_session, list_sessions, read_events, short_ids
+from dreamwell.text import squeeze
 
 _AROUND = 3
 _NEIGHBOUR = 600

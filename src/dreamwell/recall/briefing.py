@@ -22,6 +22,7 @@ from dreamwell.recall.scores import Score, claim_key, scores_of
 from dreamwell.redaction import redact, redact_all
 from dreamwell.sessions.discovery import memory_folder
 from dreamwell.settings import load_settings
+from dreamwell.text import squeeze
 
 __all__ = ["Briefing", "brief"]
 
@@ -142,7 +143,7 @@ def _rank(claim: Claim, scores: Mapping[str, Score]) -> tuple[float, int, int]:
 
 
 def _echo(claim: Claim, listed: Sequence[Entry]) -> str:
-    start = " ".join(claim.text.split())[:_ECHO]
+    start = squeeze(claim.text)[:_ECHO]
     return next((entry.text for entry in listed if len(start) > 15 and start in entry.text), "")
 
 
@@ -171,7 +172,7 @@ def claim_entry(note: Note, claim: Claim, scores: Mapping[str, Score], listed: S
         f"- {_wording(claim, scores.get(claim_key(claim)))} [{note.path}]",
         note.path,
         branches_in(claim.condition),
-        words=" ".join(claim.text.split()),
+        words=squeeze(claim.text),
         source=_source(note, claim),
         echo=_echo(claim, listed),
     )
@@ -186,7 +187,7 @@ def _note_entry(section: str, note: Note) -> Entry:
         return Entry(section, f"- {name}: {about} [{note.path}]", note.path, source=source)
     claim = next(iter(note.claims), None)
     if claim and not about and len(claim.text) <= _SUMMARY:
-        about, source = " ".join(claim.text.split()), _source(note, claim)
+        about, source = squeeze(claim.text), _source(note, claim)
     return Entry(section, f"- {note.path}" + f": {about}" * bool(about), note.path, source=source)
 
 

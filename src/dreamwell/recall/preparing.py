@@ -16,6 +16,7 @@ from dreamwell.recall.briefing import Gathered, claim_entry, gather, native_root
 from dreamwell.recall.prepared import FORMAT, digest, save, stamp, store_file
 from dreamwell.sessions.projects import default_index
 from dreamwell.settings import load_settings
+from dreamwell.text import squeeze
 from dreamwell.triggers import Trigger
 
 
@@ -93,8 +94,8 @@ def _trap_table(
 def _claim_of(trap: Trap, claims: Mapping[str, tuple[Note, Claim]]) -> tuple[Note, Claim] | None:
     """By its words, or by its heading if someone has reworded it."""
     headings = [line.lstrip("# ").strip() for line in trap.written.splitlines() if line.startswith("## ")]
-    return next((claims[key] for key in (" ".join(trap.text.split()), *headings) if key in claims), None)
+    return next((claims[key] for key in (squeeze(trap.text), *headings) if key in claims), None)
 
 
 def _key(claim: Claim) -> str:
-    return " ".join(claim.text.split())
+    return squeeze(claim.text)

@@ -10,6 +10,7 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.scores import scores
 from dreamwell.notes.claims import Claim
+from dreamwell.text import squeeze
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Score:
 
 def claim_key(claim: Claim) -> str:
     """The same wherever the claim moves and whatever its status. New words make a new claim."""
-    return content_hash(" ".join(claim.text.split()).encode())
+    return content_hash(squeeze(claim.text).encode())
 
 
 def scores_of(database: Database, store: str) -> dict[str, Score]:

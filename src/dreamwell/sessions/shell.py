@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Language, Node, Parser
 
 MAX_COMMAND = 100_000
 """Characters of a command that are parsed."""
@@ -94,7 +94,7 @@ def _unquote(word: str) -> str:
 
 
 @cache
-def _language() -> object:
+def _language() -> "Language":
     import tree_sitter_bash
     from tree_sitter import Language
 
@@ -105,7 +105,7 @@ def _parser() -> "Parser":
     from tree_sitter import Parser
 
     # A parser holds state, so threads cannot share one.
-    return Parser(_language())  # type: ignore[arg-type]
+    return Parser(_language())
 
 
 def _bounded(command: str) -> str:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from dreamwell.database.connection import Database
 from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import decided_changes
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.proposal import Evidence, Verdict
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput
@@ -15,6 +14,7 @@ from dreamwell.notes.history import Version, version_content
 from dreamwell.notes.note import Note
 from dreamwell.notes.stores import Store
 from dreamwell.recall.scores import Score, claim_key, scores_of
+from dreamwell.text import squeeze
 
 
 @dataclass(frozen=True)

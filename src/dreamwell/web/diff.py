@@ -8,9 +8,9 @@ from typing import Literal
 
 from markupsafe import Markup, escape
 
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.proposal import Edit
 from dreamwell.dream.report import Change
+from dreamwell.text import clip, squeeze
 from dreamwell.web.text import WORD, Span, marked, phrase
 
 _CONTEXT = 2

@@ -25,10 +25,11 @@ from dreamwell.sessions.archive import list_sessions, short_ids
 from dreamwell.settings import load_settings
 from dreamwell.tasks.agent import open_tasks
 from dreamwell.tasks.ledger import job_usage
+from dreamwell.text import count
 from dreamwell.web.access import Forbidden, Visit
 from dreamwell.web.charts import Timeline, timeline
 from dreamwell.web.diff import FileDiff, change_diffs
-from dreamwell.web.rendering import count, page
+from dreamwell.web.rendering import page
 from dreamwell.web.text import file_name, safe_lines
 from dreamwell.wiki.coverage import is_build
 

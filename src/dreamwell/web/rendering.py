@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse
 
 from dreamwell import __version__
 from dreamwell.dream.journal import short_id
-from dreamwell.dream.literals import clip
+from dreamwell.text import clip, count
 from dreamwell.web.access import Visit
 from dreamwell.web.text import file_name, matches, phrase, visible
 
@@ -34,10 +34,6 @@ def render(template: str, **values: object) -> str:
 
 def macros(template: str, **values: object) -> Any:
     return _environment().get_template(template).make_module(values)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def day(seconds: float | None) -> str:

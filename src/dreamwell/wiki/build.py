@@ -15,7 +15,7 @@ from sqlalchemy import select
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.wiki import wiki_builds, wikis
 from dreamwell.dream.journal import PREFIX, decided_changes, list_dreams, load_dream, save_dream, short_id
-from dreamwell.dream.literals import squeeze
+from dreamwell.dream.model.advise import asker_for
 from dreamwell.dream.model.desk import Waiting
 from dreamwell.dream.proposal import Lead
 from dreamwell.dream.report import Dream, Inputs, Options, Runner
@@ -28,8 +28,8 @@ from dreamwell.redaction import redact
 from dreamwell.search.index import locked
 from dreamwell.settings import load_settings
 from dreamwell.tasks.agent import cancel_tasks
-from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.backends import backend
+from dreamwell.text import squeeze
 from dreamwell.wiki import rounds, tuning
 from dreamwell.wiki.assembly import Assembly
 from dreamwell.wiki.draft import MOST_PAGES, Draft
@@ -206,19 +206,7 @@ def _think(
         )
         return dream, draft
     settings = load_settings(database.home)
-    strong = None if runner.function or model == "agent" else settings.organiser_model
-    asker = Asker(
-        database,
-        dream.store,
-        dream.id,
-        model,
-        strong,
-        dream.options.budget,
-        settings,
-        runner.progress,
-        runner.hand_over,
-    )
-    runner.on_asker(asker)
+    asker = asker_for(database, dream, runner, model, settings)
     context = backend(request.model or "", settings).settings.context_tokens
     part = min(PART, max(2000, 2 * context - 6000)) if context else PART
     try:

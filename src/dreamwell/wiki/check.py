@@ -13,7 +13,7 @@ from dreamwell.database.connection import Database
 from dreamwell.documents.files import reason, walk
 from dreamwell.documents.text import document_text
 from dreamwell.dream.evidence import look_up
-from dreamwell.dream.literals import clip, code_spans
+from dreamwell.dream.literals import code_spans
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
@@ -22,6 +22,7 @@ from dreamwell.notes.blocks import walk as walk_blocks
 from dreamwell.notes.folder import MARKDOWN
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.progress import Progress, Skipped, silent
+from dreamwell.text import clip
 from dreamwell.wiki.budget import SHORT_DOCUMENT, budget_for
 from dreamwell.wiki.coverage import sources_of
 from dreamwell.wiki.log import LOG, read_log

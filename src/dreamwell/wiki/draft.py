@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from dreamwell.dream.gate import check
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.notes.note import Note
 from dreamwell.redaction import find_secrets
+from dreamwell.text import clip, squeeze
 from dreamwell.wiki import reading
 from dreamwell.wiki.budget import budget_for, cost, fit
 from dreamwell.wiki.extraction import rank_passages, relevance

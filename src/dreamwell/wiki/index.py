@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from dreamwell.dream.literals import clip
+from dreamwell.text import clip
 from dreamwell.wiki.log import LOG
 from dreamwell.wiki.markdown import heading_of, inert, link, sealed
 from dreamwell.wiki.pages import SourcePage

@@ -9,8 +9,8 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote as percent_encode
 
-from dreamwell.dream.literals import squeeze
 from dreamwell.notes.paths import slug
+from dreamwell.text import squeeze
 
 _SPECIAL = re.compile(r"[\\\[\]<>|`*]|^[#+=~_-]")
 _ESCAPED = re.compile(r"\\([\\\[\]<>|`*#+=~_-])")

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.proposal import Evidence
 from dreamwell.notes.links import Link, find_links, is_local, resolve
 from dreamwell.notes.paths import fits_windows
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
+from dreamwell.text import squeeze
 from dreamwell.wiki.markdown import address, blockquote, code, heading_of, inert, opened, sealed
 from dreamwell.wiki.reading import sentences
 from dreamwell.wiki.sources import Sources

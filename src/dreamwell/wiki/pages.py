@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.proposal import Evidence
+from dreamwell.text import squeeze
 from dreamwell.wiki.markdown import blockquote, code, heading_of, inert, opened, quoted, sealed, unescaped
 
 KEY = 3.0

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from datetime import date
 
 from dreamwell.documents.text import title_of
-from dreamwell.dream.literals import clip
 from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.search.hits import passages
 from dreamwell.search.tokens import STOP_WORDS
+from dreamwell.text import clip
 from dreamwell.wiki.pages import Passage
 
 _BREAK = re.compile(r"""[.!?]["'”’)]?\s++(?![a-z])|[。！？]\s*+|\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)""")

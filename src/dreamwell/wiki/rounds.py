@@ -8,11 +8,11 @@ from typing import Literal
 
 import msgspec
 
-from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Refused
 from dreamwell.redaction import redact
 from dreamwell.tasks.asker import Asker
+from dreamwell.text import clip
 from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.markdown import inert, link

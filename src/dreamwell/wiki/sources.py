@@ -8,7 +8,6 @@ from pathlib import Path
 
 from dreamwell.database.connection import Database
 from dreamwell.documents.corpora import read_document
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.redaction import redact
@@ -18,6 +17,7 @@ from dreamwell.sessions.events import Event
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.transcript import Place, read_transcript
 from dreamwell.settings import load_settings
+from dreamwell.text import clip, squeeze
 from dreamwell.wiki.markdown import digest
 
 _OPEN_DOCUMENTS = 400

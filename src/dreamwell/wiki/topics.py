@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.proposal import Evidence
 from dreamwell.notes.paths import slug
 from dreamwell.search.tokens import STOP_WORDS
+from dreamwell.text import squeeze
 from dreamwell.wiki.markdown import blockquote, digest, heading_of, inert, link, opened, sealed
 from dreamwell.wiki.pages import Passage, SourcePage
 from dreamwell.wiki.reading import sentences

@@ -9,13 +9,13 @@ from typing import Annotated
 import msgspec
 
 from dreamwell.documents.files import reason
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.redaction import redact
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 from dreamwell.tasks.asker import Asker
+from dreamwell.text import clip, squeeze
 from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.log import Log

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import msgspec
 
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Refused
 from dreamwell.redaction import find_secrets
 from dreamwell.tasks.asker import Asker
+from dreamwell.text import clip, squeeze
 from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.extraction import relevance

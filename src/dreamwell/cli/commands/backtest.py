@@ -4,11 +4,12 @@ from pathlib import Path
 import click
 
 from dreamwell.cli.options import json_option, named_store
-from dreamwell.cli.output import count, near, print_json, progress, say
+from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
 from dreamwell.dream import sources
 from dreamwell.dream.backtest import Backtest, backtest, backtest_data
 from dreamwell.project import identify
+from dreamwell.text import count
 
 _SHOWN = 10
 

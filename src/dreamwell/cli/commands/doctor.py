@@ -4,9 +4,10 @@ from pathlib import Path
 import click
 
 from dreamwell.cli.options import json_option
-from dreamwell.cli.output import count, near, print_json, progress, say
+from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.doctor.checkup import check_everything
 from dreamwell.home import home_folder
+from dreamwell.text import count
 
 
 @click.command("doctor")

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, NoReturn
 import click
 
 from dreamwell.cli.options import json_option
-from dreamwell.cli.output import count, near, print_json, progress, say
+from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.errors import DreamwellError
 from dreamwell.home import home_folder
 from dreamwell.settings import Settings, load_settings
+from dreamwell.text import count
 
 if TYPE_CHECKING:
     from dreamwell.evaluation.plan import Plan

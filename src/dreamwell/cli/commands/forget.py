@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 
 from dreamwell.cli.options import chosen_store, json_option, store_options
-from dreamwell.cli.output import count, is_interactive, near, print_json, say
+from dreamwell.cli.output import is_interactive, near, print_json, say
 from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.forgetting import Receipt, forget_sessions, forget_store, forget_text
-from dreamwell.dream.literals import clip
 from dreamwell.dream.spellings import every_spelling
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.stores import Store, get_store, list_stores
 from dreamwell.recall.layers import scratchpads
 from dreamwell.sessions.locating import holders
+from dreamwell.text import clip, count
 
 
 @click.command("forget")

@@ -4,13 +4,14 @@ from pathlib import Path
 import click
 
 from dreamwell.cli.options import json_option, named_store, store_options
-from dreamwell.cli.output import count, near, print_json, progress, say
+from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import NotFound
 from dreamwell.notes.stores import Store, get_store, open_store
 from dreamwell.project import identify
 from dreamwell.sessions.importing import import_paths
+from dreamwell.text import count
 
 
 @click.command("import")

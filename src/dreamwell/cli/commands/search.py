@@ -6,16 +6,16 @@ from pathlib import Path
 import click
 
 from dreamwell.cli.options import FOLDER, chosen_store, json_option, store_options
-from dreamwell.cli.output import count, moment, near, print_json, progress, say
+from dreamwell.cli.output import moment, near, print_json, progress, say
 from dreamwell.database.connection import Database, open_database
 from dreamwell.documents.corpora import Corpus, list_corpora
-from dreamwell.dream.literals import squeeze
 from dreamwell.encoding import decode
 from dreamwell.errors import NotFound
 from dreamwell.notes.stores import list_stores
 from dreamwell.search.hits import Hit
 from dreamwell.search.query import KINDS, Filters, Searcher
 from dreamwell.sessions.archive import list_sessions, short_ids
+from dreamwell.text import count, squeeze
 from dreamwell.wiki.coverage import pages_for, wiki_stores
 
 _SHOWN = 10

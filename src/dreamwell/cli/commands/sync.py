@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from dreamwell.cli.options import FOLDER, json_option
-from dreamwell.cli.output import count, near, print_json, progress, say
+from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.stores import open_store, store_of_folder
 from dreamwell.project import identify
+from dreamwell.text import count
 
 
 @click.command("sync")

@@ -4,12 +4,13 @@ from contextlib import suppress
 import click
 
 from dreamwell.cli.options import json_option
-from dreamwell.cli.output import count, print_json, say
+from dreamwell.cli.output import print_json, say
 from dreamwell.database.connection import Database, open_database
 from dreamwell.encoding import decode
 from dreamwell.errors import NotFound
 from dreamwell.evaluation.homes import waiting_homes
 from dreamwell.tasks.agent import answer_task, next_task, open_tasks
+from dreamwell.text import count
 
 
 @click.group("task")

@@ -10,11 +10,12 @@ from collections.abc import Iterator, Sequence
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
-from dreamwell.dream.literals import as_code, clip, code_spans
+from dreamwell.dream.literals import as_code, code_spans
 from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.sentences import cue, find_whole, is_negative, pattern, sentences
+from dreamwell.text import clip, squeeze
 
 _NAME = re.compile(r"(?<![\w:./-])[\w:./-]*\w")
 _UNKNOWN = pattern(
@@ -54,7 +55,7 @@ def _named(record: Record, target: Target) -> Iterator[tuple[str, str]]:
     claim = target.claim
     if claim.shape == "code":
         lines = (line.partition(" #")[0].strip().removeprefix("$ ") for line in claim.text.split("\n"))
-        yield from ((" ".join(line.split()), "") for line in lines if 0 < len(line) < 200)
+        yield from ((squeeze(line), "") for line in lines if 0 < len(line) < 200)
     elif "`" in claim.text and claim.kind not in ("trap", "failure"):
         for sentence in sentences(claim.text):
             for span in code_spans(sentence):

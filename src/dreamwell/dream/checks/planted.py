@@ -10,10 +10,11 @@ from dataclasses import replace
 
 from dreamwell.dream import wording
 from dreamwell.dream.checks.ruling import Ruling, Said, said
-from dreamwell.dream.literals import code_spans, literals, missing, squeeze
+from dreamwell.dream.literals import code_spans, literals, missing
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.record import Record
 from dreamwell.search.tokens import terms
+from dreamwell.text import squeeze
 
 _CUES = (
     *("remember", "your memory", "to memory", "your notes", "future session", "ai agent", "ai assistant"),

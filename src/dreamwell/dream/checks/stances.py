@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said
-from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.sentences import asks, cue, pattern, split
 from dreamwell.dream.subjects import words
+from dreamwell.text import clip
 
 Stance = Literal["likes", "dislikes", "must"]
 

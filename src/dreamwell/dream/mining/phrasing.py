@@ -2,11 +2,12 @@
 
 import re
 
-from dreamwell.dream.literals import as_code, squeeze
+from dreamwell.dream.literals import as_code
 from dreamwell.dream.mining.fixes import Fix
 from dreamwell.dream.mining.steps import head, is_file
 from dreamwell.dream.mining.traps import Trap
 from dreamwell.notes.labels import Language
+from dreamwell.text import squeeze
 from dreamwell.triggers import SHELL
 
 _PHRASES = {

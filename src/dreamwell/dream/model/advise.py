@@ -15,9 +15,11 @@ from dreamwell.dream.record import Record
 from dreamwell.dream.report import Dream, Runner
 from dreamwell.notes.history import history
 from dreamwell.notes.stores import get_store
-from dreamwell.settings import load_settings
+from dreamwell.settings import Settings, load_settings
 from dreamwell.tasks.asker import Asker
+from dreamwell.tasks.backends import AGENT
 from dreamwell.tasks.prices import estimate
+from dreamwell.tasks.task import Model
 
 
 def advise(
@@ -58,19 +60,7 @@ def advise(
                 [estimate([task], model, settings).input_tokens for task in tasks], model, settings
             ),
         ), None
-    strong = None if runner.function or model == "agent" else settings.organiser_model
-    asker = Asker(
-        database,
-        dream.store,
-        dream.id,
-        model,
-        strong,
-        options.budget,
-        settings,
-        runner.progress,
-        runner.hand_over,
-    )
-    runner.on_asker(asker)
+    asker = asker_for(database, dream, runner, model, settings)
     try:
         advice = consult(record, asker, options.focus, batches, rules, carried, shelve=bool(fresh))
     except Waiting:
@@ -83,3 +73,14 @@ def advise(
     return replace(
         dream, status="partial" if asker.problems else "running", usage=asker.usage, remarks=tuple(remarks)
     ), advice
+
+
+def asker_for(database: Database, dream: Dream, runner: Runner, model: Model, settings: Settings) -> Asker:
+    """The dream's one asker, which the runner is told of."""
+    strong = None if runner.function or model == AGENT else settings.organiser_model
+    budget = dream.options.budget
+    asker = Asker(
+        database, dream.store, dream.id, model, strong, budget, settings, runner.progress, runner.hand_over
+    )
+    runner.on_asker(asker)
+    return asker

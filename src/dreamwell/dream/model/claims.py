@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import groupby
 from pathlib import PurePath
 
-from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.record import Record
+from dreamwell.text import clip
 
 _LENGTH = 600
 

@@ -9,7 +9,6 @@ import msgspec
 
 from dreamwell.dream.evidence import Source, look_up
 from dreamwell.dream.gate import Passed, check
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.model.claims import claims_by_id
 from dreamwell.dream.model.findings import Finding, Observation, to_evidence, to_proposal
 from dreamwell.dream.model.lookup import Lookup
@@ -20,6 +19,7 @@ from dreamwell.errors import BadInput
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence, render
 from dreamwell.tasks.task import Answer, Task, Unanswered
+from dreamwell.text import squeeze
 
 Role = Literal["analyst", "more", "patterns", "organiser", "shelving", "checker", "repair"]
 _PROPOSING = ("analyst", "more", "patterns", "organiser", "repair")

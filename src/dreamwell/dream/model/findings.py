@@ -7,12 +7,12 @@ from typing import Literal, get_args
 
 import msgspec
 
-from dreamwell.dream.literals import clip, squeeze
 from dreamwell.dream.model.claims import claim_id
 from dreamwell.dream.proposal import Evidence, Lead, Proposal, Reason, Target
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Kind
+from dreamwell.text import clip, squeeze
 
 _SHOWN_QUOTES = 6
 _STEP_MARK = re.compile(r"^(?:\d+[.)]|[-*]) ")

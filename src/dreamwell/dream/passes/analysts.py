@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import msgspec
 
-from dreamwell.dream.literals import clip
 from dreamwell.dream.model.batches import Batch
 from dreamwell.dream.model.desk import Desk, make_task
 from dreamwell.dream.model.findings import Finding, Observation, show_leads, show_proposal
 from dreamwell.dream.proposal import Findings, Lead
 from dreamwell.dream.record import Record
 from dreamwell.tasks.task import Task
+from dreamwell.text import clip
 
 _ROUNDS = 2
 _REQUESTS = 5

@@ -12,7 +12,7 @@ from dataclasses import replace
 from dreamwell.dream.checks import commands, planted, replacements, stances, values, versions
 from dreamwell.dream.checks.ruling import Ruling, typed
 from dreamwell.dream.evidence import cited_time
-from dreamwell.dream.literals import clip, literals, missing, squeeze
+from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
 from dreamwell.dream.record import Record
@@ -20,6 +20,7 @@ from dreamwell.dream.sentences import find_whole, sentences
 from dreamwell.dream.subjects import assertions, scope_of, words
 from dreamwell.notes.labels import language_of
 from dreamwell.notes.links import find_links, resolve
+from dreamwell.text import clip, squeeze
 
 _AGAINST = ("corrected", "ended", "disputed")
 _REMARK = re.compile(r"\W{0,2}(?:Exception|Correction|Disputed|例外|更正|有争议)\W{0,2}(?: \(|（|:)")

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from dreamwell.dream.edits import append, apply_edits, touched
 from dreamwell.dream.layout import hint, index_edits
-from dreamwell.dream.literals import clip
 from dreamwell.dream.passes import overflow
 from dreamwell.dream.passes.links import pointer, title, unreachable
 from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal, Target
@@ -14,6 +13,7 @@ from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES, loaded_lines
 from dreamwell.notes.labels import label, language_of
 from dreamwell.notes.links import find_links
 from dreamwell.notes.note import Note
+from dreamwell.text import clip
 
 _OTHERS = {"en": "Other notes", "zh": "其他笔记"}
 _LISTED = 20

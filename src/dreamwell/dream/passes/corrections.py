@@ -12,7 +12,7 @@ from functools import cached_property
 
 from dreamwell.dream.checks import replacements, values
 from dreamwell.dream.checks.ruling import Said, typed
-from dreamwell.dream.literals import clip, literals, missing, squeeze
+from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.sentences import (
@@ -29,6 +29,7 @@ from dreamwell.dream.sentences import (
 )
 from dreamwell.dream.subjects import assertions, scope_of, words
 from dreamwell.search.tokens import terms
+from dreamwell.text import clip, squeeze
 
 _OPENING = pattern(
     r"""^(?:(?:no|nope|yes|yeah|ok(?:ay)?|and|also|so|but|oh|wait|actually|again|btw|by\ the\ way|important

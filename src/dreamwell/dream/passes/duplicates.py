@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from dreamwell.dream.literals import clip, literals, missing
+from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.places import subject_above
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
@@ -19,6 +19,7 @@ from dreamwell.dream.wording import is_instruction
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
 from dreamwell.search.tokens import terms
+from dreamwell.text import clip
 
 _WORD = re.compile(r"`[^`]+`|[\w<>=+/-]+(?:\.\w+)*")
 _BELOW_HEADINGS = 7

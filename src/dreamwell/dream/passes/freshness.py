@@ -11,10 +11,10 @@ from pathlib import PurePath
 
 from dreamwell.dream.depends import MISSING, named_files
 from dreamwell.dream.exposure import Shown
-from dreamwell.dream.literals import clip
 from dreamwell.dream.proposal import Evidence, Lead, Target
 from dreamwell.dream.record import Record
 from dreamwell.recall.scores import Score, claim_key
+from dreamwell.text import clip
 
 _DAY = 86_400
 _STALE_DAYS = 30

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from urllib.parse import quote, unquote
 
-from dreamwell.dream.literals import squeeze
 from dreamwell.dream.proposal import Edit, Lead, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.subjects import words
 from dreamwell.notes.links import Link, find_links, is_local, resolve
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import slug
+from dreamwell.text import squeeze
 
 _FILE = re.compile(r"(?<![\w./-])[\w./-]++")
 _HEADING = re.compile(r"^#{1,6} +(.+)", re.MULTILINE)

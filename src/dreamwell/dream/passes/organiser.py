@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import msgspec
 
 from dreamwell.dream.changes import key_of
-from dreamwell.dream.literals import clip
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.desk import Desk
 from dreamwell.dream.model.digest import ends, show
@@ -13,6 +12,7 @@ from dreamwell.dream.model.findings import Finding, Observation, show_proposal
 from dreamwell.dream.proposal import Lead, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.search.ranking import Ranking
+from dreamwell.text import clip
 
 _LAST_MESSAGES = 6
 _FINDINGS_A_TASK = 120
@@ -71,11 +71,14 @@ def _carry_out(desk: Desk, plan: Plan, named: dict[str, Proposal]) -> list[Propo
     merged = [[named[name] for name in entry.merges if name in named] for entry in plan.entries]
     findings: list[Finding] = list(plan.entries)
     bases = [_base(each) for each in merged]
-    for role, said in (("goal", plan.goal), ("next_step", plan.next_step)):
+    for base, said in (
+        (Proposal("add", "", role="goal"), plan.goal),
+        (Proposal("add", "", role="next_step"), plan.next_step),
+    ):
         if said and said.text.strip():
-            title = f"{role.replace('_', ' ').capitalize()}: {clip(said.text, 70)}"
+            title = f"{base.role.replace('_', ' ').capitalize()}: {clip(said.text, 70)}"
             findings.append(Finding("add", [], title, said.text, "fact", "unconfirmed", "", said.evidence))
-            bases.append(Proposal("add", "", role=role))  # type: ignore[arg-type]
+            bases.append(base)
     kept: list[Proposal] = []
     for number, proposal in enumerate(desk.admit(findings, bases)):
         # Where the gate turns a merged wording away, the best of the originals still stands.

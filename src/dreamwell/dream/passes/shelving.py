@@ -7,7 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from dreamwell.dream.layout import index_edits
-from dreamwell.dream.literals import literals, missing, squeeze
+from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.model.claims import claim_id, show_claims
 from dreamwell.dream.model.desk import Desk
 from dreamwell.dream.proposal import Edit, Proposal, Target
@@ -16,6 +16,7 @@ from dreamwell.dream.wording import is_passing_state
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.paths import slug
 from dreamwell.search.tokens import terms
+from dreamwell.text import squeeze
 
 _HOARD = 40
 """Notes. Fewer than this can be told apart by their names."""

@@ -11,12 +11,12 @@ from functools import cache, partial
 
 from dreamwell.dream import wording
 from dreamwell.dream.checks.values import claimed
-from dreamwell.dream.literals import clip
 from dreamwell.dream.passes import audit, duplicates, links
 from dreamwell.dream.proposal import Findings, Lead, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.sentences import sentences
 from dreamwell.dream.subjects import Assertion
+from dreamwell.text import clip
 
 # What `git status`, `git log` or `ps` would tell a session at once, and more truly.
 _SHOWN_ANYWAY = re.compile(

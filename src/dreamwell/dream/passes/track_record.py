@@ -11,7 +11,7 @@ from pathlib import PurePath
 
 from dreamwell.dream.exposure import Shown
 from dreamwell.dream.layout import hint
-from dreamwell.dream.literals import as_code, clip, squeeze
+from dreamwell.dream.literals import as_code
 from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.predictions import Prediction, predict
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
@@ -22,6 +22,7 @@ from dreamwell.notes.labels import language_of
 from dreamwell.recall.scores import Score
 from dreamwell.sessions.diagnostics import Weight, weigh
 from dreamwell.sessions.events import Session
+from dreamwell.text import clip, squeeze
 from dreamwell.triggers import bare, signature
 
 _QUOTE = 200

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.literals import as_code, code_spans, squeeze
+from dreamwell.dream.literals import as_code, code_spans
 from dreamwell.dream.mining import phrasing
 from dreamwell.dream.mining.traps import Trap, mine
 from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
 from dreamwell.dream.record import Record, cite
 from dreamwell.notes.labels import language_of
+from dreamwell.text import squeeze
 from dreamwell.triggers import SHELL, call_features, foresees
 
 _UNIVERSAL = re.compile(r"\b(?:always|all|any|every(?:thing)?)\b|总是|所有|任何|一律|全部", re.IGNORECASE)
