@@ -35,9 +35,9 @@ _tasks = fleet_tasks.c
 
 @contextmanager
 def joined(database: Database, settings: Settings) -> Iterator[Event]:
-    if any(name.partition(":")[0] in SERVERS for name in settings.server.models.values()):
+    for provider in {name.partition(":")[0] for name in settings.server.models.values()} & set(SERVERS):
         # It takes seconds, for which a worker should not be holding tasks.
-        importlib.import_module("dreamwell.tasks.servers")
+        importlib.import_module(f"pydantic_ai.models.{'anthropic' if provider == 'anthropic' else 'openai'}")
     worker = _Worker(database, settings)
     stop = Event()
     worker.beat()
