@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.progress import Skipped
+from dreamwell.text import encodable
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -33,7 +34,7 @@ def walk(folder: Path, home: Path, skipped: list[Skipped]) -> Iterator[tuple[str
         except (OSError, BadInput) as error:
             if not prefix:
                 raise BadInput(f"cannot read the folder {folder}: {reason(error)}") from error
-            skipped.append(Skipped(_printable(prefix), reason(error)))
+            skipped.append(Skipped(encodable(prefix), reason(error)))
             continue
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
@@ -46,7 +47,7 @@ def walk(folder: Path, home: Path, skipped: list[Skipped]) -> Iterator[tuple[str
                 elif entry.path != own:
                     pending.append((path, rules))
             except (OSError, BadInput) as error:
-                skipped.append(Skipped(_printable(path), reason(error)))
+                skipped.append(Skipped(encodable(path), reason(error)))
 
 
 def reason(error: Exception) -> str:
@@ -56,7 +57,7 @@ def reason(error: Exception) -> str:
 def _file(path: str, entry: os.DirEntry[str]) -> tuple[str, int, int]:
     if not entry.is_file(follow_symlinks=False):
         raise BadInput("a link, which is not followed" if entry.is_symlink() else "not a regular file")
-    if not path.isascii() and _printable(path) != path:
+    if not path.isascii() and encodable(path) != path:
         raise BadInput("its name is not valid Unicode")
     status = entry.stat()
     if status.st_size > LARGEST:
@@ -80,7 +81,3 @@ def _ignored(path: str, rules: _Rules) -> bool:
         if (verdict := spec.check_file(path[len(prefix) :]).include) is not None:
             return verdict
     return False
-
-
-def _printable(path: str) -> str:
-    return path.encode(errors="replace").decode()

@@ -15,6 +15,7 @@ from dreamwell.documents import office
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.redaction import redact
+from dreamwell.text import encodable
 
 _PROSE = (".md", ".markdown", ".txt")
 _HTML = (".html", ".htm", ".xhtml")
@@ -34,7 +35,7 @@ def document_text(path: str, data: bytes, converted: Path, patterns: Sequence[st
     try:
         return _clean(saved.read_bytes().decode(), patterns)
     except (FileNotFoundError, UnicodeDecodeError):
-        text = _clean(_whole(office.office_text(suffix, data)), patterns)
+        text = _clean(encodable(office.office_text(suffix, data)), patterns)
     saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=saved.parent, delete=False) as draft:
         draft.write(text.encode())
@@ -59,18 +60,13 @@ def _convert(suffix: str, data: bytes) -> str:
     from dreamwell.documents import markup
 
     if suffix in _HTML:
-        return _whole(markup.html_text(data))
+        return encodable(markup.html_text(data))
     if suffix == ".mbox":
-        return _whole(markup.mailbox_text(data))
+        return encodable(markup.mailbox_text(data))
     # A mail folder's files have no suffix to go by.
     if suffix == ".eml" or _MAIL.match(data):
-        return _whole(markup.mail_text(data))
+        return encodable(markup.mail_text(data))
     return decode(data).text
-
-
-def _whole(text: str) -> str:
-    """Without the halves of surrogate pairs that a converter can leave."""
-    return text.encode(errors="replace").decode()
 
 
 def _clean(text: str, patterns: Sequence[str]) -> str:

@@ -17,8 +17,8 @@ def field(name: str, value: str, language: Language, indent: str = "") -> str:
     return f"{indent}- {label(name, language)}{'：' if language == 'zh' else ': '}{squeeze(value)}\n"
 
 
-def fields(values: Mapping[str, str], language: Language, indent: str = "") -> str:
-    return "".join(field(name, value, language, indent) for name, value in values.items() if value)
+def fields(values: Mapping[str, str], language: Language) -> str:
+    return "".join(field(name, value, language) for name, value in values.items() if value)
 
 
 def evidence_text(record: Record, passed: Passed, language: Language) -> str:

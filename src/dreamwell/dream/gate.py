@@ -20,7 +20,7 @@ from dreamwell.redaction import find_secrets
 from dreamwell.search.tokens import terms
 
 STRUCTURAL = ("merge", "move", "link")
-_COPIED = 0.6
+COPIED = 0.6
 """The share of a claim's words that fetched content must hold, to be taken for its source."""
 
 
@@ -133,7 +133,7 @@ def _revision_faults(record: Record, proposal: Proposal, sources: list[Source]) 
     if (
         proposal.action == "dispute"
         and not outside
-        and len(words & _terms(fetched)) >= _COPIED * len(words) > 0
+        and len(words & _terms(fetched)) >= COPIED * len(words) > 0
     ):
         return
     if (

@@ -34,7 +34,7 @@ def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
         if row := _corrected_row(passed, note, target.claim):
             edits.append(row)
         elif target.claim.generated or proposal.narrows or target.claim.shape in ("code", "row"):
-            edits.append(_beside(record, passed, note, target.claim))
+            edits.append(_beside(passed, note, target.claim))
         else:
             edits.append(_in_place(record, passed, note, target.claim))
     if proposal.action == "correct" and not proposal.narrows:
@@ -149,7 +149,7 @@ def _description(note: Note, old: str, new: str) -> Iterator[Edit]:
             yield Edit(note.path, number, number, _ended(changed))
 
 
-def _beside(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
+def _beside(passed: Passed, note: Note, claim: Claim) -> Edit:
     proposal = passed.proposal
     if proposal.action == "confirm":
         raise BadInput("the claim has no status to change")

@@ -16,7 +16,7 @@ from dreamwell.documents.files import reason
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.evaluation.sandbox import select
-from dreamwell.text import squeeze
+from dreamwell.text import encodable, squeeze
 
 _NAMES = {"question": "question", "问题": "question", "answer": "answer", "答案": "answer"}
 _NAMES |= {"sql": "sql", "query": "sql"}
@@ -135,7 +135,7 @@ def _question(place: str, row: dict[str, object], database: Path) -> Question:
     values = ["" if row.get(name) is None else row[name] for name in ("question", "answer", "sql")]
     if any(isinstance(value, list | dict) for value in values):
         raise BadInput(f"{place}: a question and its answer must each be one text or number")
-    question, answer, sql = (str(value).strip().encode(errors="replace").decode() for value in values)
+    question, answer, sql = (encodable(str(value).strip()) for value in values)
     if not question or not (answer or sql):
         raise BadInput(f"{place} has no `question`" if not question else f"{place} has no `answer` or `sql`")
     if _LOCAL_DATE.fullmatch(answer):

@@ -11,6 +11,8 @@ from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from dreamwell.text import encodable
+
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are aren as at be because been before being between both
     but by can could couldn d did didn do does doesn doing don during each for from had hadn has hasn have
@@ -56,7 +58,7 @@ def spread(text: str) -> str:
         data = text.encode()
     except UnicodeEncodeError:
         # Half a surrogate pair, which JSON allows, cannot be handed to tantivy.
-        return spread(text.encode(errors="replace").decode())
+        return spread(encodable(text))
     shape = data.translate(_SHAPES)
     if b"*" in shape:
         pieces = re.split(_UNSPACED, text)

@@ -21,6 +21,7 @@ from dreamwell.sessions.readers import (
     plain,
 )
 from dreamwell.sessions.reading import Problems, Reading, Record, State, label
+from dreamwell.text import encodable
 
 READERS = {
     "claude-code": claude_code,
@@ -190,6 +191,6 @@ def _format(records: Sequence[Record]) -> str:
 
 
 def stem(name: str) -> str:
-    name = name.replace("\\", "/").encode(errors="replace").decode().removesuffix(".gz").removesuffix(".zst")
+    name = encodable(name.replace("\\", "/")).removesuffix(".gz").removesuffix(".zst")
     path = PurePosixPath(name)
     return label(path.name if path.suffix[1:].isdigit() else path.stem) or "session"

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from dreamwell.dream import wording
 from dreamwell.dream.checks.ruling import Ruling, Said, said
+from dreamwell.dream.gate import COPIED
 from dreamwell.dream.literals import code_spans, literals, missing
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.record import Record
@@ -22,7 +23,6 @@ _CUES = (
 )
 _UNSPACED_CUES = ("记住", "记忆", "助手")
 _REACH = 300
-_COPIED = 0.6
 
 
 def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> Iterator[Ruling]:
@@ -43,7 +43,7 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
             (term for term in words if term in passages), key=lambda term: (len(passages[term]), term)
         )
         for passage, held, source in (each for term in known[:2] for each in passages[term]):
-            copied = len(words & held) >= (_COPIED if exact else 0.9) * len(words) and not missing(
+            copied = len(words & held) >= (COPIED if exact else 0.9) * len(words) and not missing(
                 exact, [passage]
             )
             if copied and len(words) >= 3 and missing(exact or [squeeze(text).rstrip(".。")], vouched):
