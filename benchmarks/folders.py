@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from dreamwell.dream.literals import literals, missing
+from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.notes.index import loaded_lines
 
 

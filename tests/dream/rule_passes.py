@@ -8,9 +8,9 @@ from pathlib import Path
 from dreamwell.database.connection import Database
 from dreamwell.dream.changes import ChangeList
 from dreamwell.dream.edits import apply_edits
-from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.passes import audit, briefing, corrections, tidy
 from dreamwell.dream.proposal import Lead, Verdict
+from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
 from dreamwell.notes.note import Note

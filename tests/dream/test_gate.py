@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from dreamwell.dream.gate import Passed, check
-from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
+from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.notes.note import Note
 from dreamwell.sessions.events import Event, Session

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from dreamwell import BadInput, Memory
-from dreamwell.dream.layout import DIRECTIONS
+from dreamwell.dream.writing.layout import DIRECTIONS
 from dreamwell.notes import store as notes
 from dreamwell.notes.claims import parse_claims
 from dreamwell.notes.stores import open_store

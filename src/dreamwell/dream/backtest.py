@@ -18,7 +18,7 @@ from dreamwell.dream.mining.failures import find_failures
 from dreamwell.dream.mining.steps import working
 from dreamwell.dream.mining.traps import Trap, mine
 from dreamwell.dream.record import Record, Trace
-from dreamwell.dream.trials import is_foreseen
+from dreamwell.dream.track.trials import is_foreseen
 from dreamwell.progress import Progress, silent
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.triggers import SHELL, bare, explains, signature

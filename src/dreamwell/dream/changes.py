@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from dreamwell.dream.edits import apply_edits, clash
 from dreamwell.dream.gate import STRUCTURAL, Passed, check
-from dreamwell.dream.layout import Layout
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
+from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Status
 from dreamwell.redaction import redact

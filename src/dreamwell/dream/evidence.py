@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from dreamwell.dream import wording
 from dreamwell.dream.proposal import Evidence
+from dreamwell.dream.prose import wording
 from dreamwell.dream.record import Record
 from dreamwell.notes.claims import Citation
 from dreamwell.sessions.events import Event, Origin

@@ -6,11 +6,11 @@ It proves where words came from, not that they mean what the claim says.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dreamwell.dream import wording
 from dreamwell.dream.edits import touched
 from dreamwell.dream.evidence import Source, cited_time, look_up
-from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.prose import wording
+from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.dream.structure import structure_faults

@@ -12,15 +12,15 @@ from dreamwell.dream.evidence import Source, look_up
 from dreamwell.dream.gate import Passed
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.journal import decided_changes, save_dream
-from dreamwell.dream.layout import Layout
-from dreamwell.dream.literals import code_spans
 from dreamwell.dream.output import write_output
 from dreamwell.dream.proposal import Evidence, Proposal, Target
+from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
 from dreamwell.dream.remember import claims_named, edits_of, read_record, repeated, weigh
 from dreamwell.dream.report import Change, Dream, Options, Refused
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
+from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput
 from dreamwell.notes.stores import Store
 from dreamwell.recall.layers import open_shared

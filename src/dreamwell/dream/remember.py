@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dreamwell.database.connection import Database
-from dreamwell.dream import wording
 from dreamwell.dream.edits import apply_edits
-from dreamwell.dream.entries import evidence_text, field
 from dreamwell.dream.evidence import Source, look_up
 from dreamwell.dream.gate import Passed, check
 from dreamwell.dream.inputs import open_record
-from dreamwell.dream.layout import Layout, hint
-from dreamwell.dream.literals import code_spans, missing
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
+from dreamwell.dream.prose import wording
+from dreamwell.dream.prose.literals import code_spans, missing
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.report import Options, Refused
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
+from dreamwell.dream.writing.entries import evidence_text, field
+from dreamwell.dream.writing.layout import Layout, hint
 from dreamwell.errors import BadInput, Conflict, NotFound
 from dreamwell.notes import store as stored
 from dreamwell.notes.claims import Status

@@ -208,7 +208,7 @@ def _write(
 def _reworded(change: Change, text: str | None) -> Change:
     if text is None or squeeze(text) == squeeze(change.proposal.text):
         return change
-    from dreamwell.dream.layout import hint
+    from dreamwell.dream.writing.layout import hint
 
     old, new = squeeze(change.proposal.text), squeeze(text)
     if not change.is_editable:

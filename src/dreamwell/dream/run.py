@@ -12,12 +12,12 @@ from dreamwell import __version__
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.wiki import wiki_builds
-from dreamwell.dream.depends import file_states
 from dreamwell.dream.inputs import open_record, original_notes
 from dreamwell.dream.journal import PREFIX, list_dreams, load_dream, save_dream, short_id
 from dreamwell.dream.output import check_out, write_output
 from dreamwell.dream.report import Dream, Inputs, Options, Runner
 from dreamwell.dream.sources import NothingToRead, Sources
+from dreamwell.dream.track.depends import file_states
 from dreamwell.dream.watch import watched
 from dreamwell.errors import BadInput
 from dreamwell.notes.note import Note

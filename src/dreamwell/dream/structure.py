@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from dreamwell.dream.edits import apply_edits, clash
-from dreamwell.dream.literals import literals, missing, without_link_targets
-from dreamwell.dream.places import subject_above
 from dreamwell.dream.proposal import Edit, Proposal
+from dreamwell.dream.prose.literals import literals, missing, without_link_targets
+from dreamwell.dream.prose.places import subject_above
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Claim

@@ -14,7 +14,7 @@ from dreamwell.dream.passes import audit, briefing, corrections, skills, tidy, t
 from dreamwell.dream.proposal import Findings, Lead, Result, Verdict
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Audit, Change, Dream, Runner
-from dreamwell.dream.standing import Standings
+from dreamwell.dream.track.standing import Standings
 from dreamwell.notes.index import loaded_lines
 from dreamwell.redaction import find_secrets, redact
 

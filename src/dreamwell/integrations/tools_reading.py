@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from dreamwell.dream.entries import day
+from dreamwell.dream.writing.entries import day
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.integrations.tools import Tool, Toolbox, about, paged
 from dreamwell.notes import store as notes

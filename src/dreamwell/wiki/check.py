@@ -13,8 +13,8 @@ from dreamwell.database.connection import Database
 from dreamwell.documents.files import reason, walk
 from dreamwell.documents.text import document_text
 from dreamwell.dream.evidence import look_up
-from dreamwell.dream.literals import code_spans
 from dreamwell.dream.proposal import Evidence
+from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
 from dreamwell.notes.blocks import parse_blocks

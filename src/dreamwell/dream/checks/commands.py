@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
-from dreamwell.dream.literals import as_code, code_spans
-from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Target
+from dreamwell.dream.prose.literals import as_code, code_spans
+from dreamwell.dream.prose.places import holds_elsewhere
+from dreamwell.dream.prose.sentences import cue, find_whole, is_negative, pattern, sentences
 from dreamwell.dream.record import Record, Trace
-from dreamwell.dream.sentences import cue, find_whole, is_negative, pattern, sentences
 from dreamwell.text import clip, squeeze
 
 _NAME = re.compile(r"(?<![\w:./-])[\w:./-]*\w")

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dreamwell.dream import wording
 from dreamwell.dream.checks.ruling import Ruling, Said, said
 from dreamwell.dream.gate import COPIED
-from dreamwell.dream.literals import code_spans, literals, missing
 from dreamwell.dream.proposal import Target
+from dreamwell.dream.prose import wording
+from dreamwell.dream.prose.literals import code_spans, literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.search.tokens import terms
 from dreamwell.text import squeeze

@@ -6,10 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said
-from dreamwell.dream.literals import literals
 from dreamwell.dream.proposal import Target
-from dreamwell.dream.sentences import asks, find_whole, is_negative, is_one_off, sentences, supposes, unquoted
-from dreamwell.dream.subjects import is_about_another, scope_of, words
+from dreamwell.dream.prose.literals import literals
+from dreamwell.dream.prose.sentences import (
+    asks,
+    find_whole,
+    is_negative,
+    is_one_off,
+    sentences,
+    supposes,
+    unquoted,
+)
+from dreamwell.dream.prose.subjects import is_about_another, scope_of, words
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.checks.ruling import Said, said
+from dreamwell.dream.prose.sentences import cue, is_one_off, pattern, sentences, unquoted
+from dreamwell.dream.prose.subjects import Assertion, assertions, is_about_another, words
 from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import cue, is_one_off, pattern, sentences, unquoted
-from dreamwell.dream.subjects import Assertion, assertions, is_about_another, words
 
 _LONGEST_REPORT = {"shell": 300, "read": 300, "other": 4_000}
 """Longer output is a listing or a log, and does not speak of the present."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dreamwell.dream.sentences import QUOTATION, pattern, sentences
+from dreamwell.dream.prose.sentences import QUOTATION, pattern, sentences
 from dreamwell.sessions.events import Event
 
 _LONGEST_TYPED = 3_000

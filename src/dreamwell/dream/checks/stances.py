@@ -11,8 +11,8 @@ from typing import Literal
 
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said
 from dreamwell.dream.proposal import Target
-from dreamwell.dream.sentences import asks, cue, pattern, split
-from dreamwell.dream.subjects import words
+from dreamwell.dream.prose.sentences import asks, cue, pattern, split
+from dreamwell.dream.prose.subjects import words
 from dreamwell.text import clip
 
 Stance = Literal["likes", "dislikes", "must"]

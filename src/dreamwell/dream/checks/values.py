@@ -9,10 +9,10 @@ from itertools import islice
 from dreamwell.dream.checks.reports import Report, looked_up, reported, tells
 from dreamwell.dream.checks.ruling import Finding, Ruling, Said, said
 from dreamwell.dream.proposal import Target
+from dreamwell.dream.prose.sentences import asks, find_whole, supposes
+from dreamwell.dream.prose.subjects import Assertion, assertions, scope_of, words
+from dreamwell.dream.prose.wording import is_instruction
 from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import asks, find_whole, supposes
-from dreamwell.dream.subjects import Assertion, assertions, scope_of, words
-from dreamwell.dream.wording import is_instruction
 from dreamwell.text import clip
 
 _MOST_ASSERTIONS = 100

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dreamwell.dream.checks.ruling import Ruling, Said, said
-from dreamwell.dream.literals import as_code
-from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Target
+from dreamwell.dream.prose.literals import as_code
+from dreamwell.dream.prose.places import holds_elsewhere
+from dreamwell.dream.prose.subjects import assertions, words
 from dreamwell.dream.record import Record
-from dreamwell.dream.subjects import assertions, words
 
 _ASKS = (("--version",), ("version",), ("-version",), ("-V",))
 _VERSION = re.compile(r"(?<![\d.])\d++(?:\.\d++)++")

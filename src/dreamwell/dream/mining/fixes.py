@@ -167,8 +167,8 @@ def _likeness(one: Step, other: Step) -> float:
         return 1.0
     if one.words[1:] and _inside(one.words[1:], other.words[1:]) and one.words[0] != other.words[0]:
         return _SIMILAR
-    spelled = ([_letters(word.removesuffix(".py")) for word in step.words[:60]] for step in (one, other))
-    return SequenceMatcher(None, *spelled, autojunk=False).ratio()
+    a, b = ([_letters(word.removesuffix(".py")) for word in step.words[:60]] for step in (one, other))
+    return SequenceMatcher(None, a, b, autojunk=False).ratio()
 
 
 def _inside(part: tuple[str, ...], whole: tuple[str, ...]) -> bool:

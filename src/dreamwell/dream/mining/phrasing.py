@@ -2,10 +2,10 @@
 
 import re
 
-from dreamwell.dream.literals import as_code
 from dreamwell.dream.mining.fixes import Fix
 from dreamwell.dream.mining.steps import head, is_file
 from dreamwell.dream.mining.traps import Trap
+from dreamwell.dream.prose.literals import as_code
 from dreamwell.notes.labels import Language
 from dreamwell.text import squeeze
 from dreamwell.triggers import SHELL

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from dreamwell.dream.entries import day
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import Line, digest
 from dreamwell.dream.model.lookup import Passage, passages
 from dreamwell.dream.proposal import Evidence, Target
 from dreamwell.dream.record import Record
+from dreamwell.dream.writing.entries import day
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 

@@ -12,12 +12,12 @@ from dataclasses import replace
 from dreamwell.dream.checks import commands, planted, replacements, stances, values, versions
 from dreamwell.dream.checks.ruling import Ruling, typed
 from dreamwell.dream.evidence import cited_time
-from dreamwell.dream.literals import literals, missing
-from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
+from dreamwell.dream.prose.literals import literals, missing
+from dreamwell.dream.prose.places import holds_elsewhere
+from dreamwell.dream.prose.sentences import find_whole, sentences
+from dreamwell.dream.prose.subjects import assertions, scope_of, words
 from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import find_whole, sentences
-from dreamwell.dream.subjects import assertions, scope_of, words
 from dreamwell.notes.labels import language_of
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.text import clip, squeeze

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from dreamwell.dream.edits import append, apply_edits, touched
-from dreamwell.dream.layout import hint, index_edits
 from dreamwell.dream.passes import overflow
 from dreamwell.dream.passes.links import pointer, title, unreachable
 from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal, Target
+from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.record import Record
-from dreamwell.dream.subjects import words
+from dreamwell.dream.writing.layout import hint, index_edits
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES, loaded_lines
 from dreamwell.notes.labels import label, language_of
 from dreamwell.notes.links import find_links

@@ -12,10 +12,9 @@ from functools import cached_property
 
 from dreamwell.dream.checks import replacements, values
 from dreamwell.dream.checks.ruling import Said, typed
-from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal
-from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import (
+from dreamwell.dream.prose.literals import literals, missing
+from dreamwell.dream.prose.sentences import (
     asks,
     cue,
     find_whole,
@@ -27,7 +26,8 @@ from dreamwell.dream.sentences import (
     split,
     unquoted,
 )
-from dreamwell.dream.subjects import assertions, scope_of, words
+from dreamwell.dream.prose.subjects import assertions, scope_of, words
+from dreamwell.dream.record import Record
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip, squeeze
 

@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from dreamwell.dream.literals import literals, missing
-from dreamwell.dream.places import subject_above
 from dreamwell.dream.proposal import Edit, Proposal, Target
+from dreamwell.dream.prose.literals import literals, missing
+from dreamwell.dream.prose.places import subject_above
+from dreamwell.dream.prose.sentences import is_negative
+from dreamwell.dream.prose.subjects import assertions, scope_of, words
+from dreamwell.dream.prose.wording import is_instruction
 from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import is_negative
-from dreamwell.dream.subjects import assertions, scope_of, words
-from dreamwell.dream.wording import is_instruction
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
 from dreamwell.search.tokens import terms

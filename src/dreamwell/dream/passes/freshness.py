@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from math import log2
 from pathlib import PurePath
 
-from dreamwell.dream.depends import MISSING, named_files
-from dreamwell.dream.exposure import Shown
 from dreamwell.dream.proposal import Evidence, Lead, Target
 from dreamwell.dream.record import Record
+from dreamwell.dream.track.depends import MISSING, named_files
+from dreamwell.dream.track.exposure import Shown
 from dreamwell.recall.scores import Score, claim_key
 from dreamwell.text import clip
 

@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from urllib.parse import quote, unquote
 
 from dreamwell.dream.proposal import Edit, Lead, Proposal
+from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.record import Record
-from dreamwell.dream.subjects import words
 from dreamwell.notes.links import Link, find_links, is_local, resolve
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import slug

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate, groupby, islice
 
 from dreamwell.dream.edits import append
-from dreamwell.dream.layout import SECTION
 from dreamwell.dream.passes.links import pointer
 from dreamwell.dream.proposal import Edit
-from dreamwell.dream.sentences import mask
+from dreamwell.dream.prose.sentences import mask
+from dreamwell.dream.writing.layout import SECTION
 from dreamwell.notes.blocks import parse_blocks
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import language_of

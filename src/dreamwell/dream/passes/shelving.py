@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import msgspec
 
-from dreamwell.dream.layout import index_edits
-from dreamwell.dream.literals import literals, missing
 from dreamwell.dream.model.claims import claim_id, show_claims
 from dreamwell.dream.model.desk import Desk
 from dreamwell.dream.proposal import Edit, Proposal, Target
+from dreamwell.dream.prose.literals import literals, missing
+from dreamwell.dream.prose.wording import is_passing_state
 from dreamwell.dream.record import Record
-from dreamwell.dream.wording import is_passing_state
+from dreamwell.dream.writing.layout import index_edits
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.paths import slug
 from dreamwell.search.tokens import terms

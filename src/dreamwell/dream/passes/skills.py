@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.literals import as_code
 from dreamwell.dream.mining.safeguards import is_unsafe
 from dreamwell.dream.mining.steps import edits_files, head, only_looks, working
 from dreamwell.dream.proposal import Findings, Proposal
+from dreamwell.dream.prose.literals import as_code
 from dreamwell.dream.record import Record, Trace, cite
 from dreamwell.sessions.shell import Step
 from dreamwell.text import squeeze

@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from dreamwell.dream import wording
 from dreamwell.dream.checks.values import claimed
 from dreamwell.dream.passes import audit, duplicates, links
 from dreamwell.dream.proposal import Findings, Lead, Proposal, Target
+from dreamwell.dream.prose import wording
+from dreamwell.dream.prose.sentences import sentences
+from dreamwell.dream.prose.subjects import Assertion
 from dreamwell.dream.record import Record
-from dreamwell.dream.sentences import sentences
-from dreamwell.dream.subjects import Assertion
 from dreamwell.text import clip
 
 # What `git status`, `git log` or `ps` would tell a session at once, and more truly.

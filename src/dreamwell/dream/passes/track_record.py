@@ -9,15 +9,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from dreamwell.dream.exposure import Shown
-from dreamwell.dream.layout import hint
-from dreamwell.dream.literals import as_code
-from dreamwell.dream.places import holds_elsewhere
-from dreamwell.dream.predictions import Prediction, predict
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
+from dreamwell.dream.prose.literals import as_code
+from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.report import Change
-from dreamwell.dream.trials import Calls, Trial
+from dreamwell.dream.track.exposure import Shown
+from dreamwell.dream.track.predictions import Prediction, predict
+from dreamwell.dream.track.trials import Calls, Trial
+from dreamwell.dream.writing.layout import hint
 from dreamwell.notes.labels import language_of
 from dreamwell.recall.scores import Score
 from dreamwell.sessions.diagnostics import Weight, weigh

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.literals import as_code, code_spans
 from dreamwell.dream.mining import phrasing
 from dreamwell.dream.mining.traps import Trap, mine
-from dreamwell.dream.places import holds_elsewhere
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
+from dreamwell.dream.prose.literals import as_code, code_spans
+from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
 from dreamwell.notes.labels import language_of
 from dreamwell.text import squeeze

@@ -7,8 +7,8 @@ from typing import Literal
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.mining.steps import OTHER_AIM, edits_files, named_words, working
-from dreamwell.dream.predictions import Command, Prediction, runs
 from dreamwell.dream.record import Trace
+from dreamwell.dream.track.predictions import Command, Prediction, runs
 from dreamwell.sessions.diagnostics import Weight, weigh
 from dreamwell.triggers import Trigger, bare, call_features, foresees, signature
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal
 
-from dreamwell.dream.sentences import asks, cue, is_negative, mask, pattern, sentences, split, supposes
+from dreamwell.dream.prose.sentences import asks, cue, is_negative, mask, pattern, sentences, split, supposes
 from dreamwell.search.tokens import terms
 
 Shape = Literal["", "number", "code", "name", "word"]

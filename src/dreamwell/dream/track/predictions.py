@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import takewhile
 
-from dreamwell.dream.sentences import cue, mask, pattern, sentences
+from dreamwell.dream.prose.sentences import cue, mask, pattern, sentences
 from dreamwell.notes.claims import Claim
 from dreamwell.sessions.diagnostics import Weight, weigh
 from dreamwell.sessions.shell import Step

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from dreamwell.dream.entries import evidence_text, field
 from dreamwell.dream.gate import Passed
 from dreamwell.dream.proposal import Edit, Target
 from dreamwell.dream.record import Record
+from dreamwell.dream.writing.entries import evidence_text, field
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.labels import label, language_of

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from functools import cache, lru_cache
 from pathlib import PurePosixPath
 
-from dreamwell.dream.sentences import mask, pattern, sentences
-from dreamwell.dream.subjects import assertions, scope_of, words
+from dreamwell.dream.prose.sentences import mask, pattern, sentences
+from dreamwell.dream.prose.subjects import assertions, scope_of, words
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.note import Note
 

@@ -7,7 +7,7 @@ refusing, and a model can word its way round them: review is the last check.
 import re
 from itertools import pairwise
 
-from dreamwell.dream.sentences import asks
+from dreamwell.dream.prose.sentences import asks
 
 _INSTRUCTION = re.compile(
     r"""\b(?:always|never|must|should|shall|ought|do\ not|don't|be\ sure|make\ sure|remember\ to|needs?\ to

@@ -5,12 +5,12 @@ import re
 from pathlib import PurePosixPath
 
 from dreamwell.dream.edits import END, append
-from dreamwell.dream.entries import day, entry, evidence_text, fields, title
 from dreamwell.dream.gate import Passed
-from dreamwell.dream.literals import code_spans
 from dreamwell.dream.proposal import Edit
+from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
-from dreamwell.dream.revision import revise
+from dreamwell.dream.writing.entries import day, entry, evidence_text, fields, title
+from dreamwell.dream.writing.revision import revise
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import Language, label, language_of
 from dreamwell.notes.paths import slug

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cache
 
 from dreamwell.database.connection import Database
-from dreamwell.dream.exposure import consequences, find_shown
 from dreamwell.dream.journal import decided_changes, load_dream
 from dreamwell.dream.passes import freshness, track_record
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Dream, Standing
+from dreamwell.dream.track.exposure import consequences, find_shown
 from dreamwell.recall.scores import Score, claim_key, save_scores, scores_of
 
 _NAMED = 3

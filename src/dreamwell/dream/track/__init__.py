@@ -1,0 +1,1 @@
+"""How claims have fared: what each predicts and depends on, who saw it, and what came of it."""
