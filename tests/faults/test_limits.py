@@ -85,7 +85,7 @@ def test_hostile_strings_pass_through_a_dream_a_digest_a_search_and_the_hook(dat
     text = "\n".join(unit * (100_000 // len(unit)) for unit in UNITS)
     call = {"tool_name": "Bash", "tool_input": {"command": f"./ship --fast {text}"}}
     assert FIX in shop.hook("PostToolUseFailure", **call, error=f"{ERROR}\n{text}")
-    shop.write("index.md", f"- Still here.\n- Never retired.{text}")
+    shop.write("MEMORY.md", f"- Still here.\n- And this.\n- Never retired.{text}")
     assert "Still here" in shop.briefing()
 
 
