@@ -9,6 +9,8 @@ from dreamwell.settings import load_settings
 from tests import reference
 from tests.commands import run
 from tests.model_server import ModelServer, Reply
+from tests.server.sites import Site, until
+from tests.transcripts import Claude
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -65,6 +67,17 @@ def test_python_examples_run(name, monkeypatch, capsys):
         monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
         exec("\n".join(blocks(ROOT / name, "python")), {"model": "any", "messages": []})
     assert re.search("French|法语", capsys.readouterr().out)
+
+
+def test_the_servers_example_runs(tmp_path, monkeypatch):
+    (example,) = blocks(ROOT / "docs" / "server.md", "python")
+    Claude().user("Hello.").write(tmp_path / "session.jsonl")
+    monkeypatch.chdir(tmp_path)
+    with Site(tmp_path) as site:
+        site.serve()
+        monkeypatch.setenv("KEY", site.admin)
+        exec(example.replace("http://127.0.0.1:8765", site.url), names := {})
+        assert until(lambda: site.api.beta.dreams.retrieve(names["dream"].id).status == "completed")
 
 
 def test_the_readme_shows_what_the_example_prints():
