@@ -7,10 +7,10 @@ import codecs
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from dreamwell.atomic import replace_file
 from dreamwell.documents import office
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
@@ -37,9 +37,7 @@ def document_text(path: str, data: bytes, converted: Path, patterns: Sequence[st
     except (FileNotFoundError, UnicodeDecodeError):
         text = _clean(encodable(office.office_text(suffix, data)), patterns)
     saved.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=saved.parent, delete=False) as draft:
-        draft.write(text.encode())
-    Path(draft.name).replace(saved)
+    replace_file(saved, text.encode())
     return text
 
 

@@ -6,7 +6,6 @@ keeps whatever the user has changed since. Every file is read and checked before
 
 import json
 import os
-import tempfile
 import tomllib
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +16,7 @@ from typing import Any, Literal
 import msgspec
 import tomlkit
 
+from dreamwell.atomic import replace_file
 from dreamwell.database.blobs import content_hash
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, Conflict
@@ -138,17 +138,7 @@ def _write(path: Path, old: bytes | None, new: bytes | None) -> None:
         target.unlink()
         return
     make_folder(str(target.parent))
-    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".dreamwell-", delete=False) as file:
-        try:
-            file.write(new)
-            file.flush()
-            os.fsync(file.fileno())
-            file.close()
-            if old is not None:
-                Path(file.name).chmod(target.stat().st_mode)
-            Path(file.name).replace(target)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+    replace_file(target, new, None if old is None else target.stat().st_mode)
 
 
 def _at(text: str, place: splice.Place, kind: type = dict) -> Any:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from dreamwell.atomic import replace_file
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.settings import ModelSettings, Settings, load_settings, settings_file
@@ -146,8 +147,6 @@ def _ollama_model() -> str | None:
 
 def remember_model(home: Path, model: str) -> None:
     """Set `model` in the settings file, keeping its comments, layout and encoding."""
-    import tempfile
-
     import tomlkit
 
     model_name(model, load_settings(home))
@@ -157,9 +156,6 @@ def remember_model(home: Path, model: str) -> None:
         old = decode(path.read_bytes() if path.exists() else b"")
         document = tomlkit.parse(old.text)
         document["model"] = model
-        data = old.encode(document.as_string())
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".settings-", delete=False) as new:
-            new.write(data)
-        Path(new.name).replace(path)
+        replace_file(path, old.encode(document.as_string()))
     except OSError as error:
         raise BadInput(f"cannot write {path}: {error.strerror}") from error
