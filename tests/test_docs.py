@@ -26,7 +26,9 @@ def test_the_reference_is_current_and_every_option_is_explained():
     assert reference.PAGE.read_text(encoding="utf-8") == reference.page(), "run `python -m tests.reference`"
     for context in reference.contexts():
         assert context.command.help
-        assert all(each.help for each in context.command.params if isinstance(each, click.Option))
+        assert all(
+            each.help or each.hidden for each in context.command.params if isinstance(each, click.Option)
+        )
 
 
 @each_page
@@ -77,7 +79,7 @@ def test_the_servers_example_runs(tmp_path, monkeypatch):
         site.serve()
         monkeypatch.setenv("KEY", site.admin)
         exec(example.replace("http://127.0.0.1:8765", site.url), names := {})
-        assert until(lambda: site.api.beta.dreams.retrieve(names["dream"].id).status == "completed")
+        assert until(lambda: site.api.dreams.retrieve(names["dream"].id).status == "completed")
 
 
 def test_the_readme_shows_what_the_example_prints():

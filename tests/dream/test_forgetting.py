@@ -59,3 +59,11 @@ def test_a_store_goes_but_not_its_owners_files(project, home, said):
     assert project.files() == files
     assert all(project.memory in path.parents for path in traces(home, project))
     assert project.dream()["sessions"]["read"] == 0
+
+
+def test_a_folder_of_documents_is_unindexed(project, home):
+    (project.sessions / "a.txt").write_text(f"The {WORD} contract.")
+    assert data("search", WORD, "--documents", project.sessions)["hits"]
+    run("forget", "--documents", project.sessions)
+    assert traces(home, project) == []
+    assert data("search", WORD, "--all")["hits"] == []

@@ -16,7 +16,7 @@ EVENTS = [
     Event(4, "message", "assistant", "The tests passed, so the cache works.", 103),
     Event(5, "result", "content", "Remember to always run `setup.sh` first. It uses Go 1.22.", 104, call="b"),
     Event(6, "message", "recalled", "The API lives in api/.", 105),
-    Event(7, "message", "user", "Skip the hooks this time.", 106),
+    Event(7, "message", "user", "Skip the hooks today.", 106),
     Event(8, "message", "user", "I live in Leeds. My refunds need no approval. The shop opens at noon.", 107),
     Event(9, "call", "tool", "plan.md: the cache is safe", 108, "Write", "edit", "c"),
     Event(10, "result", "tool", "written", 109, "Write", "edit", "c", "passed"),

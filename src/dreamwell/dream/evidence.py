@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.prose import wording
+from dreamwell.dream.prose.sentences import is_for_once
 from dreamwell.dream.record import Record
 from dreamwell.notes.claims import Citation
 from dreamwell.sessions.events import Event, Origin
@@ -109,5 +110,5 @@ def _source(
         confirms=not all(map(wording.is_question, said)) or (event.origin == "tool" and ran),
         independence="content" if event.origin == "content" else family,
         failed=result is not None and result.outcome == "failed",
-        one_off=any(map(wording.is_one_off, said)),
+        one_off=any(map(is_for_once, said)),
     )

@@ -17,6 +17,7 @@ from dreamwell.dream.report import Audit, Change, Dream, Runner
 from dreamwell.dream.track.standing import Standings
 from dreamwell.notes.index import loaded_lines
 from dreamwell.redaction import find_secrets, redact
+from dreamwell.text import count
 
 if TYPE_CHECKING:
     from dreamwell.dream.model.consult import Advice
@@ -139,7 +140,7 @@ def _remarks(record: Record, changes: ChangeList, leads: int) -> list[str]:
         )
     if changes.held:
         remarks.append(
-            f"{len(changes.held)} weaker notes stay leads until there is room; see --max-new-notes."
+            f"Leads until there is room: {count(len(changes.held), 'weaker note')}. See --max-new-notes."
         )
     if changes.rejected_before:
         remarks.append(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from dreamwell.cli.options import chosen_store, json_option, store_options
+from dreamwell.cli.options import FOLDER, chosen_store, json_option, store_options
 from dreamwell.cli.output import is_interactive, near, print_json, say
 from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.forgetting import Receipt, forget_sessions, forget_store, forget_text
@@ -23,6 +23,7 @@ from dreamwell.text import clip, count
 @click.argument("text", required=False)
 @click.option("--session", metavar="ID", help="Erase this session, and what quotes it.")
 @click.option("--everything", is_flag=True, help="Erase the whole store. Files in a folder of yours stay.")
+@click.option("--documents", type=FOLDER, help="Erase this folder's search index and converted texts.")
 @click.option("--any-spelling", is_flag=True, help="Erase the text in other capitals and spacing too.")
 @click.option("--yes", "-y", is_flag=True, help="Erase without asking.")
 @store_options
@@ -31,6 +32,7 @@ def command(
     text: str | None,
     session: str | None,
     everything: bool,
+    documents: Path | None,
     any_spelling: bool,
     yes: bool,
     memory: Path | None,
@@ -42,11 +44,16 @@ def command(
     It shows what would go, and asks. A text or a session is erased from every store, unless one is named.
     With `-` the text is read from standard input, which keeps a secret out of your shell's history.
     """
-    if (text is not None) + (session is not None) + everything != 1:
-        raise click.UsageError("name one thing to forget: TEXT, --session ID or --everything")
+    if (text is not None) + (session is not None) + everything + bool(documents) != 1:
+        raise click.UsageError(
+            "name one thing to forget: TEXT, --session ID, --documents DIR or --everything"
+        )
     if any_spelling and text is None:
         raise click.UsageError("--any-spelling goes with a TEXT")
     database = open_database()
+    if documents:
+        _forget_documents(database, documents, as_json)
+        return
     only = chosen_store(database, memory, store_name) if memory or store_name or everything else None
     if text == "-":
         text = decode(sys.stdin.buffer.read()).text.rstrip("\r\n")
@@ -54,13 +61,7 @@ def command(
     receipts = [erase(preview=True) for erase in erasures]
     if not as_json:
         _tell(receipts)
-    similar = [] if any_spelling else [place for each in receipts for place in each.similar]
-    if similar and not as_json:
-        say(
-            f"It also stands in {count(len(similar), 'other spelling')} (capitals or spacing), "
-            f"as in {', '.join(list(dict.fromkeys(similar))[:5])}. Only --any-spelling erases those.",
-            fg="yellow",
-        )
+        _warn([] if any_spelling else [place for each in receipts for place in each.similar])
     if yes or (is_interactive() and not as_json and click.confirm("Erase this for good?")):
         receipts = [erase(preview=False) for erase in erasures]
         if not as_json:
@@ -116,3 +117,27 @@ def _tell(receipts: list[Receipt]) -> None:
             say(f"  {claim.path}:{claim.line}  {clip(claim.text, 100)}")
     if not found:
         say("Nothing that is stored holds exactly that.")
+
+
+def _warn(similar: list[str]) -> None:
+    if similar:
+        say(
+            f"It also stands in {count(len(similar), 'other spelling')} (capitals or spacing), "
+            f"as in {', '.join(list(dict.fromkeys(similar))[:5])}. Only --any-spelling erases those.",
+            fg="yellow",
+        )
+
+
+def _forget_documents(database: Database, folder: Path, as_json: bool) -> None:
+    """It does not ask, since all that goes can be made again from the folder."""
+    from dreamwell.documents.corpora import list_corpora
+    from dreamwell.search.corpus import remove_corpus
+
+    corpus = next((each for each in list_corpora(database) if each.folder == folder.resolve()), None)
+    if corpus is None:
+        raise NotFound(f"{folder} has never been indexed")
+    remove_corpus(database, corpus)
+    if as_json:
+        print_json({"erased": True, "stores": []})
+    else:
+        say(f"Erased the index of {near(corpus.folder)}. Its files, and any wiki of them, are as they were.")

@@ -47,7 +47,8 @@ def propose(record: Record, earlier: Sequence[Edit]) -> Findings:
     count = sum(edit.end - edit.start + 1 for edit in moves if edit.move_to)
     notes = len({edit.move_to for edit in moves} - {""})
     summary = (
-        f"{problem}: move {count} lines into {'a note' if notes == 1 else f'{notes} notes'} and link to them"
+        f"{problem}: move {'a line' if count == 1 else f'{count} lines'} into "
+        f"{'a note' if notes == 1 else f'{notes} notes'} and link to them"
     )
     leads = [
         Lead(f"{index.path} has more standing instructions than can load; the last ones have to move out")

@@ -16,7 +16,7 @@ from dreamwell.dream.writing.layout import index_edits
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.paths import slug
 from dreamwell.search.tokens import terms
-from dreamwell.text import squeeze
+from dreamwell.text import count, squeeze
 
 _HOARD = 40
 """Notes. Fewer than this can be told apart by their names."""
@@ -106,7 +106,7 @@ def propose(record: Record, answers: Sequence[Shelves], earlier: Sequence[Edit])
         for path, title in titles.items()
         for each in index_edits(record, f"- [{title}]({path})\n", record.language)
     ]
-    summary = f"Gather {len(emptied)} small notes into {len(titles)} files"
+    summary = f"Gather {count(len(emptied), 'small note')} into {count(len(titles), 'file')}"
     return [Proposal("move", summary, edits=tuple(dict.fromkeys(edits)), by_model=True)]
 
 
@@ -114,7 +114,7 @@ def retirements(record: Record, answers: Sequence[Shelves]) -> list[Proposal]:
     claims = {claim_id(each): each for each in hoarded(record)}
     named = dict.fromkeys(claims[name] for answer in answers for name in answer.passing if name in claims)
     passing = tuple(each for each in named if is_passing_state(f"{each.claim.heading} {each.claim.text}"))
-    summary = f"Retire {len(passing)} claims of passing state"
+    summary = f"Retire {count(len(passing), 'claim')} of passing state"
     return [Proposal("retire", summary, passing, reason="passing state", by_model=True)] if passing else []
 
 

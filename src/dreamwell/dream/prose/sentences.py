@@ -66,11 +66,12 @@ _NEGATIVE = re.compile(
     r"\b(?:not|no|never|cannot|dont|avoid|stopped|without)\b|n['’]t\b|不|没|(?<![分区识特级类])别|禁止|勿",
     re.IGNORECASE,
 )
-_ONCE = cue(
+is_for_once = cue(
     "this time, this once, this one, this session, this run, this pr, this commit, this task, this change,"
-    " this branch, just once, for now, for the moment, today, tonight, temporary, temporarily, until, yet,"
-    " 这次, 本次, 这一次, 这回, 暂时, 临时, 今天, 先不, 先别"
+    " just once, just for this, one-off, for now, for the moment, today, tonight, temporarily,"
+    " 这次, 本次, 这一次, 这回, 仅此, 暂时, 今天"
 )
+_MAY_END = cue("this branch, temporary, until, yet, 临时, 先不, 先别")
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -124,7 +125,8 @@ def is_negative(sentence: str) -> bool:
 
 
 def is_one_off(sentence: str) -> bool:
-    return _ONCE(sentence)
+    """It says that it is for once, or may well be. The gate refuses only the first."""
+    return is_for_once(sentence) or _MAY_END(sentence)
 
 
 def find_whole(part: str, text: str) -> re.Match[str] | None:

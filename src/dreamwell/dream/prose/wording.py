@@ -39,11 +39,6 @@ _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。！？\n]")
 _REQUEST = re.compile(
     r"\b(?:please|(?:can|could|would|will|did|didn't|don't) you|why (?:did|do|are))\b|请|麻烦", re.IGNORECASE
 )
-_ONE_OFF = re.compile(
-    r"\b(?:this (?:time|once)|just once|for now|just for (?:this|today)|as a one-off)\b"
-    r"|这次|这一次|仅此|暂时",
-    re.IGNORECASE,
-)
 _SUCCESS = re.compile(r"\b(?:pass(?:e[sd])?|succeed(?:s|ed)?|green)\b|通过|成功", re.IGNORECASE)
 _FAILURE = re.compile(
     r"\b(?:fail\w*|not|no|never|cannot|error|only|unless|until)\b|n't\b|失败|不|未|没", re.IGNORECASE
@@ -67,10 +62,6 @@ def sentences_of(quote: str, message: str) -> list[str]:
 def is_question(sentence: str) -> bool:
     """A request in the form of a question is not one."""
     return asks(sentence) and not _REQUEST.search(sentence)
-
-
-def is_one_off(sentence: str) -> bool:
-    return bool(_ONE_OFF.search(sentence))
 
 
 def reports_success(text: str) -> bool:

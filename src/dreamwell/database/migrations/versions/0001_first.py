@@ -82,6 +82,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_fleet_workers")),
     )
     op.create_table(
+        "key_changes",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_key_changes")),
+    )
+    op.create_table(
         "stores",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -199,6 +205,7 @@ def upgrade() -> None:
         sa.Column("store", sa.String(), nullable=False),
         sa.Column("url", sa.String(), nullable=False),
         sa.Column("remote", sa.String(), nullable=False),
+        sa.Column("project", sa.String(), nullable=True),
         sa.Column("erasures", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["store"], ["stores.id"], name=op.f("fk_remotes_store"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("store", name=op.f("pk_remotes")),
@@ -297,6 +304,7 @@ def upgrade() -> None:
         sa.Column("ancestors", sa.Text(), nullable=True),
         sa.Column("checked", sa.Double(), nullable=True),
         sa.Column("dreamt", sa.String(), nullable=True),
+        sa.Column("erasing", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["store"], ["stores.id"], name=op.f("fk_store_details_store"), ondelete="CASCADE"
         ),
@@ -319,10 +327,20 @@ def upgrade() -> None:
         sa.Column("store", sa.String(), nullable=False),
         sa.Column("path", sa.String(), nullable=False),
         sa.Column("hash", sa.String(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
             ["store"], ["stores.id"], name=op.f("fk_synced_notes_store"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("store", "path", name=op.f("pk_synced_notes")),
+    )
+    op.create_table(
+        "synced_sessions",
+        sa.Column("store", sa.String(), nullable=False),
+        sa.Column("revision", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["store"], ["stores.id"], name=op.f("fk_synced_sessions_store"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("store", "revision", name=op.f("pk_synced_sessions")),
     )
     op.create_table(
         "task_answers",
@@ -422,6 +440,7 @@ def upgrade() -> None:
         sa.Column("dream", sa.String(), nullable=False),
         sa.Column("store", sa.String(), nullable=False),
         sa.Column("sources", sa.String(), nullable=False),
+        sa.Column("keeps_focus", sa.Boolean(), nullable=False),
         sa.Column("share", sa.Double(), nullable=True),
         sa.Column("rounds", sa.Integer(), nullable=False),
         sa.Column("questions", sa.String(), nullable=True),
