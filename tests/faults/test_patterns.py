@@ -15,7 +15,6 @@ import pytest
 
 import dreamwell
 from dreamwell import redaction
-from dreamwell.recall import entries
 
 SOURCE = Path(dreamwell.__file__).parent
 SCANS = {"search", "finditer", "findall", "sub", "subn", "split"}
@@ -144,16 +143,8 @@ def test_the_attack_finds_a_quadratic_pattern(text):
     assert slow_input(re.compile(text), {"findall"})
 
 
-UNMENDED = r"(?m)^\s*+[-*] \**(?:Status"
-
-
-@pytest.mark.xfail(reason=r"its `^\s*+` crosses line ends, so a run of blank lines takes quadratic time")
-def test_the_pattern_for_retired_entries_is_linear():
-    assert not slow_input(re.compile(entries._RETIRED), {"findall"})
-
-
 def test_every_pattern_is_linear():
-    found = [each for each in every_pattern() if not str(each[1].pattern).startswith(UNMENDED)]
+    found = list(every_pattern())
     slow = {place: attack for place, pattern, methods in found if (attack := slow_input(pattern, methods))}
     assert len(found) > 100
     assert not slow, "\n".join(f"{place}: {attack}" for place, attack in slow.items())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _DIRECTIONS = ("- Goal: ", "- Next step: ", "- 目标：", "- 下一步：")
 _CONDITION = r"(?:Condition|条件)\**[:：]([^\n)]*+)"
-_RETIRED = r"(?m)^\s*+[-*] \**(?:Status|状态)\**[:：][* ]*+(?:retired|已废弃)"
+_RETIRED = r"(?m)^[ \t]*+[-*] \**(?:Status|状态)\**[:：][* ]*+(?:retired|已废弃)"
 _WELL_KNOWN = ("main", "master", "develop", "dev", "trunk")
 _GENERAL = ("default", "current", "same", "base", "feature", "release", "new", "wrong", "only", "off")
 _JOINERS = ("or", "and", "is", "named", "called", "或", "和")
