@@ -12,10 +12,11 @@ import tempfile
 import time
 import uuid
 from pathlib import Path
+from statistics import median
 
 import dreamwell
 
-RUNS = 5
+RUNS = 7
 LOOP = """
 import json, pathlib, sys
 for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
@@ -29,7 +30,10 @@ def timed(arguments, home):
     environment = {"HOME": str(home), "DREAMWELL_HOME": str(home / "dreamwell"), "PATH": os.defpath}
     start = time.perf_counter()
     process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], env=environment, stdout=subprocess.DEVNULL
+        [sys.executable, *map(str, arguments)],
+        env=environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -48,8 +52,9 @@ def dream(sessions, notes, *flags):
         )
 
 
-def best(runs, *arguments):
-    return [min(column) for column in zip(*(dream(*arguments) for _ in range(runs)), strict=True)]
+def typical(runs, *arguments):
+    """The median of each figure."""
+    return [median(column) for column in zip(*(dream(*arguments) for _ in range(runs)), strict=True)]
 
 
 def multiply(source, folder, copies):
@@ -90,14 +95,14 @@ def main(data):
     with tempfile.TemporaryDirectory() as scratch:
         scratch = Path(scratch)
         for name, flags in (("--json", ["--json"]), ("text report", [])):
-            loop, cold, memory, again = best(RUNS, source, scratch / "empty", *instructions, *flags)
+            loop, cold, memory, again = typical(RUNS, source, scratch / "empty", *instructions, *flags)
             print(
                 f"{name}: loop {loop:.2f} s; cold {cold:.2f} s ({cold / loop:.1f}x), {memory:.0f} MB;",
                 end=" ",
             )
             print(f"nothing new {again:.2f} s ({again / loop:.1f}x)")
         sizes = [
-            best(
+            typical(
                 2,
                 multiply(source, scratch / f"s{n}", n),
                 make_notes(scratch / f"n{n}", 100 * n),

@@ -1,5 +1,6 @@
 """The command line. It parses, calls the library and prints; no rules live here."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -18,6 +19,8 @@ from dreamwell.recall.queue import waiting
 
 # These change what a session should be told. Dreams and reviews refresh it themselves.
 _CHANGING = ("doctor", "forget", "init", "restore", "resume", "sync")
+_ALLOCATIONS = 20_000
+"""Between collections. At Python's 700, a dream keeps looking through events that are all alive."""
 
 
 class _Commands(click.Group):
@@ -36,6 +39,7 @@ class _Commands(click.Group):
             command: click.Command = importlib.import_module(f"{commands.__name__}.{name}").command
         finally:
             gc.freeze()
+            gc.set_threshold(_ALLOCATIONS)
             gc.enable()
         return command
 
@@ -60,6 +64,8 @@ def main() -> None:
 
     Start in a project with `dreamwell dream`. Nothing changes until you accept it.
     """
+    # There is no use in collecting garbage as the process ends.
+    atexit.register(gc.freeze)
     if "--help" in sys.argv or "-h" in sys.argv:
         return
     context = click.get_current_context()

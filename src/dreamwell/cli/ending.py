@@ -17,12 +17,17 @@ from dreamwell.settings import load_settings
 from dreamwell.text import count
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from dreamwell.cli.report import Page
+    from dreamwell.dream.record import Trace
 
 UNFINISHED = ("partial", "failed", "canceled")
 
 
-def conclude(database: Database, dream: Dream, as_json: bool, *, dry_run: bool = False) -> None:
+def conclude(
+    database: Database, dream: Dream, as_json: bool, *, dry_run: bool = False, traces: "Sequence[Trace]" = ()
+) -> None:
     if as_json:
         print_json(dream_data(dream))
         return
@@ -34,7 +39,7 @@ def conclude(database: Database, dream: Dream, as_json: bool, *, dry_run: bool =
         page.line(
             f"{'Estimate for' if dry_run else 'Spent on'} {dream.options.model}: {usage_text(dream.usage)}."
         )
-    if headline := _backtest_headline(database, dream):
+    if headline := _backtest_headline(database, dream, traces):
         page.line(headline)
     page.line()
     if dry_run:
@@ -64,14 +69,14 @@ def offer_resume(database: Database, dream: Dream, page: "Page") -> None:
         )
 
 
-def _backtest_headline(database: Database, dream: Dream) -> str:
+def _backtest_headline(database: Database, dream: Dream, traces: "Sequence[Trace]") -> str:
     """What the traps would have been worth, at the end of a store's first dream."""
     is_first = all(each.id == dream.id for each in list_dreams(database, dream.store, 2))
     if not is_first or dream.status != "completed" or len(dream.inputs.sessions) < 2:
         return ""
-    from dreamwell.dream.backtest import backtest
+    from dreamwell.dream.backtest import backtest, replay
 
-    total = backtest(database, dream.store, dream.inputs.sessions).total
+    total = (replay(traces) if traces else backtest(database, dream.store, dream.inputs.sessions)).total
     if not total.repeats:
         return "Backtest: no failure repeated an earlier session's."
     return (

@@ -1,6 +1,6 @@
 """What a dream found, as it is stored and shown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -12,6 +12,7 @@ from dreamwell.tasks.task import Function, Usage
 from dreamwell.text import squeeze
 
 if TYPE_CHECKING:
+    from dreamwell.dream.record import Trace
     from dreamwell.tasks.asker import Asker
     from dreamwell.tasks.call import Request
     from dreamwell.tasks.run import Outcome
@@ -114,6 +115,8 @@ class Runner:
     """Has a task done by another process."""
     on_asker: "Callable[[Asker], object]" = lambda asker: None
     """Is told who does the asking, so that another thread can cancel it."""
+    on_traces: "Callable[[Sequence[Trace]], object]" = lambda traces: None
+    """Is given what the rules read, so that a backtest need not read it again."""
 
 
 @dataclass(frozen=True)

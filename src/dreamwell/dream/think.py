@@ -33,6 +33,7 @@ def think(
     standings = Standings(database, record, dream)
     record = standings.record
     rules = standings.track(apply_rules(record, runner))
+    runner.on_traces(record.traces)
     kept = list(carried(database, record, dream))
     read = bookmarks_of(database, dream.store, dream.options.focus)
     advice = None

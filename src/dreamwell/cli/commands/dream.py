@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -97,9 +98,11 @@ def command(
             found = sources.of_project(database, identify(str(Path.cwd())), report)
         if untrusted:
             found = replace(found, store=set_untrusted(database, found.store, True))
-        dream = dream_over(database, found, options, Runner(report), out=out, dry_run=dry_run)
+        traces: list[Any] = []
+        runner = Runner(report, on_traces=traces.extend)
+        dream = dream_over(database, found, options, runner, out=out, dry_run=dry_run)
     refresh(database, found.store)
-    conclude(database, dream, as_json, dry_run=dry_run)
+    conclude(database, dream, as_json, dry_run=dry_run, traces=traces)
     if not (chosen or model or as_json) and dream.unread and (chosen := offer_models(database, dream)):
         with progress() as report:
             dream = dream_over(
