@@ -263,4 +263,4 @@ def test_all_that_one_key_uploads_counts_once(site):
         )
 
     assert (support("abc"), support(["relay"] * 3), support("aab")) == (3, 3, 2)
-    assert support("aaa") <= 1
+    assert support("aaa") == 1

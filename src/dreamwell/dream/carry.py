@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, upsert
@@ -78,3 +78,20 @@ def carried(database: Database, record: Record, dream: Dream) -> Iterator[Propos
     yield from (
         each for each in last.held if all(cited.session in dream.inputs.sessions for cited in each.evidence)
     )
+
+
+def unmark_left_behind(database: Database, dream: Dream) -> None:
+    """A dream inherits open changes for its own sessions alone, so the others' must be read again."""
+    last = next(
+        (each for each in list_dreams(database, dream.store) if each.status in ("completed", "partial")), None
+    )
+    if last is None or last.id == dream.id:
+        return
+    earlier = load_dream(database, last.id)
+    cited = [each.evidence for each in earlier.changes if each.decision == "open" and each.proposal.by_model]
+    cited += [each.evidence for each in earlier.held]
+    if left := {one.session for evidence in cited for one in evidence} - dream.inputs.sessions.keys():
+        with database.write() as connection:
+            connection.execute(
+                delete(bookmarks).where(bookmarks.c.store == dream.store, bookmarks.c.session.in_(left))
+            )

@@ -54,7 +54,7 @@ class Change:
         if any(target.is_in_instruction_file for target in self.proposal.targets):
             return False
         is_trap = self.action == "add" and self.proposal.kind == "trap" and self.status == "confirmed"
-        return is_trap or self.action in ("confirm", "link")
+        return (is_trap and self.sessions > 1) or self.action in ("confirm", "link")
 
 
 @dataclass(frozen=True)

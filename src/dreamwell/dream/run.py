@@ -134,9 +134,10 @@ def _carry_out(
     folder: bool = True,
 ) -> Dream:
     # The passes take longer to import than a dream with nothing new takes in all.
-    from dreamwell.dream.carry import set_bookmarks
+    from dreamwell.dream.carry import set_bookmarks, unmark_left_behind
     from dreamwell.dream.think import think
 
+    unmark_left_behind(database, dream)
     if dream.options.model:
         save_dream(database, dream, fingerprint)
     try:

@@ -20,7 +20,7 @@ from dreamwell.database.schema.stores import stores
 from dreamwell.database.schema.tasks import calls
 from dreamwell.database.schema.tasks import jobs as task_jobs
 from dreamwell.dream import review, run
-from dreamwell.dream.journal import list_dreams, load_dream, save_dream
+from dreamwell.dream.journal import load_dream, save_dream
 from dreamwell.dream.report import Dream, Options, Runner
 from dreamwell.dream.sources import Sources
 from dreamwell.errors import DreamwellError, NotFound
@@ -143,7 +143,6 @@ def _begin(database: Database, job: Job, served: Served) -> Job:
     most = load_settings(database.home).max_new_notes
     options = Options(job.backend, job.instructions or "", _budget(database, served), most)
     dream = replace(run.begin(database, Sources(store, sessions=chosen), options)[0], id=job.id)
-    _unmark_left_behind(database, dream)
     save_dream(database, dream)
     with database.write() as connection:
         change(connection, job.id, erasures=job.erasures)
@@ -163,20 +162,6 @@ def _budget(database: Database, served: Served) -> float | None:
     with database.read() as connection:
         spent = connection.scalar(query.where(calls.c.started > time.time() - 24 * 3600))
     return max(0, served.budget_usd - float(spent or 0))
-
-
-def _unmark_left_behind(database: Database, dream: Dream) -> None:
-    """A dream inherits open changes for its own sessions alone, so the others' must be read again."""
-    last = next(
-        (each for each in list_dreams(database, dream.store) if each.status in ("completed", "partial")), None
-    )
-    changes = load_dream(database, last.id).changes if last else ()
-    undecided = (each for each in changes if each.decision == "open" and each.proposal.by_model)
-    if left := {one.session for each in undecided for one in each.evidence} - dream.inputs.sessions.keys():
-        with database.write() as connection:
-            connection.execute(
-                delete(bookmarks).where(bookmarks.c.store == dream.store, bookmarks.c.session.in_(left))
-            )
 
 
 def _erasures(database: Database, job: Job) -> int | None:

@@ -43,14 +43,13 @@ def entries(connection: Connection, *conditions: ColumnElement[bool]) -> list[En
 
 def as_session(entry: Entry, lookup: Callable[[str], Entry | None]) -> Session:
     """Its family is worked out here and not stored, so that it is the same whatever was imported first."""
-    root, seen = entry, {entry.id}
-    while not root.family and root.parent not in seen and root.parent and (parent := lookup(root.parent)):
-        root = parent
+    root, seen, uploader = entry, {entry.id}, entry.family
+    while root.parent not in seen and root.parent and (parent := lookup(root.parent)):
+        root, uploader = parent, uploader or parent.family
         seen.add(root.id)
-    family = root.family or root.parent or root.opening
-    return Session(
-        entry.id, entry.store, entry.format, family, entry.started, entry.ended, entry.events, entry.revision
-    )
+    lineage = root.parent or root.opening
+    facts = (entry.started, entry.ended, entry.events, entry.revision)
+    return Session(entry.id, entry.store, entry.format, uploader or lineage, *facts, lineage)
 
 
 def list_sessions(database: Database, store_id: str) -> list[Session]:

@@ -57,3 +57,5 @@ class Session:
     """How many it holds. Appending only adds, so an earlier count is a bookmark."""
     revision: str
     """Changes whenever its events do."""
+    lineage: str = ""
+    """Its family, had nobody uploaded it. One uploader's sessions can show a pattern, and still count once."""

@@ -24,7 +24,7 @@ class Failure:
 
     @property
     def family(self) -> str:
-        return self.trace.session.family
+        return self.trace.session.lineage or self.trace.session.family
 
     @property
     def rejection(self) -> str:

@@ -175,7 +175,7 @@ def _followers(history: History, trap: Trap, fix: Fix) -> tuple[Attempt, ...]:
     if not failure.rejection and any(history.place(each) < since for each in uses):
         return ()
     later = {
-        history.traces[each.session].session.family: each
+        history.traces[each.session].session.lineage or each.session: each
         for each in uses
         if history.place(each) > since and id(each) not in history.failed
     }
