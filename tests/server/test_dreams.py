@@ -208,8 +208,10 @@ def test_a_budget_covers_a_day_of_a_store_and_its_outputs(site):
 
 
 def test_all_dreams_keep_to_one_rate_limit(site, model):
+    earlier = len(model.requests)
+
     def calls():
-        return sum(request.body["model"] == "paced" for request in model.requests)
+        return sum(request.body["model"] == "paced" for request in model.requests[earlier:])
 
     def booked():
         with site.database.read() as connection:

@@ -73,7 +73,8 @@ def discover(project: Project) -> Found:
 
 def discover_projects() -> list[Project]:
     """Every project that an agent on this machine has a transcript of, by name."""
-    places = [_first_place(_list(folder, ".jsonl")) for folder in _list(_claude() / "projects")]
+    # Slugs are lossy, so one folder can hold the sessions of two projects.
+    places = [_place(file) for folder in _list(_claude() / "projects") for file in _list(folder, ".jsonl")]
     places += map(_place, _other_transcripts())
     found = [identify(*place) for place in dict.fromkeys(places) if place[0]]
     projects: list[Project] = []

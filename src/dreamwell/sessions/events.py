@@ -58,4 +58,4 @@ class Session:
     revision: str
     """Changes whenever its events do."""
     lineage: str = ""
-    """Its family, had nobody uploaded it. One uploader's sessions can show a pattern, and still count once."""
+    """Its family, had nobody uploaded it. One uploader's sessions show a pattern, yet count once."""
