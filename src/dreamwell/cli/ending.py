@@ -26,7 +26,12 @@ UNFINISHED = ("partial", "failed", "canceled")
 
 
 def conclude(
-    database: Database, dream: Dream, as_json: bool, *, dry_run: bool = False, traces: "Sequence[Trace]" = ()
+    database: Database,
+    dream: Dream,
+    as_json: bool,
+    *,
+    dry_run: bool = False,
+    traces: "Sequence[Trace] | None" = None,
 ) -> None:
     if as_json:
         print_json(dream_data(dream))
@@ -69,10 +74,11 @@ def offer_resume(database: Database, dream: Dream, page: "Page") -> None:
         )
 
 
-def _backtest_headline(database: Database, dream: Dream, traces: "Sequence[Trace]") -> str:
+def _backtest_headline(database: Database, dream: Dream, traces: "Sequence[Trace] | None") -> str:
     """What the traps would have been worth, at the end of a store's first dream."""
     is_first = all(each.id == dream.id for each in list_dreams(database, dream.store, 2))
-    if not is_first or dream.status != "completed" or len(dream.inputs.sessions) < 2:
+    # With no traces, nothing was new and the report is the last one again.
+    if traces == [] or not is_first or dream.status != "completed" or len(dream.inputs.sessions) < 2:
         return ""
     from dreamwell.dream.backtest import backtest, replay
 
