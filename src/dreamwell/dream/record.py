@@ -63,10 +63,11 @@ class Record:
 
     @cached_property
     def language(self) -> Language:
-        """That of the notes, or where there are none, of the people in the latest sessions."""
+        """That of most notes, or where there are none, of the people in the latest sessions."""
         written = [note.text[:2000] for note in islice(self.notes.values(), 50)]
         said = [event.text[:500] for trace in self.traces[-20:] for event in trace.statements[:10]]
-        return language_of("\n".join(written or said))
+        texts = written or said
+        return "zh" if 2 * sum(language_of(text) == "zh" for text in texts) > len(texts) else "en"
 
     def unread_size(self, read: Mapping[str, int]) -> int:
         """Characters past these counts of events, taking a session's events to be of one size."""
