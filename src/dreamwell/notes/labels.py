@@ -1,4 +1,7 @@
-"""The labels of a claim's fields, kind and status, in each language that is read and written."""
+"""The labels of a claim's fields, kind and status, in each language that is read and written.
+
+The hook shares this module, so it imports only the standard library.
+"""
 
 import re
 from typing import Literal
@@ -29,6 +32,7 @@ STATUSES = {
 }
 _LABELS = {**FIELDS, **KINDS, **STATUSES}
 _NAMES = {spelling.lower(): name for name, known in {**FIELDS, **KINDS}.items() for spelling in known}
+_LIST_MARKER = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
 
 
 def label(name: str, language: Language) -> str:
@@ -59,6 +63,13 @@ def split_label(text: str) -> tuple[str, str]:
     if name == "status" and not status_in(rest):
         return "", text
     return name, rest.strip()
+
+
+def item_label(line: str) -> tuple[str, str]:
+    """Return a list item's label (a field or a kind) and its value, or two empty strings."""
+    marker = _LIST_MARKER.match(line)
+    name, value = split_label(line[marker.end() :]) if marker else ("", "")
+    return (name, value) if name else ("", "")
 
 
 def status_in(value: str) -> str:

@@ -105,7 +105,8 @@ def gather(database: Database, store: Store) -> Gathered:
         made = (claim_entry(note, claim, scores, listed) for note, claim in chosen)
         entries += (kept := _enough(made, patterns))
         beyond[section] = len(chosen) - len(kept)
-    for section, files in (("skill", list(filter(_is_skill, notes.values()))), ("note", others)):
+    skills = [note for note in notes.values() if _is_skill(note) and not _is_retired(note)]
+    for section, files in (("skill", skills), ("note", others)):
         entries += (kept := _enough((_note_entry(section, note) for note in files), patterns))
         beyond[section] = beyond.get(section, 0) + len(files) - len(kept)
     return Gathered(Material(entries, beyond, str(store.folder or "")), notes, index, claims)
@@ -126,6 +127,11 @@ def _wording(claim: Claim, score: Score | None = None) -> str:
 
 def _is_skill(note: Note) -> bool:
     return note.path.startswith("skills/") and note.path.endswith("/SKILL.md")
+
+
+def _is_retired(skill: Note) -> bool:
+    """Return whether a skill's own status, which stands below its title, is retired."""
+    return bool(skill.claims) and skill.claims[0].shape == "entry" and skill.claims[0].status == "retired"
 
 
 def _labelled(note: Note) -> list[Claim]:

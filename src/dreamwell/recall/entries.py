@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dreamwell.notes.labels import FIELDS, item_label, status_in
+
 _DIRECTIONS = ("- Goal: ", "- Next step: ", "- 目标：", "- 下一步：")
-_CONDITION = r"(?:Condition|条件)\**[:：]([^\n)]*+)"
-_RETIRED = r"(?m)^[ \t]*+[-*] \**(?:Status|状态)\**[:：][* ]*+(?:retired|已废弃)"
+# The label opens a list item, a bracket or a sentence: "a race condition: ..." is prose.
+_CONDITION = (
+    r"(?im)(?:^[ \t>]*+(?:[-*+]|\d{1,9}[.)])|[(（.。;；,，—])[ \t*_]{0,8}+"
+    rf"(?:{'|'.join(FIELDS['condition'])})[*_]{{0,3}} ?[:：]([^\n)]*+)"
+)
+_ENTRY_HEADING = r"#++ ++[A-Z]{1,4}-\d"
 _WELL_KNOWN = ("main", "master", "develop", "dev", "trunk")
 _GENERAL = ("default", "current", "same", "base", "feature", "release", "new", "wrong", "only", "off")
 _JOINERS = ("or", "and", "is", "named", "called", "或", "和")
@@ -45,8 +51,8 @@ def index_entries(text: str, path: str) -> tuple[list[Entry], int]:
         done = last
         if block.startswith("#"):
             heading = block.lstrip("# ") if block.startswith("##") else ""
-        elif not (("retired" in block or "已废弃" in block) and re.search(_RETIRED, block)):
-            entries.append(_index_entry(block, path, last, heading))
+        elif current := _without_retired(block):
+            entries.append(_index_entry(current, path, last, heading))
     else:
         if head == text:
             return entries, 0
@@ -60,8 +66,51 @@ def index_entries(text: str, path: str) -> tuple[list[Entry], int]:
     return entries, text.count("\n", end) + (not text.endswith("\n")) - len(starts)
 
 
+def _without_retired(block: str) -> str:
+    """Return a block without the claims whose status is retired, and all that is nested in them."""
+    if "\n" not in block:
+        return "" if _status(block) == "retired" else block
+    lines = block.split("\n")
+    depths = [_depth(line) for line in lines]
+    statuses = {}
+    for position, line in enumerate(lines):
+        if status := _status(line):
+            # A field belongs to the nearest list item that it is nested in, or else to the whole block.
+            outer = (above for above in reversed(range(position)) if depths[above] < depths[position])
+            statuses[next(outer, 0)] = status
+    if statuses.get(0) == "retired":
+        return ""
+    kept = []
+    retired_depth = None
+    for position, line in enumerate(lines):
+        if retired_depth is not None and depths[position] > retired_depth:
+            continue
+        retired_depth = depths[position] if statuses.get(position) == "retired" else None
+        if retired_depth is None:
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def _status(line: str) -> str:
+    name, value = item_label(line)
+    return status_in(value) if name == "status" else ""
+
+
+def _depth(line: str) -> float:
+    """Return how far a list item is indented. Any other line continues an item, and lies deeper than all."""
+    text = line.expandtabs(4)
+    words = text.lstrip("> ")
+    return len(text) - len(words) if _is_item(words) else float("inf")
+
+
+def _is_item(line: str) -> bool:
+    return line.startswith(("- ", "* ", "+ ")) or line.partition(". ")[0].isdigit()
+
+
 def _index_entry(block: str, path: str, line: int, heading: str) -> Entry:
-    found = re.findall(_CONDITION, block) if "Condition" in block or "条件" in block else []
+    lowered = block.lower()
+    has_condition = any(spelling.lower() in lowered for spelling in FIELDS["condition"])
+    found = re.findall(_CONDITION, block) if has_condition else []
     section = "direction" if block.startswith(_DIRECTIONS) else "index"
     return Entry(section, block, path, branches_in("; ".join(found)) if found else (), line, heading)
 
@@ -69,13 +118,20 @@ def _index_entry(block: str, path: str, line: int, heading: str) -> Entry:
 def _blocks(lines: list[str]) -> Iterator[tuple[str, int]]:
     """Each heading, paragraph, table, fence or bullet with what is nested in it, and its last line."""
     block: list[str] = []
-    last, fenced = 0, False
+    last, fenced, in_entry = 0, False, False
     start = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
     for number, line in enumerate(lines[start:], start + 1):
         if not (fenced or line.strip()):
             continue
-        is_item = line.startswith(("- ", "* ", "+ ")) or line.partition(". ")[0].isdigit()
-        is_nested = line[:1].isspace() or (is_item and _is_field(line))
+        is_item = _is_item(line)
+        is_field = is_item and item_label(line)[0] in FIELDS
+        is_first = not block or block[0][0] == "#"
+        if line[:1] == "#" and not fenced:
+            in_entry = bool(re.match(_ENTRY_HEADING, line))
+        in_entry = in_entry or (is_first and is_field)
+        # An entry's fields come in any order, and keys that we do not know may stand between them.
+        is_key = in_entry and is_item and (":" in line[:32] or "：" in line[:32])
+        is_nested = line[:1].isspace() or ((is_field or is_key) and not is_first)
         follows = number == last + 1 and not (is_item or line[:1] == "#" or (block and block[0][0] == "#"))
         if block and not (fenced or is_nested or follows):
             yield "\n".join(block), last
@@ -85,12 +141,6 @@ def _blocks(lines: list[str]) -> Iterator[tuple[str, int]]:
         fenced ^= line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
     if block:
         yield "\n".join(block), last
-
-
-def _is_field(line: str) -> bool:
-    return line[2:].startswith(
-        ("Status: ", "Condition: ", "Evidence: ", "Counterexample: ", "状态：", "条件：", "依据：", "反例：")
-    )
 
 
 def branches_in(condition: str) -> tuple[str, ...]:

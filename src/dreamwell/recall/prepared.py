@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dreamwell.home import prepared_folder
+from dreamwell.notes.labels import FIELDS, item_label
 from dreamwell.recall.entries import Entry, index_entries
 from dreamwell.recall.fitting import Material
 
@@ -107,7 +108,8 @@ class Files:
         end = start + len(entry.source)
         added, _, following = text[end : end + 200].partition("\n")
         # What was added at its end, such as a status, may take the claim back.
-        is_extended = added.strip() or following.startswith((" ", "\t", "- Status", "- 状态", "- Condition"))
+        has_new_field = item_label(following.lstrip("\n").partition("\n")[0])[0] in FIELDS
+        is_extended = added.strip() or following.startswith((" ", "\t")) or has_new_field
         return bool(text) and start >= 0 and not (entry.source and is_extended)
 
 
