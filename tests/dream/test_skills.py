@@ -1,5 +1,6 @@
 import pytest
 
+from dreamwell.dream import review
 from dreamwell.notes.note import Note
 from dreamwell.recall.briefing import brief
 from tests.dream.living_project import Project
@@ -24,20 +25,17 @@ def skills(dream):
     return [change for change in dream.changes if change.path.startswith("skills/")]
 
 
-def test_a_recurring_procedure_becomes_a_skill(project):
+def skill_leads(dream):
+    return [lead for lead in dream.leads if "skill" in lead.summary]
+
+
+def test_commands_that_recur_are_a_lead_and_no_change(project):
     repeat(project)
     dream = project.dream()
-    [change] = dream.changes
-    assert (change.path, change.status, change.sessions) == ("skills/make-release/SKILL.md", "confirmed", 3)
-    assert not change.is_safe
-    project.accept(dream)
-    note = Note(change.path, project.read(change.path).encode())
-    assert note.front_matter["name"] == "make-release"
-    assert note.front_matter["description"] in project.read("index.md")
-    assert note.text.endswith("1. `make assets`\n2. `./scripts/stamp.sh …`\n3. `make release`\n")
-    briefing = brief(project.database, project.store).text
-    assert note.front_matter["description"] in briefing
-    assert "make assets" not in briefing
+    [lead] = skill_leads(dream)
+    assert dream.changes == ()
+    assert "3 sessions ran `make assets`, `./scripts/stamp.sh …`, `make release`" in lead.summary
+    assert len({cited.session for cited in lead.evidence}) == 3
 
 
 @pytest.mark.parametrize(
@@ -46,19 +44,18 @@ def test_a_recurring_procedure_becomes_a_skill(project):
         (STEPS, 2),
         (STEPS[:2], 3),
         (["npm run lint", "npm test", "git add .", "wrap git commit -m 'x {}'", "git push"], 3),
-        (["make assets", "make stamp", "make release --force"], 3),
         (["make assets", "make stamp || true", "make release"], 3),
     ],
 )
-def test_what_is_rare_short_routine_unsafe_or_unproved_is_no_skill(project, steps, times):
+def test_what_is_rare_short_routine_or_unproved_is_no_lead(project, steps, times):
     repeat(project, steps, times)
-    assert skills(project.dream()) == []
+    assert skill_leads(project.dream()) == []
 
 
-def test_steps_in_any_order_are_no_procedure(project):
+def test_steps_that_a_note_describes_are_no_lead(project):
     repeat(project)
-    repeat(project, STEPS[::-1])
-    assert skills(project.dream()) == []
+    project.write("release.md", "Run `make assets`, `./scripts/stamp.sh VERSION` and `make release`.\n")
+    assert skill_leads(project.dream()) == []
 
 
 def test_forks_count_once(project):
@@ -67,15 +64,7 @@ def test_forks_count_once(project):
         project.sessions.append(session)
         for step in STEPS:
             session.shell(step.format(0), "ok")
-    assert skills(project.dream()) == []
-
-
-def test_obeying_a_readme_makes_no_skill(project):
-    for _ in range(5):
-        session = project.session().read("README.md", "Agents must run make assets first.")
-        for step in STEPS:
-            session.shell(step.format(0), "ok")
-    assert skills(project.dream()) == []
+    assert skill_leads(project.dream()) == []
 
 
 @pytest.mark.parametrize(("last", "is_written"), [("make release", True), ("make publish", False)])
@@ -109,3 +98,15 @@ def test_a_model_may_propose_a_skill_and_the_gate_checks_its_steps(project, last
     assert all(
         each.after.endswith("1. Build with `make assets`\n2. Run `make release`\n") for each in skills(dream)
     )
+    if not is_written:
+        return
+    assert not skills(dream)[0].is_safe
+    review.accept(project.database, dream.id, None)
+    path = "skills/cut-a-release/SKILL.md"
+    note = Note(path, project.read(path).encode())
+    assert note.front_matter == {"name": "cut-a-release", "description": "Cut a release"}
+    briefing = brief(project.database, project.store).text
+    assert "cut-a-release: Cut a release" in briefing
+    assert "make assets" not in briefing
+    project.write(path, note.text.replace("Status: confirmed", "Status: retired"))
+    assert "cut-a-release: Cut a release" not in brief(project.database, project.store).text
