@@ -2,14 +2,20 @@ import pytest
 
 from benchmarks.folders import measure
 from dreamwell.dream.gate import check
-from dreamwell.dream.proposal import Edit, Proposal, Target
+from dreamwell.dream.passes import tidy
+from dreamwell.dream.proposal import Edit, Findings, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.notes.note import Note
 from tests.dream.rule_passes import run
 
 
+def record_with(notes, skipped=()):
+    parsed = {path: Note(path, text.encode()) for path, text in notes.items()}
+    return Record(parsed, [], lambda _: [], read_only=frozenset(skipped))
+
+
 def dream(notes):
-    outcome = run(Record({path: Note(path, text.encode()) for path, text in notes.items()}, [], lambda _: []))
+    outcome = run(record_with(notes))
     assert outcome.refused == []
     assert run(outcome.accepting()).changes == ()
     return outcome
@@ -19,106 +25,198 @@ def tidied(notes):
     return {path: note.text for path, note in dream(notes).accepting().notes.items()}
 
 
-def test_a_duplicate_is_kept_once():
-    rule = "- Run the migrations before seeding.\n"
-    notes = {"a.md": f"# Data\n{rule}- Seeds are small.\n", "b.md": f"# Set-up\n- Ask Ada.\n{rule.lower()}"}
-    assert tidied(notes) == {"a.md": notes["a.md"], "b.md": "# Set-up\n- Ask Ada.\n"}
+RULE = "- Run the migrations before seeding.\n"
 
 
-def test_a_note_that_only_repeats_another_goes_with_its_index_line():
-    front = "---\nname: {}\ndescription: Do not restart the server\n---\n\n"
-    notes = {
-        "MEMORY.md": "- [One](one.md)\n- [Server](restart.md) — do not restart without asking\n",
-        "one.md": front.format("one") + "Do not restart the server without asking the user first.\n",
-        "restart.md": front.format("two") + "Do not restart the server without asking.\n",
-    }
-    assert tidied(notes) == {"MEMORY.md": "- [One](one.md)\n", "one.md": notes["one.md"]}
+@pytest.mark.parametrize("line", [RULE, "- 배포 전에 백업을 확인할 것\n", "* [Seeds](seeds.md): 3 sets\r\n"])
+def test_an_item_that_stands_twice_in_one_list_is_kept_once(line):
+    other = f"{line[0]} Seeds are small.\n"
+    assert tidied({"data.md": f"# Data\n{line}{other}{line}"}) == {"data.md": f"# Data\n{line}{other}"}
+
+
+def test_a_note_that_the_index_lists_twice_in_a_table_is_listed_once():
+    table = "| Note | About |\n|---|---|\n| [A](a.md) | Apples |\n"
+    assert tidied({"MEMORY.md": table + "| [A](a.md) | Apples |\n", "a.md": "Red.\n"})["MEMORY.md"] == table
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "## v2\n### Changes\n- The header gained a length field.\n"
-        "## v3\n### Changes\n- The header gained a length field.\n",
-        "## Staging\n- Deploys need a second reviewer.\n## Production\n- Deploys need a second reviewer.\n",
-        "- Run the linter before the tests.\n- Run the tests before the linter.\n",
+        "- Shipping is €5 a parcel.\n- Shipping is $5 a parcel.\n",
+        "- The core is written in F#.\n- The core is written in F.\n",
+        "- The link carries 10 Mb a second.\n- The link carries 10 MB a second.\n",
+        "- ✅ Nightly backups\n- ❌ Nightly backups\n",
+        f"## v2\n### Changes\n{RULE}## v3\n### Changes\n{RULE}",
+        f"## Staging\n{RULE}## Production\n{RULE}",
+        f"## Kunde\n- Meier\n{RULE}## Kunde\n- Schulz\n{RULE}",
+        f"Meier\n{RULE}\nSchulz\n{RULE}",
+        f"- Meier\n{RULE}\n- Schulz\n{RULE}",
+        f"- **Meier**\n{RULE}- **Schulz**\n{RULE}",
+        f"- Meier\n  {RULE}- Schulz\n  {RULE}",
+        f"{RULE}  - on Linux\n{RULE}  - on macOS\n",
+        f"{RULE}  - Condition: on Linux\n{RULE}",
+        f"To recover:\n{RULE}- Drop the cache.\n{RULE}",
+        f"To recover:\n\n{RULE}- Drop the cache.\n{RULE}",
         "1. Restart the worker pool.\n2. Wait.\n3. Restart the worker pool.\n",
-        "## Build\n- Needs a running Docker daemon.\n## Tests\n- Needs a running Docker daemon.\n",
-        "## Redis\n- Timeout: 30 seconds\n## Postgres\n- Timeout: 30 seconds\n",
+        "- Name: Ada\n- Role: administrator\n- Name: Ben\n- Role: administrator\n",
+        "- [x] Water the plants.\n- [x] Water the plants.\n",
+        "- Bus ticket 2.80\n- Bus ticket 2.80\n",
+        "| Item | Price |\n|---|---|\n| Bus ticket | 2.80 |\n| Bus ticket | 2.80 |\n",
+        "# 2026-03-02\n- Fed the sourdough.\n- Fed the sourdough.\n",
+        "# Changelog\n- Fixed a crash on start.\n- Fixed a crash on start.\n",
     ],
 )
-def test_the_same_words_in_another_place_are_no_duplicate(text):
+def test_lines_that_differ_in_a_sign_or_a_place_or_count_something_all_stay(text):
     assert dream({"notes.md": text}).changes == ()
 
 
 def test_an_instruction_file_keeps_its_structure():
-    assert dream({"/project/CLAUDE.md": "- Run the migrations before seeding.\n" * 2}).changes == ()
+    assert dream({"/project/CLAUDE.md": RULE * 2}).changes == ()
 
 
-@pytest.mark.parametrize("moved", ["topics/deploy-steps.md", "deploy_steps.md", "deploy-steps-prod.md"])
-def test_a_dead_link_is_repointed(moved):
-    after = tidied({"MEMORY.md": "- [Deploying](deploy-steps.md#order) — how\r\n", moved: "Ship it.\n"})
-    assert after["MEMORY.md"] == f"- [Deploying]({moved}#order) — how\r\n"
+SEEDING = f"# Seeding\n{RULE}- Seeds are small.\n"
 
 
-def test_a_dead_link_with_no_clear_heir_is_a_lead():
-    outcome = dream({"MEMORY.md": "- [Two](api-v2.md)\n- [Three](api-v3.md)\n", "api-v3.md": "New.\n"})
-    assert outcome.changes == ()
-    assert "api-v2.md" in outcome.leads[0].summary
+@pytest.mark.parametrize("copy", ["seeding-copy.md", "seeding (1).md", "a.md"])
+def test_a_copy_of_a_note_goes_and_names_every_claim_that_is_kept(copy):
+    notes = {copy: SEEDING.replace("\n", "\r\n"), "seeding.md": SEEDING + "- Ask Ada.\n"}
+    (change,) = dream(notes).changes
+    kept = [(target.path, target.claim.start) for target in change.proposal.targets]
+    assert kept == [("seeding.md", 2), ("seeding.md", 3)]
+    assert tidied(notes) == {"seeding.md": notes["seeding.md"]}
 
 
-def test_passing_state_is_retired_and_rules_about_it_are_not():
-    lasting = "- Never push from the current branch without asking.\n- Releases are cut from main.\n"
-    passing = "- Currently on branch fix/login\n- There are 3 uncommitted files\n- 当前在 dev 分支\n"
-    assert tidied({"notes.md": passing + lasting}) == {"notes.md": lasting}
-
-
-def test_published_folders_lose_nothing_and_end_within_the_limit(samples):
-    results = [measure(folder) for folder in (samples / "memory-folders").iterdir() if folder.is_dir()]
-    assert all(each.loads and not (each.lost or each.again or each.report["refused"]) for each in results)
-    assert sorted(len(each.report["changes"]) for each in results)[-2] <= 1
-
-
-SHARED = "- Parcels go to the side entrance.\n"
-CUSTOMERS = {
-    "north.md": f"# Northwind\n{SHARED}- Pays late.\n",
-    "c.md": f"# Contoso\n{SHARED}- Pays early.\n",
-}
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- [Seeding](seeding.md)\n- [seeding-2](seeding-2.md)\n", "- [Seeding](seeding.md)\n"),
+        ("- [Seeding](./seeding-2.md) — read first\n", "- [Seeding](seeding.md) — read first\n"),
+    ],
+)
+def test_the_index_follows_a_merge(before, after):
+    notes = {"MEMORY.md": before, "seeding.md": SEEDING, "seeding-2.md": SEEDING}
+    assert tidied(notes) == {"MEMORY.md": after, "seeding.md": SEEDING}
 
 
 @pytest.mark.parametrize(
     "notes",
     [
-        CUSTOMERS,
-        {"northwind.md": f"{SHARED}- Pays late.\n", "contoso.md": f"{SHARED}- Pays early.\n"},
-        {"notes.md": "".join(f"#{text}" for text in CUSTOMERS.values())},
+        {"north.md": f"# Northwind\n{RULE}- Pays late.\n", "c.md": f"# Contoso\n{RULE}"},
+        {"northwind.md": RULE, "contoso.md": RULE},
+        {"ada.md": f"# Profile\n{RULE}", "ben.md": f"# Profile\n{RULE}"},
+        {"shop/seeding.md": SEEDING, "blog/seeding.md": SEEDING},
+        {
+            "walks.md": "# Walks\n## 3 May\n- To the pier.\n",
+            "walks-2.md": "# Walks\n## 3 May\n- To the pier.\n",
+        },
+        {"seeding.md": SEEDING, "seeding-2026-03-02.md": SEEDING},
+        {"seeding.md": SEEDING + "  - Condition: on Linux\n", "seeding-2.md": SEEDING},
+        {"seeding.md": SEEDING, "seeding-2.md": f"---\nowner: Ben\n---\n{SEEDING}"},
+        {"seeding.md": SEEDING, "seeding-2.md": SEEDING, "tips.md": "Read `seeding-2.md` first.\n"},
     ],
 )
-def test_the_same_words_about_two_subjects_are_no_duplicate(notes):
+def test_a_note_that_may_be_more_than_a_copy_stays(notes):
     assert dream(notes).changes == ()
 
 
-def test_a_claim_that_names_its_subject_is_a_duplicate_anywhere():
-    line = "- Northwind takes parcels at the side entrance.\n"
-    notes = {
-        "northwind.md": f"# Northwind\n{line}- Pays late.\n",
-        "tips.md": f"# Tips\n{line}- Ring first.\n",
-    }
-    assert "".join(tidied(notes).values()).count(line) == 1
+def test_a_near_copy_is_a_lead():
+    outcome = dream({"seeding.md": SEEDING, "seeding-2.md": SEEDING.replace("small", "tiny")})
+    assert outcome.changes == ()
+    assert "seeding.md and seeding-2.md" in outcome.leads[0].summary
 
 
-def test_an_instruction_for_everything_is_kept_where_it_is_general():
-    rule = "- Always ring before a delivery.\n"
-    notes = {
-        "a.md": f"# Northwind\n{rule}- Pays late.\n- Has a dog.\n",
-        "b.md": f"# Rules\n{rule}- Be brief.\n",
-    }
-    assert tidied(notes) == notes | {"a.md": notes["a.md"].replace(rule, "")}
-
-
-def test_the_gate_refuses_a_merge_across_subjects():
-    notes = {path: Note(path, text.encode()) for path, text in CUSTOMERS.items()}
-    kept = Target("north.md", notes["north.md"].claims[0])
-    merge = Proposal("merge", "Keep it once", (kept,), edits=(Edit("c.md", 2, 2, ""),))
-    (refused,) = check(Record(notes, [], lambda _: []), [merge])
+def test_the_gate_refuses_a_merge_across_headings():
+    record = record_with({"n.md": f"# Northwind\n{RULE}", "c.md": f"# Contoso\n{RULE}- Pays early.\n"})
+    kept = Target("n.md", record.notes["n.md"].claims[0])
+    (refused,) = check(record, [Proposal("merge", "Keep it once", (kept,), edits=(Edit("c.md", 2, 2, ""),))])
     assert "about something else" in refused.reason
+
+
+@pytest.mark.parametrize("moved", ["topics/deploy-steps.md", "Deploy_Steps.md"])
+def test_a_dead_link_is_repointed(moved):
+    index = "- [Deploying](deploy-steps.md#order) — how\r\n"
+    after = tidied({"MEMORY.md": index, moved: "# Deploying\nShip it.\n"})
+    assert after["MEMORY.md"] == f"- [Deploying]({moved}#order) — how\r\n"
+
+
+@pytest.mark.parametrize(("said", "target"), [("How to pack", "packing.md"), ("How to ship", "boxes.md")])
+def test_a_renamed_note_is_known_by_its_title_and_description(said, target):
+    note = "---\nname: packing\ndescription: How to pack\n---\nUse paper.\n"
+    after = tidied({"MEMORY.md": f"- [Packing](boxes.md) — {said}\n", "packing.md": note})
+    assert after["MEMORY.md"].startswith(f"- [Packing]({target})")
+
+
+@pytest.mark.parametrize(
+    ("link", "other"),
+    [
+        ("[API](api-v2.md)", "api-v3.md"),
+        ("[API](api.md)", "api-draft.md"),
+        ("[API](c++.md)", "c.md"),
+        ("[API](shop/api.md)", "blog/api.md"),
+        ("[API](docs/api.md)", "api.md"),
+        ("[Our own API](api.md)", "vendors/api.md"),
+    ],
+)
+def test_a_dead_link_with_no_certain_heir_is_a_lead(link, other):
+    found = tidy.propose(record_with({"MEMORY.md": f"- {link}\n", other: "# API\nIt is new.\n"}))
+    assert found.proposals == ()
+    assert "not in the folder" in found.leads[0].summary
+
+
+@pytest.mark.parametrize(
+    ("link", "skipped"),
+    [
+        ("[API](my-api.md)", "my-api.md"),
+        ("[[my-api]]", "team"),
+        ("[API](team/my-api.md)", "team"),
+        ("[API](my-api.txt)", ""),
+        ("[API](../my-api.md)", ""),
+        ("[API](~/my-api.md)", ""),
+        ("[API](C:/my-api.md)", ""),
+        ("[API](.private/my-api.md)", ""),
+    ],
+)
+def test_a_file_that_was_not_read_is_not_missing(link, skipped):
+    notes = {"MEMORY.md": f"- {link}\n", "my_api.md": "# API\nIt is new.\n"}
+    assert tidy.propose(record_with(notes, [skipped] if skipped else [])) == Findings()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Currently on branch fix/cart",
+        "**Current branch:** `v2`.",
+        "There are 3 uncommitted files",
+        "当前在 dev 分支",
+    ],
+)
+def test_a_claim_that_says_only_where_the_checkout_stood_is_retired(line):
+    assert tidied({"notes.md": f"- {line}\n- {line}\n{RULE}"}) == {"notes.md": RULE}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- The preview is built on the current branch.\n",
+        "- The current branch is protected.\n",
+        "- Currently on branch `fix/cart`, which must never be rebased.\n",
+        "- The vendored parser is currently on branch `next`.\n",
+        "- The daemon writes PID 4711 to its lock file.\n",
+        "## Before a release\n- Working tree is clean\n",
+        "The kiosk's checkout:\n- Currently on branch `kiosk`\n",
+        "- The kiosk\n  - Currently on branch `kiosk`\n",
+        "- Currently on branch `kiosk`\n  - Never rebase it.\n",
+        "## 2026-03-02\n- Currently on branch `fix/cart`.\n",
+        "# Incident\n- There are 3 uncommitted files.\n",
+    ],
+)
+def test_any_other_claim_about_the_checkout_stays(text):
+    assert dream({"notes.md": text}).changes == ()
+
+
+def test_published_folders_lose_nothing_and_end_within_the_limit(samples):
+    results = [measure(folder) for folder in (samples / "memory-folders").iterdir() if folder.is_dir()]
+    for result in results:
+        assert result.loads
+        assert not (result.lost or result.again or result.report["refused"])
+        assert len(result.report["changes"]) <= 1

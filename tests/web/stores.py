@@ -71,7 +71,7 @@ def hostile(folder):
 def many_changes(folder, how_many):
     project = Project(folder)
     for number in range(how_many):
-        project.note(f"topic-{number}.md", f"See [the next](old/topic-{(number + 1) % how_many}.md).\n")
+        project.note(f"topic-{number}.md", f"See [the next](topic_{(number + 1) % how_many}.md).\n")
     return dream_of(project.add(Claude().user("Hello")))
 
 

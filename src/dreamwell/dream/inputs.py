@@ -59,7 +59,8 @@ def open_record(
 
 def _read_only(store: Store, notes: Collection[str], skipped: Sequence[str]) -> frozenset[str]:
     if store.folder is None:
-        return frozenset(path for path in notes if Path(path).is_absolute() and not os.access(path, os.W_OK))
+        locked = [path for path in notes if Path(path).is_absolute() and not os.access(path, os.W_OK)]
+        return frozenset([*locked, *(path for path in skipped if not Path(path).is_absolute())])
     folder = store.folder
     unreadable = [
         (folder / path).relative_to(folder).as_posix()

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from dreamwell.dream.edits import apply_edits, clash
 from dreamwell.dream.proposal import Edit, Proposal
+from dreamwell.dream.prose.history import headings_above
 from dreamwell.dream.prose.literals import literals, missing, without_link_targets
-from dreamwell.dream.prose.places import subject_above
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Claim
@@ -48,45 +49,51 @@ def structure_faults(record: Record, proposal: Proposal) -> Iterator[str]:
 
 
 def _losses(proposal: Proposal, before: list[Note], kept: list[Note]) -> Iterator[str]:
-    text = squeeze("\n".join(f"{note.path}\n{note.text}" for note in kept))
-    replaced = [edit for edit in proposal.edits if edit.start <= edit.end and not edit.move_to]
-    words: set[str] | None = None
+    """Yield a fault for each condition, literal or claim of the replaced lines that no kept note holds."""
+    # A link to a merged note may have that note's file name for its text.
+    names = " ".join(note.path for note in before)
+    text = squeeze("\n".join([*(f"{note.path}\n{note.text}" for note in kept), names]))
+    kept_terms = cache(lambda: set(terms(text)))
     copies: dict[str, list[tuple[Note, Claim]]] = defaultdict(list)
-    for note in kept if proposal.action == "merge" else ():
+    if proposal.action == "merge":
+        for note in kept:
+            for claim in note.claims:
+                copies[claim.text].append((note, claim))
+    for note, claim in _replaced_claims(proposal, before):
+        if squeeze(claim.condition) not in text:
+            yield f"it drops the condition “{claim.condition}”"
+        if squeeze(claim.text) in text:
+            if claim.text in copies and _changes_subject(note, claim, copies[claim.text]):
+                yield f"“{claim.text[:60]}” would be kept only under other headings, about something else"
+            continue
+        # A mended link may spell its old target in its text as well.
+        wanted = {literal for literal in literals(claim.text) if not literal.endswith(".md")}
+        if lost := missing(wanted, [text]):
+            yield f"it loses `{lost[0]}`"
+        said = set(terms(without_link_targets(claim.text)))
+        if proposal.action != "link" and len(said & kept_terms()) < _KEPT * len(said):
+            yield f"it loses “{claim.text[:60]}”"
+
+
+def _replaced_claims(proposal: Proposal, notes: list[Note]) -> Iterator[tuple[Note, Claim]]:
+    """Yield each claim with a line that the proposal replaces or deletes. What it moves is left out."""
+    replaced: dict[str, list[Edit]] = defaultdict(list)
+    for edit in proposal.edits:
+        if edit.start <= edit.end and not edit.move_to:
+            replaced[edit.path].append(edit)
+    for note in notes:
+        lines = {line for edit in replaced[note.path] for line in _lines(edit, note)}
+        if not lines:
+            continue
         for claim in note.claims:
-            copies[claim.text].append((note, claim))
-    for note in before:
-        own = {line for edit in replaced if edit.path == note.path for line in _lines(edit, note)}
-        for claim in note.claims if own else ():
-            if own.isdisjoint(range(claim.start, claim.end + 1)):
-                continue
-            if squeeze(claim.condition) not in text:
-                yield f"it drops the condition “{claim.condition}”"
-            if squeeze(claim.text) in text:
-                if claim.text in copies and _changes_subject(note, claim, copies[claim.text]):
-                    yield f"“{claim.text[:60]}” would be kept only where it is about something else"
-                continue
-            # A mended link may spell its old target in its text as well.
-            wanted = {each for each in literals(claim.text) if not each.endswith(".md")}
-            if lost := missing(wanted, [text]):
-                yield f"it loses `{lost[0]}`"
-            words = _terms(kept) if words is None else words
-            said = set(terms(without_link_targets(claim.text)))
-            if proposal.action != "link" and len(said & words) < _KEPT * len(said):
-                yield f"it loses “{claim.text[:60]}”"
+            if not lines.isdisjoint(range(claim.start, claim.end + 1)):
+                yield note, claim
 
 
 def _changes_subject(note: Note, claim: Claim, copies: list[tuple[Note, Claim]]) -> bool:
-    """Whether the claim is about one named thing, and each copy that stays is about another."""
-    if not (subject := subject_above(note, claim)):
-        return False
-    about = note.front_matter.get("description")
-    return all(
-        (other := subject_above(each, copy))
-        and not (other <= subject or subject <= other)
-        and not (about and each.path != note.path and about == each.front_matter.get("description"))
-        for each, copy in copies
-    )
+    """Return whether every copy that stays is under other headings than the claim."""
+    headings = headings_above(note, claim)
+    return all(headings_above(holder, copy) != headings for holder, copy in copies)
 
 
 def _lines(edit: Edit, note: Note) -> range:

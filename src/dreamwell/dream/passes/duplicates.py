@@ -1,206 +1,216 @@
-"""Claims and notes that say what another already says.
+"""Lines and notes that repeat another exactly, and in the same place.
 
-The same words under "Version 2" and "Version 3", or in the notes on two customers, are two claims, and an
-index is meant to repeat its notes.
+The same words under "Version 2" and "Version 3", in the notes on two customers, or twice in a log are two
+claims. Whether two wordings mean the same is not for a rule to say, so they are a lead at most.
 """
 
+import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
-from dreamwell.dream.proposal import Edit, Proposal, Target
-from dreamwell.dream.prose.literals import literals, missing
-from dreamwell.dream.prose.places import subject_above
-from dreamwell.dream.prose.sentences import is_negative
-from dreamwell.dream.prose.subjects import assertions, scope_of, words
-from dreamwell.dream.prose.wording import is_instruction
+from dreamwell.dream.passes.links import plain_name, repointed, stem, title
+from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal, Target
+from dreamwell.dream.prose.history import headings_above, is_history
+from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.record import Record
+from dreamwell.notes.claims import Claim
+from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
-from dreamwell.search.tokens import terms
 from dreamwell.text import clip
 
-_WORD = re.compile(r"`[^`]+`|[\w<>=+/-]+(?:\.\w+)*")
-_BELOW_HEADINGS = 7
-_IDLE = {"a", "an", "the", "please", "-"}
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_LEANS = re.compile(
-    r"[^:：`]{1,40}(?::\W|：)|(?:its?|they|their|he|his|she|her|is|has|needs|uses|runs|requires|depends)\b|[它他她]",
-    re.IGNORECASE,
-)
+_MAX_LEADS = 5
+_MAX_NAMESAKES = 20
+"""More notes than this with one title were made from a template."""
+_MIN_CHARACTERS = 9
+_CHECKBOX = re.compile(r"\[.\]\s")
+_LABEL = re.compile(r"[^:：`]{1,40}(?::\W|：)")
 
 
-def merge(record: Record, contradicted: Callable[[Sequence[Target]], set[Target]]) -> Iterator[Proposal]:
-    """`contradicted` picks out the claims that the audit will change, which are left to it."""
+def merge(record: Record) -> Findings:
+    """Return a merge for each exact copy, and leads for what only looks like one."""
     notes = [
         note
-        for path, note in record.notes.items()
-        if not note.is_instruction_file and path not in record.read_only
+        for note in record.notes.values()
+        if not note.is_instruction_file and note.path not in record.read_only
     ]
-    twins = list(_twins(record, notes))
-    groups: dict[tuple[object, ...], list[Target]] = defaultdict(list)
-    worded: dict[tuple[str, ...], list[Target]] = defaultdict(list)
-    gone = {copy.path for _, copy in twins}
+    proposals = []
+    leads = []
+    removed: set[str] = set()
+    for kept, other in _namesakes(record, notes):
+        proposal = _merge_notes(record, kept, other)
+        if proposal:
+            proposals.append(proposal)
+            removed.add(other.path)
+        elif _share_a_claim(kept, other):
+            leads.append(Lead(f"{kept.path} and {other.path} have the same title, and partly say the same"))
     for note in notes:
-        for target in _free(note) if note.path not in gone else ():
-            worded[_wording(target.claim.text)].append(target)
-    # Working out where a claim stands is slow, and matters only if its words recur.
-    context = cache(lambda path: contexts(record.notes[path]))
-    for said, alike in worded.items():
-        placed = [
-            (each, _place(record, each, context(each.path)[each.claim.start]), _subject(record, each))
-            for each in (alike if len(alike) > 1 else ())
-        ]
-        # An instruction that is given for everything need not be given again for one thing.
-        general = {
-            place for each, place, subject in placed if not subject and is_instruction(each.claim.text)
-        }
-        for target, place, subject in placed:
-            groups[said, place, frozenset() if place in general else subject].append(target)
-    repeated = [group for group in groups.values() if len(group) > 1]
-    concerned = [target for group in repeated for target in group]
-    concerned += [Target(note.path, claim) for pair in twins for note in pair for claim in note.claims]
-    if not concerned:
-        return
-    stale = contradicted(concerned)
-    stale_notes = {target.path for target in stale}
-    mentions = _mentions(record)
-    for kept, copy in twins:
-        if not {kept.path, copy.path} & stale_notes and (
-            edits := _removal(record, copy, kept.path, mentions)
-        ):
-            targets = (Target(kept.path, kept.claims[0]),)
-            yield Proposal(
-                "merge", f"Merge {copy.path} into {kept.path}, which says the same", targets, edits=edits
-            )
-    for group in repeated:
-        if stale.isdisjoint(group):
-            yield from _merged(record, group, mentions)
+        if note.path not in removed:
+            proposals.extend(_merge_lines(record, note))
+    return Findings(proposals=tuple(proposals), leads=tuple(leads[:_MAX_LEADS]))
 
 
-def contexts(note: Note) -> dict[int, frozenset[str]]:
-    """For each claim's line, what the headings above add: a version, a name from code, an environment."""
-    above = {0: scope_of(note.path)}
-    found, at = {}, 0
-    for claim in note.claims:
-        for line in note.lines[at : claim.start - 1]:
-            if level := len(line) - len(line.lstrip("#")):
-                above = {each: adds for each, adds in above.items() if each < level}
-                above[level] = scope_of(line) | literals(_DATE.sub("", line))
-        found[claim.start], at = frozenset().union(*above.values()), claim.end
-        if claim.shape == "paragraph" and claim.text.rstrip("*").endswith((":", "：")):
-            above[_BELOW_HEADINGS] = words(claim.text)
-    return found
-
-
-def _free(note: Note) -> Iterator[Target]:
-    """The claims that stand alone: no step of a list, no opening of one, and nested in nothing."""
-    for claim in note.claims:
-        first, following = note.lines[claim.start - 1], "".join(note.lines[claim.end : claim.end + 1])
-        nested = first[0].isspace() or first[0].isdigit() or (following.strip() and following[0].isspace())
-        opens = claim.text.rstrip("*").endswith((":", "："))
-        if claim.shape != "code" and not (nested or opens or claim.generated) and len(claim.text) > 8:
-            yield Target(note.path, claim)
-
-
-def _wording(text: str) -> tuple[str, ...]:
-    said = (word if "`" in word else word.casefold() for word in _WORD.findall(text))
-    return tuple(word for word in said if word not in _IDLE)
-
-
-def _place(record: Record, target: Target, context: frozenset[str]) -> tuple[object, ...]:
-    """Equal for claims in which the same words mean the same."""
-    claim = target.claim
-    stated = list(assertions(claim.text, claim.heading))
-    place: object
-    if len(stated) == 1 and stated[0].numbered and stated[0].value and claim.shape != "row":
-        place = stated[0].subject, stated[0].scope
-    elif claim.shape == "row" or len(terms(claim.text)) < 3 or _LEANS.match(claim.text):
-        # A row, a labelled line or a sentence with no subject takes its subject from where it stands.
-        place = target.path, claim.heading, context
-    else:
-        place = context
-    return claim.condition, place, target.path == record.index
-
-
-def _subject(record: Record, target: Target) -> frozenset[str]:
-    return subject_above(record.notes[target.path], target.claim)
-
-
-def _merged(record: Record, group: list[Target], mentions: dict[str, set[str]]) -> Iterator[Proposal]:
-    kept = max(
-        [each for each in group if not _subject(record, each)] or group,
-        key=lambda each: (len(each.claim.fields), len(record.notes[each.path].claims), each.path in mentions),
-    )
-    edits: list[Edit] = []
-    for target in group:
-        note, claim = record.notes[target.path], target.claim
-        if target == kept or claim.fields or claim.shape == "entry":
+def _namesakes(record: Record, notes: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
+    """Yield pairs of notes that have the same title and folder, the likely original first."""
+    groups: dict[tuple[str, str], list[Note]] = defaultdict(list)
+    for note in notes:
+        if note.path != record.index:
+            groups[posixpath.dirname(note.path), title(note)].append(note)
+    for group in groups.values():
+        if not 1 < len(group) <= _MAX_NAMESAKES:
             continue
-        if len(note.claims) == 1:
-            edits += (
-                _removal(record, note, kept.path, mentions) if _holds(record.notes[kept.path], note) else ()
-            )
-        else:
-            spaced = (
-                claim.shape == "paragraph" and claim.start > 1 and not note.lines[claim.start - 2].strip()
-            )
-            edits.append(Edit(note.path, claim.start - spaced, claim.end, ""))
-    if edits:
-        summary = f"Keep “{clip(kept.claim.text, 70)}” once, at {kept.path}:{kept.claim.start}"
-        yield Proposal("merge", summary, (kept,), edits=tuple(dict.fromkeys(edits)))
+        group.sort(key=lambda note: (not _is_named_after_its_title(note), len(note.path), note.path))
+        for other in group[1:]:
+            yield group[0], other
 
 
-def _twins(record: Record, notes: list[Note]) -> Iterator[tuple[Note, Note]]:
-    """Pairs of a note and a copy that adds nothing to it, going by the same name or description."""
-    by_name: dict[str, list[Note]] = defaultdict(list)
-    for note in notes:
-        name = note.front_matter.get("description") or note.front_matter.get("name")
-        if name and note.claims and note.path != record.index:
-            by_name[name.casefold()].append(note)
-    for group in by_name.values():
-        kept, *others = sorted(group, key=lambda note: -len(note.text))
-        for copy in others:
-            if _holds(kept, copy) and all(
-                _restated(claim.text, kept) and not claim.fields for claim in copy.claims
-            ):
-                yield kept, copy
+def _is_named_after_its_title(note: Note) -> bool:
+    return plain_name(stem(note.path)) == plain_name(title(note))
 
 
-def _holds(kept: Note, copy: Note) -> bool:
-    """Whether every literal of the copy is kept, apart from those that only name or number the file."""
-    body = "\n".join([copy.front_matter.get("description", ""), *(claim.text for claim in copy.claims)])
-    return not missing(literals(body), [kept.text])
+def _share_a_claim(one: Note, other: Note) -> bool:
+    """Return whether both notes make some claim that is not history."""
+    current = {claim.text for claim in one.claims if not is_history(one, claim)}
+    return any(claim.text in current and not is_history(other, claim) for claim in other.claims)
 
 
-def _restated(text: str, note: Note) -> bool:
-    return any(
-        words(text) <= words(claim.text) and is_negative(text) == is_negative(claim.text)
-        for claim in note.claims
+def _merge_notes(record: Record, kept: Note, copy: Note) -> Proposal | None:
+    """Return the change that deletes `copy`, or None unless it is a copy and can go without a trace."""
+    if not _is_copy(kept, copy):
+        return None
+    index_edits = _unlist(record, kept, copy)
+    if index_edits is None:
+        return None
+    return Proposal(
+        "merge",
+        f"Merge {copy.path} into {kept.path}, which says the same",
+        targets=tuple(Target(kept.path, claim) for claim in kept.claims[: len(copy.claims)]),
+        edits=(Edit(copy.path, 1, len(copy.lines), ""), *index_edits),
     )
 
 
-def _mentions(record: Record) -> dict[str, set[str]]:
-    """For each note, the notes that link to it."""
-    found: dict[str, set[str]] = defaultdict(set)
-    for path, note in record.notes.items():
-        for link in find_links(note.text):
-            found[resolve(link, path, record.notes) or ""].add(path)
-    return found
+def _is_copy(kept: Note, copy: Note) -> bool:
+    """Return whether `copy` is `kept`, or the beginning of it, line for line."""
+    # In ada.md and ben.md, both titled "Profile", only the file's name says who is meant.
+    is_named_after_kept = plain_name(stem(copy.path)).startswith(plain_name(stem(kept.path)) + " ")
+    if not copy.claims or not (is_named_after_kept or _is_named_after_its_title(kept)):
+        return False
+    if any(is_history(note, claim) for note in (kept, copy) for claim in note.claims[: len(copy.claims)]):
+        return False
+    if not copy.front_matter.items() <= kept.front_matter.items():
+        return False
+    copied_lines = _body(copy)
+    if _body(kept)[: len(copied_lines)] != copied_lines:
+        return False
+    copied_claims = [_meaning(copy, claim) for claim in copy.claims]
+    return [_meaning(kept, claim) for claim in kept.claims[: len(copied_claims)]] == copied_claims
 
 
-def _removal(record: Record, copy: Note, kept: str, mentions: dict[str, set[str]]) -> tuple[Edit, ...]:
-    """Delete a note, with its line in the index. Nothing, if that would leave a dead link."""
-    edits = [Edit(copy.path, 1, len(copy.lines), "")]
-    if mentions.get(copy.path, set()) - {record.index} or copy.path == record.index:
-        return ()
-    index = record.notes.get(record.index)
-    for link in find_links(index.text) if index and copy.path in mentions else ():
-        if index and resolve(link, index.path, record.notes) == copy.path:
-            line = index.lines[link.line - 1].rstrip("\r\n") + "\n"
-            said = words(line) - words(link.target)
-            listed = index.path in mentions.get(kept, ()) and said <= words(record.notes[kept].text)
-            repointed = line.replace(link.raw, link.raw.replace(link.target, kept))
-            edits.append(Edit(index.path, link.line, link.line, "" if listed else repointed))
-    return tuple(edits)
+def _body(note: Note) -> list[str]:
+    return [line.rstrip() for line in note.lines[front_matter_length(note.lines) :] if line.strip()]
+
+
+def _meaning(note: Note, claim: Claim) -> tuple[object, ...]:
+    return claim.text, claim.status, claim.condition, headings_above(note, claim)
+
+
+def _unlist(record: Record, kept: Note, copy: Note) -> list[Edit] | None:
+    """Return the edits that take `copy` out of the index, or None if a mention of it would be left."""
+    name = posixpath.basename(copy.path)
+    copy_stem = stem(copy.path).casefold()
+    edits = []
+    for note in record.notes.values():
+        if copy_stem not in unquote(note.text).casefold():
+            continue
+        links = find_links(note.text)
+        to_copy = [link for link in links if resolve(link, note.path, record.notes) == copy.path]
+        linking_lines = {link.line for link in to_copy}
+        naming_lines = {number for number, line in enumerate(note.lines, 1) if name in line}
+        if not linking_lines and not naming_lines:
+            continue
+        if note.path != record.index or note.path in record.read_only or naming_lines - linking_lines:
+            return None
+        is_kept_listed = any(resolve(link, note.path, record.notes) == kept.path for link in links)
+        for link in to_copy:
+            line = note.lines[link.line - 1].rstrip("\r\n") + "\n"
+            if len(find_links(line.strip())) > 1:
+                return None
+            says_more = not words(line) <= words(f"{link.target} {kept.text}")
+            if is_kept_listed and not says_more:
+                text = ""
+            else:
+                text = line.replace(link.raw, repointed(link, note.path, kept.path))
+            edits.append(Edit(note.path, link.line, link.line, text))
+    return edits
+
+
+def _merge_lines(record: Record, note: Note) -> Iterator[Proposal]:
+    """Yield a merge for each item that stands more than once in one list, or each link in one table."""
+    for run in _runs(note):
+        by_source: dict[str, list[Claim]] = defaultdict(list)
+        for claim in run:
+            source = "\n".join(line.rstrip() for line in note.lines[claim.start - 1 : claim.end])
+            by_source[source].append(claim)
+        for kept, *copies in by_source.values():
+            if not copies or not _is_said_once(record, note, kept):
+                continue
+            if any(is_history(note, claim) or has_nested_lines(note, claim) for claim in (kept, *copies)):
+                continue
+            yield Proposal(
+                "merge",
+                f"Keep “{clip(kept.text, 70)}” once, at {note.path}:{kept.start}",
+                targets=(Target(note.path, kept),),
+                edits=tuple(Edit(note.path, copy.start, copy.end, "") for copy in copies),
+            )
+
+
+def _runs(note: Note) -> Iterator[list[Claim]]:
+    """Yield each unbroken run of outermost bullets or table rows that nothing introduces.
+
+    A blank line, or a bullet that serves as a heading, starts a new place. What a colon introduces may be
+    steps, in which the same one can come twice.
+    """
+    run: list[Claim] = []
+    is_introduced = False
+    previous = None
+    for claim in note.claims:
+        opening = note.lines[claim.start - 1]
+        if previous is None or claim.start != previous.end + 1:
+            yield run
+            run = []
+            is_introduced = previous is not None and previous.heading == claim.heading and _opens(previous)
+        previous = claim
+        if _opens(claim):
+            is_introduced = True
+        is_outermost = claim.shape in ("bullet", "row") and opening[0] in "-*+|"
+        if is_outermost and not is_introduced and not claim.generated:
+            run.append(claim)
+    yield run
+
+
+def _opens(claim: Claim) -> bool:
+    is_all_bold = claim.text.startswith("**") and claim.text.find("**", 2) == len(claim.text) - 2
+    return is_all_bold or claim.text.rstrip("*").endswith((":", "："))
+
+
+def _is_said_once(record: Record, note: Note, claim: Claim) -> bool:
+    """Return whether a second such line adds nothing.
+
+    A row, a ticked box or a bare amount may count something, and "Role: admin" belongs to the line above.
+    """
+    if _CHECKBOX.match(claim.text):
+        return False
+    if any(claim.text.lstrip("| *").startswith(link.raw) for link in find_links(claim.text)):
+        return note.path == record.index or claim.shape != "row"
+    if claim.shape == "row" or len(claim.text) < _MIN_CHARACTERS or _LABEL.match(claim.text):
+        return False
+    has_number = any(character.isdigit() for character in claim.text)
+    return not has_number or claim.text.endswith((".", "。", "`"))
+
+
+def has_nested_lines(note: Note, claim: Claim) -> bool:
+    """Return whether the next line with words on it is indented below the claim."""
+    following = next((line for line in note.lines[claim.end :] if line.strip()), "")
+    return following.startswith((" ", "\t"))

@@ -3,90 +3,122 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from difflib import SequenceMatcher
+from collections.abc import Mapping, Sequence
 from urllib.parse import quote, unquote
 
-from dreamwell.dream.proposal import Edit, Lead, Proposal
-from dreamwell.dream.prose.subjects import words
+from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.notes.links import Link, find_links, is_local, resolve
 from dreamwell.notes.note import Note
-from dreamwell.notes.paths import slug
 from dreamwell.text import squeeze
 
 _FILE = re.compile(r"(?<![\w./-])[\w./-]++")
 _HEADING = re.compile(r"^#{1,6} +(.+)", re.MULTILINE)
-_CANDIDATES = 50
 
 
-def mend(record: Record) -> Iterator[Proposal | Lead]:
-    """Repoint each dead link that can mean only one note. Other dead links in the index are leads."""
-    notes = {path: note for path, note in record.notes.items() if not note.is_instruction_file}
-    dead: dict[tuple[str, int], list[Link]] = defaultdict(list)
-    for path, note in notes.items():
+def mend(record: Record) -> Findings:
+    """Repoint each dead link whose note is certain. Other dead links in the index are leads."""
+    notes = [note for note in record.notes.values() if not note.is_instruction_file]
+    by_name: dict[str, list[Note]] = defaultdict(list)
+    for note in notes:
+        by_name[plain_name(stem(note.path))].append(note)
+    proposals = []
+    leads = []
+    for note in notes:
+        repairs: dict[int, list[tuple[Link, str]]] = defaultdict(list)
         for link in find_links(note.text):
-            if _names_a_note(link, path) and not resolve(link, path, notes):
-                dead[path, link.line].append(link)
-    by_term: dict[str, list[str]] = defaultdict(list)
-    for path, note in notes.items() if dead else ():
-        for term in words(f"{_stem(path)} {title(note)}"):
-            by_term[term].append(path)
-    for (path, number), links in dead.items():
-        line, mended = notes[path].lines[number - 1], []
-        for link in links:
-            sought = words(f"{_stem(link.target)} {link.text}")
-            near = {each for term in sought for each in by_term.get(term, [])[:_CANDIDATES]} - {
-                path,
-                record.index,
-            }
-            if meant := _meant(link, [notes[each] for each in sorted(near)]):
-                # A wiki link may go by the name in a note's front matter.
-                if not (link.wiki and notes[meant].front_matter.get("name") == link.target):
-                    line = line.replace(link.raw, _repointed(link, path, meant))
-                    mended.append(f"{link.target} to {meant}")
-            elif path == record.index and not link.wiki:
-                yield Lead(f"{path}:{number} links to {link.target}, and there is no such note")
-        if mended:
-            edit = Edit(path, number, number, line.rstrip("\r\n") + "\n")
-            yield Proposal("link", f"Repoint the dead link from {', '.join(mended)}", edits=(edit,))
+            if not _is_dead(record, link, note.path):
+                continue
+            by_target = by_name.get(plain_name(stem(link.target)), [])
+            by_text = by_name.get(plain_name(link.text), [])
+            if len(by_target) == 1 and _was_moved(record, link, note, by_target[0]):
+                repairs[link.line].append((link, by_target[0].path))
+            elif len(by_text) == 1 and _was_renamed(record, link, note, by_text[0]):
+                repairs[link.line].append((link, by_text[0].path))
+            elif note.path == record.index and not link.wiki:
+                leads.append(
+                    Lead(f"{note.path}:{link.line} links to {link.target}, which is not in the folder")
+                )
+        if note.path not in record.read_only:
+            proposals += [_repair(note, number, found) for number, found in repairs.items()]
+    return Findings(proposals=tuple(proposals), leads=tuple(leads))
 
 
-def _names_a_note(link: Link, path: str) -> bool:
-    file = link.target.partition("#")[0]
-    inside = not posixpath.normpath(posixpath.join(posixpath.dirname(path), file)).startswith(("../", "/"))
-    return is_local(link) and (link.wiki or (file.lower().endswith(".md") and inside))
+def _is_dead(record: Record, link: Link, from_path: str) -> bool:
+    """Return whether the link names a note in a place that was read, and no file is there."""
+    if not is_local(link) or resolve(link, from_path, record.notes):
+        return False
+    path = _linked_path(link, from_path)
+    names = path.split("/")
+    is_outside = link.target.startswith(("/", "~", "$")) or ":" in path
+    is_never_read = any(name.startswith(".") or name == "node_modules" for name in names)
+    if is_outside or is_never_read or not (link.wiki or path.lower().endswith(".md")):
+        return False
+    skipped = {unread.casefold() for unread in record.read_only if unread not in record.notes}
+    if link.wiki:
+        # It names a page wherever that is, so any file or folder that was skipped may hold it.
+        return not skipped
+    return not any("/".join(names[:depth]).casefold() in skipped for depth in range(1, len(names) + 1))
 
 
-def _meant(link: Link, notes: list[Note]) -> str | None:
-    name = slug(_stem(link.target))
-    parts = words(name)
-    # Notes whose names differ by a number are a series, and one of them is missing.
-    alike = [note for note in notes if re.findall(r"\d+", _stem(note.path)) == re.findall(r"\d+", name)]
-    for found in (
-        [note for note in notes if name in (slug(_stem(note.path)), slug(note.front_matter.get("name", "")))],
-        [note for note in alike if slug(link.text) == slug(title(note))],
-        [note for note in alike if not link.wiki and parts and parts <= words(_stem(note.path))],
-        [
-            note
-            for note in alike
-            if not link.wiki and SequenceMatcher(None, name, slug(_stem(note.path))).ratio() > 0.9
-        ],
-    ):
-        if found:
-            return found[0].path if len(found) == 1 else None
-    return None
+def _linked_path(link: Link, from_path: str) -> str:
+    file = unquote(link.target.partition("#")[0]).strip().replace("\\", "/")
+    return posixpath.normpath(posixpath.join(posixpath.dirname(from_path), file))
 
 
-def _repointed(link: Link, path: str, meant: str) -> str:
+def _was_moved(record: Record, link: Link, source: Note, namesake: Note) -> bool:
+    """Return whether the only note with the name that a dead link gives is the one that it meant.
+
+    That is so if it lies where the link says. One in a folder further down must have no other title than the
+    link's text, and no link of its own in `source`.
+    """
+    if namesake.path == source.path or (link.wiki and namesake.front_matter.get("name") == link.target):
+        return False
+    linked_folder = posixpath.dirname(_linked_path(link, source.path))
+    if posixpath.dirname(namesake.path) == linked_folder:
+        return True
+    if linked_folder and not namesake.path.startswith(f"{linked_folder}/"):
+        return False
+    has_title = "name" in namesake.front_matter or _HEADING.search(namesake.text)
+    if has_title and plain_name(title(namesake)) != plain_name(link.text):
+        return False
+    return not _links_to(record, source, namesake)
+
+
+def _was_renamed(record: Record, link: Link, source: Note, note: Note) -> bool:
+    """Return whether a dead link's line gives the note's title and its whole description, word for word."""
+    description = note.front_matter.get("description", "")
+    said = source.lines[link.line - 1].partition(link.raw)[2].strip(" —–-:：\r\n")
+    if not description or said != description or plain_name(link.text) != plain_name(title(note)):
+        return False
+    is_beside = posixpath.dirname(note.path) == posixpath.dirname(_linked_path(link, source.path))
+    return is_beside and not _links_to(record, source, note)
+
+
+def _links_to(record: Record, source: Note, note: Note) -> bool:
+    return any(resolve(link, source.path, record.notes) == note.path for link in find_links(source.text))
+
+
+def _repair(note: Note, number: int, repairs: Sequence[tuple[Link, str]]) -> Proposal:
+    """Return the change that points each of these links, all on one line, at its path."""
+    line = note.lines[number - 1].rstrip("\r\n") + "\n"
+    for link, path in repairs:
+        line = line.replace(link.raw, repointed(link, note.path, path))
+    described = ", ".join(f"{link.target} to {path}" for link, path in repairs)
+    edit = Edit(note.path, number, number, line)
+    return Proposal("link", f"Repoint the dead link from {described}", edits=(edit,))
+
+
+def repointed(link: Link, from_path: str, to_path: str) -> str:
+    """Return the link as it would be written to lead to `to_path`. Its section and title stay."""
     old = link.target.partition("#")[0]
-    new = (
-        meant.removesuffix(".md")
-        if link.wiki
-        else _address(posixpath.relpath(meant, posixpath.dirname(path) or "."))
-    )
-    before, _, after = link.raw.rpartition(old) if not link.wiki else link.raw.partition(old)
-    return (before.replace(old, new) if link.text.strip("`") == old else before) + new + after
+    if link.wiki:
+        return link.raw.replace(old, to_path.removesuffix(".md"), 1)
+    new = _address(posixpath.relpath(to_path, posixpath.dirname(from_path) or "."))
+    before, _, after = link.raw.rpartition(old)
+    if link.text.strip("`") == old:
+        before = before.replace(old, new)
+    return before + new + after
 
 
 def unreachable(notes: Mapping[str, Note], index: str) -> list[str]:
@@ -107,13 +139,13 @@ def unreachable(notes: Mapping[str, Note], index: str) -> list[str]:
         waiting += new
     # README.md and its like are about the folder, and are no notes.
     return [
-        path for path in sorted(paths) if path not in reached and not re.fullmatch("[A-Z]{5,}", _stem(path))
+        path for path in sorted(paths) if path not in reached and not re.fullmatch("[A-Z]{5,}", stem(path))
     ]
 
 
 def title(note: Note) -> str:
     heading = _HEADING.search(note.text[:2000])
-    return squeeze(note.front_matter.get("name") or (heading[1] if heading else _stem(note.path)))
+    return squeeze(note.front_matter.get("name") or (heading[1] if heading else stem(note.path)))
 
 
 def pointer(name: str, path: str, hint: str = "") -> str:
@@ -126,5 +158,11 @@ def _address(path: str) -> str:
     return re.sub(r"[ ()#%<>]", lambda character: quote(character[0]), path)
 
 
-def _stem(path: str) -> str:
+def plain_name(name: str) -> str:
+    """Return a name in small letters, with a space for each hyphen or underscore. Other signs count."""
+    return squeeze(name.casefold().replace("-", " ").replace("_", " "))
+
+
+def stem(path: str) -> str:
+    """Return the file name in a path or a link's target, without `.md`."""
     return posixpath.basename(unquote(path.partition("#")[0]).replace("\\", "/")).removesuffix(".md")

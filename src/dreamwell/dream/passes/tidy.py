@@ -1,98 +1,88 @@
-"""Tidy: merge duplicates, mend links, retire passing state, and point out claims that conflict.
+"""Tidy: merge exact duplicates, mend links, and retire notes of where the checkout stood.
 
-A conflict that the record can settle is the audit's, which retires the claim that lost. Notes that the
-index leaves out are the briefing's, which knows what the other changes do to the index.
+Notes that the index leaves out are the briefing's, which knows what the other changes do to the index.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
 
-from dreamwell.dream.checks.values import claimed
-from dreamwell.dream.passes import audit, duplicates, links
+from dreamwell.dream.passes import duplicates, links
 from dreamwell.dream.proposal import Findings, Lead, Proposal, Target
-from dreamwell.dream.prose import wording
-from dreamwell.dream.prose.sentences import sentences
-from dreamwell.dream.prose.subjects import Assertion
+from dreamwell.dream.prose.history import is_history
 from dreamwell.dream.record import Record
+from dreamwell.notes.claims import Claim
+from dreamwell.notes.note import Note
 from dreamwell.text import clip
 
-# What `git status`, `git log` or `ps` would tell a session at once, and more truly.
-_SHOWN_ANYWAY = re.compile(
-    r"""\b(?:current(?:ly)?\ (?:(?:working\ )?on\ )?(?:the\ )?(?:\S+\ )?branch
-          (?!\ (?:nam|polic|strateg|protect))
-         |(?:last|latest)\ commit\W{0,4}(?:is\ |was\ )?\W?[0-9a-f]{7,40}
-         |(?:\d+|are|has|have)\ (?:\w+\ )?(?:uncommitted|unstaged|unpushed)
-         |working\ tree\ is\ (?:currently\ )?(?:clean|dirty) | pid\W{0,3}\d{2,})\b
-      | (?:当前|目前)(?:在|位于)?\s?\S{0,40}\s?分支(?![命策]) | 个未提交""",
+# A bare word may be prose, as in "The current branch is protected".
+_BRANCH = r"(?:`[^`\s]++`|[a-z0-9_-]++/[a-z0-9_/-]++(?:\.[a-z0-9_/-]++)*+|(?:main|master|develop|dev)\b)"
+# What `git status` would tell a session at once, and more truly.
+_CHECKOUT_STATE = re.compile(
+    rf"""(?: (?:(?:we\ are|we're|i\ am|i'm)\ )?currently\ (?:working\ )?on\ (?:the\ )?
+                (?:branch:?\ {_BRANCH}|{_BRANCH}\ branch)
+           | (?:the\ )?current\ (?:git\ )?branch(?::|\ is)\ {_BRANCH}
+           | there\ are\ (?:currently\ )?\d++\ (?:uncommitted|unstaged|unpushed)\ (?:files|changes|commits)
+           | (?:the\ )?working\ tree\ is\ currently\ (?:clean|dirty)
+           | (?:当前|目前)(?:(?:在|位于)\ ?{_BRANCH}\ ?分支上?|分支[:：是为]\ ?{_BRANCH})
+         )[.。]?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_GENERAL = re.compile(
-    r"\b(?:if|when|unless|uses?|shows?|prints?|from|for|because|so|but)\b|如果|时", re.IGNORECASE
-)
-_CONFLICTS = 5
 
 
 def propose(record: Record) -> Findings:
-    own = [target for target in record.claims if not record.notes[target.path].is_instruction_file]
-    found = [
-        *duplicates.merge(record, partial(_contradicted, record)),
-        *links.mend(record),
-        *_passing_state(own),
-        *_conflicts(record, own),
-    ]
-    proposals = tuple(each for each in found if isinstance(each, Proposal))
-    return Findings(proposals, tuple(each for each in found if isinstance(each, Lead)))
+    """Return the merges, mended links and retirements, with leads for what is less than certain."""
+    passing = _passing_state(record)
+    merges = duplicates.merge(record)
+    mended = links.mend(record)
+    retired = {target for proposal in passing.proposals for target in proposal.targets}
+    lasting_merges = [proposal for proposal in merges.proposals if retired.isdisjoint(proposal.targets)]
+    return Findings(
+        proposals=(*lasting_merges, *mended.proposals, *passing.proposals),
+        leads=(*merges.leads, *mended.leads, *passing.leads),
+    )
 
 
-def _contradicted(record: Record, targets: Sequence[Target]) -> set[Target]:
-    return {
-        target for target, found in audit.rulings(record, targets).items() if audit.is_contradicted(found)
-    }
-
-
-def _passing_state(targets: Sequence[Target]) -> Iterator[Proposal]:
-    for target in targets:
-        text = target.claim.text
-        plain = text.replace("**", "")
-        if (
-            len(text) > 120
-            or target.claim.shape == "code"
-            or target.claim.generated
-            or not _SHOWN_ANYWAY.search(plain)
-        ):
+def _passing_state(record: Record) -> Findings:
+    """Retire each claim that says only where the checkout stood. One that goes on to say more is a lead."""
+    repeats: dict[tuple[str, str], list[Target]] = defaultdict(list)
+    leads = []
+    for target in record.claims:
+        note, claim = record.notes[target.path], target.claim
+        text = claim.text.replace("**", "")
+        if not _CHECKOUT_STATE.match(text) or not _may_retire(record, target):
             continue
-        if wording.is_passing_state(text) and not _GENERAL.search(text) and len(list(sentences(text))) == 1:
-            summary = f"Retire “{clip(text, 70)}”: it was true for a moment, and a session can look it up"
-            yield Proposal("retire", summary, (target,), reason="passing state")
+        if _CHECKOUT_STATE.fullmatch(text) and _stands_alone(note, claim):
+            repeats[target.path, claim.text].append(target)
+        else:
+            place = f"{target.path}:{claim.start}"
+            leads.append(Lead(f"“{clip(claim.text, 70)}” ({place}) may have been true only for a moment"))
+    proposals = []
+    for (_, text), targets in repeats.items():
+        summary = f"Retire “{clip(text, 70)}”: it was true for a moment, and a session can look it up"
+        proposals.append(Proposal("retire", summary, targets=tuple(targets), reason="passing state"))
+    return Findings(proposals=tuple(proposals), leads=tuple(leads))
 
 
-def _conflicts(record: Record, targets: Sequence[Target]) -> Iterator[Lead]:
-    groups: dict[tuple[object, ...], list[tuple[Target, Assertion]]] = defaultdict(list)
-    contexts = cache(lambda path: duplicates.contexts(record.notes[path]))
-    live = [each for each in targets if each.claim.status not in ("disputed", "retired")]
-    for target, claim in claimed([each for each in live if len(each.claim.text) <= 120]):
-        # Only a claim that says one thing: a clause of a longer one leans on the rest.
-        if len(claim.clause) >= len(target.claim.text) - 1 and claim.sole and target.claim.shape != "row":
-            groups[claim.subject, claim.scope, claim.measure, target.claim.condition].append((target, claim))
-    placed: dict[tuple[object, ...], list[tuple[Target, Assertion]]] = defaultdict(list)
-    for subject, group in groups.items():
-        for target, claim in group if len(group) > 1 else ():
-            place = None if claim.numbered else contexts(target.path)[target.claim.start]
-            placed[subject, claim.shape, place].append((target, claim))
-    pairs = [pair for group in placed.values() if (pair := _rivals(group))]
-    settled = _contradicted(record, [target for pair in pairs for target in pair]) if pairs else set()
-    for pair in [pair for pair in pairs if settled.isdisjoint(pair)][:_CONFLICTS]:
-        one, other = (f"“{clip(each.claim.text, 70)}” ({each.path}:{each.claim.start})" for each in pair)
-        yield Lead(f"{one} conflicts with {other}, and no session settles it")
+def _may_retire(record: Record, target: Target) -> bool:
+    note, claim = record.notes[target.path], target.claim
+    if note.is_instruction_file or note.path in record.read_only:
+        return False
+    if claim.shape not in ("bullet", "paragraph") or claim.generated or claim.status == "retired":
+        return False
+    return not is_history(note, claim)
 
 
-def _rivals(group: list[tuple[Target, Assertion]]) -> tuple[Target, Target] | None:
-    first, claim = group[0]
-    exclusive = claim.numbered or claim.shape in ("number", "name")
-    for target, other in group[1:]:
-        same = other.reading == claim.reading
-        if claim.negative != other.negative if same else exclusive and not (claim.negative or other.negative):
-            return first, target
-    return None
+def _stands_alone(note: Note, claim: Claim) -> bool:
+    """Return whether the claim is no step, quotation or example, and has nothing nested in or around it."""
+    first_character = note.lines[claim.start - 1][0]
+    if claim.fields or first_character in " \t>" or first_character.isdigit():
+        return False
+    if duplicates.has_nested_lines(note, claim):
+        return False
+    # A paragraph that ends in a colon says what the lines below it are about.
+    for earlier in reversed(note.claims[: note.claims.index(claim)]):
+        if earlier.heading != claim.heading:
+            break
+        if earlier.shape == "paragraph":
+            return not earlier.text.rstrip("*").endswith((":", "："))
+    return True
