@@ -1,12 +1,15 @@
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
 
+from dreamwell.dream.passes import briefing
 from dreamwell.notes.index import loaded_lines
+from dreamwell.notes.note import Note
 from tests.dream.rule_passes import lost_literals, record_of, run
 from tests.transcripts import Claude
 
-RULE = "- Never delete the uploads folder.\n"
+RULE = "- Папку с загрузками не удалять.\n"
 
 
 @pytest.fixture
@@ -33,49 +36,118 @@ def loads_whole(record):
     return loaded_lines(index.text) == len(index.lines)
 
 
+def pointers(count):
+    return "".join(f"- [Topic {number}](../t{number}.md) — on topic {number}\n" for number in range(count))
+
+
+def table(count):
+    return "| Host | Rack |\n|---|---|\n" + "".join(f"| h{number} | r{number} |\n" for number in range(count))
+
+
+def moved_note(record):
+    return record.notes["more.md"].text
+
+
 @pytest.mark.parametrize(
     "index",
     [
-        sections(20, 12) + RULE,
-        sections(300, 2) + RULE,
-        facts(500) + RULE,
-        facts(100, padding=" Detail." * 50) + RULE,
-        (sections(20, 12) + RULE).replace("\n", "\r\n"),
+        sections(20, 12),
+        sections(300, 2),
+        "# Memory\n\n" + facts(500),
+        facts(100, padding=" Detail." * 51),
+        sections(20, 12).replace("\n", "\r\n"),
+        sections(15, 12) + "- Outer\n" + "  - Inner\n" * 3 + facts(50),
     ],
-    ids=["sections", "many sections", "flat", "long lines", "CRLF"],
+    ids=["sections", "many sections", "flat", "long lines", "CRLF", "nested"],
 )
-def test_one_move_brings_the_index_within_its_limit(dream, index):
+def test_what_never_loaded_moves_and_all_prose_that_loaded_stays(dream, index):
     outcome = dream({"MEMORY.md": index})
     after = outcome.accepting()
     (change,) = outcome.changes
     assert change.action == "move"
     assert "never load" in change.summary
     assert loads_whole(after)
-    assert RULE.strip() in after.notes["MEMORY.md"].text
+    loaded = index.splitlines()[: loaded_lines(index)]
+    assert all(line in after.notes["MEMORY.md"].text for line in loaded if line.startswith("- "))
     assert lost_literals(outcome.record, after) == []
-    assert all(f"({path})" in after.notes["MEMORY.md"].text for path in after.notes if path != "MEMORY.md")
+    assert "(more.md)" in after.notes["MEMORY.md"].text
+
+
+@pytest.mark.parametrize("reference", [pointers(250), table(250), "```\n" + "make all\n" * 250 + "```\n"])
+def test_links_rows_and_code_move_before_any_prose(dream, reference):
+    index = f"# Memory\n{RULE}\n## Look-up\n{reference}\n## Ещё\n- 本番では直接作業しない。\n"
+    after = dream({"MEMORY.md": index}).accepting()
+    assert loads_whole(after)
+    assert RULE in after.notes["MEMORY.md"].text
+    assert "## Ещё\n- 本番では直接作業しない。\n" in after.notes["MEMORY.md"].text
+    assert "## Look-up\n" in moved_note(after)
+
+
+def test_moved_lines_keep_their_headings_introduction_and_table_head(dream):
+    above = "## Hosts\n\n### Retired\n\nNever log in to these:\n\n"
+    after = dream({"MEMORY.md": f"# Memory\n\n{above}{table(250)}"}).accepting()
+    assert f"{above}{table(0)}| h190 | r190 |\n" in moved_note(after)
+
+
+def test_the_paragraphs_around_moved_links_stay_apart(dream):
+    index = f"{facts(110)}\n## Topics\n\nSee these.\n\n{pointers(100)}\nThe end.\n"
+    after = dream({"MEMORY.md": index}).accepting()
+    assert "The end." in [claim.text for claim in after.notes["MEMORY.md"].claims]
+
+
+def test_links_near_the_top_do_not_make_way_for_prose_that_never_loaded(dream):
+    after = dream({"MEMORY.md": f"# Memory\n\n{pointers(60)}{facts(160)}"}).accepting()
+    assert pointers(60) in after.notes["MEMORY.md"].text
+    assert loads_whole(after)
+
+
+def test_a_labelled_rule_past_the_limit_comes_to_load_and_an_entry_moves_whole(dream):
+    entry = "## F-001 Ports\n- Fact: the port is fixed\n- Status: confirmed\n"
+    after = dream({"MEMORY.md": f"{sections(20, 12)}- Rule: ask first\n\n{entry}"}).accepting()
+    assert "- Rule: ask first\n" in after.notes["MEMORY.md"].text
+    assert entry in moved_note(after)
+
+
+def test_a_later_move_goes_to_the_same_note(dream):
+    first = dream({"MEMORY.md": pointers(250)}).accepting()
+    grown = Note("MEMORY.md", first.notes["MEMORY.md"].data + pointers(300)[len(pointers(250)) :].encode())
+    after = run(replace(first, notes={**first.notes, "MEMORY.md": grown})).accepting()
+    assert after.notes.keys() == first.notes.keys()
+    assert after.notes["MEMORY.md"].text.count("more.md") == 1
+    assert loads_whole(after)
 
 
 def test_the_move_holds_whichever_other_changes_are_accepted(dream):
-    index = sections(14, 12) + "- The API runs on port 8080.\n- Currently on branch fix/login\n"
-    typed = ["The API runs on port 9090 now.", "Always rebase before merging.", "Never force a push."]
-    outcome = dream({"MEMORY.md": index, "stray.md": "Forgotten.\n"}, *typed)
+    index = sections(15, 12) + "- Currently on branch fix/login\n- Ask Ada first.\n- Ask Ada first.\n"
+    typed = ["From now on, always rebase before merging.", "From now on, never force a push."]
+    outcome = dream({"MEMORY.md": index + facts(40, 99)}, *typed)
     move = next(change for change in outcome.changes if change.action == "move")
     others = [change for change in outcome.changes if change is not move]
-    assert len(others) == 5
+    assert len(others) == 4
     for count in range(len(others) + 1):
         assert all(loads_whole(outcome.accepting([move, *chosen])) for chosen in combinations(others, count))
     after = outcome.accepting()
-    assert "Always rebase before merging." in after.notes["MEMORY.md"].text
-    assert [target.claim.text for target in after.claims if "port" in target.claim.text] == [
-        "The API runs on port 9090."
-    ]
+    assert "rebase before merging" in after.notes["MEMORY.md"].text
+    assert "fix/login" not in moved_note(after)
+    assert moved_note(after).count("Ask Ada") == 1
 
 
-def test_it_says_so_when_standing_instructions_cannot_all_load(dream):
-    outcome = dream({"MEMORY.md": "".join(f"- Never touch `table_{number}`.\n" for number in range(250))})
-    assert loads_whole(outcome.accepting())
-    assert "standing instructions" in outcome.leads[0].summary
+def test_it_says_so_when_nothing_can_move(dream):
+    outcome = dream({"MEMORY.md": facts(250)})
+    assert outcome.changes == ()
+    assert "Shorten it by hand" in outcome.leads[0].summary
+
+
+def test_no_room_is_made_for_orphans(dream):
+    orphans = {f"plan-{number}.md": f"Step {number} is done.\n" for number in range(12)}
+    outcome = dream({"MEMORY.md": RULE + pointers(195), **orphans})
+    assert outcome.changes == ()
+    assert "no room for the 12 notes" in outcome.leads[0].summary
+
+
+def test_logs_and_retired_notes_are_not_indexed(dream):
+    notes = {"2026-03-02.md": "Fed the cat.\n", "old.md": "- Use the VPN.\n  - Status: retired\n"}
+    assert dream({"MEMORY.md": RULE, **notes}).changes == ()
 
 
 def test_an_orphan_is_indexed_and_a_note_that_is_named_is_no_orphan(dream):
@@ -97,12 +169,35 @@ def test_five_hundred_orphans_are_said_not_to_fit(dream):
     assert loads_whole(outcome.accepting())
 
 
-def test_a_confirmed_rule_is_lifted_and_an_unconfirmed_one_is_not(dream):
-    entry = '## R-00{} {}\n- Rule: {}\n- Evidence: 3f8a21c0:8 "seen"\n- Status: {}\n\n'
-    rules = entry.format(1, "Codegen", "run `make codegen` before testing", "confirmed")
-    rules += entry.format(2, "Cache", "clear the cache after upgrades", "unconfirmed")
-    index = (
-        dream({"MEMORY.md": "- [Rules](rules.md)\n", "rules.md": rules}).accepting().notes["MEMORY.md"].text
+@pytest.mark.parametrize(
+    ("citation", "status", "is_lifted"),
+    [
+        ('{id}:1 "make codegen"', "confirmed", True),
+        ('{id}:1 "make codegen"', "unconfirmed", False),
+        ('0badf00d:1 "make codegen"', "confirmed", False),
+        ('{id}:1 "words that nobody said"', "confirmed", False),
+        ('{id}:1 "make codegen", {id}:9 "invented"', "confirmed", False),
+        ("{id}:1", "confirmed", False),
+        ('{id}:2 "make codegen"', "confirmed", False),
+        ('{id}:3 "Thanks"', "confirmed", False),
+    ],
+)
+def test_a_rule_is_lifted_only_if_the_record_bears_its_citations_out(
+    database, tmp_path, citation, status, is_lifted
+):
+    session = (
+        Claude().user("Testing takes `make codegen` first.").assistant("I ran make codegen.").user("Thanks.")
     )
-    assert "make codegen" in index
-    assert "clear the cache" not in index
+    evidence = citation.format(id=session.id[:8])
+    rules = (
+        f"## R-001 Codegen\n- Rule: run `make codegen` first\n- Evidence: {evidence}\n- Status: {status}\n"
+    )
+    record = record_of(
+        database, {"MEMORY.md": "- [Rules](rules.md)\n", "rules.md": rules}, [session.write(tmp_path)]
+    )
+    proposals = briefing.propose(record, []).proposals
+    cited = [
+        (found.session, found.line, found.origin) for proposal in proposals for found in proposal.evidence
+    ]
+    assert len(proposals) == is_lifted
+    assert cited == ([(session.id, 1, "user")] if is_lifted else [])

@@ -1,88 +1,93 @@
-"""Briefing: the index leads to every note, states the best rules, and loads whole."""
+"""Briefing: the index loads whole, states the best rules, and leads to other notes if there is room."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from dreamwell.dream.edits import append, apply_edits, touched
+from dreamwell.dream.evidence import Source, look_up
 from dreamwell.dream.passes import overflow
 from dreamwell.dream.passes.links import pointer, title, unreachable
-from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal, Target
+from dreamwell.dream.proposal import Edit, Evidence, Findings, Lead, Proposal, Target
+from dreamwell.dream.prose.history import is_history
+from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.layout import hint, index_edits
-from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES, loaded_lines
+from dreamwell.notes.claims import Claim
 from dreamwell.notes.labels import label, language_of
 from dreamwell.notes.links import find_links
 from dreamwell.notes.note import Note
-from dreamwell.text import clip
+from dreamwell.text import clip, count
 
 _OTHERS = {"en": "Other notes", "zh": "其他笔记"}
-_LISTED = 20
+_MAX_LISTED = 20
 """More orphans than this are listed in a note of their own."""
-_LIFTED = 3
+_MAX_LIFTED = 3
 
 
 def propose(record: Record, earlier: Sequence[Edit]) -> Findings:
-    after = {
-        path: note for path, note in {**record.notes, **apply_edits(record.notes, earlier)}.items() if note
-    }
+    """Return the changes to the index, given the edits of the dream's other changes.
+
+    Nothing is moved out to make room for a lifted rule or an orphan.
+    """
+    edited = {**record.notes, **apply_edits(record.notes, earlier)}
+    after = {path: note for path, note in edited.items() if note}
     if record.index not in after or record.index in record.read_only:
         return Findings()
-    taken = {path.casefold() for path in (*record.notes, *after, *record.read_only)}
-    lifted = list(_lifted(record, after))
-    linked = {target.path for proposal in lifted for target in proposal.targets}
-    proposals = [*lifted, *_orphans(record, after, touched(earlier), linked, taken)]
-    index = record.notes.get(record.index)
-    edits = [*earlier, *(edit for proposal in proposals for edit in proposal.edits)]
-    others = [edit for edit in dict.fromkeys(edits) if edit.path == record.index]
-    if index is None or overflow.fits(index, others):
-        return Findings(tuple(proposals))
-    moves, rank = overflow.plan(index, others, taken)
-    loaded = loaded_lines(index.text)
-    problem = f"Lines {loaded + 1}-{len(index.lines)} of {index.path} never load"
-    if loaded == len(index.lines):
-        problem = f"With these changes the end of {index.path} would not load"
-    problem += f" (the limit is {MAX_LINES} lines or {MAX_CHARACTERS:,} characters)"
-    if not moves:
-        return Findings(tuple(proposals), (Lead(f"{problem}, and nothing in it can be moved"),))
-    count = sum(edit.end - edit.start + 1 for edit in moves if edit.move_to)
-    notes = len({edit.move_to for edit in moves} - {""})
-    summary = (
-        f"{problem}: move {'a line' if count == 1 else f'{count} lines'} into "
-        f"{'a note' if notes == 1 else f'{notes} notes'} and link to them"
-    )
-    leads = [
-        Lead(f"{index.path} has more standing instructions than can load; the last ones have to move out")
-    ]
-    return Findings(
-        (*proposals, Proposal("move", summary, edits=tuple(moves))),
-        tuple(leads if rank == overflow.STANDING else ()),
-    )
+    index = record.notes.get(record.index) or Note(record.index, b"")
+    shortening = overflow.shorten(record, index, earlier)
+    proposals = list(shortening.proposals)
+    edits = list(earlier)
+    stated = set()
+    for proposal in _lifted_rules(record, after):
+        if overflow.fits(index, [*edits, *proposal.edits]):
+            proposals.append(proposal)
+            edits += proposal.edits
+            stated.add(proposal.targets[0].path)
+    orphans = [note for note in _orphans(record, after) if note.path not in stated]
+    if not orphans:
+        return Findings(proposals=tuple(proposals), leads=shortening.leads)
+    listing = _list_orphans(record, orphans, after, earlier)
+    if overflow.fits(index, [*edits, *listing.edits], share=overflow.FILL):
+        return Findings(proposals=(*proposals, listing), leads=shortening.leads)
+    names = clip(", ".join(note.path for note in orphans), 300)
+    lead = Lead(f"{index.path} has no room for the {count(len(orphans), 'note')} that it leaves out: {names}")
+    return Findings(proposals=tuple(proposals), leads=(*shortening.leads, lead))
 
 
-def _orphans(
-    record: Record, after: Mapping[str, Note], changed: set[str], linked: set[str], taken: set[str]
-) -> Iterator[Proposal]:
-    paths = [path for path in unreachable(after, record.index) if path in record.notes and path not in linked]
-    notes = [record.notes[path] for path in paths if after[path].claims]
-    if not notes:
-        return
-    # A note that is being corrected or disputed may be wrong in its title and description too.
-    lines = "".join(
-        pointer(note.path, note.path)
-        if note.path in changed
-        else pointer(title(note), note.path, hint(note.front_matter.get("description", "")))
-        for note in notes
-    )
+def _orphans(record: Record, after: Mapping[str, Note]) -> list[Note]:
+    """Return the notes that the index does not lead to, apart from history and what is retired."""
+    orphans = []
+    for path in unreachable(after, record.index):
+        note = after[path]
+        is_current = any(claim.status != "retired" and not is_history(note, claim) for claim in note.claims)
+        if is_current and path in record.notes:
+            orphans.append(record.notes[path])
+    return orphans
+
+
+def _list_orphans(
+    record: Record, orphans: Sequence[Note], after: Mapping[str, Note], earlier: Sequence[Edit]
+) -> Proposal:
+    """Return the change that links to these notes from the index, or from a new note if they are many."""
+    changed = touched(earlier)
+    lines = ""
+    for note in orphans:
+        # A note that is being corrected or disputed may be wrong in its title and description too.
+        if note.path in changed:
+            lines += pointer(note.path, note.path)
+        else:
+            lines += pointer(title(note), note.path, hint(note.front_matter.get("description", "")))
     heading = _OTHERS[language_of(after[record.index].text[:2000])]
-    named = notes[0].path if len(notes) == 1 else f"{len(notes)} notes"
+    named = orphans[0].path if len(orphans) == 1 else f"{len(orphans)} notes"
     summary = f"Link {named}, which no session would find, from {record.index}"
-    edits = []
-    if len(notes) > _LISTED:
-        path = overflow.free_path(heading, taken)
-        edits.append(append(path, f"# {heading}\n\n{lines}"))
-        lines = pointer(heading, path)
-        summary += f"; they do not fit the briefing, and are listed in {path}"
-    yield Proposal("link", summary, edits=(*_listed(record, lines, heading), *edits))
+    if len(orphans) <= _MAX_LISTED:
+        return Proposal("link", summary, edits=tuple(_listed(record, lines, heading)))
+    path = overflow.free_path(heading, record, earlier)
+    return Proposal(
+        "link",
+        f"{summary}; they do not fit the briefing, and are listed in {path}",
+        edits=(*_listed(record, pointer(heading, path), heading), append(path, f"# {heading}\n\n{lines}")),
+    )
 
 
 def _listed(record: Record, lines: str, heading: str) -> list[Edit]:
@@ -95,25 +100,68 @@ def _listed(record: Record, lines: str, heading: str) -> list[Edit]:
     return [Edit(record.index, last.end + 1, last.end, lines) if last else append(record.index, lines)]
 
 
-def _lifted(record: Record, after: Mapping[str, Note]) -> Iterator[Proposal]:
-    """Of the few best-supported rules, those that the index does not state."""
-    rules = [
-        Target(path, claim)
-        for path, note in after.items()
-        if path != record.index and not note.is_instruction_file
-        for claim in note.claims
-        if claim.status == "confirmed" and claim.kind in ("rule", "trap", "preference") and claim.evidence
-    ]
-    rules.sort(
-        key=lambda rule: (-len({each.session for each in rule.claim.evidence}), rule.path, rule.claim.start)
-    )
-    stated = [words(line) for line in after[record.index].lines] if rules else []
-    for rule in rules[:_LIFTED]:
-        claim, language = rule.claim, language_of(rule.claim.text)
-        meant = words(hint(claim.text))
-        unchanged = rule.path in record.notes and claim in record.notes[rule.path].claims
-        if unchanged and not any(len(meant & line) >= 0.5 * len(meant) for line in stated):
-            condition = f" ({label('condition', language)}: {claim.condition})" if claim.condition else ""
-            line = pointer(claim.heading or title(after[rule.path]), rule.path, hint(claim.text) + condition)
-            summary = f"State the confirmed rule “{clip(claim.text, 70)}” in {record.index}"
-            yield Proposal("link", summary, (rule,), edits=tuple(index_edits(record, line, language)))
+def _lifted_rules(record: Record, after: Mapping[str, Note]) -> Iterator[Proposal]:
+    """Yield a line for each of the few best-supported rules that the index does not state."""
+    rules = []
+    for target in record.claims:
+        claim, note = target.claim, after.get(target.path)
+        if claim.status != "confirmed" or claim.kind not in ("rule", "trap", "preference"):
+            continue
+        if note and note.path != record.index and not note.is_instruction_file:
+            rules.append(target)
+    evidence = _checked_evidence(record, rules)
+    best = sorted(evidence, key=lambda rule: -len({cited.session for cited in evidence[rule]}))[:_MAX_LIFTED]
+    for rule in best:
+        claim, note = rule.claim, after[rule.path]
+        is_unchanged = claim in note.claims
+        if not is_unchanged or _is_stated(claim, after[record.index]):
+            continue
+        language = language_of(claim.text)
+        text = hint(claim.text)
+        if claim.condition:
+            text += f" ({label('condition', language)}: {claim.condition})"
+        line = pointer(claim.heading or title(note), rule.path, text)
+        yield Proposal(
+            "link",
+            f"State the confirmed rule “{clip(claim.text, 70)}” in {record.index}",
+            targets=(rule,),
+            evidence=evidence[rule],
+            edits=tuple(index_edits(record, line, language)),
+        )
+
+
+def _is_stated(claim: Claim, index: Note) -> bool:
+    wanted = words(hint(claim.text))
+    return any(len(wanted & words(line)) >= 0.5 * len(wanted) for line in index.lines)
+
+
+def _checked_evidence(record: Record, rules: Sequence[Target]) -> dict[Target, tuple[Evidence, ...]]:
+    """Return the rules whose quotes are all in the record and bear them out, each with those quotes.
+
+    Anyone can write "confirmed" in a note, and an invented or borrowed citation beside it.
+    """
+    cited: dict[Target, list[Evidence]] = {}
+    for rule in rules:
+        cited[rule] = []
+        for citation in rule.claim.evidence:
+            if citation.quote:
+                sessions = record.named(citation.session)
+                session = sessions[0] if len(sessions) == 1 else citation.session
+                cited[rule].append(Evidence(session, citation.line, citation.quote))
+    found = look_up(record, [evidence for quotes in cited.values() for evidence in quotes])
+    checked = {}
+    for rule, quotes in cited.items():
+        sources = [source for quote in quotes if isinstance(source := found[quote], Source)]
+        confirming = [source for source in sources if source.confirms and not source.one_off]
+        if len(sources) == len(quotes) and _bear_out(record, rule.claim, confirming):
+            checked[rule] = tuple(source.evidence for source in confirming)
+    return checked
+
+
+def _bear_out(record: Record, claim: Claim, sources: Sequence[Source]) -> bool:
+    """Return whether these events hold every literal of the rule, and share a word with it."""
+    if record.untrusted:
+        sources = [source for source in sources if source.evidence.origin == "tool"]
+    texts = [source.text for source in sources]
+    shares_a_word = not words(claim.text).isdisjoint(words("\n".join(texts)))
+    return shares_a_word and not missing(literals(f"{claim.text}\n{claim.condition}"), texts)
