@@ -139,7 +139,7 @@ def test_a_dead_link_is_repointed(moved):
     assert after["MEMORY.md"] == f"- [Deploying]({moved}#order) — how\r\n"
 
 
-@pytest.mark.parametrize(("said", "target"), [("How to pack", "packing.md"), ("How to ship", "boxes.md")])
+@pytest.mark.parametrize(("said", "target"), [("how to pack", "packing.md"), ("How to ship", "boxes.md")])
 def test_a_renamed_note_is_known_by_its_title_and_description(said, target):
     note = "---\nname: packing\ndescription: How to pack\n---\nUse paper.\n"
     after = tidied({"MEMORY.md": f"- [Packing](boxes.md) — {said}\n", "packing.md": note})

@@ -89,7 +89,9 @@ def _was_renamed(record: Record, link: Link, source: Note, note: Note) -> bool:
     """Return whether a dead link's line gives the note's title and its whole description, word for word."""
     description = note.front_matter.get("description", "")
     said = source.lines[link.line - 1].partition(link.raw)[2].strip(" —–-:：\r\n")
-    if not description or said != description or plain_name(link.text) != plain_name(title(note)):
+    if not description or said.casefold() != description.casefold():
+        return False
+    if plain_name(link.text) != plain_name(title(note)):
         return False
     is_beside = posixpath.dirname(note.path) == posixpath.dirname(_linked_path(link, source.path))
     return is_beside and not _links_to(record, source, note)
