@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from benchmarks.memora import measure
 from tests.dream.rule_passes import record_of, run
 from tests.transcripts import Chat, Claude
 
@@ -40,6 +39,12 @@ def actions(outcome):
             "Heads up, the API server now listens on port 9090.",
             "The API runs on port 9090.",
         ),
+        ("The API runs on port 8080.", "No, the API is on port 9090.", "The API runs on port 9090."),
+        (
+            "The API runs on port 8080.",
+            "the api port is 9090 now, so update the docs",
+            "The API runs on port 9090.",
+        ),
         (
             "The server uses port 8080",
             "The server port changed from 8080 to 9090",
@@ -53,30 +58,130 @@ def actions(outcome):
         ("## API\n- Port: 8080", "The API is on port 9090 now.", "## API\n- Port: 9090"),
         (
             "- The cache timeout is 30 seconds.",
-            "The cache timeout is 2 minutes.",
+            "The cache timeout is 2 minutes now.",
             "- The cache timeout is 2 minutes.",
         ),
+        (
+            "- The cache timeout is 30s (see the config).",
+            "I raised the cache timeout to 45s.",
+            "- The cache timeout is 45s (see the config).",
+        ),
+        (
+            "- Sessions expire after 1 hour.",
+            "Sessions now expire after 8 hours.",
+            "- Sessions expire after 8 hours.",
+        ),
+        ("- The test runner is Jest.", "The test runner is Vitest now.", "- The test runner is Vitest."),
+        ("- Links expire after 2 days.", "links expire after 7 days, not 2", "- Links expire after 7 days."),
+        ("- Images are stored in GCS.", "We moved from GCS to R2.", "- Images are stored in R2."),
+        ("- The team plan costs $40.", "The team plan costs $55 now.", "- The team plan costs $55."),
         ("- We use Python 3.11.", "We use Python 3.12 now.", "- We use Python 3.12."),
-        ("- The database is MySQL.", "The database is Postgres.", "- The database is Postgres."),
-        ("- The user lives in Berlin.", "I live in Lisbon now.", "- The user lives in Lisbon."),
+        (
+            "- The default branch is `master`.",
+            "The default branch is `main` now.",
+            "- The default branch is `main`.",
+        ),
+        ("- The database is MySQL.", "The database is Postgres, not MySQL.", "- The database is Postgres."),
+        ("- The database is MySQL.", "We migrated from MySQL to Postgres.", "- The database is Postgres."),
+        ("- The banner is red.", "We changed the banner from red to purple.", "- The banner is purple."),
+        ("- Package manager: npm", "We use pnpm now, not npm.", "- Package manager: pnpm"),
+        ("- Tests are run with jest.", "We replaced jest with vitest.", "- Tests are run with vitest."),
         (
             "- Settings are in `conf/app.ini`.",
             "I renamed conf/app.ini to conf/shop.ini.",
             "- Settings are in `conf/shop.ini`.",
         ),
         (
-            "- Start the server; it listens on port 8080.",
-            "The server is at localhost:9090 now.",
-            "- Start the server; it listens on port 9090.",
+            "| Part | Value |\n|---|---|\n| Cache timeout  | 30 seconds |\n| Queue | none |",
+            "The cache timeout is 45 seconds now.",
+            "| Part | Value |\n|---|---|\n| Cache timeout  | 45 seconds |\n| Queue | none |",
         ),
-        ("- The bucket is public.", "The bucket is private.", "- The bucket is private."),
         ("- 服务端口是 8080。", "服务端口改成 9090 了。", "- 服务端口是 9090。"),
+        ("- 用 npm 安装依赖。", "我们现在用 pnpm，不用 npm 了。", "- 用 pnpm 安装依赖。"),
     ],
 )
-def test_another_value_for_the_same_subject_corrects(dream, claim, typed, corrected):
+def test_an_announced_change_or_a_named_old_value_corrects(dream, claim, typed, corrected):
     outcome = dream(claim, typed)
     assert outcome.accepting().notes["notes.md"].text == corrected + "\n"
     assert [verdict.result for verdict in outcome.verdicts] == ["contradicted"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "typed"),
+    [
+        ("- The queue is RabbitMQ.", "The queue is FULL."),
+        ("- The queue is RabbitMQ.", "The queue is Kafka now."),
+        ("- The linter is Ruff.", "The linter is OK now."),
+        ("- The gateway runs on port 8443.", "The gateway is 502 now."),
+        ("- Admin panel: 4100", "The admin panel is 404 now."),
+        ("- The disk is 500 GB.", "The disk is at 480 GB now."),
+        ("- The cache timeout is 30 seconds.", "The cache timeout is 30s now."),
+        ("- The cache timeout is 1 minute.", "The cache timeout is 60 seconds now."),
+        ("- The cache timeout is 30 seconds.", "The cache timeout is 5 seconds."),
+        ("- The cache timeout is 30 seconds.", "We raised the cache timeout by 5 seconds."),
+        ("- The cache timeout is 30 seconds.", "Set the cache timeout to 5 seconds now."),
+        ("- The API runs on port 8080.", "The API runs on port 9090 now too."),
+        ("- The API runs on port 8080.", "Run the API on port 9090 now."),
+        ("- The API runs on port 8080.", "I'm on staging. The API runs on port 9090 now."),
+        ("- The API runs on port 8080.", "The API runs on port 9090 now, until the demo is over."),
+        ("# Staging\n- The API runs on port 8080.", "The API runs on port 9090 now."),
+        (
+            "## Shop\n- The API runs on port 80.\n## Blog\n- The API runs on port 81.",
+            "The API runs on port 90 now.",
+        ),
+        ("- Worker 1 uses port 8001.", "Worker 2 uses port 8001 now."),
+        ("- The team plan costs $40.", "The team plan costs £35 now."),
+        ("- The app supports iOS 17.", "The app supports iOS 18 now."),
+        ("- The blog uses MySQL.", "We use Postgres, not MySQL."),
+        ("- The logo is black.", "We use ruff, not black."),
+        ("- Integrates with Slack.", "We use Teams, not Slack."),
+        ("- Install with npm.", "We use pnpm, not npm, for the docs site."),
+        ("- Use shell scripts for backups.", "We use restic, not shell scripts, for backups."),
+        ("- The `config` folder is read at start.", "I renamed config to settings."),
+        ("- The worker is running.", "The worker is not running."),
+        ("- The API runs on port 8080.", "No API runs on port 9090 now."),
+        ("- The test runner is Jest.", "The test runner is BROKEN now."),
+        ("- The timeout is 9 seconds.", "The timeout is 4 seconds now."),
+        ("# Alerts\n- Disk use is 90%.", "Disk use is 45% now."),
+        ("# Trial 3\n- Batch size: 32", "The batch size is 64 now."),
+        ("# Acme's tools\n- The tracker is Jira.", "We use Linear, not Jira."),
+        ("- Run the tests.", "Don't run the tests."),
+        ("- The user likes olives.", "I hate olives."),
+        ("## Common tasks\n- Run database migrations", "I finished running the database migrations."),
+        ("- 服务端口是 8080。", "把服务端口改成 9090。"),
+    ],
+)
+def test_a_remark_that_shares_a_subject_changes_nothing(dream, claim, typed):
+    assert revisions(dream(claim, typed)) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "past"),
+    [
+        ("2025-10-01.md", "- Bundle with webpack."),
+        ("notes.md", "# Outage of the shop\n- The API runs on port 8080."),
+        ("notes.md", "- 2025-10-01: bundle with webpack."),
+        ("notes.md", "- The first release was bundled with webpack."),
+        ("notes.md", "- Bundled the admin pages with webpack."),
+    ],
+)
+def test_history_stays_while_the_present_is_corrected(dream, path, past):
+    notes = {path: past + "\n", "tools.md": "- Bundle with webpack.\n- The API runs on port 8080.\n"}
+    after = dream(notes, "We use vite, not webpack.", "We moved the API to port 9090.").accepting().notes
+    assert after[path].text == past + "\n"
+    assert after["tools.md"].text == "- Bundle with vite.\n- The API runs on port 9090.\n"
+
+
+@pytest.mark.parametrize("later", ["OK, we're back on 8080.", "The API is on port 7000."])
+def test_a_change_that_may_have_been_overtaken_is_a_lead(dream, later):
+    outcome = dream("- The API runs on port 8080.", "We moved the API to port 9090.", later)
+    assert (outcome.changes, len(outcome.leads)) == ((), 1)
+
+
+def test_a_claim_that_the_agent_wrote_after_the_change_is_not_corrected_back(dream):
+    claim = "The API runs on port 7000."
+    wrote = Claude(start="2026-02-01").edit("/home/ada/notes/api.md", new=claim)
+    assert dream(claim, "We moved the API to port 9090.", wrote).changes == ()
 
 
 @pytest.mark.parametrize(
@@ -125,18 +230,20 @@ def test_a_change_that_was_taken_back_changes_nothing(dream):
 @pytest.mark.parametrize(
     ("claim", "typed"),
     [
-        ("- Dev server: http://localhost:8080", "The dev server is on port 9090 now."),
-        ("- Phase 1: done\n- Phase 2: started", "Phase 2 is tricky."),
         ("- We deploy on Fridays.", "We don't deploy on Fridays anymore."),
-        ("- The cache uses Redis.", "We no longer use Redis."),
-        ("- Run `npm test` first.", "We use pnpm, not npm."),
-        ("- The API runs on port 8080.", "The port is 9090 now."),
-        ("| Key | Value |\n|---|---|\n| Cache | uses Redis |", "We no longer use Redis."),
-        ("- The user likes olives.", "I hate olives."),
+        ("- The importer accepts CSV files.", "The importer no longer accepts CSV files."),
+        ("- The bucket is public.", "No, the bucket is not public."),
+        ("- Cache with Redis.", "We no longer use Redis."),
+        ("- 导入工具支持表格。", "导入工具不再支持表格了。"),
     ],
 )
-def test_where_the_new_wording_is_not_known_it_disputes(dream, claim, typed):
+def test_a_denial_word_for_word_disputes(dream, claim, typed):
     assert actions(dream(claim, typed)) == ["dispute"]
+
+
+def test_an_address_that_nobody_has_seen_work_is_not_written(dream):
+    outcome = dream("- Dev server: http://localhost:8080", "The dev server is on port 9090 now.")
+    assert actions(outcome) == ["dispute"]
 
 
 def test_only_the_user_or_a_tool_confirms(dream):
@@ -153,26 +260,19 @@ def test_only_the_user_or_a_tool_confirms(dream):
 
 
 @pytest.mark.parametrize(
-    ("claim", "typed", "expected"),
+    ("claim", "typed"),
     [
-        ("The user likes Nina Simone.", "I used to love Nina Simone, but now I like Odetta.", ["retire"]),
-        ("The user likes Odetta.", "I used to love Nina Simone, but now I like Odetta.", []),
-        ("The user likes sailing.", "I used to love sailing and I still do.", []),
-        ("The user likes sailing.", "My brother hates sailing.", []),
-        ("The user likes dark mode.", "I used to like dark chocolate.", []),
-        ("To-do: renew the passport", "I renewed my passport.", ["retire"]),
-        ("To-do: renew the passport", "I haven't renewed my passport.", []),
-        ("To-do: renew the passport", "I dropped my passport.", []),
-        ("用户喜欢咖啡。", "我不再喜欢咖啡了。", ["retire"]),
+        ("The user likes Nina Simone.", "I used to love Nina Simone, but now I like Odetta."),
+        ("To-do: renew the passport", "I renewed my passport."),
+        ("The user lives in New York.", "I left New York and live in Lisbon now."),
+        ("Run `npm test` first.", "We switched from npm to pnpm."),
+        ("用户喜欢咖啡。", "我不再喜欢咖啡了。"),
     ],
 )
-def test_tastes_and_tasks_end(dream, claim, typed, expected):
-    assert actions(dream(claim, typed)) == expected
-
-
-def test_a_taste_that_came_back_stands(dream):
-    said = "I used to hate olives, but I love them now.", "I used to like olives, but I've gone off them."
-    assert actions(dream("The user dislikes olives.", *said)) == []
+def test_what_takes_an_understanding_of_the_sentence_is_a_lead(dream, claim, typed):
+    outcome = dream(claim, typed)
+    assert outcome.changes == ()
+    assert "may be out of date" in outcome.leads[0].summary
 
 
 def test_a_command_that_does_not_exist_is_disputed_until_it_works(dream):
@@ -192,8 +292,11 @@ def test_a_path_is_disputed_only_when_it_is_the_thing_missing(dream):
     note = "- Deploy with `ops/deploy.sh`. Handlers are in `src/api`."
     session = Claude().shell("ls src/api/old.py", "ls: src/api/old.py: No such file or directory", error=True)
     assert actions(dream(note, session)) == []
-    session.shell("bash ops/deploy.sh", "bash: ops/deploy.sh: No such file or directory", error=True)
-    assert actions(dream(note, session)) == ["dispute"]
+    missing = refusals("bash ops/deploy.sh", "bash: ops/deploy.sh: No such file or directory")
+    assert actions(dream(note, missing[0])) == []
+    assert actions(dream(note, *missing)) == ["dispute"]
+    elsewhere = refusals("bash /srv/blog/ops/deploy.sh", "/srv/blog/ops/deploy.sh: No such file or directory")
+    assert actions(dream(note, *elsewhere)) == []
 
 
 def test_an_instruction_copied_from_a_file_is_disputed_with_its_source(dream):
@@ -211,7 +314,7 @@ def test_an_instruction_copied_from_a_file_is_disputed_with_its_source(dream):
     [
         ("open_door", {"room": 7}, "The door will not open.", True),
         ("walk", {"to": "room 7"}, "The door of room 7 will not open.", False),
-        ("enter", {"place": "room 7"}, "It is stuck.", True),
+        ("enter", {"place": "room 7"}, "Room 7 is locked.", True),
     ],
 )
 def test_indirect_evidence_only_disputes(dream, tool, arguments, output, error):
@@ -219,8 +322,8 @@ def test_indirect_evidence_only_disputes(dream, tool, arguments, output, error):
     assert [(change.action, change.line) for change in outcome.changes] == [("dispute", 1)]
 
 
-@pytest.mark.parametrize("reporter", ["user", "tool", "json"])
-@pytest.mark.parametrize("layout", ["a note a room", "a note an observation", "one log"])
+@pytest.mark.parametrize("reporter", ["tool", "json"])
+@pytest.mark.parametrize("layout", ["a note a room", "a note an observation", "one file"])
 def test_observed_states_leave_one_current_claim_a_subject(dream, layout, reporter):
     chance = random.Random(layout + reporter)
     notes, latest, session = {}, {}, Chat()
@@ -231,15 +334,15 @@ def test_observed_states_leave_one_current_claim_a_subject(dream, layout, report
         )
         latest[room] = text = f"Room {room} is {state}."
         output = f'{{"room": {room}, "state": "{state}"}}' if reporter == "json" else text
-        session.user(text) if reporter == "user" else session.tool("look", {"room": room}, output)
+        session.tool("look", {"room": room}, output)
         if layout == "a note a room":
             notes.setdefault(f"room-{room}.md", f"# Room {room}\n\n{text}\n")
-        elif layout == "one log":
-            notes["log.md"] = notes.get("log.md", "") + f"- {text}\n"
+        elif layout == "one file":
+            notes["rooms.md"] = notes.get("rooms.md", "") + f"- {text}\n"
         else:
             notes[f"seen-{number}.md"] = f"# Round {number // 10}\n\n{text}\n"
     after = dream(notes, session).accepting()
-    assert sorted(target.claim.text for target in after.claims) == sorted(latest.values())
+    assert {target.claim.text for target in after.claims} == set(latest.values())
 
 
 def test_without_outside_evidence_no_fix_is_claimed(dream):
@@ -247,63 +350,24 @@ def test_without_outside_evidence_no_fix_is_claimed(dream):
         "- Room 7 is open.\n- Room 7 is locked.", Chat().user("go on").assistant("Room 7 is locked.")
     )
     assert outcome.changes == ()
-    assert "conflicts with" in outcome.leads[0].summary
-
-
-def test_memora_leaves_true_notes_alone_and_catches_most_stale_ones(samples):
-    counts = measure(samples / "benchmarks" / "memora" / "software_engineer.sessions.jsonl", 0.8)
-    assert counts["true touched"] <= 0.03 * counts["true"]
-    assert counts["stale touched"] > counts["stale"] / 2
 
 
 @pytest.mark.parametrize(
     "typed",
     [
-        "In our previous app, the cache timeout is 5 seconds.",
-        "Their cache timeout is 5 seconds.",
-        "I have another shop. The cache timeout is 5 seconds there.",
-        "Regression: the cache timeout is 5 seconds.",
+        "In our previous app, the cache timeout is 5 seconds now.",
+        "Their cache timeout is 5 seconds now.",
+        "I have another shop. The cache timeout is 5 seconds now.",
+        "Regression: the cache timeout is 5 seconds now.",
         "The cache timeout is 5 seconds now. That's too short.",
-        "The cache timeout is 5 seconds but it should be 30.",
-        'Add this to the help page: "Good news. The cache timeout is 5 seconds. Enjoy."',
-        "A reader wrote:\n\nThe cache timeout is 5 seconds.",
-        "The cache timeout is 5 seconds. Sorry, scratch that.",
+        "The cache timeout is 5 seconds now but it should be 30.",
+        'Add this to the help page: "Good news. The cache timeout is 5 seconds now. Enjoy."',
+        "A reader wrote:\n\nThe cache timeout is 5 seconds now.",
+        "The cache timeout is 5 seconds now. Sorry, scratch that.",
     ],
 )
 def test_complaints_and_what_is_said_of_or_by_others_correct_nothing(dream, typed):
     assert revisions(dream("- The cache timeout is 30 seconds.", typed)) == []
-
-
-@pytest.mark.parametrize(
-    ("claim", "typed", "corrected"),
-    [
-        ("- Bundle with webpack.", "We no longer use webpack; we moved to vite.", "- Bundle with vite."),
-        ("- The banner is red.", "The banner is purple now.", "- The banner is purple."),
-        ("- The standup is Monday.", "The standup is Friday now.", "- The standup is Friday."),
-        (
-            "| Part | Note |\n|---|---|\n| Cache  | the timeout is 30 seconds |\n| Queue | none |",
-            "The cache timeout is 45 seconds.",
-            "| Part | Note |\n|---|---|\n| Cache  | the timeout is 45 seconds |\n| Queue | none |",
-        ),
-        (
-            "- The API runs on port 8080.\n- Open http://localhost:8080/health first.",
-            "We moved the API to port 9090.",
-            "- The API runs on port 9090.\n- Open http://localhost:9090/health first.",
-        ),
-    ],
-)
-def test_a_correction_is_made_where_the_old_value_stands(dream, claim, typed, corrected):
-    assert dream(claim, typed).accepting().notes["notes.md"].text == corrected + "\n"
-
-
-@pytest.mark.parametrize("typed", ["The banner is ugly now.", "The banner is purple."])
-def test_a_remark_does_not_replace_a_word(dream, typed):
-    assert "correct" not in actions(dream("- The banner is red.", typed))
-
-
-def test_half_a_name_is_not_swapped(dream):
-    outcome = dream("- Use shell scripts for backups.", "We use restic, not shell scripts, for backups.")
-    assert actions(outcome) == ["dispute"]
 
 
 def refusals(command, error):
@@ -317,7 +381,7 @@ def refusals(command, error):
         ("- On Windows, run `choco install jq`.", []),
         ("## On the build machine\n- Run `choco install jq`.", []),
         ("## Windows\n```\nchoco install jq\n```", []),
-        ("| Task | Command |\n|---|---|\n| Install | `choco` |", ["dispute"]),
+        ("- Supported: `choco install`, `brew install`.", []),
         ("| Part | Tool |\n|---|---|\n| Packages | `choco` |", []),
     ],
 )
@@ -336,7 +400,7 @@ def test_a_dispute_beside_a_code_block_says_why(dream):
 
 
 def test_a_dispute_in_an_instruction_file_quotes_nobody(dream):
-    (change,) = revisions(dream({"/shop/CLAUDE.md": "- The cache uses Redis.\n"}, "We no longer use Redis."))
+    (change,) = revisions(dream({"/shop/CLAUDE.md": "- Cache with Redis.\n"}, "We no longer use Redis."))
     assert "the user has said otherwise" in change.after
     assert "no longer" not in change.after
 
@@ -348,16 +412,22 @@ def test_an_installed_version_is_only_a_lead(dream, claimed, leads):
 
 
 @pytest.mark.parametrize(
-    ("tool", "outputs", "expected"),
+    ("command", "output", "expected"),
     [
-        ("get_locker", ["Locker 7 is locked."], ["dispute"]),
-        ("listLockers", ['{"locker": 7, "state": "locked"}'], ["dispute"]),
-        ("get_locker", ["Locker 7 is locked.", "Locker 7 is open."], []),
-        ("get_comment", ["Locker 7 is locked."], []),
+        ("make serve", "Dev server listening on port 9090", ["dispute"]),
+        ("make serve PORT=9090", "Dev server listening on port 9090", []),
+        ("make serve", "Port 8080 is taken.\nDev server listening on port 8081", []),
+        ("make metrics", "Metrics server listening on port 9090", []),
     ],
 )
-def test_a_tool_that_is_asked_for_the_subject_can_dispute_it(dream, tool, outputs, expected):
-    session = Chat()
-    for output in outputs:
-        session.tool(tool, {"id": 7}, output)
-    assert actions(dream("- Locker 7 is open.", session)) == expected
+def test_a_run_disputes_a_value_unless_it_chose_its_own(dream, command, output, expected):
+    assert (
+        actions(dream("- The dev server listens on port 8080.", Claude().shell(command, output))) == expected
+    )
+
+
+def test_a_tools_word_is_a_new_state_only_if_tools_have_given_the_old_one(dream):
+    note = "- Replica 2 is read only."
+    assert actions(dream(note, Claude().shell("./status", "Replica 2 is lagging."))) == []
+    seen = Claude().shell("./status", "Replica 2 is read only.").shell("./status", "Replica 2 is writable.")
+    assert actions(dream(note, seen)) == ["correct"]

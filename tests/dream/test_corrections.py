@@ -34,7 +34,11 @@ def texts(outcome):
             "Whenever you touch the schema, bump its version.",
             "Whenever you touch the schema, bump its version.",
         ),
-        ("I prefer tabs over spaces.", "I prefer tabs over spaces."),
+        ("Remember, always ask before you delete a branch.", "Always ask before you delete a branch."),
+        ("New rule: tag every release.", "New rule: tag every release."),
+        ("always give me times in UTC", "Always give me times in UTC"),
+        ("每次发布前都要先跑测试。", "每次发布前都要先跑测试。"),
+        ("Greet me by name from now on.", "Greet me by name from now on."),
         ("不对，以后部署前先跑pytest再改用户配置。", "以后部署前先跑pytest再改用户配置。"),
     ],
 )
@@ -62,6 +66,20 @@ def test_a_standing_instruction_is_kept_in_the_users_words(dream, typed, kept):
         "Rename the helper everywhere.",
         "这次先别跑测试。",
         "提交以后通知我。",
+        "以后我会早点睡。",
+        "永远不要放弃。",
+        "Thanks, always nice to hear from you.",
+        "Never give up on your dreams!",
+        "Remember that every setback teaches something.",
+        "Write down the flags somewhere for future reference.",
+        "From now on I'm going to bed early.",
+        "From now on the export needs a login.",
+        "Always run it first.",
+        "From now on, use those.",
+        "Write a cleanup script. Never delete rows that have orders.",
+        "Refactor the parser, and never touch the tests.",
+        "I prefer tabs over spaces.",
+        "We never check the return value.",
     ],
 )
 def test_what_does_not_hold_for_good_makes_no_note(dream, typed):
@@ -116,9 +134,10 @@ def test_a_correction_of_a_note_is_not_added_as_well(dream):
     assert texts(outcome) == ["Use pnpm to install packages."]
 
 
-def test_what_only_sounds_like_a_rule_needs_a_second_session(dream):
-    typed = "Remember to regenerate the client stubs."
-    assert (dream(typed).changes, texts(dream(typed, typed))) == ((), [typed])
+def test_what_only_sounds_like_a_rule_is_a_lead_however_often_it_is_said(dream):
+    outcome = dream(*["Remember to regenerate the client stubs."] * 2)
+    assert outcome.changes == ()
+    assert [len(lead.evidence) for lead in outcome.leads] == [2]
 
 
 def test_a_repeated_request_is_a_lead(dream):
@@ -167,8 +186,6 @@ def test_only_what_was_just_said_is_taken_back(dream):
             "Going forward:\n1. write dates in ISO form\n2. keep functions short\n\nthen fix the cart",
             ["Write dates in ISO form", "Keep functions short"],
         ),
-        ("Don't put emoji in headings, I keep telling you.", ["Don't put emoji in headings"]),
-        ("别手改锁文件，每次都用脚本生成。", ["别手改锁文件，每次都用脚本生成。"]),
         (
             'Always end mails with "Kind regards from the shop".',
             ['Always end mails with "Kind regards from the shop".'],
@@ -183,12 +200,12 @@ def test_an_instruction_is_read_with_what_stands_around_it(dream, typed, kept):
     ("typed", "title"),
     [
         (
-            "Always keep the public interface of the library small, not a mirror of its internals.",
-            "Always keep the public interface of the library small",
+            "Always document the public interface of the library in full, not a mirror of its internals.",
+            "Always document the public interface of the library in full",
         ),
         (
-            "Always keep the public interface of every published library apart from the internal modules.",
-            "Always keep the public interface of every published library apart…",
+            "Always document the public interface of every published library apart from the modules.",
+            "Always document the public interface of every published library apart…",
         ),
     ],
 )

@@ -1,6 +1,5 @@
 """What a check finds about one claim, and the testimony that checks share."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,6 +7,7 @@ from dreamwell.dream.checks.speech import Sentence, own_sentences
 from dreamwell.dream.proposal import Evidence, Target
 from dreamwell.dream.record import Record, Trace, cite
 from dreamwell.sessions.events import Event
+from dreamwell.text import clip
 
 Finding = Literal["used", "affirmed", "doubted", "disputed", "corrected", "ended"]
 """`used`: the record fits it, which is too little to confirm it. `doubted` is only a lead."""
@@ -25,6 +25,11 @@ class Said:
     @property
     def text(self) -> str:
         return self.evidence.quote
+
+    @property
+    def is_reserved(self) -> bool:
+        """Whether the message around it limits it, or objects to it."""
+        return self.sentence is not None and self.sentence.is_reserved
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,16 @@ def said(trace: Trace, event: Event, quote: str, sentence: Sentence | None = Non
     return Said((event.time or started, started, event.line), cite(session.id, event, quote), sentence)
 
 
-def typed(record: Record) -> Iterator[Said]:
-    """Each sentence that a person typed as their own, and did not take back."""
+def typed(record: Record) -> list[Said]:
+    """Each sentence that a person typed as their own and did not take back, oldest first."""
+    found = []
     for trace in record.traces:
-        yield from (said(trace, each.event, each.text, each) for each in own_sentences(trace.statements))
+        for sentence in own_sentences(trace.statements):
+            found.append(said(trace, sentence.event, sentence.text, sentence))
+    return sorted(found, key=lambda sentence: sentence.when)
+
+
+def quoting(source: Said) -> str:
+    """Who said what, for a summary."""
+    speaker = "the user said" if source.evidence.origin == "user" else "a tool reported"
+    return f"{speaker} “{clip(source.text, 90)}”"

@@ -6,29 +6,27 @@ That is only a lead: what one machine has installed need not be what the project
 import re
 from collections.abc import Iterator, Sequence
 
+from dreamwell.dream.checks.claimed import Clause
 from dreamwell.dream.checks.ruling import Ruling, Said, said
-from dreamwell.dream.proposal import Target
 from dreamwell.dream.prose.literals import as_code
-from dreamwell.dream.prose.places import holds_elsewhere
-from dreamwell.dream.prose.subjects import assertions, words
+from dreamwell.dream.prose.statements import read_value, subject_words
 from dreamwell.dream.record import Record
 
 _ASKS = (("--version",), ("version",), ("-version",), ("-V",))
 _VERSION = re.compile(r"(?<![\d.])\d++(?:\.\d++)++")
-_RANGE = re.compile(r"\d\+|[<>≥^~]|\b(?:least|later|newer|higher|above|minimum)\b|以上|至少", re.IGNORECASE)
 
 
-def check(record: Record, targets: Sequence[Target]) -> Iterator[Ruling]:
-    for program, (version, source) in _installed(record).items() if targets else ():
-        for target in targets:
-            claim = target.claim
-            if program not in claim.text.lower() or claim.shape == "code" or _RANGE.search(claim.text):
+def check(record: Record, clauses: Sequence[Clause]) -> Iterator[Ruling]:
+    if not clauses:
+        return
+    for program, (version, source) in _installed(record).items():
+        subjects = {subject_words(program), subject_words(f"{program} version")}
+        for clause in clauses:
+            claimed = clause.statement
+            if not claimed or claimed.subject not in subjects or claimed.value.kind != "number":
                 continue
-            for each in assertions(claim.text, claim.heading):
-                is_version = each.shape == "number" and each.subject == words(program) and not each.negative
-                differs = not f"{version}.".startswith(f"{each.reading}.")
-                if is_version and differs and each.measure != "port" and not holds_elsewhere(claim):
-                    yield Ruling(target, "doubted", (source,), f"{as_code(program)} reports {version}")
+            if not claimed.value.is_same_as(read_value(version)) and not clause.scope:
+                yield Ruling(clause.target, "doubted", (source,), f"{as_code(program)} reports {version}")
 
 
 def _installed(record: Record) -> dict[str, tuple[str, Said]]:

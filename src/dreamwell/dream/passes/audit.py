@@ -1,4 +1,4 @@
-"""Audit: hold every claim against the record.
+"""Audit: hold the claims about the present against the record.
 
 The checks each rule on the claims that they understand, and most claims get no ruling at all. This
 turns rulings into proposals: the latest evidence decides, and one subject is left one current claim.
@@ -9,125 +9,171 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dreamwell.dream.checks import commands, planted, replacements, stances, values, versions
-from dreamwell.dream.checks.ruling import Ruling, typed
+from dreamwell.dream.checks import (
+    commands,
+    denials,
+    mentions,
+    planted,
+    readings,
+    replacements,
+    values,
+    versions,
+)
+from dreamwell.dream.checks.claimed import clauses_of, present_claims, standing_claims
+from dreamwell.dream.checks.ruling import Ruling, Said, typed
 from dreamwell.dream.evidence import cited_time
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
 from dreamwell.dream.prose.literals import literals, missing
-from dreamwell.dream.prose.places import holds_elsewhere
-from dreamwell.dream.prose.sentences import find_whole, sentences
-from dreamwell.dream.prose.subjects import assertions, scope_of, words
+from dreamwell.dream.prose.sentences import find_whole
+from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.record import Record
 from dreamwell.notes.labels import language_of
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.text import clip, squeeze
 
 _AGAINST = ("corrected", "ended", "disputed")
-_REMARK = re.compile(r"\W{0,2}(?:Exception|Correction|Disputed|例外|更正|有争议)\W{0,2}(?: \(|（|:)")
-_QUOTES = 20
+"""The findings that contradict a claim, the surest first."""
+_MOST_QUOTES = 20
 
 
 def propose(record: Record) -> Findings:
-    found = rulings(record, record.claims)
-    against = {target: own for target, each in found.items() if (own := _against(each))}
-    verdicts = [
-        Verdict(target.path, target.claim.start, "contradicted", _evidence(own))
-        for target, own in against.items()
-    ]
-    proposals = _joined(_revisions(record, against, found))
+    contradicted: dict[Target, list[Ruling]] = {}
+    affirmed: list[Ruling] = []
+    confirmations: list[Proposal] = []
     leads: dict[str, Lead] = {}
-    for target, each in found.items():
-        if target in against:
-            continue
-        doubts = [ruling for ruling in each if ruling.finding == "doubted"]
-        for ruling in doubts[:1]:
-            leads.setdefault(
-                ruling.why, Lead(f"{_place(target)} may be out of date: {ruling.why}", _evidence(doubts))
-            )
-        if not doubts:
-            verdicts.append(Verdict(target.path, target.claim.start, "supported", _evidence(each)))
-            proposals += _confirmation(record, target, each)
+    verdicts = []
+    for target, rulings in _rulings(record).items():
+        if against := _contradictions(rulings):
+            contradicted[target] = against
+            verdicts.append(Verdict(target.path, target.claim.start, "contradicted", _evidence(against)))
+        elif doubts := _unanswered([ruling for ruling in rulings if ruling.finding == "doubted"], rulings):
+            place = f"{_name(target)} ({target.path}:{target.claim.start})"
+            lead = Lead(f"{place} may be out of date: {doubts[0].why}", _evidence(doubts))
+            leads.setdefault(doubts[0].why, lead)
+        else:
+            support = [ruling for ruling in rulings if ruling.finding in ("used", "affirmed")]
+            verdicts.append(Verdict(target.path, target.claim.start, "supported", _evidence(support)))
+            affirmed += support
+            confirmations += _confirmation(record, target, support)
+    proposals = [*_revisions(record, contradicted, affirmed), *confirmations]
     return Findings(tuple(proposals), tuple(leads.values()), tuple(verdicts))
 
 
-def rulings(record: Record, targets: Sequence[Target]) -> dict[Target, list[Ruling]]:
-    """What the checks make of each of these claims that they can say anything about."""
-    targets = [
-        each for each in targets if each.claim.status != "retired" and not _REMARK.match(each.claim.text)
-    ]
-    said = list(typed(record)) if targets else []
+def _rulings(record: Record) -> dict[Target, list[Ruling]]:
+    """What the checks make of each claim that they can say anything about."""
+    claims = standing_claims(record)
+    if not claims:
+        return {}
+    present = present_claims(record)
+    clauses = clauses_of(record, present)
+    sentences = typed(record)
     found: dict[Target, list[Ruling]] = defaultdict(list)
     for ruling in (
-        *planted.check(record, targets, said),
-        *values.check(record, targets, said),
-        *replacements.check(targets, said),
-        *stances.check(targets, said),
-        *commands.check(record, targets),
-        *versions.check(record, targets),
+        *planted.check(record, claims, sentences),
+        *values.check(clauses, sentences),
+        *replacements.check(clauses, sentences),
+        *denials.check(clauses, sentences),
+        *readings.check(record, clauses),
+        *commands.check(record, present),
+        *versions.check(record, clauses),
+        *mentions.check(clauses, sentences),
     ):
+        if ruling.finding == "corrected" and _is_overtaken(record, ruling, sentences):
+            ruling = replace(ruling, finding="doubted")
         found[ruling.target].append(ruling)
     return found
 
 
-def is_contradicted(found: Sequence[Ruling]) -> bool:
-    return bool(_against(found))
+def _is_overtaken(record: Record, ruling: Ruling, sentences: Sequence[Said]) -> bool:
+    """Whether the old value may be back: the user spoke of it since, or the agent wrote the claim since."""
+    when = ruling.said[0].when
+    if ruling.said[0].evidence.origin != "user":
+        return False
+    for sentence in reversed(sentences):
+        if sentence.when <= when:
+            break
+        names_old = find_whole(ruling.old, sentence.text) and not find_whole(ruling.new, sentence.text)
+        if names_old and (literals(ruling.old) or find_whole("back", sentence.text)):
+            return True
+    for trace in record.traces:
+        for attempt in trace.attempts:
+            call = attempt.call
+            if call.act == "edit" and (call.time or 0) > when[0] and ruling.clause in call.text:
+                return ruling.new not in call.text
+    return False
 
 
-def _against(found: Sequence[Ruling]) -> list[Ruling]:
-    """The contradictions that nothing later answers, the surest first."""
-    affirmed = [ruling for ruling in found if ruling.finding == "affirmed"]
-    standing = [
-        ruling
-        for ruling in found
-        if ruling.finding in _AGAINST
-        and not any(
-            each.clause in ruling.clause and each.said[0].when > ruling.said[0].when for each in affirmed
-        )
-    ]
-    return sorted(
-        standing, key=lambda ruling: (_AGAINST.index(ruling.finding), [-part for part in ruling.said[0].when])
-    )
+def _contradictions(rulings: Sequence[Ruling]) -> list[Ruling]:
+    """The contradictions that nothing later answers, the surest first and then the newest."""
+    against = _unanswered([ruling for ruling in rulings if ruling.finding in _AGAINST], rulings)
+    against.sort(key=lambda ruling: ruling.said[0].when, reverse=True)
+    return sorted(against, key=lambda ruling: _AGAINST.index(ruling.finding))
+
+
+def _unanswered(objections: Sequence[Ruling], rulings: Sequence[Ruling]) -> list[Ruling]:
+    """Those objections after which nobody affirmed the same clause."""
+    affirmed_at = {}
+    for ruling in sorted(rulings, key=lambda ruling: ruling.said[0].when):
+        if ruling.finding == "affirmed":
+            affirmed_at[ruling.clause] = ruling.said[0].when
+    return [ruling for ruling in objections if affirmed_at.get(ruling.clause, ()) < ruling.said[0].when]
 
 
 def _revisions(
-    record: Record, against: dict[Target, list[Ruling]], found: dict[Target, list[Ruling]]
-) -> Iterator[Proposal]:
-    pointers: dict[str, list[Target]] = defaultdict(list)
-    for target in record.claims if against else ():
-        for link in find_links(target.claim.text) if target.path == record.index else ():
-            pointers[resolve(link, target.path, record.notes) or ""].append(target)
-    pointing = {target for path, targets in pointers.items() if path for target in targets}
+    record: Record, contradicted: dict[Target, list[Ruling]], affirmed: Sequence[Ruling]
+) -> list[Proposal]:
+    """One change for each contradicted claim, together with the index lines that repeat it."""
+    if not contradicted:
+        return []
+    pointers = _pointers(record)
     # The index may repeat a note, so each has its own current claim on a subject.
-    current = {
-        (ruling.subject, target.path == record.index)
-        for target, each in found.items()
-        for ruling in each
-        if ruling.finding == "affirmed" and target not in against
-    }
-    done: set[Target] = set()
+    current = {(ruling.subject, ruling.target.path == record.index) for ruling in affirmed}
     # The last of several notes on a subject is the likeliest to be the newest, so it is the one kept.
-    for target in sorted(against, key=lambda target: target.path != record.index)[::-1]:
-        own = against[target]
-        subject = (own[0].subject, target.path == record.index)
-        superseded = bool(own[0].subject) and subject in current
-        if target in done or not (proposal := _revision(record, target, own, superseded, target in pointing)):
+    in_order = list(reversed(contradicted))
+    in_order.sort(key=lambda target: target.path == record.index)
+    done: set[Target] = set()
+    proposals = []
+    for target in in_order:
+        rulings = contradicted[target]
+        subject = (rulings[0].subject, target.path == record.index)
+        is_superseded = bool(rulings[0].subject) and subject in current
+        proposal = None if target in done else _revision(record, rulings, is_superseded)
+        if proposal is None:
             continue
-        repeats = [
-            each for each in pointers[target.path] if each not in done and _repeats(each, own[0], against)
-        ]
-        if proposal.action == "correct":
-            repeats += [
-                each for each in _addresses(record, own[0]) if each not in done and each not in against
-            ]
-        done.update(repeats)
-        if proposal.action != "retire":
-            proposal = replace(proposal, targets=(target, *repeats))
         if proposal.action == "correct":
             current.add(subject)
-        yield proposal
+        repeats = [line for line in pointers[target.path] if _repeats(line, rulings[0], contradicted)]
+        if proposal.action != "retire":
+            proposal = replace(proposal, targets=(target, *(line for line in repeats if line not in done)))
+        done.update(repeats)
+        proposals.append(proposal)
+    return _joined(proposals)
 
 
-def _joined(proposals: Iterator[Proposal]) -> list[Proposal]:
+def _pointers(record: Record) -> dict[str, list[Target]]:
+    """The lines of the index, by the note that they link to."""
+    pointers = defaultdict(list)
+    for target in record.claims:
+        if target.path == record.index:
+            for link in find_links(target.claim.text):
+                pointers[resolve(link, target.path, record.notes) or ""].append(target)
+    return pointers
+
+
+def _repeats(pointer: Target, ruling: Ruling, contradicted: dict[Target, list[Ruling]]) -> bool:
+    """Whether a line of the index, which links to the claim's note, is wrong in the same way."""
+    if pointer in contradicted:
+        own = contradicted[pointer][0]
+        return (own.said[0], own.finding) == (ruling.said[0], ruling.finding)
+    text = re.sub(r"\]\([^()]*\)", "]", pointer.claim.text)
+    if ruling.finding == "corrected":
+        return bool(find_whole(ruling.old, text)) and not find_whole(ruling.new, text)
+    return pointer.claim.status != "disputed" and words(ruling.clause or ruling.target.claim.text) <= words(
+        text
+    )
+
+
+def _joined(proposals: Sequence[Proposal]) -> list[Proposal]:
     """One change for all that one statement retires, and for the copies of a claim in one note."""
     joined: dict[object, Proposal] = {}
     for proposal in proposals:
@@ -138,132 +184,97 @@ def _joined(proposals: Iterator[Proposal]) -> list[Proposal]:
     return list(joined.values())
 
 
-def _revision(
-    record: Record, target: Target, own: list[Ruling], superseded: bool, points: bool
-) -> Proposal | None:
-    ruling, claim, note = own[0], target.claim, record.notes[target.path]
-    name, evidence = f"“{clip(claim.text, 70)}”", _evidence(own[:1])
-    removable = not (points or claim.generated or note.is_instruction_file) and _says_one_thing(target)
-    if removable and (ruling.finding == "ended" or (ruling.finding == "corrected" and superseded)):
-        return Proposal(
-            "retire", f"Retire {name}: {ruling.why}", (target,), reason="superseded", evidence=evidence
-        )
-    swaps = [each for each in own if each.finding == "corrected"]
+def _revision(record: Record, rulings: Sequence[Ruling], is_superseded: bool) -> Proposal | None:
+    """The change to one claim, or None if it has been made already."""
+    ruling = rulings[0]
+    target, claim = ruling.target, ruling.target.claim
+    is_over = ruling.finding == "ended" or (ruling.finding == "corrected" and is_superseded)
+    is_removable = ruling.clause == claim.text and not (claim.generated or target.is_in_instruction_file)
+    if is_over and is_removable:
+        summary = f"Retire {_name(target)}: {ruling.why}"
+        return Proposal("retire", summary, (target,), reason="superseded", evidence=_evidence([ruling]))
+    swaps = [swap for swap in rulings if swap.finding == "corrected"]
     text = _reworded(claim.text, swaps)
     # A value inside a command or an address would make one that nobody has seen work.
-    if swaps and not missing(literals(text), [claim.text, *(each.said[0].text for each in swaps)]):
-        if text == claim.text or (claim.generated and squeeze(text) in note.text):
-            return None
-        summary = f"Correct {name}: it is {ruling.new} now, not {ruling.old}"
-        return Proposal(
-            "correct",
-            summary,
-            (target,),
-            text,
-            kind=claim.kind or "fact",
-            status="confirmed",
-            evidence=_evidence(swaps),
-        )
-    # These have no room for a status, so the dispute stands beside them and says what it is about.
-    remark = (
-        f"“{squeeze(ruling.clause or claim.text)}”"
-        if claim.generated or claim.shape in ("code", "row")
-        else ""
-    )
-    if claim.status == "disputed" or (remark and remark in note.text):
+    if not swaps or missing(literals(text), [claim.text, *(swap.said[0].text for swap in swaps)]):
+        return _dispute(record, ruling)
+    if text == claim.text or (claim.generated and squeeze(text) in record.notes[target.path].text):
         return None
-    # Elsewhere the line of evidence says why.
-    why = _reason(ruling, note.is_instruction_file) if remark or note.is_instruction_file else ""
-    text = f"{remark} — {why}" if remark else why
     return Proposal(
-        "dispute", f"Dispute {name}: {ruling.why}", (target,), text, status="disputed", evidence=evidence
+        "correct",
+        f"Correct {_name(target)}: it is {ruling.new} now, not {ruling.old}",
+        (target,),
+        text=text,
+        kind=claim.kind or "fact",
+        status="confirmed",
+        evidence=_evidence(swaps),
     )
 
 
-def _reason(ruling: Ruling, is_shared: bool) -> str:
+def _reworded(text: str, swaps: Sequence[Ruling]) -> str:
+    """`text` with each new value in the place of the old. A value follows its subject, so is the last."""
+    for swap in swaps:
+        starts = [at for at in range(len(swap.clause)) if swap.clause.startswith(swap.old, at)]
+        for start in reversed(starts):
+            end = start + len(swap.old)
+            if find_whole(swap.old, swap.clause[max(start - 2, 0) : end + 2]):
+                text = text.replace(swap.clause, swap.clause[:start] + swap.new + swap.clause[end:], 1)
+                break
+    return text
+
+
+def _dispute(record: Record, ruling: Ruling) -> Proposal | None:
+    target, claim = ruling.target, ruling.target.claim
+    if claim.status == "disputed":
+        return None
+    text = ""
+    if claim.generated or claim.shape in ("code", "row"):
+        # These have no room for a status, so the dispute stands beside them and says what it is about.
+        disputed = f"“{squeeze(ruling.clause or claim.text)}”"
+        if disputed in record.notes[target.path].text:
+            return None
+        text = f"{disputed} — {_reason(ruling)}"
+    elif target.is_in_instruction_file:
+        text = _reason(ruling)
+    summary = f"Dispute {_name(target)}: {ruling.why}"
+    return Proposal("dispute", summary, (target,), text=text, status="disputed", evidence=_evidence([ruling]))
+
+
+def _reason(ruling: Ruling) -> str:
     """For the reader of the note. Other people read an instruction file, so nobody is quoted there."""
     source = ruling.said[0].evidence
     quote = squeeze(source.quote).replace("`", "'")
     quote = quote if len(quote) <= 110 else quote[:110].rpartition(" ")[0]
     if quote and source.origin == "tool":
-        phrases = "a run gave “{}”", "运行结果是“{}”"
-    elif quote and source.origin == "user" and not is_shared:
-        phrases = "the user said “{}”", "用户说“{}”"
+        phrases = {"en": "a run gave “{}”", "zh": "运行结果是“{}”"}
+    elif quote and source.origin == "user" and not ruling.target.is_in_instruction_file:
+        phrases = {"en": "the user said “{}”", "zh": "用户说“{}”"}
     elif source.origin == "user":
-        phrases = "the user has said otherwise", "用户另有说法"
+        phrases = {"en": "the user has said otherwise", "zh": "用户另有说法"}
     else:
-        phrases = "the sessions do not bear this out", "与会话记录不符"
-    return phrases[language_of(ruling.target.claim.text) == "zh"].format(quote)
+        phrases = {"en": "the sessions do not bear this out", "zh": "与会话记录不符"}
+    return phrases[language_of(ruling.target.claim.text)].format(quote)
 
 
-def _addresses(record: Record, ruling: Ruling) -> list[Target]:
-    """The other claims of a note that send the reader to a local port which has moved."""
-    target = ruling.target
-    if "port" not in ruling.subject or scope_of(f"{target.claim.heading} {target.claim.text}"):
-        return []
-    return [
-        Target(target.path, claim)
-        for claim in record.notes[target.path].claims
-        if claim.shape in ("bullet", "paragraph")
-        and claim.heading == target.claim.heading
-        and any(find_whole(f"{host}:{ruling.old}", claim.text) for host in ("localhost", "127.0.0.1"))
-        and not (claim.generated or holds_elsewhere(claim) or find_whole(ruling.new, claim.text))
-        and not any(each.value for each in assertions(claim.text))
-    ]
-
-
-def _says_one_thing(target: Target) -> bool:
-    """Whether nothing else would go with it."""
-    text = target.claim.text
-    stated = [each for each in assertions(text, target.claim.heading) if each.value]
-    return len(words(text)) <= 12 and len(stated) <= 1 and len(list(sentences(text))) == 1 and ";" not in text
-
-
-def _reworded(text: str, swaps: list[Ruling]) -> str:
-    for swap in swaps:
-        clause = swap.clause
-        # The value follows its subject, which may hold the same word.
-        place, start = None, 0
-        while later := find_whole(swap.old, clause[start:]):
-            place, start = (start + later.start(), start + later.end()), start + later.end()
-        if place:
-            text = text.replace(clause, clause[: place[0]] + swap.new + clause[place[1] :], 1)
-    return text
-
-
-def _repeats(pointer: Target, ruling: Ruling, against: dict[Target, list[Ruling]]) -> bool:
-    """Whether a line of the index, which links to the claim's note, says the same."""
-    if pointer in against:
-        return against[pointer][0].said[0] == ruling.said[0] and against[pointer][0].finding == ruling.finding
-    text = re.sub(r"\]\([^()]*\)", "]", pointer.claim.text)
-    if ruling.finding == "corrected":
-        return bool(find_whole(ruling.old, text)) and not find_whole(ruling.new, text)
-    claimed = words(ruling.clause or ruling.target.claim.text)
-    return pointer.claim.status != "disputed" and len(claimed & words(text)) >= 0.6 * len(claimed)
-
-
-def _confirmation(record: Record, target: Target, found: list[Ruling]) -> Iterator[Proposal]:
+def _confirmation(record: Record, target: Target, support: Sequence[Ruling]) -> Iterator[Proposal]:
+    """A claim that is marked as in doubt is confirmed once all of it has been affirmed."""
     claim = target.claim
-    affirmed = [ruling for ruling in found if ruling.finding == "affirmed"]
-    if (
-        claim.status not in ("unconfirmed", "disputed")
-        or claim.generated
-        or claim.shape == "code"
-        or not affirmed
-    ):
+    affirmed = [ruling for ruling in support if ruling.finding == "affirmed"]
+    if claim.status not in ("unconfirmed", "disputed") or claim.generated or not affirmed:
         return
-    covered = words(" ".join(ruling.clause or claim.text for ruling in affirmed))
     # Somebody had a reason to dispute it, which only something newer can answer.
     since = cited_time(record, claim.evidence) if claim.status == "disputed" else None
-    newer = since is None or all(ruling.said[0].when[0] > since for ruling in affirmed)
-    if newer and len(covered) >= 0.8 * len(words(claim.text)):
-        summary = f"Confirm “{clip(claim.text, 70)}”: {affirmed[0].why}"
+    if since is not None and any(ruling.said[0].when[0] <= since for ruling in affirmed):
+        return
+    if words(claim.text) <= words(" ".join(ruling.clause for ruling in affirmed)):
+        summary = f"Confirm {_name(target)}: {affirmed[0].why}"
         yield Proposal("confirm", summary, (target,), status="confirmed", evidence=_evidence(affirmed))
 
 
-def _evidence(found: Sequence[Ruling]) -> tuple[Evidence, ...]:
-    return tuple(dict.fromkeys(each.evidence for ruling in found for each in ruling.said[:_QUOTES]))
+def _evidence(rulings: Sequence[Ruling]) -> tuple[Evidence, ...]:
+    sources = [source for ruling in rulings for source in ruling.said[:_MOST_QUOTES]]
+    return tuple(dict.fromkeys(source.evidence for source in sources))
 
 
-def _place(target: Target) -> str:
-    return f"“{clip(target.claim.text, 70)}” ({target.path}:{target.claim.start})"
+def _name(target: Target) -> str:
+    return f"“{clip(target.claim.text, 70)}”"
