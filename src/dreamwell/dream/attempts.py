@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from dreamwell.sessions.diagnostics import read_output
+from dreamwell.sessions.diagnostics import Weight, guess_errors, read_output, weigh
 from dreamwell.sessions.events import Event
 from dreamwell.sessions.shell import Step, parse_command
 from dreamwell.triggers import SHELL
@@ -34,7 +34,7 @@ class Attempt:
     @property
     def can_hide_failure(self) -> bool:
         """A pipeline or a list has the status of its last step alone."""
-        return any(step.joiner in ("|", ";", "||") for step in self.steps)
+        return _can_hide_failure(self.steps)
 
 
 def find_attempts(session: str, events: Sequence[Event]) -> tuple[Attempt, ...]:
@@ -49,13 +49,9 @@ def find_attempts(session: str, events: Sequence[Event]) -> tuple[Attempt, ...]:
 def _attempt(session: str, call: Event, result: Event) -> Attempt:
     steps = parse_command(call.text) if call.act == "shell" else ()
     flagged = result.outcome == "failed"
-    is_outcome = result.origin == "tool" and result.outcome in ("passed", "failed", "")
-    errors, shown = read_output(result.text, flagged) if is_outcome and (flagged or steps) else ((), False)
-    if flagged and is_outcome and not steps and not shown:
-        # A tool says what is wrong first, and then how to do better.
-        errors = tuple(result.text.strip()[:_KEPT].splitlines()[:1])
+    errors, shows_failure = _read_errors(result, steps)
     # Without a status from the transcript, the output is all that there is to go by.
-    hidden = shown and (not result.outcome or any(step.joiner in ("|", ";", "||") for step in steps))
+    hidden = shows_failure and (not result.outcome or _can_hide_failure(steps))
     kept = _ends(result.text) if result.origin == "tool" else ""
     return Attempt(
         session,
@@ -66,6 +62,25 @@ def _attempt(session: str, call: Event, result: Event) -> Attempt:
         failed=flagged or hidden,
         passed=result.outcome in ("passed", "") and not hidden,
     )
+
+
+def _read_errors(result: Event, steps: Sequence[Step]) -> tuple[tuple[str, ...], bool]:
+    """Return the lines of a result that may say what went wrong, and whether any shows a failure."""
+    flagged = result.outcome == "failed"
+    is_outcome = result.origin == "tool" and result.outcome in ("passed", "failed", "")
+    if not is_outcome or not (flagged or steps):
+        return (), False
+    errors, shows_failure = read_output(result.text, flagged)
+    if flagged and not steps and not shows_failure:
+        # A tool says what is wrong first, and then how to do better.
+        errors = tuple(result.text.strip()[:_KEPT].splitlines()[:1])
+    elif flagged and steps and not (errors and weigh(errors[0]) >= Weight.ERROR):
+        errors = guess_errors(result.text, {word for step in steps for word in step.words[1:]})
+    return errors, shows_failure
+
+
+def _can_hide_failure(steps: Sequence[Step]) -> bool:
+    return any(step.joiner in ("|", ";", "||") for step in steps)
 
 
 def _ends(text: str) -> str:

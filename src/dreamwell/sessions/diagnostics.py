@@ -1,6 +1,7 @@
 """Which lines of a command's output say what went wrong."""
 
 import re
+from collections.abc import Collection
 from enum import IntEnum
 from functools import lru_cache
 
@@ -8,6 +9,7 @@ from dreamwell.triggers import bare as bare
 
 _MAX_LINE = 400
 _MAX_ERRORS = 30
+_PLAIN_LINES = 3
 
 
 class Weight(IntEnum):
@@ -76,6 +78,7 @@ _PASSING_FAULT = re.compile(
     r"|credentials|expired|already in use|\block\b|resolve host",
     re.IGNORECASE,
 )
+_QUOTED_WORD = re.compile(r"""['"`‘“„«‹「] ?([^\s'"`‘’“”«»‹›「」]{1,200}+) ?['"`’“”»›」]""")
 _PREAMBLE = re.compile(
     r"(?:\[[\w:-]+\] )?\$ |> |usage:|exit code|chunk id:|wall time:"
     r"|process exited|original token|output:|\W*$"
@@ -108,12 +111,46 @@ def is_passing_fault(line: str) -> bool:
     return bool(_PASSING_FAULT.search(line)) and weigh(line) != Weight.REJECTION
 
 
+def quoted_words(line: str) -> set[str]:
+    """Return the single words that a line puts in quotation marks, those of any language."""
+    return set(_QUOTED_WORD.findall(line))
+
+
 def read_output(text: str, flagged: bool) -> tuple[tuple[str, ...], bool]:
-    """The lines that may say what went wrong, the most telling first, and whether any shows a failure."""
-    lines = list(dict.fromkeys(line.strip()[:_MAX_LINE] for line in text.splitlines()))
-    weighed = [(weight, line) for line in lines if (weight := weigh(line))]
-    shows_failure = any(weight != Weight.MENTION for weight, _ in weighed)
-    errors = [line for weight, line in sorted(weighed, key=lambda each: -each[0]) if weight > Weight.SUMMARY]
+    """Return the lines that may say what went wrong, most telling first, and whether any shows a failure."""
+    lines = _distinct_lines(text)
+    weights = {line: weight for line in lines if (weight := weigh(line))}
+    shows_failure = any(weight != Weight.MENTION for weight in weights.values())
+    errors = [line for line, weight in weights.items() if weight > Weight.SUMMARY]
+    errors.sort(key=lambda line: -weights[line])
     if flagged and not errors:
-        errors = [line for line in lines if not _PREAMBLE.match(line.lower()) and not weigh(line)][:1]
+        errors = _plain_lines(lines)[:1]
     return tuple(errors[:_MAX_ERRORS]), shows_failure
+
+
+def guess_errors(text: str, words: Collection[str]) -> tuple[str, ...]:
+    """Return the likeliest error lines of a failed command, by their shape and in any language.
+
+    `words` are the command's own. A line that quotes one comes first, then those that speak of an error.
+    If there are neither, the last lines and the first stand in.
+    """
+    lines = _distinct_lines(text)
+    plain = _plain_lines(lines)
+    mentions = [line for line in lines if weigh(line) == Weight.MENTION]
+    quoting = [line for line in (*mentions, *plain) if not quoted_words(line).isdisjoint(words)]
+    if quoting or mentions:
+        return tuple(dict.fromkeys(quoting[:1] + mentions))[:_MAX_ERRORS]
+    if not plain:
+        return tuple(line for line in lines if line.lower().startswith("usage:"))[:1]
+    plain = [line for line in plain if not _HARMLESS.search(line.lower())] or plain
+    ends = plain if len(plain) <= _PLAIN_LINES else [plain[0], *plain[1 - _PLAIN_LINES :]]
+    return tuple(sorted(ends, key=len, reverse=True))
+
+
+def _distinct_lines(text: str) -> list[str]:
+    return list(dict.fromkeys(line.strip()[:_MAX_LINE] for line in text.splitlines()))
+
+
+def _plain_lines(lines: list[str]) -> list[str]:
+    """Return the lines that have no word for an error, and are no echo of the command or its status."""
+    return [line for line in lines if not _PREAMBLE.match(line.lower()) and not weigh(line)]

@@ -19,11 +19,17 @@ _Shape = tuple[tuple[str, ...], tuple[str, ...]]
 def telling_shape(
     history: History, failures: Sequence[Failure], step: Step | None, fix: Fix | None
 ) -> _Shape | None:
+    """Return the broadest shape of call that nearly always fails and covers half of these failures."""
+    example = failures[0]
+    if example.attempt.steps:
+        shapes = _command_shapes(example, step, fix) if step else iter(())
+    else:
+        shapes = _tool_shapes(example)
     ours = {id(failure.attempt) for failure in failures}
-    for features, words in _candidates(failures[0], step, fix):
-        matched = history.matching(failures[0].attempt.tool, features)
-        struck = sum(id(each) in history.failed for each in matched)
-        if struck >= _RELIABLE * len(matched) and sum(id(each) in ours for each in matched) * 2 >= len(ours):
+    for features, words in shapes:
+        matched = {id(call) for call in history.matching(example.attempt.tool, features)}
+        is_reliable = len(matched & history.failed) >= _RELIABLE * len(matched)
+        if is_reliable and len(matched & ours) * 2 >= len(ours):
             return features, words
     return None
 
@@ -36,31 +42,45 @@ def head_feature(words: Sequence[str]) -> str:
     return "head:" + " ".join((words[0].rpartition("/")[2], *words[1:]))
 
 
-def _candidates(failure: Failure, step: Step | None, fix: Fix | None) -> Iterator[_Shape]:
-    """The broadest first."""
-    if step is None:
-        given = sorted(each[5:] for each in call_features(failure.attempt.tool, failure.attempt.call.text)[0])
-        for word in sorted(named_words(failure.rejection, given), key=failure.rejection.rfind)[-1:]:
-            yield (f"word:{word}",), (word,)
-        return
-    own, whole = features_of(step), head(step)
+def _tool_shapes(failure: Failure) -> Iterator[_Shape]:
+    """Yield the argument that the tool's rejection names last."""
+    (features,) = call_features(failure.attempt.tool, failure.attempt.call.text)
+    given = sorted(feature.removeprefix("word:") for feature in features)
+    if named := named_words(failure.rejection, given):
+        word = max(reversed(named), key=failure.rejection.rfind)
+        yield (f"word:{word}",), (word,)
+
+
+def _command_shapes(failure: Failure, step: Step, fix: Fix | None) -> Iterator[_Shape]:
+    """Yield the shapes that the failing step has, the broadest first."""
+    own, command = features_of(step), head(step)
     if fix and fix.kind == "quoting":
-        globs = sorted(each for each in own - features_of(fix.working) if each.startswith("glob:"))
-        yield from (((f"word:{whole[0]}", each), whole) for each in globs)
-    if failure.is_glob or (fix and fix.kind in ("quoting", "directory", "step", "joiner")):
+        for feature in sorted(own - features_of(fix.working)):
+            if feature.startswith("glob:"):
+                yield (f"word:{command[0]}", feature), command
+    if failure.is_glob or (fix and fix.kind not in ("words", "instead")):
         return
+
     named = named_words(failure.rejection, step.words)
-    said = set(failure.attempt.result.text.split())
+    command_features = [f"word:{word.rpartition('/')[2]}" for word in command]
     for word in dict.fromkeys([*named, *(fix.removed if fix else ())]):
-        paths = sorted(
-            each for each in own if each[:5] == "path:" and each[5:] in said and word.startswith(each[5:])
-        )
-        feature = paths[0] if paths else f"word:{word.partition('=')[0]}"
-        if word not in whole and feature in own:
-            yield (*(f"word:{each.rpartition('/')[2]}" for each in whole), feature), (*whole, feature[5:])
+        feature = _feature_for(word, own, failure.attempt.result.text)
+        if word not in command and feature in own:
+            yield (*command_features, feature), (*command, feature.partition(":")[2])
+
     gained = sorted(features_of(fix.working) - own) if fix and fix.kind == "words" else []
-    lacks = tuple(f"!{each}" for each in gained if each.startswith(("env:", "word:-")))[:1]
-    for end in range(1, len(whole) + 1):
-        # Without a word from the error, only the whole command is blamed.
-        if set(named) <= set(whole[:end]) and (named or end == len(whole)):
-            yield (head_feature(whole[:end]), *lacks), whole[:end]
+    lacks = [f"!{feature}" for feature in gained if feature.startswith(("env:", "word:-"))][:1]
+    # Without a word from the error, only the whole command is blamed.
+    for end in range(1 if named else len(command), len(command) + 1):
+        if set(named) <= set(command[:end]):
+            yield (head_feature(command[:end]), *lacks), command[:end]
+
+
+def _feature_for(word: str, features: frozenset[str], output: str) -> str:
+    """Return the feature for a word of the call: a folder of it that the output names, or the word."""
+    said = set(output.split())
+    for feature in sorted(features):
+        kind, _, path = feature.partition(":")
+        if kind == "path" and path in said and word.startswith(path):
+            return feature
+    return f"word:{word.partition('=')[0]}"

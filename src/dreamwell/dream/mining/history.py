@@ -5,7 +5,7 @@ from functools import cached_property
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.mining.failures import find_failures
-from dreamwell.dream.mining.fixes import find_fix
+from dreamwell.dream.mining.responses import find_response
 from dreamwell.dream.record import Trace
 from dreamwell.triggers import Trigger, call_features, foresees
 
@@ -15,7 +15,7 @@ class History:
         self.traces = {trace.session.id: trace for trace in traces}
         self.failures = find_failures(traces)
         self.failed = {id(failure.attempt) for failure in self.failures}
-        self.fixes = {failure: find_fix(failure, self.failed) for failure in self.failures}
+        self.responses = {failure: find_response(failure, self.failed) for failure in self.failures}
         self._order = {id: number for number, id in enumerate(self.traces)}
         self._matches: dict[Trigger, list[Attempt]] = {}
 
@@ -24,18 +24,18 @@ class History:
         trigger = Trigger(tool, features)
         if trigger not in self._matches:
             # Most calls are ruled out by a word, without parsing them.
-            words = [word for each in features if each[0] != "!" for word in each.partition(":")[2].split()]
             calls = self._settled
-            for word in words:
+            for word in _required_words(features):
                 calls = [attempt for attempt in calls if word in attempt.call.text]
             self._matches[trigger] = [
-                each
-                for each in calls
-                if foresees(trigger, each.tool, call_features(each.tool, each.call.text))
+                attempt
+                for attempt in calls
+                if foresees(trigger, attempt.tool, call_features(attempt.tool, attempt.call.text))
             ]
         return self._matches[trigger]
 
     def place(self, attempt: Attempt) -> tuple[float, int, int]:
+        """Return a key that sorts calls by time."""
         return attempt.call.time or 0, self._order[attempt.session], attempt.call.line
 
     @cached_property
@@ -46,3 +46,11 @@ class History:
             for attempt in trace.attempts
             if attempt.call.act in ("shell", "other") and (attempt.passed or id(attempt) in self.failed)
         ]
+
+
+def _required_words(features: Sequence[str]) -> list[str]:
+    words = []
+    for feature in features:
+        if not feature.startswith("!"):
+            words += feature.partition(":")[2].split()
+    return words

@@ -2,9 +2,11 @@
 
 import re
 
+from dreamwell.dream.mining import places
 from dreamwell.dream.mining.fixes import Fix
 from dreamwell.dream.mining.steps import head, is_file
 from dreamwell.dream.mining.traps import Trap
+from dreamwell.dream.mining.votes import count_sessions
 from dreamwell.dream.prose.literals import as_code
 from dreamwell.notes.labels import Language
 from dreamwell.text import squeeze
@@ -24,24 +26,37 @@ _PHRASES = {
         "把 {removed} 换成 {added}，{working} 可行。",
     ),
     "instead": ("Use {added} instead.", "改用 {added}。"),
-    "instead whole": ("Use {working} instead.", "改用 {working}。"),
+    "instead whole": ("Use {added} instead: {working} works.", "改用 {added}，{working} 可行。"),
     "joiner": ("Join commands with {added}, not {removed}.", "用 {added} 连接命令，不要用 {removed}。"),
     "argument": ("Pass {added}.", "要传入 {added}。"),
     "nothing": ("", ""),
     "quoting": ("Quote the argument: {working} works.", "给参数加引号，{working} 可行。"),
     "directory": ("Run it in {added}.", "在 {added} 中运行。"),
+    "root": ("Run it in the project's root.", "在项目根目录中运行。"),
+    "parent": ("Run it in the folder that holds {added}.", "在包含 {added} 的目录中运行。"),
     "step": ("Run {working} first.", "先运行 {working}。"),
+    "shared": (
+        " ({fixed} of the {met} sessions that met it used this fix)",
+        "（{met} 个会话遇到，其中 {fixed} 个这样解决）",
+    ),
+    "followed": (
+        " (one session found this fix, and a later one used it)",
+        "（一个会话找到此办法，后来的会话沿用）",
+    ),
     "title": ("{call} fails", "{call} 会失败"),
     "title any": ("{tool} keeps failing", "{tool} 反复失败"),
     "title step": ("Run {working} before {call}", "先运行 {working} 再运行 {call}"),
     "title tool": ("{tool} rejects {call}", "{tool} 不接受 {call}"),
     "title quoting": ("Quote the arguments of {call}", "给 {call} 的参数加引号"),
     "title directory": ("Run {call} in {added}", "在 {added} 中运行 {call}"),
+    "title root": ("Run {call} in the project's root", "在项目根目录中运行 {call}"),
+    "title parent": ("Run {call} outside {added}", "在 {added} 之外运行 {call}"),
     "title add": ("{call} needs {added}", "{call} 需要 {added}"),
 }
 _SHELL_PREFIX = re.compile(r"^(?:\(eval\)|zsh|(?:/bin/)?bash):(?: line)? ?\d+: ")
 _ERROR_LENGTH = 110
 _LONG_WORD = 60
+_EXAMPLE_WORDS = 10
 
 
 def text(trap: Trap, language: Language) -> str:
@@ -60,22 +75,42 @@ def title(trap: Trap, language: Language) -> str:
     return _say(name if name in _PHRASES else "title", trap, language)
 
 
+def remedy(trap: Trap, language: Language) -> str:
+    """Return what to do, or "" if there is nothing to say."""
+    return _say(_remedy(trap), trap, language)
+
+
+def support(trap: Trap, language: Language) -> str:
+    """Return a remark on how many sessions met the error, where those are not the ones that are cited."""
+    met = count_sessions(trap.failures)
+    fixed = count_sessions(vote.failure for vote in trap.votes)
+    if not fixed or (fixed == met and not trap.follower):
+        return ""
+    name = "followed" if fixed == 1 else "shared"
+    return _PHRASES[name][language == "zh"].format(met=met, fixed=fixed)
+
+
 def error(trap: Trap) -> str:
     """Without the shell's prefix or that one time's file, and cut between words."""
-    words = _SHELL_PREFIX.sub("", squeeze(trap.error)).split(" ")
+    root = places.root_of(trap.failures[0].trace)
+    words = _SHELL_PREFIX.sub("", squeeze(places.portable(trap.error, root))).split(" ")
     if len(words) > 3 and "/" in words[-1] and words[-2].endswith(":"):
         words.pop()
     line = " ".join(words)
-    line = line if len(line) <= _ERROR_LENGTH else line[:_ERROR_LENGTH].rpartition(" ")[0]
+    if len(line) > _ERROR_LENGTH:
+        end = max(line.rfind(mark, _ERROR_LENGTH // 2, _ERROR_LENGTH) for mark in (", ", ". ", "; "))
+        line = line[:end] if end > 0 else line[:_ERROR_LENGTH].rsplit(" ", 1)[0]
     return (line.replace("`", "'") if line.count("`") % 2 else line).rstrip(":.,")
 
 
 def _remedy(trap: Trap) -> str:
     fix = trap.fix
     if fix is None:
-        return "none" if trap.trigger.features else "nothing"
+        return "none" if trap.trigger.features and trap.is_unsolved else "nothing"
     if fix.kind == "instead" and fix.broken and not trap.failures[0].rejection:
-        return "instead whole"
+        return "instead" if fix.added == fix.working.words else "instead whole"
+    if fix.kind == "directory" and fix.added == (".",):
+        return "root"
     if fix.kind != "words":
         return fix.kind
     if fix.added:
@@ -88,8 +123,22 @@ def _say(name: str, trap: Trap, language: Language) -> str:
     values = {"call": as_code(" ".join(trap.subject)), "tool": trap.trigger.tool, "error": error(trap)}
     if fix:
         removed = trap.subject[-1:] if name == "leave" and "/" in trap.subject[-1] else fix.removed
-        values |= {"removed": _words(removed), "added": _words(fix.added), "working": as_code(_example(fix))}
+        values |= {
+            "removed": _words(removed),
+            "added": _words(fix.added),
+            "working": _working(trap, language),
+        }
     return _PHRASES[name][language == "zh"].format(**values)
+
+
+def _working(trap: Trap, language: Language) -> str:
+    """Return the command that worked. Several steps are given in the order in which they were run."""
+    fixes = [fix for fix in (trap.fix, *trap.companions) if fix]
+    if trap.companions:
+        fixes.sort(
+            key=lambda fix: (fix.shown_by[0].call.line, fix.shown_by[0].call.text.find(fix.working.text))
+        )
+    return (" and " if language == "en" else " 和 ").join(as_code(_example(fix)) for fix in fixes)
 
 
 def _words(words: tuple[str, ...]) -> str:
@@ -116,4 +165,6 @@ def _example(fix: Fix) -> str:
             words.append(typed)
         elif words[-1:] != ["…"]:
             words.append("…")
-    return " ".join(words[:10] + ["…"] * (len(words) > 10))
+    if len(words) > _EXAMPLE_WORDS:
+        words[_EXAMPLE_WORDS:] = ["…"]
+    return " ".join(words)
