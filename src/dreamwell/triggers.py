@@ -85,14 +85,11 @@ def call_features(tool: str, text: str) -> list[frozenset[str]]:
 
 def foresees(trigger: Trigger, tool: str, steps: list[frozenset[str]]) -> bool:
     """Whether a call with these features is expected to fail."""
-    return (
-        trigger.tool == tool
-        and bool(trigger.features)
-        and any(
-            all((each.lstrip("!") in step) != each.startswith("!") for each in trigger.features)
-            for step in steps
-        )
-    )
+    if trigger.tool != tool or not trigger.features:
+        return False
+    needed = {feature for feature in trigger.features if not feature.startswith("!")}
+    excluded = {feature.lstrip("!") for feature in trigger.features if feature.startswith("!")}
+    return any(needed <= step and excluded.isdisjoint(step) for step in steps)
 
 
 def explains(trigger: Trigger, tool: str, signatures: Iterable[str]) -> bool:

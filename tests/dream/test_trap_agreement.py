@@ -74,6 +74,8 @@ AGREED = {
         "npm start",
     ],
     "Run `make test` first": [fails("make ship", "no passing run is on file"), "make test", "make ship"],
+    "Use `pytest` instead": [fails("invoke test", "No idea what 'test' is!"), "pytest"],
+    "Use `uv run pytest` instead": [fails("python -m pytest", "No module named pytest"), "uv run pytest"],
     "Use `bin/dev` instead": [fails("rails server", "Start this app with bin/dev"), "bin/dev"],
     "Use `./run.sh local` instead": [fails("./run.sh serve", "Так нельзя"), "./run.sh local"],
     "Run it in `engine`": [fails("cargo build", "Manifest fehlt"), "cd engine", "cargo build"],
@@ -102,6 +104,10 @@ NO_FIX = {
     "a flag after a move": [fails("cargo run", "es klemmt"), "cd engine && cargo run --release"],
     "a search elsewhere": [fails("ls fixtures", "ls: cannot access 'fixtures': No such file"), "ls data"],
     "a search in another folder": [fails("cat a.md", "cat: a.md: No such file"), "cd docs && cat a.md"],
+    "an install that was never tried out": [
+        fails("python -m build", "No module named build"),
+        "pip install build",
+    ],
     "other work": [fails("terraform apply", "es klemmt"), "npm run docs"],
     "other work with git": [fails("git push", "es klemmt"), "git commit --amend"],
     "another check": [fails("npm test", "Error: test run went wrong"), "npm run lint"],
@@ -212,6 +218,25 @@ def test_sessions_on_two_machines_agree_on_a_path_from_the_root(project, broken,
     assert lesson in trap["after"]
     assert "/home/" not in trap["after"]
     assert "/Users/" not in trap["after"]
+
+
+def test_a_folder_has_one_name_however_windows_spells_it(project):
+    moves = ["cd /d/work/shop/engine", "cd D:/work/shop/engine", "cd D:\\work\\shop\\engine"]
+    transcripts = [
+        session(
+            day + 1, fails("cargo build", "Manifest fehlt"), f"{move} && cargo build", cwd="D:\\work\\shop"
+        )
+        for day, move in enumerate(moves)
+    ]
+    (trap,) = changes(project, transcripts)
+    assert (trap["summary"], trap["sessions"]) == ("Run `cargo build` in `engine`", 3)
+
+
+def test_quoting_something_else_does_not_second_a_fix(project):
+    found = session(1, fails("hub api a/b?c=1", "zsh: no matches found: a/b?c=1"), "hub api 'a/b?c=1'")
+    assert changes(project, [found, session(2, "hub api a/d --jq '.[]? // 0'")]) == []
+    (trap,) = changes(project, [session(3, "hub api 'a/d?e=2'")])
+    assert "one session found this fix" in trap["summary"]
 
 
 def test_a_session_that_began_below_the_right_folder(project):

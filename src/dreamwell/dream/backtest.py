@@ -75,7 +75,7 @@ def backtest(
 ) -> Backtest:
     """Over these sessions of a store, or all of them."""
     wanted = None if sessions is None else set(sessions)
-    chosen = [each for each in list_sessions(database, store) if wanted is None or each.id in wanted]
+    chosen = [session for session in list_sessions(database, store) if wanted is None or session.id in wanted]
     return replay(Record({}, chosen, partial(read_events, database, store)).traces, progress=progress)
 
 
@@ -136,8 +136,8 @@ def backtest_data(result: Backtest) -> dict[str, Any]:
             for title, counts in result.traps.items()
         ],
         "series": [
-            {"session": each.session, "started": each.started, **asdict(each.counts)}
-            for each in result.series
+            {"session": point.session, "started": point.started, **asdict(point.counts)}
+            for point in result.series
         ],
     }
 
@@ -198,8 +198,10 @@ class _Past:
                 self._printed[key].setdefault(number, []).append(position)
             if attempt.passed and not attempt.can_hide_failure:
                 self._noise.update(keys)
-            elif first := next((key for key in keys if key not in self._noise), None):
-                failing.update([first] if attempt.failed or first in self._families else [])
+            else:
+                first = next((key for key in keys if key not in self._noise), None)
+                if first and (attempt.failed or first in self._families):
+                    failing.add(first)
             if attempt.passed:
                 for program in _programs(attempt):
                     self._passes[program].append((number, position))
@@ -223,8 +225,9 @@ class _Past:
             attempts = self._traces[number].attempts
             programs |= _programs(attempts[position])
             after = range(position, min(position + _AFTER, len(attempts)))
-            kept.update((number, each) for each in after if not attempts[each].failed)
-        kept.update(each for program in programs for each in self._passes[program])
+            kept.update((number, later) for later in after if not attempts[later].failed)
+        for program in programs:
+            kept.update(self._passes[program])
         excerpts: dict[int, list[Attempt]] = defaultdict(list)
         for number, position in sorted(kept):
             attempt = self._traces[number].attempts[position]

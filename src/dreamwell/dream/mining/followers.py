@@ -45,7 +45,7 @@ def _uses(history: History, fix: Fix, broken: Step, call: Attempt) -> bool:
     if fix.kind == "quoting":
         quoted = "".join(word for word in fix.working.raw if word not in broken.raw)
         marks = set("*?[&") & set(quoted)
-        words = [word for step in call.steps for word in step.raw]
+        words = [word for step in call.steps for word in step.raw if " " not in word]
         return any(word[:1] in "'\"" and "/" in word and marks & set(word) for word in words)
     if fix.kind == "directory":
         folders = [step.words[-1].rstrip("/") for step in call.steps if step.words[0] == "cd"]

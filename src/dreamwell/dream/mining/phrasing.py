@@ -150,9 +150,9 @@ def _words(words: tuple[str, ...]) -> str:
 def _example(fix: Fix) -> str:
     """The working step, without the arguments that were that one time's business."""
     step = fix.working
-    changed = (
-        set(step.raw) - set(fix.broken.raw) if fix.broken and fix.kind in ("words", "quoting") else set()
-    )
+    changed: set[str] = set()
+    if fix.broken and fix.kind in ("words", "quoting"):
+        changed = set(step.raw) - set(fix.broken.raw)
     words = list(step.env)
     for typed in step.raw:
         is_own = typed in changed or typed in head(step)

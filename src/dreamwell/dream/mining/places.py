@@ -73,7 +73,8 @@ def split_at_root(text: str, root: str) -> list[str]:
     if normal(root).count("/") < 2:
         return [text]  # A root such as /app is a container's, and the same for everybody.
     spellings = dict.fromkeys((root, root.replace("\\", "/"), normal(root)))
-    return re.split(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-]|\.\w)", text)
+    any_spelling = "|".join(map(re.escape, spellings))
+    return re.split(rf"(?<![\w.-])(?:{any_spelling})(?![\w-]|\.\w)", text)
 
 
 def portable(text: str, root: str) -> str:

@@ -145,7 +145,7 @@ def replacements(failure: Failure, broken: Step, passing: list[Attempt]) -> list
 
 def _on_the_same_files(failure: Failure, broken: Step, passing: list[Attempt]) -> list[Fix]:
     refused = set(named_words(failure.rejection, broken.words))
-    files = set()
+    files: set[str] = set()
     for step in failure.attempt.steps if refused else [broken]:
         if not places.is_move(step):
             files.update(filter(is_file, step.words[1:]))
@@ -174,7 +174,7 @@ def _can_replace(step: Step, broken: Step, refused: set[str]) -> bool:
 
 
 def _next_command(failure: Failure, broken: Step, passing: list[Attempt]) -> list[Fix]:
-    """Return the very next piece of work, if the error recommends it or it is the same program's."""
+    """Return the very next piece of work, if something ties it to the failing step."""
     for retry in passing:
         steps = [step for step in working(_new_steps(failure, retry)) if not only_looks(step)]
         if not steps:
@@ -182,14 +182,28 @@ def _next_command(failure: Failure, broken: Step, passing: list[Attempt]) -> lis
         step = steps[0]
         if only_looks(broken) or head(step) == head(broken) or changes_aim(step, step.words):
             return []
-        command = re.escape(step.text)
-        is_advised = re.search(rf"(?<![\w/-]){command}(?![\w-])", failure.attempt.result.text)
-        if is_advised and not prepares(step) and step.text not in broken.text:
+        if _is_advised(failure, broken, step) or _has_same_task(failure, broken, step):
             return [Fix("instead", broken, step, (retry,), added=step.words)]
         if _may_be_a_synonym(broken, step):
             return [Fix("instead", broken, step, (retry,), added=step.words, is_weak=True)]
         return []
     return []
+
+
+def _is_advised(failure: Failure, broken: Step, step: Step) -> bool:
+    """Whether the failure's own output spells out this command, and it is no mere preparation."""
+    command = re.escape(step.text)
+    is_printed = re.search(rf"(?<![\w/-]){command}(?![\w-])", failure.attempt.result.text)
+    return bool(is_printed) and not prepares(step) and step.text not in broken.text
+
+
+def _has_same_task(failure: Failure, broken: Step, step: Step) -> bool:
+    """Whether another program runs what the error names, as `pytest` does for a task called `test`."""
+    if step.words[0] == broken.words[0] or "install" in step.words or "add" in step.words:
+        return False
+    line = next(iter(failure.errors.values()))
+    tasks = [word for word in named_words(line, broken.words[1:]) if word.isalpha() and len(word) > 2]
+    return any(word.endswith(task) for word in head(step) for task in tasks)
 
 
 def _may_be_a_synonym(broken: Step, step: Step) -> bool:

@@ -8,6 +8,7 @@ from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.mining import phrasing, places
 from dreamwell.dream.mining.failures import Failure
 from dreamwell.dream.mining.fixes import Fix
+from dreamwell.dream.mining.steps import head
 from dreamwell.dream.mining.traps import Trap, mine
 from dreamwell.dream.mining.votes import count_sessions
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
@@ -80,7 +81,9 @@ def _evidence(trap: Trap) -> tuple[Evidence, ...]:
                 cited += _calls(vote.failure, fix)
     if trap.follower:
         root = places.root_of(first.failure.trace)
-        cited.append(_quote(trap.follower, trap.follower.call, trap.follower.call.text, root))
+        call = trap.follower.call
+        steps = [step.text for step in trap.follower.steps if head(step) == head(first.fix.working)]
+        cited.append(_quote(trap.follower, call, _verbatim(steps, call), root))
     return tuple(dict.fromkeys(cited))
 
 
@@ -101,9 +104,13 @@ def _calls(failure: Failure, fix: Fix) -> list[Evidence]:
     cited = []
     for attempt in fix.shown_by:
         steps = [step.text for step in attempt.steps if places.portable(step.text, root) == fix.working.text]
-        text = steps[0] if steps and steps[0] in attempt.call.text else attempt.call.text
-        cited.append(_quote(attempt, attempt.call, text, root))
+        cited.append(_quote(attempt, attempt.call, _verbatim(steps, attempt.call), root))
     return cited
+
+
+def _verbatim(steps: list[str], call: Event) -> str:
+    """Return the first of these steps that stands in the call word for word, or else the whole call."""
+    return next((step for step in steps if step in call.text), call.text)
 
 
 def _quote(attempt: Attempt, event: Event, text: str, root: str) -> Evidence:
@@ -184,7 +191,7 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
 def _unlisted_spans(text: str) -> list[str]:
     """Return the code spans of a claim, without bare names in a list such as "`bash`, `zsh` or `fish`"."""
     parts = text.split("`")
-    listed = set()
+    listed: set[str] = set()
     for at in range(2, len(parts) - 2, 2):
         if parts[at] and _LIST_GAP.fullmatch(parts[at]):
             listed.update(name for name in (parts[at - 1], parts[at + 1]) if " " not in name)
