@@ -1,10 +1,20 @@
 """Which project a directory belongs to: one repository, whatever the worktree, subfolder or clone.
 
 It reads git's own files and runs no process. The hook shares this module, so it imports next to nothing.
+
+A project's store is found by keys:
+
+- `remote:ADDRESS`, its origin;
+- `repository:TIME:INODE`, which a repository keeps when it is renamed, and no clone or copy of it has;
+- `path:ROOT`;
+- `git:COMMIT:INODE`, by which older stores know a repository. Another clone may get the same.
+
+A store remembers a key that it no longer answers to as `once:KEY:STORE`.
 """
-# ruff: noqa: PTH111, PTH112, PTH116, PTH117, PTH118, PTH119, PTH120, PTH123, PTH208
+# ruff: noqa: PTH111, PTH112, PTH113, PTH116, PTH117, PTH118, PTH119, PTH120, PTH123, PTH208
 
 import os
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/", "__worktrees/", ".worktrees/", "-worktrees/")
@@ -37,7 +47,7 @@ def identify(directory: str, remote: str = "") -> Project:
         root = next((path[: slashed.index(mark)] for mark in _WORKTREE_FOLDERS if mark in slashed), path)
         if root != path and os.path.isdir(root) and not remote:
             return identify(root)._replace(branch="")
-    keys = (_remote_key(remote), _path_key(root)) if _is_address(remote) else (_path_key(root),)
+    keys = (remote_key(remote), _path_key(root)) if _is_address(remote) else (_path_key(root),)
     return Project(_name(root), root, keys, "", path)
 
 
@@ -49,6 +59,92 @@ def worktrees(project: Project) -> list[str]:
     links = [(name, _read(os.path.join(folder, name, "gitdir"))) for name in names]
     others = [os.path.dirname(_follow(os.path.join(folder, name), link)) for name, link in links if link]
     return list(dict.fromkeys([project.root, project.checkout or project.root, *others]))
+
+
+def keys_of_kind(keys: Iterable[str], *kinds: str) -> list[str]:
+    """The keys of these kinds, such as `remote` or `path`."""
+    return [key for key in keys if key.partition(":")[0] in kinds]
+
+
+def origin_of(keys: Iterable[str]) -> str:
+    """A project's `remote` key, or an empty string if it has no origin."""
+    return next(iter(keys_of_kind(keys, "remote")), "")
+
+
+def retired_keys(known: Iterable[str]) -> list[str]:
+    """The keys that a store with these keys no longer answers to."""
+    return [key.removeprefix("once:").rpartition(":")[0] for key in keys_of_kind(known, "once")]
+
+
+def made_at(keys: Iterable[str]) -> float:
+    """When the project's repository was created or cloned, or 0 if that is not known."""
+    repositories = keys_of_kind(keys, "repository")
+    return int(repositories[-1].split(":")[1]) / 1e9 if repositories else 0
+
+
+def checkouts_of(known: Iterable[str]) -> list[Project]:
+    """The repositories that are now at the paths among a store's keys."""
+    found = []
+    for key in keys_of_kind(known, "path"):
+        path = key.removeprefix("path:")
+        if os.path.isdir(path) and os.path.lexists(os.path.join(path, ".git")):
+            found.append(identify(path))
+    return found
+
+
+def may_share(keys: Sequence[str], known: Sequence[str], root: str, created: float) -> bool:
+    """Whether the project with `keys` may use a store that one of them names.
+
+    `known`, `root` and `created` are the store's. Repositories share a store while their origins agree.
+    When an origin changes, the store goes along only if nothing else has ever used it.
+    """
+    origin = origin_of(keys)
+    if origin in known:
+        return not _root_has_moved_on(keys, known, root, created)
+    is_known = _is_known_repository(keys, known, created)
+    has_repository = bool(keys_of_kind(known, "repository", "git"))
+    ever_known = [*known, *retired_keys(known)]
+    had_origin = bool(origin_of(ever_known))
+    if not origin:
+        is_here = os.path.isdir(keys_of_kind(keys, "path")[-1].removeprefix("path:"))
+        if had_origin and has_repository and is_here and not is_known:
+            return False
+        return not _root_has_moved_on(keys, known, root, created)
+    if not is_known and (had_origin or has_repository):
+        return False
+    agreeing = list(keys)
+    for checkout in checkouts_of(known):
+        if origin in checkout.keys:
+            agreeing += checkout.keys
+        elif _is_known_repository(checkout.keys, known, created) or not has_repository:
+            return False
+    return not had_origin or _inodes(ever_known) <= _inodes(agreeing)
+
+
+def _is_known_repository(keys: Sequence[str], known: Sequence[str], created: float) -> bool:
+    """Whether a store was used by this very repository, and not just by one at the same path."""
+    if any(key in known for key in keys_of_kind(keys, "repository")):
+        return True
+    # A new clone often gets the inode of one that was deleted, so its age has to fit as well.
+    return any(key in known for key in keys_of_kind(keys, "git")) and made_at(keys) <= created
+
+
+def _root_has_moved_on(keys: Sequence[str], known: Sequence[str], root: str, created: float) -> bool:
+    """Whether the repository that holds the store's notes has taken another origin than this project's."""
+    if not root or _path_key(root) in keys:
+        return False
+    owner = identify(root).keys
+    if not _is_known_repository(owner, [*known, *retired_keys(known)], created):
+        return False
+    origin = origin_of(owner)
+    if origin == origin_of(keys) or origin in known:
+        return False
+    # One that has only lost its origin keeps out newcomers alone.
+    return bool(origin) or keys_of_kind(keys, "path")[-1] not in known
+
+
+def _inodes(keys: Iterable[str]) -> set[str]:
+    return {key.rpartition(":")[2] for key in keys_of_kind(keys, "repository", "git")}
 
 
 def _absolute(directory: str) -> str:
@@ -92,10 +188,15 @@ def _main_worktree(checkout: str, private: str, common: str) -> str:
 
 
 def _keys(root: str, common: str, hops: int = 4) -> tuple[str, ...]:
+    inode = os.stat(common).st_ino
     keys = [_path_key(root)]
+    # Git writes this file as it creates a repository, and never again.
+    description = os.path.join(common, "description")
+    if os.path.isfile(description):
+        keys.insert(0, f"repository:{os.stat(description).st_mtime_ns}:{inode}")
     remote = _remote(common)
     if _is_address(remote):
-        keys.insert(0, _remote_key(remote))
+        keys.insert(0, remote_key(remote))
     elif remote and hops:
         source = _follow(root, remote.removeprefix("file://")).removesuffix(os.sep + ".git")
         found = _repository(source)
@@ -105,7 +206,7 @@ def _keys(root: str, common: str, hops: int = 4) -> tuple[str, ...]:
             keys.insert(0, _path_key(source))
     # A repository that is renamed keeps both its first commit and its folder's number.
     if first := _read(os.path.join(common, "logs", "HEAD"), 200).split()[1:2]:
-        keys.append(f"git:{first[0]}:{os.stat(common).st_ino}")
+        keys.append(f"git:{first[0]}:{inode}")
     return tuple(dict.fromkeys(keys))
 
 
@@ -125,7 +226,7 @@ def _is_address(remote: str) -> bool:
     return remote.find(":") > 1 and not remote.startswith(("file:", "/", "."))
 
 
-def _remote_key(remote: str) -> str:
+def remote_key(remote: str) -> str:
     """The same for every way to write one address, and without the password that it may hold."""
     _, scheme, rest = remote.rpartition("://")
     host, _, path = rest.rpartition("@")[2].partition("/" if scheme else ":")

@@ -8,7 +8,7 @@ import click
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import Store, find_store, list_stores, store_of_folder
+from dreamwell.notes.stores import Store, find_store, former_stores, is_known, list_stores, store_of_folder
 from dreamwell.project import identify
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
@@ -27,7 +27,18 @@ def store_options(command: _Command) -> _Command:
 
 def current_store(database: Database) -> Store | None:
     """The store whose folder this is, or that of the project that this directory is in."""
-    return store_of_folder(database, Path.cwd()) or find_store(database, identify(str(Path.cwd())).keys)
+    if store := store_of_folder(database, Path.cwd()):
+        return store
+    project = identify(str(Path.cwd()))
+    if not is_known(database, project.keys):
+        return None
+    store = find_store(database, project.keys)
+    if store and store.root == Path(project.root) and not former_stores(database, project.keys):
+        return store
+    # It may have been renamed, or have left a store that it shared.
+    from dreamwell.sessions.projects import project_store
+
+    return project_store(database, project)
 
 
 def chosen_store(database: Database, memory: Path | None, name: str | None) -> Store:

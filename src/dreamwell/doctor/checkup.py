@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dreamwell.database.connection import Database, open_database
-from dreamwell.doctor import content, files, records
+from dreamwell.doctor import content, files, projects, records
 from dreamwell.doctor.finding import Check, Finding
 from dreamwell.errors import DreamwellError
 from dreamwell.progress import Progress, silent
@@ -14,6 +14,7 @@ _CHECKS: dict[Check, Callable[[Database], Iterator[Finding]]] = {
     "content": content.check_content,
     "history": records.check_history,
     "writes": records.check_writes,
+    "projects": projects.check_projects,
     "folders": records.check_folders,
     "dreams": records.check_dreams,
     "index": files.check_indexes,

@@ -9,6 +9,7 @@ Check = Literal[
     "content",
     "history",
     "writes",
+    "projects",
     "folders",
     "dreams",
     "index",

@@ -29,14 +29,15 @@ class Sources:
 
 
 def of_project(database: Database, project: Project, progress: Progress) -> Sources:
-    from dreamwell.sessions.discovery import discover
-    from dreamwell.sessions.projects import project_store
+    from dreamwell.sessions.ownership import discover_own
+    from dreamwell.sessions.projects import project_store, warnings_for
 
-    found = discover(project)
-    store = project_store(database, project, found)
+    store = project_store(database, project)
+    found = discover_own(database, project, store)
     imported = import_paths(database, found.transcripts, store, progress=progress)
     looked_in = (*found.looked_in, *filter(None, [store.folder]), Path(project.root))
-    return Sources(store, found.instruction_files, None, imported.skipped, looked_in)
+    skipped = (*imported.skipped, *warnings_for(database, project, store))
+    return Sources(store, found.instruction_files, None, skipped, looked_in)
 
 
 def named(

@@ -13,12 +13,14 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.dreams import decisions
 from dreamwell.database.schema.notes import note_versions
 from dreamwell.database.schema.scores import scores
-from dreamwell.database.schema.stores import store_keys, stores
-from dreamwell.dream.journal import decided_changes, list_dreams, load_dream, short_id
+from dreamwell.database.schema.stores import stores
+from dreamwell.dream.journal import Entry, decided_changes, list_dreams, load_dream, short_id
 from dreamwell.errors import DreamwellError
 from dreamwell.notes import store as notes
-from dreamwell.notes.stores import Store, get_store
+from dreamwell.notes.moving import left_behind
+from dreamwell.notes.stores import Store, get_store, keys_of, may_be_merged
 from dreamwell.progress import Skipped
+from dreamwell.project import keys_of_kind
 from dreamwell.recall import queue
 from dreamwell.recall.guidance import guidance
 from dreamwell.recall.layers import layers_of
@@ -63,15 +65,18 @@ def refresh(database: Database, store: Store, *, rescan: bool = False) -> None:
         if rescan:
             notes.catch_up(database, layer.store)
         _refresh_layer(database, layer.store)
+    keys = keys_of(database, store)
+    project_first = sorted(layers, key=lambda layer: layer.name != "project")
     head: dict[str, object] = {
         "format": FORMAT,
-        "layers": sorted(([each.name, each.store.id] for each in layers), key=lambda e: e[0] != "project"),
+        "layers": [[layer.name, layer.store.id] for layer in project_first],
         "preface": [guidance(load_settings(database.home).guidance), *notices(database, store)],
+        "keys": keys,
+        "root": str(store.root),
+        "created": store.created,
     }
     _save_if_new(store_file(home, store.id, "project"), head)
-    with database.read() as connection:
-        keys = connection.scalars(select(store_keys.c.key).where(store_keys.c.store == store.id)).all()
-    for key in keys:
+    for key in keys_of_kind(keys, "remote", "repository", "path", "git"):
         _save_if_new(key_file(home, key), load(key_file(home, key)) | {"format": FORMAT, key: store.id})
 
 
@@ -81,23 +86,35 @@ def refresh_projects(database: Database) -> None:
 
 
 def notices(database: Database, store: Store) -> list[str]:
-    """What the last dream needs from the user."""
-    for last in list_dreams(database, store.id, limit=1):
-        id, said = short_id(last.id), []
-        if last.status == "waiting":
-            said.append(
-                f"Dream {id} is waiting for an agent to answer its tasks (the dream skill does that)."
-            )
-        elif last.status in ("failed", "partial"):
-            reason = " ".join("".join(load_dream(database, last.id).remarks[:1]).split())[:200].rstrip(".")
-            outcome = "failed" if last.status == "failed" else "did not finish"
-            said.append(f"Dream {id} {outcome}{': ' * bool(reason)}{reason}.")
-        if left := max(0, last.changes - last.decided):
-            changes = "1 change is" if left == 1 else f"{left} changes are"
-            said.append(f"{changes} waiting for the user's review: `dreamwell review {id}`.")
-        if said:
-            return [" ".join([*said, "Mention this once; do not act on it unasked."])]
-    return []
+    """What the last dream, or the store itself, needs from the user."""
+    dreams = list_dreams(database, store.id, limit=1)
+    if dreams:
+        said = _dream_notices(database, dreams[0])
+    elif left_behind(database, store):
+        said = [
+            "This project's origin changed, or another project was at this path, so earlier notes were "
+            "left behind. `dreamwell init` tells the user how to bring them along."
+        ]
+    else:
+        said = []
+    if may_be_merged(database, store):
+        said.append("This memory may be mixed with another project's. The user can run `dreamwell doctor`.")
+    return [" ".join([*said, "Mention this once; do not act on it unasked."])] if said else []
+
+
+def _dream_notices(database: Database, last: Entry) -> list[str]:
+    id = short_id(last.id)
+    said = []
+    if last.status == "waiting":
+        said.append(f"Dream {id} is waiting for an agent to answer its tasks (the dream skill does that).")
+    elif last.status in ("failed", "partial"):
+        reason = " ".join("".join(load_dream(database, last.id).remarks[:1]).split())[:200].rstrip(".")
+        outcome = "failed" if last.status == "failed" else "did not finish"
+        said.append(f"Dream {id} {outcome}: {reason}." if reason else f"Dream {id} {outcome}.")
+    if left := max(0, last.changes - last.decided):
+        changes = "1 change is" if left == 1 else f"{left} changes are"
+        said.append(f"{changes} waiting for the user's review: `dreamwell review {id}`.")
+    return said
 
 
 def _projects(database: Database) -> list[Store]:
@@ -108,8 +125,7 @@ def _projects(database: Database) -> list[Store]:
 
 def _projects_above(database: Database, store: Store) -> list[Store]:
     """Those of which it may be a layer. A customer's store is none, and is told by its keys alone."""
-    with database.read() as connection:
-        keys = connection.scalars(select(store_keys.c.key).where(store_keys.c.store == store.id)).all()
+    keys = keys_of(database, store)
     if "shared" in keys:
         return _projects(database)
     ids = {key.split(":")[1] for key in keys if key.startswith(("scratch:", "shared-of:"))}

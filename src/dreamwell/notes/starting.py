@@ -23,3 +23,8 @@ def start(database: Database, store: Store, index: str) -> list[str]:
     if store.folder and index != "MEMORY.md":
         (store.folder / "topics").mkdir(exist_ok=True)
     return list(notes)
+
+
+def is_untouched(database: Database, store: Store) -> bool:
+    """Whether the store has no notes but those that `start` made, as it made them."""
+    return all(version.author == "init" for version in list_notes(database, store))

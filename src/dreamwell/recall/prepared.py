@@ -8,11 +8,12 @@ changed since is checked against that file before it is used.
 import json
 import os
 from binascii import crc32
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dreamwell.home import prepared_folder
 from dreamwell.notes.labels import FIELDS, item_label
+from dreamwell.project import may_share, origin_of
 from dreamwell.recall.entries import Entry, index_entries
 from dreamwell.recall.fitting import Material
 
@@ -72,10 +73,20 @@ def stamp(path: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def project_of(home: str, keys: Iterable[str]) -> dict[str, Any]:
-    """The layers and the preface of the project that these keys name."""
-    store = next((store for key in keys if (store := load(key_file(home, key)).get(key))), None)
-    return load(store_file(home, store, "project")) if store else {}
+def project_of(home: str, keys: Sequence[str]) -> dict[str, Any]:
+    """The layers and the preface of the project with these keys. Empty if it has no store that it may use."""
+    for key in keys:
+        store = load(key_file(home, key)).get(key)
+        if not store:
+            continue
+        head = load(store_file(home, store, "project"))
+        if "keys" in head:
+            if key in head["keys"] and may_share(keys, head["keys"], head["root"], head["created"]):
+                return head
+        elif origin_of(keys) in ("", key):
+            # An older version wrote these files, and they do not say whose store it is.
+            return head
+    return {}
 
 
 class Files:

@@ -39,19 +39,20 @@ class Found:
     looked_in: tuple[Path, ...]
 
 
-def discover(project: Project) -> Found:
-    """What belongs to the project, from any of its worktrees and subfolders."""
-    checkouts, keys = worktrees(project), set(project.keys)
+def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
+    """What ran in any of the project's worktrees and subfolders, or where it was before it was renamed.
+
+    A path may have held another repository before; `sessions.ownership` tells their transcripts apart.
+    """
+    checkouts = [*worktrees(project), *earlier_roots]
 
     @cache
     def belongs(directory: str, remote: str) -> bool:
-        if (
-            directory
-            and not Path(directory).exists()
-            and any(Path(directory).is_relative_to(c) for c in checkouts)
-        ):
+        if not directory:
+            return False
+        if not Path(directory).exists() and any(Path(directory).is_relative_to(top) for top in checkouts):
             return True
-        return bool(directory) and not keys.isdisjoint(identify(directory, remote).keys)
+        return is_same_project(project, identify(directory, remote))
 
     slugs = tuple(_slug(checkout)[:_LONGEST_SLUG] for checkout in checkouts)
     transcripts: list[Path] = []
@@ -60,8 +61,8 @@ def discover(project: Project) -> Found:
         # Slugs are lossy, so a likely folder's files are each asked. Of any other, one speaks for all.
         likely = folder.name.startswith(slugs) or folder.name == _folder_name(project)
         if likely or belongs(*_first_place(files)):
-            transcripts += [file for file in files if belongs(*_place(file))]
-    transcripts += [file for file in _other_transcripts() if belongs(*_place(file))]
+            transcripts += [file for file in files if belongs(*place_of(file))]
+    transcripts += [file for file in _other_transcripts() if belongs(*place_of(file))]
     gemini = [folder for checkout in checkouts for folder in _gemini_folders(checkout)]
     transcripts += [file for folder in gemini for file in _list(folder, (".json", ".jsonl"))]
     top = Path(project.checkout or project.root)
@@ -71,11 +72,15 @@ def discover(project: Project) -> Found:
     return Found(tuple(dict.fromkeys(transcripts)), memory_folder(project), tuple(instructions), looked_in)
 
 
+def is_same_project(one: Project, other: Project) -> bool:
+    return not set(one.keys).isdisjoint(other.keys)
+
+
 def discover_projects() -> list[Project]:
     """Every project that an agent on this machine has a transcript of, by name."""
     # Slugs are lossy, so one folder can hold the sessions of two projects.
-    places = [_place(file) for folder in _list(_claude() / "projects") for file in _list(folder, ".jsonl")]
-    places += map(_place, _other_transcripts())
+    places = [place_of(file) for folder in _list(_claude() / "projects") for file in _list(folder, ".jsonl")]
+    places += map(place_of, _other_transcripts())
     found = [identify(*place) for place in dict.fromkeys(places) if place[0]]
     projects: list[Project] = []
     seen: set[str] = set()
@@ -123,7 +128,7 @@ def _list(folder: Path, endings: str | tuple[str, ...] = "") -> list[Path]:
         return []
 
 
-def _place(file: Path) -> tuple[str, str]:
+def place_of(file: Path) -> tuple[str, str]:
     """The directory that a transcript began in, and its repository's address if it gives one."""
     with suppress(BadInput, ValueError):
         for line in islice(Source(file.name, file).lines(), 200):
@@ -134,7 +139,7 @@ def _place(file: Path) -> tuple[str, str]:
 
 
 def _first_place(files: Iterable[Path]) -> tuple[str, str]:
-    return next((place for place in map(_place, files) if place[0]), ("", ""))
+    return next((place for place in map(place_of, files) if place[0]), ("", ""))
 
 
 def _slug(directory: str) -> str:
@@ -151,6 +156,11 @@ def _slug(directory: str) -> str:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
     return f"{slug[:_LONGEST_SLUG]}-{digits or 0}"
+
+
+def default_memory_folder(root: str) -> Path:
+    """Claude Code's memory folder for a project at this path, where no setting names another."""
+    return _claude() / "projects" / _slug(root) / "memory"
 
 
 def _folder_name(project: Project) -> str:

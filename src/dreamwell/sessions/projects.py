@@ -2,66 +2,208 @@
 
 from pathlib import Path
 
-from sqlalchemy import delete, insert, update
+from sqlalchemy import update
 
 from dreamwell.database.connection import Database
-from dreamwell.database.schema.stores import store_keys, stores
+from dreamwell.database.schema.stores import stores
+from dreamwell.notes.moving import Brought, bring_store, copy_store, current_notes, folder_notes, left_behind
 from dreamwell.notes.paths import slug
-from dreamwell.notes.stores import Store, bind_folder, get_store, open_store, store_of_folder
-from dreamwell.project import Project, identify
-from dreamwell.sessions.discovery import Found, discover, memory_folder
+from dreamwell.notes.store import catch_up
+from dreamwell.notes.stores import (
+    Store,
+    add_key,
+    bind_folder,
+    find_store,
+    get_store,
+    is_agents_folder,
+    keys_of,
+    open_store,
+    retire_keys,
+    store_of_folder,
+)
+from dreamwell.progress import Skipped
+from dreamwell.project import Project, identify, keys_of_kind, made_at, retired_keys
+from dreamwell.sessions.archive import list_sessions
+from dreamwell.sessions.discovery import default_memory_folder, discover, memory_folder
+from dreamwell.sessions.ownership import has_used, move_sessions, other_stores, sessions_of
 
 
-def project_store(database: Database, project: Project, found: Found | None = None) -> Store:
-    """Its notes are in Claude Code's memory folder if that agent has worked here, or else in our home."""
+def project_store(database: Database, project: Project) -> Store:
+    """The project's store, after following any change of its path or its origin.
+
+    Its notes are in Claude Code's memory folder if that agent has worked here, or else in our home.
+    """
     store = open_store(database, project.keys, project.name, Path(project.root))
-    is_unused = store.folder is None or (
-        store.folder.is_relative_to(database.home.resolve()) and not store.folder.exists()
-    )
-    if not is_unused:
-        return store
-    found = found or discover(project)
-    if not (
-        found.memory.parent.is_dir()
-        or any(path.is_relative_to(found.looked_in[0]) for path in found.transcripts)
-    ):
-        return (
-            store
-            if store.folder
-            else bind_folder(
-                database, store, database.home / "notes" / f"{slug(project.name)}-{store.id[-6:]}"
-            )
+    store = _follow_rename(database, project, store)
+    store = _choose_folder(database, project, store)
+    for former in other_stores(database, project, store):
+        _inherit(database, project, former, store)
+    return store
+
+
+def move_project(database: Database, project: Project, folder: Path) -> tuple[Store, Brought]:
+    """Make `folder` the project's notes, and copy its notes there. The earlier folder keeps its files."""
+    store = open_store(database, project.keys, project.name, Path(project.root))
+    store = _follow_rename(database, project, store)
+    return _move(database, project, store, folder)
+
+
+def warnings_for(database: Database, project: Project, store: Store) -> list[Skipped]:
+    """Notes that the project's owner may expect it to have, why it does not, and what to do."""
+    warnings = []
+    for former in left_behind(database, store):
+        reason = (
+            "they date from another origin, or from another repository at this path. "
+            f"If they belong here, run `dreamwell init --bring {former.id}`"
         )
-    return move_project(database, project, found.memory)
-
-
-def move_project(database: Database, project: Project, folder: Path) -> Store:
-    """Make `folder` the project's notes. Any earlier folder keeps its files, and history its versions."""
-    if owner := store_of_folder(database, folder):
-        return _take_over(database, project, owner)
-    return bind_folder(database, open_store(database, project.keys, project.name, Path(project.root)), folder)
-
-
-def _take_over(database: Database, project: Project, store: Store) -> Store:
-    """The folder was dreamt over by name before, and its history stays with it."""
-    with database.write() as connection:
-        connection.execute(delete(store_keys).where(store_keys.c.key.in_(project.keys)))
-        connection.execute(insert(store_keys), [{"key": key, "store": store.id} for key in project.keys])
-        connection.execute(
-            update(stores).where(stores.c.id == store.id).values(root=project.root, name=project.name)
+        warnings.append(Skipped(f"the earlier notes of {former.name}", reason))
+    memory = memory_folder(project)
+    if store.folder != memory.resolve() and holds_others_notes(database, project, store, memory):
+        reason = (
+            "it holds notes of the repository that was at this path before, and Claude Code still loads "
+            "them. `dreamwell doctor` takes them out"
         )
-    return get_store(database, store.id)
+        warnings.append(Skipped(str(memory), reason))
+    return warnings
 
 
 def default_index(store: Store) -> str:
     """Claude Code loads `MEMORY.md` and nothing else, so its folder gets that even while it is empty."""
-    folder = store.folder
-    if folder is None:
+    if store.folder is None:
         return "index.md"
-    if folder.name == "memory" and folder.parent.parent.name == "projects":
+    if is_agents_folder(store.folder):
         return "MEMORY.md"
-    return (
-        "MEMORY.md"
-        if store.root and memory_folder(identify(str(store.root))).resolve() == folder
-        else "index.md"
+    if store.root and memory_folder(identify(str(store.root))).resolve() == store.folder:
+        return "MEMORY.md"
+    return "index.md"
+
+
+def own_folder(database: Database, store: Store) -> Path:
+    """Where a store's notes are kept in our home."""
+    return database.home / "notes" / f"{slug(store.name)}-{store.id[-6:]}"
+
+
+def holds_others_notes(database: Database, project: Project, store: Store, folder: Path) -> bool:
+    """Whether Claude Code's folder for this path has notes from a repository that was here before."""
+    formers = other_stores(database, project, store)
+    if not formers or folder != default_memory_folder(project.root):
+        return False
+    notes = folder_notes(folder)
+    if any((folder / path).stat().st_mtime < made_at(project.keys) for path in notes):
+        return True
+    lines = {line for data in notes.values() for line in _telling_lines(data)}
+    for former in formers:
+        if not has_used(database, project, former):
+            for data in current_notes(database, former).values():
+                if not lines.isdisjoint(_telling_lines(data)):
+                    return True
+    return False
+
+
+def _telling_lines(data: bytes) -> list[bytes]:
+    """The lines that say something, and are not headings, marks or short fields that any note may have."""
+    return [line for line in data.splitlines() if len(line) > 20 and not line.startswith(b"#")]
+
+
+def _follow_rename(database: Database, project: Project, store: Store) -> Store:
+    """Make this checkout the store's root if the earlier one is gone, or is now another project."""
+    old, new = store.root, Path(project.root)
+    if old == new or not new.is_dir():
+        return store
+    old_keys = identify(str(old)).keys if old else ()
+    if old and old.is_dir() and find_store(database, old_keys) == store:
+        return store
+    values = {"root": project.root, "name": project.name}
+    if old and store.folder and store.folder.is_relative_to(old):
+        moved = new / store.folder.relative_to(old)
+        if moved.is_dir() and not store_of_folder(database, moved):
+            values["folder"] = str(moved)
+    old_paths = [key for key in keys_of_kind(keys_of(database, store), "path") if Path(key[5:]) == old]
+    with database.write() as connection:
+        retire_keys(connection, store, old_paths)
+        connection.execute(update(stores).where(stores.c.id == store.id).values(values))
+    return get_store(database, store.id)
+
+
+def _choose_folder(database: Database, project: Project, store: Store) -> Store:
+    memory = memory_folder(project)
+    is_stale = _is_at_earlier_path(database, project, store)
+    is_unused = store.folder is None or (
+        store.folder.is_relative_to(database.home.resolve()) and not store.folder.exists()
     )
+    if not (is_stale or is_unused):
+        return store
+    if (is_stale or _claude_has_worked(project, memory)) and _may_use(database, project, store, memory):
+        return _move(database, project, store, memory)[0]
+    if store.folder:
+        return store
+    return _move(database, project, store, own_folder(database, store))[0]
+
+
+def _is_at_earlier_path(database: Database, project: Project, store: Store) -> bool:
+    """Whether the notes are in Claude Code's folder for a path that the project has left."""
+    if store.folder is None or store.root != Path(project.root) or not is_agents_folder(store.folder):
+        return False
+    if store.folder == memory_folder(project).resolve():
+        return False
+    for key in keys_of_kind(retired_keys(keys_of(database, store)), "path"):
+        if default_memory_folder(key.removeprefix("path:")).resolve() == store.folder:
+            return True
+    return False
+
+
+def _claude_has_worked(project: Project, memory: Path) -> bool:
+    if memory.parent.is_dir():
+        return True
+    found = discover(project)
+    return any(path.is_relative_to(found.looked_in[0]) for path in found.transcripts)
+
+
+def _may_use(database: Database, project: Project, store: Store, memory: Path) -> bool:
+    """Two paths can have one folder by chance. A folder that a setting names is shared on purpose."""
+    owner = store_of_folder(database, memory)
+    if owner and owner.root and memory == default_memory_folder(project.root):
+        return False
+    return not holds_others_notes(database, project, store, memory)
+
+
+def _move(database: Database, project: Project, store: Store, folder: Path) -> tuple[Store, Brought]:
+    # The notes are copied first, so that a move which is cut short can be made again.
+    brought = copy_store(database, store, folder)
+    owner = store_of_folder(database, folder)
+    if owner and owner.id != store.id:
+        moved = _take_over(database, project, store, owner)
+    else:
+        moved = bind_folder(database, store, folder)
+    if brought.paths:
+        catch_up(database, moved)
+    return moved, brought
+
+
+def _take_over(database: Database, project: Project, store: Store, owner: Store) -> Store:
+    """Join the store that has the folder already, so that the folder's history stays with it."""
+    move_sessions(database, store, owner, {session.id for session in list_sessions(database, store.id)})
+    with database.write() as connection:
+        for key in project.keys:
+            add_key(connection, owner, key)
+        add_key(connection, owner, f"brought:{owner.id}:{store.id}")
+        if owner.root:
+            add_key(connection, owner, f"joined:{owner.id}")
+        renamed = update(stores).where(stores.c.id == owner.id).values(root=project.root, name=project.name)
+        connection.execute(renamed)
+    return get_store(database, owner.id)
+
+
+def _inherit(database: Database, project: Project, former: Store, store: Store) -> None:
+    """Take the repository's own sessions from a store that it has left. Its notes too, if all are ours."""
+    done = f"left:{store.id}:{former.id}:{keys_of_kind(project.keys, 'path')[-1]}"
+    known = keys_of(database, store)
+    if done in known or not has_used(database, project, former):
+        return
+    move_sessions(database, former, store, set(sessions_of(database, former, project)))
+    former_keys = keys_of(database, former)
+    users = keys_of_kind([*former_keys, *retired_keys(former_keys)], "repository", "path")
+    if keys_of_kind(users, "repository") and set(users) <= set(known):
+        bring_store(database, former, store)
+    with database.write() as connection:
+        add_key(connection, store, done)

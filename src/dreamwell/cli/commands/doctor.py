@@ -15,7 +15,7 @@ from dreamwell.text import count
 def command(as_json: bool) -> None:
     """Check everything that is stored, and mend what can be mended.
 
-    It changes no note. The exit status is 1 if damage remains.
+    It changes notes only to part two projects that share them. The exit status is 1 if damage remains.
     """
     home = Path(home_folder())
     with progress() as report:

@@ -31,10 +31,12 @@ def command(style: str | None, read_only: bool, memory: Path | None, store_name:
 
     database = open_database()
     named = chosen_store(database, memory, store_name) if memory or store_name else None
-    project = identify(str(Path.cwd()))
+    directory = str(Path.cwd())
 
     def toolbox() -> Toolbox:
-        # Looked up anew, since a project's notes move once Claude Code has worked in it.
+        # Looked up anew, since a project's notes move once Claude Code has worked in it,
+        # and its origin may change while the server runs.
+        project = identify(directory)
         store = get_store(database, named.id) if named else project_store(database, project)
         if not read_only:
             open_scratch(database, store)
