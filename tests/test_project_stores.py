@@ -1,5 +1,6 @@
 """Which store a repository gets as origins, paths and folders change. The repositories are real."""
 
+import json
 import shutil
 import time
 
@@ -8,6 +9,7 @@ from sqlalchemy import delete, insert
 
 from dreamwell.database.schema.stores import store_keys
 from dreamwell.hook import respond
+from dreamwell.notes.stores import list_stores
 from dreamwell.project import identify, keys_of_kind
 from tests.commands import data, run
 from tests.sessions.test_discovery import claude_folder
@@ -315,3 +317,39 @@ def test_init_brings_notes_to_a_folder_that_has_a_store(checkout, tmp_path):
     own.run("init", folder)
     assert sorted(file.name for file in folder.iterdir()) == ["MEMORY.md", "a.md", "walrus.md"]
     assert "The password hint is walrus" in own.run("search", "password hint")
+
+
+def test_dreaming_every_project_makes_no_store_for_a_path_that_was_renamed(checkout, database):
+    own = checkout("north")
+    work(own, "walrus")
+    own.rename("renamed")
+    own.run("brief")
+    own.run("dream", "--all")
+    assert [store.name for store in list_stores(database)] == ["renamed"]
+
+
+def test_a_transcript_that_names_another_origin_shows_that_a_path_was_reused(checkout, home):
+    old = checkout("job", "north")
+    old.session("walrus")
+    meta = {"cwd": str(old.root), "git": {"repository_url": "git@example.org:north.git"}}
+    rollout = home / ".codex" / "sessions" / "rollout-1.jsonl"
+    rollout.parent.mkdir(parents=True)
+    rollout.write_text(json.dumps({"type": "session_meta", "payload": meta}))
+    old.remove()
+    new = checkout("job", "south")
+    new.session("gecko")
+    assert "walrus" not in new.knows()
+    assert "1 transcript of another repository" in str(new.data("dream"))
+
+
+def test_a_forgotten_session_stays_forgotten_in_the_new_store(checkout):
+    north, south = checkout("north", "starter"), checkout("south", "starter")
+    work(north, "walrus")
+    forgotten = south.session("heron")
+    south.session("gecko")
+    south.run("dream")
+    south.run("forget", "--session", forgotten.id, "--yes")
+    south.set_origin("south")
+    known = south.knows()
+    assert "gecko" in known
+    assert "heron" not in known

@@ -96,29 +96,35 @@ def may_share(keys: Sequence[str], known: Sequence[str], root: str, created: flo
     """Whether the project with `keys` may use a store that one of them names.
 
     `known`, `root` and `created` are the store's. Repositories share a store while their origins agree.
-    When an origin changes, the store goes along only if nothing else has ever used it.
+    When an origin changes, the store goes along only if all that have used it changed alike.
     """
     origin = origin_of(keys)
     if origin in known:
         return not _root_has_moved_on(keys, known, root, created)
-    is_known = _is_known_repository(keys, known, created)
-    has_repository = bool(keys_of_kind(known, "repository", "git"))
-    ever_known = [*known, *retired_keys(known)]
-    had_origin = bool(origin_of(ever_known))
-    if not origin:
-        is_here = os.path.isdir(keys_of_kind(keys, "path")[-1].removeprefix("path:"))
-        if had_origin and has_repository and is_here and not is_known:
-            return False
-        return not _root_has_moved_on(keys, known, root, created)
-    if not is_known and (had_origin or has_repository):
+    had_origin = bool(origin_of([*known, *retired_keys(known)]))
+    fingerprints = keys_of_kind(known, "repository", "git")
+    if had_origin:
+        is_stranger = not _is_known_repository(keys, known, created)
+    else:
+        is_stranger = bool(fingerprints) and not any(key in keys for key in fingerprints)
+    if origin:
+        return not is_stranger and _all_users_agree(keys, known, had_origin)
+    # A folder that is gone has no origin to show. One that is here, and is not the store's, has none.
+    is_here = os.path.isdir(keys_of_kind(keys, "path")[-1].removeprefix("path:"))
+    if had_origin and fingerprints and is_here and is_stranger:
         return False
+    return not _root_has_moved_on(keys, known, root, created)
+
+
+def _all_users_agree(keys: Sequence[str], known: Sequence[str], had_origin: bool) -> bool:
+    """Whether every repository that has used a store has this project's new origin now."""
     agreeing = list(keys)
     for checkout in checkouts_of(known):
-        if origin in checkout.keys:
-            agreeing += checkout.keys
-        elif _is_known_repository(checkout.keys, known, created) or not has_repository:
+        if origin_of(checkout.keys) != origin_of(keys):
             return False
-    return not had_origin or _inodes(ever_known) <= _inodes(agreeing)
+        agreeing += checkout.keys
+    # One that is not where it was may have been moved, and given another origin.
+    return not had_origin or _inodes([*known, *retired_keys(known)]) <= _inodes(agreeing)
 
 
 def _is_known_repository(keys: Sequence[str], known: Sequence[str], created: float) -> bool:

@@ -10,6 +10,7 @@ from dreamwell.database.schema.stores import store_keys
 from dreamwell.doctor.finding import Finding
 from dreamwell.doctor.sorting import sort_notes
 from dreamwell.dream.upkeep import refresh_projects
+from dreamwell.notes.moving import mark_sorted, was_sorted
 from dreamwell.notes.store import catch_up
 from dreamwell.notes.stores import (
     Store,
@@ -44,7 +45,7 @@ def check_projects(database: Database) -> Iterator[Finding]:
             if find_store(database, project.keys) != store:
                 continue
             for former in other_stores(database, project, store):
-                if not find_store(database, [_sorted_key(former, store)]):
+                if not was_sorted(database, former, store):
                     findings.append(_part_contents(database, project, former))
     if findings:
         refresh_projects(database)
@@ -117,23 +118,19 @@ def _part_contents(database: Database, project: Project, former: Store) -> Findi
     store = project_store(database, project)
     former = get_store(database, former.id)
     outcome = sort_notes(database, project, former, store)
-    with database.write() as connection:
-        add_key(connection, store, _sorted_key(former, store))
+    mark_sorted(database, former, store)
     own_sessions = count(len(list_sessions(database, store.id)), "session")
-    remedy = [f"It now has its own, with {own_sessions}."]
+    remedy = [f"It has a store of its own, with {own_sessions}."]
     if outcome.taken:
         remedy.append(f"Moved to it, whole or in part: {_listed(outcome.taken)}.")
     if outcome.returned:
-        remedy.append(f"Taken out of its notes, and kept in {former.id}: {_listed(outcome.returned)}.")
+        remedy.append(f"Moved to the other project, whole or in part: {_listed(outcome.returned)}.")
     for place, paths in outcome.unsure.items():
         remedy.append(f"Nothing shows whose these notes are, so check them in {place}: {_listed(paths)}.")
+    remedy.append(f"If the two are one project, run `dreamwell init --bring {former.id}` there.")
     origin = origin_of(project.keys).removeprefix("remote:") or "no origin"
-    problem = f"{project.root} ({origin}) shared a store with another project, {former.name}"
+    problem = f"{project.root} ({origin}) shared a store or a path with another project"
     return Finding("projects", problem, " ".join(remedy), mended=True)
-
-
-def _sorted_key(former: Store, store: Store) -> str:
-    return f"sorted:{store.id}:{former.id}"
 
 
 def _listed(names: Iterable[str]) -> str:

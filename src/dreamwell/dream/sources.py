@@ -1,6 +1,7 @@
 """Gathering what a dream is to read: a project's own sessions and notes, or exactly what is named."""
 
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from dreamwell.notes.stores import Store, bind_folder, open_store, store_of_fold
 from dreamwell.progress import Progress, Skipped
 from dreamwell.project import Project
 from dreamwell.sessions.importing import import_paths
+from dreamwell.text import count
 
 
 class NothingToRead(NotFound):
@@ -33,11 +35,17 @@ def of_project(database: Database, project: Project, progress: Progress) -> Sour
     from dreamwell.sessions.projects import project_store, warnings_for
 
     store = project_store(database, project)
-    found = discover_own(database, project, store)
+    found, foreign = discover_own(database, project, store)
     imported = import_paths(database, found.transcripts, store, progress=progress)
     looked_in = (*found.looked_in, *filter(None, [store.folder]), Path(project.root))
-    skipped = (*imported.skipped, *warnings_for(database, project, store))
-    return Sources(store, found.instruction_files, None, skipped, looked_in)
+    skipped = [*imported.skipped, *warnings_for(database, project, store)]
+    for folder, number in Counter(file.parent for file in foreign).items():
+        reason = (
+            f"{count(number, 'transcript')} of another repository that was at this path. "
+            f"To read one anyway: `dreamwell import FILE --store {store.id}`"
+        )
+        skipped.append(Skipped(str(folder), reason))
+    return Sources(store, found.instruction_files, None, tuple(skipped), looked_in)
 
 
 def named(

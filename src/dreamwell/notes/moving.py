@@ -49,14 +49,33 @@ def was_brought(database: Database, source: Store, target: Store) -> bool:
     return find_store(database, [f"brought:{target.id}:{source.id}"]) is not None
 
 
+def mark_sorted(database: Database, former: Store, store: Store) -> None:
+    """Remember that the notes of two stores that were one have been sorted between them."""
+    with database.write() as connection:
+        add_key(connection, store, f"sorted:{store.id}:{former.id}")
+
+
+def was_sorted(database: Database, former: Store, store: Store) -> bool:
+    return find_store(database, [f"sorted:{store.id}:{former.id}"]) is not None
+
+
 def left_behind(database: Database, store: Store) -> list[Store]:
     """The stores that this one's project used before, and whose notes may still be wanted here."""
-    found: dict[str, Store] = {}
+    formers: dict[str, Store] = {}
     for key in keys_of_kind(keys_of(database, store), "repository", "path"):
         for former in former_stores(database, [key]):
-            if former.id != store.id and not was_brought(database, former, store):
-                found[former.id] = former
-    return [former for former in found.values() if _has_other_notes(database, former, store)]
+            formers[former.id] = former
+    found = []
+    for former in formers.values():
+        if (
+            former.id == store.id
+            or was_brought(database, former, store)
+            or was_sorted(database, former, store)
+        ):
+            continue
+        if _has_other_notes(database, former, store):
+            found.append(former)
+    return found
 
 
 def _has_other_notes(database: Database, former: Store, store: Store) -> bool:

@@ -16,55 +16,73 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.dreams import bookmarks
 from dreamwell.database.schema.sessions import session_chunks, session_sources, sessions
 from dreamwell.notes.moving import was_brought
-from dreamwell.notes.stores import Store, find_store, former_stores, keys_of, open_store
+from dreamwell.notes.stores import Store, former_stores, is_known, keys_of, open_store
 from dreamwell.project import Project, identify, keys_of_kind, made_at, origin_of, remote_key, retired_keys
 from dreamwell.sessions.archive import Entry, chunks, entries, lock_store
 from dreamwell.sessions.discovery import Found, discover, is_same_project, place_of
 
+_SESSION_TABLES = (
+    (sessions, sessions.c.id),
+    (session_chunks, session_chunks.c.session),
+    (bookmarks, bookmarks.c.session),
+)
 
-def discover_own(database: Database, project: Project, store: Store) -> Found:
-    """What `discover` finds, less the transcripts of repositories that were at the same path before."""
+
+def discover_own(database: Database, project: Project, store: Store) -> tuple[Found, list[Path]]:
+    """What `discover` finds, and apart from it the transcripts of repositories that had the path before."""
     known = keys_of(database, store)
-    earlier_roots = []
-    for key in keys_of_kind(retired_keys(known), "path"):
-        root = key.removeprefix("path:")
-        is_shared = find_store(database, [key]) or len(former_stores(database, [key])) > 1
-        if not is_shared and not Path(root).exists():
-            earlier_roots.append(root)
-    found = discover(project, earlier_roots)
-    origins = keys_of_kind([*known, *retired_keys(known)], "remote")
+    found = discover(project, _earlier_roots(database, known))
     formers = other_stores(database, project, store)
-    theirs: set[str] = set()
-    for former in formers:
-        if not has_used(database, project, former):
-            theirs |= _source_files(database, former)
     made = made_at(project.keys)
-    older = {}
-    for file in found.transcripts:
-        if _written(file) < made:
-            older[file] = place_of(file)
-    foreign = {file for file, (_, remote) in older.items() if remote and remote_key(remote) not in origins}
-    if not origins:
-        foreign = set()
+    older = {file: place_of(file) for file in found.transcripts if _written(file) < made}
+    origins = keys_of_kind([*known, *retired_keys(known)], "remote")
+    foreign = set()
+    for file, (_, remote) in older.items():
+        if remote and origins and remote_key(remote) not in origins:
+            foreign.add(file)
     if formers or foreign:
         for file, (directory, remote) in older.items():
             if not remote and (not directory or Path(directory).is_relative_to(project.root)):
                 foreign.add(file)
-    own = [file for file in found.transcripts if file not in foreign]
-    return replace(found, transcripts=tuple(file for file in own if str(file.resolve()) not in theirs))
+    for former in formers:
+        if not has_used(database, project, former):
+            archived = _source_files(database, former)
+            foreign.update(file for file in found.transcripts if str(file.resolve()) in archived)
+    own = tuple(file for file in found.transcripts if file not in foreign)
+    return replace(found, transcripts=own), sorted(foreign)
+
+
+def _earlier_roots(database: Database, known: list[str]) -> list[str]:
+    """Where a store's project was before it was renamed, if nothing else has been there."""
+    roots = []
+    for key in keys_of_kind(retired_keys(known), "path"):
+        root = key.removeprefix("path:")
+        is_shared = is_known(database, [key]) or len(former_stores(database, [key])) > 1
+        if not is_shared and not Path(root).exists():
+            roots.append(root)
+    return roots
+
+
+def renamed_store(database: Database, project: Project) -> Store | None:
+    """For a path that is gone, the store of the project that was renamed from it."""
+    if Path(project.root).exists() or origin_of(project.keys) or is_known(database, project.keys):
+        return None
+    return next(iter(former_stores(database, project.keys)), None)
 
 
 def store_for_transcript(database: Database, directory: str, remote: str, file: Path | None) -> Store:
     """The store of the repository that a transcript ran in, which need not be there any more."""
     project = identify(directory, remote)
-    is_older = file is not None and _written(file) < made_at(project.keys)
-    if is_older and remote and origin_of(project.keys) not in ("", remote_key(remote)):
-        return open_store(database, [remote_key(remote)], remote_key(remote).rpartition("/")[2])
-    if not remote and not Path(project.root).exists() and not find_store(database, project.keys):
-        for former in former_stores(database, project.keys):
-            return former
+    if renamed := renamed_store(database, project):
+        return renamed
     store = open_store(database, project.keys, project.name, Path(project.root))
-    if file is None or remote:
+    if file is None:
+        return store
+    is_older = _written(file) < made_at(project.keys)
+    if remote:
+        origin, known = remote_key(remote), keys_of(database, store)
+        if is_older and origin_of(known) and origin not in [*known, *retired_keys(known)]:
+            return open_store(database, [origin], origin.rpartition("/")[2])
         return store
     for former in other_stores(database, project, store):
         if is_older:
@@ -126,13 +144,6 @@ def move_sessions(database: Database, source: Store, target: Store, ids: Collect
                 rows = table.update().where(table.c.store == source.id, column == entry.id)
                 connection.execute(rows.values(store=target.id))
         _move_sources(connection, source, target, ids)
-
-
-_SESSION_TABLES = (
-    (sessions, sessions.c.id),
-    (session_chunks, session_chunks.c.session),
-    (bookmarks, bookmarks.c.session),
-)
 
 
 def _remove_session(connection: Connection, store_id: str, session_id: str) -> None:

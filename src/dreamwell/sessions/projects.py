@@ -19,13 +19,14 @@ from dreamwell.notes.stores import (
     keys_of,
     open_store,
     retire_keys,
+    set_untrusted,
     store_of_folder,
 )
 from dreamwell.progress import Skipped
 from dreamwell.project import Project, identify, keys_of_kind, made_at, retired_keys
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.discovery import default_memory_folder, discover, memory_folder
-from dreamwell.sessions.ownership import has_used, move_sessions, other_stores, sessions_of
+from dreamwell.sessions.ownership import has_used, move_sessions, other_stores, renamed_store, sessions_of
 
 
 def project_store(database: Database, project: Project) -> Store:
@@ -33,12 +34,14 @@ def project_store(database: Database, project: Project) -> Store:
 
     Its notes are in Claude Code's memory folder if that agent has worked here, or else in our home.
     """
+    if renamed := renamed_store(database, project):
+        return renamed
     store = open_store(database, project.keys, project.name, Path(project.root))
     store = _follow_rename(database, project, store)
     store = _choose_folder(database, project, store)
     for former in other_stores(database, project, store):
         _inherit(database, project, former, store)
-    return store
+    return get_store(database, store.id)
 
 
 def move_project(database: Database, project: Project, folder: Path) -> tuple[Store, Brought]:
@@ -56,7 +59,7 @@ def warnings_for(database: Database, project: Project, store: Store) -> list[Ski
             "they date from another origin, or from another repository at this path. "
             f"If they belong here, run `dreamwell init --bring {former.id}`"
         )
-        warnings.append(Skipped(f"the earlier notes of {former.name}", reason))
+        warnings.append(Skipped("earlier notes", reason))
     memory = memory_folder(project)
     if store.folder != memory.resolve() and holds_others_notes(database, project, store, memory):
         reason = (
@@ -118,7 +121,11 @@ def _follow_rename(database: Database, project: Project, store: Store) -> Store:
         moved = new / store.folder.relative_to(old)
         if moved.is_dir() and not store_of_folder(database, moved):
             values["folder"] = str(moved)
-    old_paths = [key for key in keys_of_kind(keys_of(database, store), "path") if Path(key[5:]) == old]
+    old_paths = [
+        key
+        for key in keys_of_kind(keys_of(database, store), "path")
+        if Path(key.removeprefix("path:")) == old
+    ]
     with database.write() as connection:
         retire_keys(connection, store, old_paths)
         connection.execute(update(stores).where(stores.c.id == store.id).values(values))
@@ -201,6 +208,8 @@ def _inherit(database: Database, project: Project, former: Store, store: Store) 
     if done in known or not has_used(database, project, former):
         return
     move_sessions(database, former, store, set(sessions_of(database, former, project)))
+    if former.untrusted:
+        set_untrusted(database, store, True)
     former_keys = keys_of(database, former)
     users = keys_of_kind([*former_keys, *retired_keys(former_keys)], "repository", "path")
     if keys_of_kind(users, "repository") and set(users) <= set(known):
