@@ -353,3 +353,30 @@ def test_a_forgotten_session_stays_forgotten_in_the_new_store(checkout):
     known = south.knows()
     assert "gecko" in known
     assert "heron" not in known
+
+
+def test_bare_repositories_on_this_machine_are_origins(checkout, tmp_path):
+    north, south, second = checkout("north"), checkout("south"), checkout("second")
+    for name in ("starter", "north", "south"):
+        git(tmp_path, "init", "--bare", f"{name}.git")
+    for own in (north, south):
+        git(own.root, "remote", "add", "origin", tmp_path / "starter.git")
+        own.run("brief")
+    for own in (north, south):
+        git(own.root, "remote", "set-url", "origin", f"file://{own.root}.git")
+    git(second.root, "remote", "add", "origin", "../north.git")
+    work(north, "walrus")
+    assert "walrus" not in south.knows()
+    assert "About walrus" in second.knows()
+
+
+def test_a_path_that_is_reused_for_a_clone_of_another_folder_starts_anew(
+    checkout, tmp_path, home, monkeypatch
+):
+    job = Checkout(tmp_path / "job", home, monkeypatch)
+    git(tmp_path, "clone", checkout("north").root, "job")
+    work(job, "walrus")
+    job.remove()
+    git(tmp_path, "clone", checkout("south").root, "job")
+    job.session("gecko")
+    assert "walrus" not in job.knows()

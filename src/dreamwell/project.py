@@ -99,9 +99,10 @@ def may_share(keys: Sequence[str], known: Sequence[str], root: str, created: flo
     When an origin changes, the store goes along only if all that have used it changed alike.
     """
     origin = origin_of(keys)
-    if origin in known:
-        return not _root_has_moved_on(keys, known, root, created)
     had_origin = bool(origin_of([*known, *retired_keys(known)]))
+    # Older stores know a bare repository by its path alone.
+    if origin in known or (not had_origin and origin.removeprefix("remote:") in known):
+        return not _root_has_moved_on(keys, known, root, created)
     fingerprints = keys_of_kind(known, "repository", "git")
     if had_origin:
         is_stranger = not _is_known_repository(keys, known, created)
@@ -109,9 +110,11 @@ def may_share(keys: Sequence[str], known: Sequence[str], root: str, created: flo
         is_stranger = bool(fingerprints) and not any(key in keys for key in fingerprints)
     if origin:
         return not is_stranger and _all_users_agree(keys, known, had_origin)
-    # A folder that is gone has no origin to show. One that is here, and is not the store's, has none.
-    is_here = os.path.isdir(keys_of_kind(keys, "path")[-1].removeprefix("path:"))
-    if had_origin and fingerprints and is_here and is_stranger:
+    # A folder that is gone has no origin to show, so its path has to do.
+    paths = keys_of_kind(keys, "path")
+    is_here = os.path.isdir(paths[-1].removeprefix("path:"))
+    is_local_clone = len(paths) > 1
+    if (had_origin or is_local_clone) and fingerprints and is_here and is_stranger:
         return False
     return not _root_has_moved_on(keys, known, root, created)
 
@@ -210,6 +213,10 @@ def _keys(root: str, common: str, hops: int = 4) -> tuple[str, ...]:
             keys[:0] = _keys(_main_worktree(*found), found[2], hops - 1)
         else:
             keys.insert(0, _path_key(source))
+            if source.endswith(".git") or os.path.isfile(os.path.join(source, "HEAD")):
+                keys.insert(0, _bare_key(source))
+    elif root == common:
+        keys.insert(0, _bare_key(root))
     # A repository that is renamed keeps both its first commit and its folder's number.
     if first := _read(os.path.join(common, "logs", "HEAD"), 200).split()[1:2]:
         keys.append(f"git:{first[0]}:{inode}")
@@ -238,6 +245,11 @@ def remote_key(remote: str) -> str:
     host, _, path = rest.rpartition("@")[2].partition("/" if scheme else ":")
     path = path.partition("?")[0].strip("/").removesuffix(".git")
     return f"remote:{host.partition(':')[0]}/{path}".lower()
+
+
+def _bare_key(folder: str) -> str:
+    """A bare repository on this machine is an origin like any other."""
+    return f"remote:{_path_key(folder)}"
 
 
 def _path_key(root: str) -> str:
