@@ -1,6 +1,6 @@
 """A project whose sessions and notes grow while dreams run over it."""
 
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 
 from dreamwell.dream import review, sources
 from dreamwell.dream.report import Options, Runner
@@ -21,7 +21,8 @@ class Project:
         self.folder.mkdir()
         self.transcripts.mkdir()
         self.sessions = []
-        self.day = date(2026, 1, 1)
+        # A rule is scored only by sessions that began after it was written.
+        self.day = datetime.now(UTC).date()
 
     def session(self, shown=None, days=1):
         self.day += timedelta(days)

@@ -159,3 +159,14 @@ def test_undo_keeps_a_line_appended_to_the_index(project, dream):
     project.note("MEMORY.md", project.files()["MEMORY.md"] + b"- Mine.\r\n")
     run("undo", dream["id"])
     assert project.files()["MEMORY.md"] == (INDEX + "\r\n- Mine.\r\n").encode()
+
+
+def test_the_report_says_what_was_left_out(project):
+    dream = project.add(stumble(1), stumble(2)).dream()
+    run("reject", dream["id"], 1)
+    again = project.dream()
+    reason = "rejected or deleted before, with no new evidence since"
+    assert again["left_out"] == [{"summary": dream["changes"][0]["summary"], "reason": reason}]
+    assert f"Proposals left out: 1 {reason}." in run(
+        "dream", "--memory", project.memory, "--sessions", project.sessions
+    )

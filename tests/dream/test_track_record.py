@@ -1,3 +1,7 @@
+import os
+import time
+from datetime import timedelta
+
 import pytest
 
 from dreamwell.dream.forgetting import forget_store
@@ -222,3 +226,38 @@ def test_a_dry_run_stores_no_score_and_forgetting_leaves_none(learned):
     assert scores_of(learned.database, learned.store.id)
     forget_store(learned.database, learned.store)
     assert scores_of(learned.database, learned.store.id) == {}
+
+
+def test_sessions_from_before_a_rule_was_accepted_do_not_count(project):
+    today = project.day
+    project.day -= timedelta(30)
+    project.trapped()
+    project.trapped()
+    project.accept(project.dream())
+    project.session().shell("forge pack", "done")
+    project.session().shell("make docs", "done")
+    project.dream()
+    assert project.counts(TRAP) == (0, 0, 0, 0)
+    project.day = today
+    project.session().shell("forge pack", "done")
+    project.dream()
+    assert project.counts(TRAP) == (1, 0, 0, 0)
+
+
+def test_a_hypothesis_is_not_confirmed_by_what_came_before_it(project):
+    project.day -= timedelta(30)
+    project.session().shell("make codegen", "ok").shell("make test", "ok")
+    entry(project, "Hypothesis", "run `make codegen` before `make test`", "unconfirmed")
+    assert actions(project.dream()) == []
+    assert project.counts("make codegen") == (0, 0, 0, 0)
+
+
+def test_a_rule_is_as_old_as_its_file(project):
+    project.write("index.md", "- Run `make lint` often.\n")
+    written = time.time() - timedelta(20).total_seconds()
+    os.utime(project.folder / "index.md", (written, written))
+    project.day -= timedelta(30)
+    project.session().shell("make lint", "ok")
+    project.session(days=15).shell("make lint", "ok")
+    project.dream()
+    assert project.counts("make lint") == (1, 0, 0, 0)

@@ -18,8 +18,8 @@ def tell(outcome: Outcome, verb: str, as_json: bool) -> None:
         say(f"{verb} {count(len(outcome.done), 'change')}{where}.")
         for stale in outcome.stale:
             say(
-                f"Change {stale.number} is stale: {near(stale.path)} has been edited since, "
-                "and was left alone.",
+                f"Change {stale.number} is stale: {near(stale.path)} has changed since, "
+                "so none of it was done.",
                 fg="yellow",
             )
         if outcome.stale:

@@ -80,6 +80,8 @@ class Page:
         self._leads()
         self._track_record()
         self._list("Refused by the gate", [f"{each.summary}: {each.reason}" for each in dream.refused])
+        if self._full:
+            self._list("Left out", [f"{left.summary}: {left.reason}" for left in dream.left_out])
         self._list(
             "Skipped, whole or in part",
             [f"{near(each.path)}: {each.reason}" for each in dream.inputs.skipped],

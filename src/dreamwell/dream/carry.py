@@ -1,6 +1,6 @@
 """What one dream hands to the next: how far a model has read, and its changes that nobody has decided."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from sqlalchemy import delete, select
@@ -10,11 +10,13 @@ from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.dreams import bookmarks
 from dreamwell.dream.edits import touched
 from dreamwell.dream.journal import list_dreams, load_dream
-from dreamwell.dream.proposal import Proposal, Target
+from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.record import Record
-from dreamwell.dream.report import Dream
+from dreamwell.dream.report import Dream, Refused
 
 _NOTE = "note:"
+_OUTDATED = "left open by the last dream, for a note that has changed since"
+_UNREAD = "left open by the last dream, on sessions that this one did not read"
 
 
 def bookmarks_of(database: Database, store: str, focus: str) -> dict[str, int]:
@@ -51,33 +53,41 @@ def _key(focus: str) -> str:
     return content_hash(focus.encode()) if focus else ""
 
 
-def carried(database: Database, record: Record, dream: Dream) -> Iterator[Proposal]:
+def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Proposal], list[Refused]]:
+    """Return the model's proposals that the last dream left undecided, and those that no longer fit."""
     earlier = (
-        each
-        for each in list_dreams(database, dream.store)
-        if each.created < dream.created and each.status in ("completed", "partial")
+        entry
+        for entry in list_dreams(database, dream.store)
+        if entry.created < dream.created and entry.status in ("completed", "partial")
     )
     if (entry := next(earlier, None)) is None:
-        return
+        return [], []
     last = load_dream(database, entry.id)
     claims = {(target.path, target.claim.text): target for target in reversed(record.claims)}
-    for change in (
-        change for change in last.changes if change.decision == "open" and change.proposal.by_model
-    ):
-        old = change.proposal
-        targets: list[Target | None] = [
-            claims.get((target.path, target.claim.text)) for target in old.targets
-        ]
+    sessions = dream.inputs.sessions
+    kept, dropped = [], []
+    for change in last.changes:
+        if change.decision != "open" or not change.proposal.by_model:
+            continue
+        targets = [claims.get((target.path, target.claim.text)) for target in change.proposal.targets]
         edits = change.edits if change.status is None else ()
-        unchanged = all(
-            last.inputs.notes.get(path) == dream.inputs.notes.get(path) for path in touched(edits)
+        is_edited = any(
+            last.inputs.notes.get(path) != dream.inputs.notes.get(path) for path in touched(edits)
         )
-        evidence = tuple(each for each in change.evidence if each.session in dream.inputs.sessions)
-        if unchanged and all(targets[:1]) and bool(evidence) == bool(change.evidence):
-            yield replace(old, targets=tuple(filter(None, targets)), evidence=evidence, edits=edits)
-    yield from (
-        each for each in last.held if all(cited.session in dream.inputs.sessions for cited in each.evidence)
-    )
+        evidence = tuple(cited for cited in change.evidence if cited.session in sessions)
+        if is_edited or not all(targets[:1]):
+            dropped.append(Refused(change.summary, _OUTDATED))
+        elif change.evidence and not evidence:
+            dropped.append(Refused(change.summary, _UNREAD))
+        else:
+            found = tuple(filter(None, targets))
+            kept.append(replace(change.proposal, targets=found, evidence=evidence, edits=edits))
+    for proposal in last.held:
+        if all(cited.session in sessions for cited in proposal.evidence):
+            kept.append(proposal)
+        else:
+            dropped.append(Refused(proposal.summary, _UNREAD))
+    return kept, dropped
 
 
 def unmark_left_behind(database: Database, dream: Dream) -> None:

@@ -1,18 +1,21 @@
 """From what the gate passed to a numbered list of changes, any choice of which can be accepted."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+import re
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from dreamwell.dream.edits import apply_edits, clash
+from dreamwell.dream.edits import apply_edits, clash, touched
 from dreamwell.dream.gate import STRUCTURAL, Passed, check
+from dreamwell.dream.premises import Premise, premises_of
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
-from dreamwell.dream.writing.layout import Layout
+from dreamwell.dream.writing.layout import DIRECTIONS, Layout
 from dreamwell.errors import BadInput
-from dreamwell.notes.claims import Status
+from dreamwell.notes.claims import Claim, Status
+from dreamwell.notes.note import Note
 from dreamwell.redaction import redact
 from dreamwell.text import squeeze
 
@@ -21,26 +24,38 @@ _ORDER = ("correct", "dispute", "move", "add", "retire", "merge", "link", "confi
 _STATUSES: dict[str, Status] = {"dispute": "disputed", "confirm": "confirmed", "retire": "retired"}
 _STATED_WEIGHT = 3
 """A person's own word is worth as much as this many sessions of trial and error."""
+_SENTENCE_START = re.compile(r"(?:^|[.!?] |[。！？] ?|\) [—–-] )$")
+_SENTENCE_END = re.compile(r"$|[.!?](?: |$)|[。！？]")
+
+WRITTEN = "already in the notes"
+COVERED = "covered by another change"
+_REJECTED = "rejected or deleted before, with no new evidence since"
+_UNDERMINED = "in conflict with another change, until the next dream"
 
 
 class ChangeList:
+    """Every proposal that is offered ends in `changes`, `refused`, `held` or `left_out`."""
+
     def __init__(self, record: Record, decided: Iterable[Change], max_new_notes: int) -> None:
         self.refused: list[Refused] = []
         self.held: list[Proposal] = []
-        self.rejected_before = 0
+        self.left_out: list[Refused] = []
         self._record = record
+        self._notes: dict[str, Note | None] = dict(record.notes)
         self._layout = Layout(record)
         self._room = max_new_notes
         self._changes: dict[str, Change] = {}
         self._replacing: dict[str, list[Edit]] = defaultdict(list)
         self._rejected: dict[str, set[str]] = defaultdict(set)
-        self._settled: set[str] = set()
+        self._settled: dict[str, str] = {}
+        """For a key that needs no other change, the reason."""
+        self._premises: dict[str, list[Premise]] = defaultdict(list)
         self._revised: set[Target] = set()
         for change in decided:
             keys = (change.key, *change.proposal.replaces)
             is_new_note = change.action == "add" and not change.proposal.role
-            if change.decision == "accepted" and is_new_note and _is_written(record, change.proposal.text):
-                self._settled.update(keys)
+            if change.decision == "accepted" and is_new_note and _is_still_there(record, change.proposal):
+                self._settled.update(dict.fromkeys(keys, WRITTEN))
             elif change.decision == "rejected" or is_new_note:
                 # Deleting a note by hand is rejecting it.
                 for key in keys:
@@ -61,44 +76,88 @@ class ChangeList:
         self.refused += [decision for decision in decisions if isinstance(decision, Refused)]
         passed = [decision for decision in decisions if isinstance(decision, Passed)]
         if not ranked:
-            passed.sort(key=lambda each: _rank(each.proposal, len(each.support)))
-        for each in passed:
+            passed.sort(key=lambda offer: _rank(offer.proposal, len(offer.support)))
+        # The revision of a note mends its line in the index, so it comes before one of that line alone.
+        passed.sort(key=lambda offer: self._revises_index_alone(offer.proposal))
+        for offer in passed:
             try:
-                self._take(each)
+                if reason := self._take(offer):
+                    self.leave_out(offer.proposal, reason)
             except BadInput as error:
-                self.refused.append(Refused(each.proposal.summary, str(error)))
+                self.refused.append(Refused(offer.proposal.summary, str(error)))
 
-    def _take(self, passed: Passed) -> None:
-        proposal = passed.proposal
+    def leave_out(self, proposal: Proposal, reason: str) -> None:
+        summary = redact(proposal.summary, self._record.secret_patterns)
+        self.left_out.append(Refused(summary, reason))
+
+    def _take(self, passed: Passed) -> str | None:
+        """Make a change of a proposal, or hold it until there is room. Otherwise return why not."""
+        record, proposal = self._record, passed.proposal
         key = key_of(proposal)
+        if reason := self._why_needless(passed, key):
+            return reason
+        keys = (key, *proposal.replaces)
         is_new_note = proposal.action == "add" and not proposal.role
-        if key in self._settled or (
-            proposal.by_model and proposal.action == "add" and _is_written(self._record, proposal.text)
-        ):
-            return
-        if key in self._rejected and passed.support <= self._rejected[key]:
-            self.rejected_before += 1
-            return
         if is_new_note and self._room <= 0:
             self.held.append(proposal)
-            self._settled.update((key, *proposal.replaces))
-            return
-        if proposal.action not in STRUCTURAL and proposal.targets and proposal.targets[0] in self._revised:
-            return
+            self._settled.update(dict.fromkeys(keys, "covered by a lead"))
+            return None
+
         edits = self._layout.edits(passed)
         if any(clash(edit, other) for edit in edits for other in self._replacing[edit.path]):
             raise BadInput("another change edits the same lines; the next dream will look again")
-        notes = self._record.notes
-        if all(note == notes.get(path) for path, note in apply_edits(notes, edits).items()):
-            return
-        self._room -= is_new_note
-        self._revised.update(
-            proposal.targets if proposal.action not in STRUCTURAL and not proposal.narrows else ()
-        )
-        self._settled.update((key, *proposal.replaces))
+        if all(note == record.notes.get(path) for path, note in apply_edits(record.notes, edits).items()):
+            return WRITTEN
+        premises = premises_of(proposal, edits, record.notes, record.notes)
+        if not self._all_hold(premises, edits):
+            return _UNDERMINED
+
+        if is_new_note:
+            self._room -= 1
+        if proposal.action not in STRUCTURAL and not proposal.narrows:
+            self._revised.update(proposal.targets, self._index_claims(edits))
+        self._settled.update(dict.fromkeys(keys, COVERED))
         for edit in edits:
             self._replacing[edit.path].append(edit)
-        self._changes[key] = _change(self._record, passed, edits, key)
+        for premise in premises:
+            self._premises[premise.path].append(premise)
+        self._changes[key] = _change(record, passed, edits, key)
+        return None
+
+    def _why_needless(self, passed: Passed, key: str) -> str | None:
+        proposal = passed.proposal
+        if key in self._settled:
+            return self._settled[key]
+        if proposal.by_model and proposal.action == "add" and _is_written(self._record, proposal):
+            return WRITTEN
+        if key in self._rejected and passed.support <= self._rejected[key]:
+            return _REJECTED
+        if proposal.action not in STRUCTURAL and proposal.targets and proposal.targets[0] in self._revised:
+            return COVERED
+        return None
+
+    def _all_hold(self, premises: Sequence[Premise], edits: Sequence[Edit]) -> bool:
+        """Whether a new change, and those taken so far, would all still have what they rest on."""
+        at_stake = [premise for premise in premises if premise.is_touched_by(self._replacing[premise.path])]
+        for path in touched(edits):
+            at_stake += [premise for premise in self._premises[path] if premise.is_touched_by(edits)]
+        paths = {premise.path for premise in at_stake}
+        together = [edit for path in sorted(paths) for edit in self._replacing[path]]
+        together += [edit for edit in edits if edit.path in paths]
+        after = ChainMap(apply_edits(self._record.notes, together), self._notes)
+        return all(premise.holds(after, together) for premise in at_stake)
+
+    def _revises_index_alone(self, proposal: Proposal) -> bool:
+        paths = {target.path for target in proposal.targets}
+        return proposal.action not in STRUCTURAL and paths == {self._record.index}
+
+    def _index_claims(self, edits: Sequence[Edit]) -> list[Target]:
+        """The claims of the index whose first line these edits replace."""
+        index = self._record.notes.get(self._record.index)
+        if index is None:
+            return []
+        starts = {edit.start for edit in edits if edit.path == index.path and edit.start <= edit.end}
+        return [Target(index.path, claim) for claim in index.claims if claim.start in starts]
 
 
 def _rank(proposal: Proposal, sessions: int) -> tuple[int, bool, int]:
@@ -110,9 +169,44 @@ def _rank(proposal: Proposal, sessions: int) -> tuple[int, bool, int]:
     )
 
 
-def _is_written(record: Record, text: str) -> bool:
-    text = squeeze(text)
-    return any(text in note for note in record.written)
+def _is_written(record: Record, proposal: Proposal) -> bool:
+    """Whether a claim says this in whole sentences, and under the same condition."""
+    if proposal.is_skill:
+        return _has_steps(record, proposal)
+    if proposal.role:
+        # Its line has a label before the words and a citation after them.
+        index = record.notes.get(record.index)
+        lines = [f"{name}{squeeze(proposal.text)} (" for name in DIRECTIONS[proposal.role]]
+        return index is not None and any(line in index.text for line in lines)
+    for claim, rest in _sentences_opening_with(record, proposal.text):
+        if _SENTENCE_END.match(rest) and squeeze(claim.condition) in ("", squeeze(proposal.condition)):
+            return True
+    return False
+
+
+def _is_still_there(record: Record, proposal: Proposal) -> bool:
+    """Whether an accepted note is still in the store. Its owner may have added to it."""
+    if proposal.is_skill:
+        return _has_steps(record, proposal)
+    return any(_sentences_opening_with(record, proposal.text))
+
+
+def _has_steps(record: Record, proposal: Proposal) -> bool:
+    return any(f"\n{proposal.text}\n" in note.replace("\r\n", "\n") for note in record.written)
+
+
+def _sentences_opening_with(record: Record, text: str) -> Iterator[tuple[Claim, str]]:
+    """Each claim in which a sentence starts with `text`, and the rest of that claim."""
+    wanted = squeeze(text).rstrip(".。")
+    if not wanted:
+        return
+    longest = max(wanted.split(), key=len)
+    for target in record.claims:
+        if longest not in target.claim.text:
+            continue
+        before, found, rest = squeeze(target.claim.text).partition(wanted)
+        if found and _SENTENCE_START.search(before[-10:]):
+            yield target.claim, rest
 
 
 def key_of(proposal: Proposal) -> str:

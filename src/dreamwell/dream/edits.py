@@ -8,6 +8,8 @@ from dreamwell.notes.note import Note
 
 END = 1_000_000_000
 """A start line past the end of every note."""
+NEW_INDEX = "# Memory\n\n"
+"""What an index that a dream creates starts with."""
 
 
 def append(path: str, text: str) -> Edit:

@@ -3,25 +3,31 @@
 It proves where words came from, not that they mean what the claim says.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dreamwell.dream.edits import touched
 from dreamwell.dream.evidence import Source, cited_time, look_up
-from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.proposal import STRUCTURAL, Evidence, Proposal
 from dreamwell.dream.prose import wording
-from dreamwell.dream.prose.literals import literals, missing
+from dreamwell.dream.prose.literals import code_spans, literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.dream.structure import structure_faults
 from dreamwell.errors import BadInput
 from dreamwell.notes.paths import check_path
-from dreamwell.redaction import find_secrets
+from dreamwell.redaction import find_secrets, redact
 from dreamwell.search.tokens import terms
+from dreamwell.text import squeeze
 
-STRUCTURAL = ("merge", "move", "link")
+__all__ = ["COPIED", "STRUCTURAL", "Passed", "bears_on", "check", "without_secrets"]
+
 COPIED = 0.6
 """The share of a claim's words that fetched content must hold, to be taken for its source."""
+_BORNE_OUT = 0.3
+"""The share of a claim's words that must be in its evidence, or else any true quote would confirm it."""
+_REDACTED = re.compile(r"\[redacted [^\]]{1,80}\]")
 
 
 @dataclass(frozen=True)
@@ -40,14 +46,61 @@ def check(record: Record, proposals: Sequence[Proposal]) -> list[Passed | Refuse
     ]
 
 
+def bears_on(text: str, sources: Sequence[Source]) -> bool:
+    """Whether the sources are about this text: they hold its commands, or a fair share of its words."""
+    if (spans := code_spans(text)) and not missing(spans, [source.text for source in sources]):
+        return True
+    words = set(terms(text))
+    return len(words & _terms(sources)) >= _BORNE_OUT * len(words)
+
+
 def _decide(record: Record, proposal: Proposal, found: list[Source | str]) -> Passed | Refused:
-    sources = [each for each in found if isinstance(each, Source) and each.evidence.origin != "recalled"]
-    reason = next((each for each in found if isinstance(each, str)), None)
-    if reason := reason or next(_faults(record, proposal, sources), None):
-        return Refused(proposal.summary, reason)
+    patterns = record.secret_patterns
+    summary = redact(proposal.summary, patterns)
+    sources = [item for item in found if isinstance(item, Source) and item.evidence.origin != "recalled"]
+    not_found = next((item for item in found if isinstance(item, str)), None)
+    if reason := not_found or next(_faults(record, proposal, sources), None):
+        return Refused(summary, redact(reason, patterns))
+    if proposal.action == "link" and not _bears_out_targets(record, proposal, sources):
+        sources = []
     counted = [source for source in sources if source.confirms] or sources
-    evidence = tuple(dict.fromkeys(source.evidence for source in sources))
-    return Passed(replace(proposal, evidence=evidence), frozenset(source.independence for source in counted))
+    evidence = dict.fromkeys(without_secrets(source.evidence, patterns) for source in sources)
+    return Passed(
+        proposal=replace(proposal, summary=summary, evidence=tuple(evidence)),
+        support=frozenset(source.independence for source in counted),
+    )
+
+
+def without_secrets(evidence: Evidence, patterns: Sequence[str]) -> Evidence:
+    """Cut a quote down to its longest part that no pattern matches, so that it is still word for word.
+
+    The archive can hold what a pattern matches, if the pattern was added after the import.
+    """
+    if not patterns or (redacted := redact(evidence.quote, patterns)) == evidence.quote:
+        return evidence
+    return replace(evidence, quote=max(_REDACTED.split(redacted), key=len).strip())
+
+
+def _bears_out_targets(record: Record, proposal: Proposal, sources: list[Source]) -> bool:
+    """Whether the claims that a link repeats in the index could be added, confirmed, on these sources.
+
+    If not, the link keeps no evidence. A person may still accept it, and a policy may not.
+    """
+    if not proposal.targets:
+        return False
+    confirming = [source for source in sources if source.confirms]
+    for claim in (target.claim for target in proposal.targets):
+        stated = Proposal(
+            action="add",
+            summary="",
+            text=claim.text,
+            kind=claim.kind or "fact",
+            status="confirmed",
+            condition=claim.condition,
+        )
+        if any(_faults(record, stated, sources)) or not bears_on(claim.text, confirming):
+            return False
+    return True
 
 
 def _faults(record: Record, proposal: Proposal, sources: list[Source]) -> Iterator[str]:
@@ -72,6 +125,8 @@ def _faults(record: Record, proposal: Proposal, sources: list[Source]) -> Iterat
         yield from _revision_faults(record, proposal, sources)
     if proposal.action in ("add", "correct", "confirm"):
         yield from _trust_faults(record, proposal, sources)
+    if proposal.action == "confirm":
+        yield from _confirmation_faults(proposal, sources)
     yield from _literal_faults(proposal, sources)
 
 
@@ -88,9 +143,13 @@ def _place_faults(record: Record, proposal: Proposal) -> Iterator[str]:
     for target in proposal.targets:
         if target not in record.known_claims:
             yield f"{target.path} has no such claim"
-    written = "\n".join([_new_words(proposal), *(edit.text + edit.lead_in for edit in proposal.edits)])
-    if secrets := find_secrets(written, record.secret_patterns):
-        yield f"its text holds a secret ({secrets[0]})"
+    # Words are written on one line, where a pattern may match what it did not match across two.
+    parts = [part for part in _worded_parts(proposal) if part]
+    written = [*parts, *map(squeeze, parts), "\n".join(edit.text + edit.lead_in for edit in proposal.edits)]
+    written += sorted(touched(proposal.edits) - record.notes.keys())
+    for text in dict.fromkeys(written):
+        if secrets := find_secrets(text, record.secret_patterns):
+            yield f"its text holds a secret ({secrets[0]})"
 
 
 def _page_faults(proposal: Proposal, sources: list[Source]) -> Iterator[str]:
@@ -157,6 +216,16 @@ def _revision_faults(record: Record, proposal: Proposal, sources: list[Source]) 
         yield "in an untrusted store, a user's word changes no rule"
 
 
+def _confirmation_faults(proposal: Proposal, sources: list[Source]) -> Iterator[str]:
+    confirming = [source for source in sources if source.confirms]
+    for claim in (target.claim for target in proposal.targets):
+        # A rule about two commands is followed in two calls, of which the last is cited.
+        spans = code_spans(claim.text)
+        names_a_command = len(missing(spans, [source.text for source in confirming])) < len(spans)
+        if not names_a_command and not bears_on(claim.text, confirming):
+            yield f"its evidence is about something other than “{claim.text[:60]}”"
+
+
 def _retirement_faults(proposal: Proposal, sources: list[Source]) -> Iterator[str]:
     if proposal.reason not in ("superseded", "passing state", "no longer fails"):
         yield "to retire takes a reason: superseded, passing state or no longer fails"
@@ -187,7 +256,11 @@ def _instructs(proposal: Proposal, text: str) -> bool:
 
 
 def _new_words(proposal: Proposal) -> str:
-    return "\n".join([proposal.title, proposal.text, proposal.condition, proposal.counterexample])
+    return "\n".join(_worded_parts(proposal))
+
+
+def _worded_parts(proposal: Proposal) -> list[str]:
+    return [proposal.title, proposal.text, proposal.condition, proposal.counterexample]
 
 
 def _terms(sources: Sequence[Source]) -> set[str]:

@@ -24,6 +24,7 @@ from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput
 from dreamwell.notes.stores import Store
 from dreamwell.recall.layers import open_shared
+from dreamwell.redaction import redact
 from dreamwell.text import clip, squeeze
 from dreamwell.triggers import Trigger, signature
 
@@ -45,13 +46,15 @@ def promote(database: Database, store: Store, names: Sequence[str]) -> Dream:
     layout, changes, refused, remarks = Layout(record), list[Change](), [], []
     for target in targets:
         place = target.claim.id or f"{target.path}:{target.claim.start}"
+        place = redact(place, record.secret_patterns)
+        summary = redact(f"Promote {place} from {store.name}", record.secret_patterns)
         try:
-            proposal = _proposal(project, target, accepted, f"Promote {place} from {store.name}")
+            proposal = _proposal(project, target, accepted, summary)
             if repeated(record, proposal) or key_of(proposal) in {change.key for change in changes}:
                 raise BadInput("the shared store has it already")
             passed, why = weigh(project, proposal)
         except BadInput as error:
-            refused.append(Refused(f"Promote {place} from {store.name}", str(error)))
+            refused.append(Refused(summary, str(error)))
             continue
         changes.append(_change(record, layout, passed, len(changes) + 1))
         if why and target.claim.status != "unconfirmed":

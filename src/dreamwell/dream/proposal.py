@@ -11,6 +11,8 @@ from dreamwell.triggers import Trigger
 Action = Literal["add", "correct", "dispute", "confirm", "retire", "merge", "move", "link"]
 Result = Literal["supported", "contradicted"]
 Reason = Literal["superseded", "passing state", "no longer fails"]
+STRUCTURAL = ("merge", "move", "link")
+"""The actions that rearrange the notes, and say nothing new."""
 
 
 @dataclass(frozen=True)

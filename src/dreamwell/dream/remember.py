@@ -1,7 +1,5 @@
 """A claim that an agent writes during a session. Nobody reviews it, so only the gate can confirm it."""
 
-import json
-import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,37 +7,32 @@ from dataclasses import dataclass, replace
 from dreamwell.database.connection import Database
 from dreamwell.dream.edits import apply_edits
 from dreamwell.dream.evidence import Source, look_up
-from dreamwell.dream.gate import Passed, check
+from dreamwell.dream.gate import Passed, bears_on, check
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
 from dreamwell.dream.prose import wording
-from dreamwell.dream.prose.literals import code_spans, missing
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.report import Options, Refused
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
 from dreamwell.dream.writing.entries import evidence_text, field
-from dreamwell.dream.writing.layout import Layout, hint
-from dreamwell.errors import BadInput, Conflict, NotFound
+from dreamwell.dream.writing.layout import Layout
+from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
 from dreamwell.notes import store as stored
 from dreamwell.notes.claims import Status
-from dreamwell.notes.labels import label, language_of
+from dreamwell.notes.labels import language_of
 from dreamwell.notes.note import Note
 from dreamwell.notes.staging import lock_file
 from dreamwell.notes.stores import Store
 from dreamwell.redaction import find_secrets
 from dreamwell.search.query import search
-from dreamwell.search.tokens import terms
 from dreamwell.sessions.events import Event
 from dreamwell.text import clip, squeeze
 
 _RECENT_SESSIONS = 12
 _TRUST = ("content", "assistant", "tool", "user")
-_BORNE_OUT = 0.3
-"""The share of a claim's words that must be in its evidence, or else any true quote would confirm it."""
 _TRIES = 20
 _PAUSES = (0.3, 1.2)
-_TITLE = 60
 
 
 @dataclass(frozen=True)
@@ -86,7 +79,7 @@ def remember(
             if same.claim.status != "unconfirmed" or status != "confirmed":
                 return Remembered(same.path, same.claim.status or status, False, why)
             passed = replace(passed, proposal=replace(passed.proposal, action="confirm", targets=(same,)))
-        edits = _revision(record, passed) if same else edits_of(record, Layout(record), passed)
+        edits = edits_of(record, Layout(record), passed)
         _write(database, store, record.notes, edits, author)
         return Remembered(edits[0].path, status, True, why)
 
@@ -109,13 +102,13 @@ def read_record(database: Database, store: Store) -> Record:
 
 def weigh(record: Record, claim: Proposal) -> tuple[Passed, str]:
     """The claim at the status that it has earned, and why that is less than it asked for."""
-    words = "\n".join([claim.title, claim.text, claim.condition, claim.counterexample])
-    if secrets := find_secrets(words, record.secret_patterns):
-        raise BadInput(f"its text holds a secret ({secrets[0]})")
+    for words in (claim.title, claim.text, claim.condition, claim.counterexample):
+        if secrets := find_secrets(words, record.secret_patterns):
+            raise BadInput(f"its text holds a secret ({secrets[0]})")
     doubted = replace(claim, status="unconfirmed")
     asked, lesser = check(record, [claim, doubted])
     sources = [each for each in look_up(record, claim.evidence).values() if isinstance(each, Source)]
-    bears = _bears_on(claim.text, sources)
+    bears = bears_on(claim.text, sources)
     if isinstance(asked, Passed) and bears:
         return asked, ""
     if isinstance(lesser, Refused) or not bears:
@@ -167,16 +160,8 @@ def _correct(
     passed, why = weigh(record, replace(claim, action="correct", targets=(target,)))
     if not passed.proposal.evidence:
         raise BadInput(f"{name} was not corrected: {lost or why}")
-    _write(database, store, record.notes, _revision(record, passed), author)
+    _write(database, store, record.notes, Layout(record).edits(passed), author)
     return Remembered(target.path, passed.proposal.status, True, why)
-
-
-def _bears_on(text: str, sources: Sequence[Source]) -> bool:
-    if (spans := code_spans(text)) and not missing(spans, [source.text for source in sources]):
-        return True
-    words = set(terms(text))
-    held = words & {term for source in sources for term in terms(source.text)}
-    return len(held) >= _BORNE_OUT * len(words)
 
 
 def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[Source]) -> None:
@@ -222,50 +207,40 @@ def _holding(events: Sequence[Event], quote: str) -> Iterator[Event]:
             yield event
 
 
-def _revision(record: Record, passed: Passed) -> list[Edit]:
-    """The claim's own edits, and the same change to the title and the index line that were made from it."""
-    proposal, target = passed.proposal, passed.proposal.targets[0]
-    old, new = squeeze(target.claim.text), proposal.text
-    mark = f" ({label('unconfirmed', language_of(old))})"
-    swaps = {hint(old): hint(new), clip(old, _TITLE): clip(new, _TITLE)}
-    pattern = re.compile("|".join(map(re.escape, swaps)))
-
-    def echo(line: str) -> str:
-        return pattern.sub(lambda match: swaps[match[0]], line)
-
-    own, *edits = Layout(record).edits(passed)
-    lines = record.notes[target.path].lines
-    if own.start == target.claim.start < target.claim.text_start and pattern.search(lines[own.start - 1]):
-        own = replace(own, text=echo(lines[own.start - 1]) + own.text.partition("\n")[2])
-    for number, line in enumerate(lines[: target.claim.start - 1], 1):
-        if line.rstrip() == _description(old):
-            edits.append(Edit(target.path, number, number, _description(new) + "\n"))
-    index = record.notes.get(record.index) if target.path != record.index else None
-    for number, line in enumerate(index.lines if index else (), 1):
-        if f"]({target.path}) — {hint(old)}" in line:
-            head, link, tail = line.rstrip().removesuffix(mark).partition(f"]({target.path})")
-            text = echo(head) + link + echo(tail) + mark * (proposal.status != "confirmed")
-            edits.append(Edit(record.index, number, number, text + "\n"))
-    return [own, *edits]
-
-
-def _description(text: str) -> str:
-    return f"description: {json.dumps(clip(text, _TITLE), ensure_ascii=False)}"
-
-
 def _write(
     database: Database, store: Store, notes: Mapping[str, Note], edits: Sequence[Edit], author: str
 ) -> None:
-    """New lines can still be added to a note that someone edited meanwhile. A replacement cannot."""
-    for path in dict.fromkeys(edit.path for edit in edits):
-        own, note = [edit for edit in edits if edit.path == path], notes.get(path)
-        for tries_left in reversed(range(_TRIES)):
-            new = apply_edits({path: note} if note else {}, own)[path]
-            seen = note.hash if note else None
-            try:
-                stored.write(database, store, path, new.data if new else b"", seen, author)
-                break
-            except Conflict:
-                if not tries_left or any(edit.end >= edit.start for edit in own):
-                    raise
-                note = stored.read(database, store, path)
+    """Make all of the edits, or take back those that were made and raise."""
+    written: list[tuple[Note | None, Note]] = []
+    try:
+        for path in dict.fromkeys(edit.path for edit in edits):
+            own = [edit for edit in edits if edit.path == path]
+            written.append(_write_note(database, store, notes.get(path), own, author))
+    except DreamwellError:
+        for old, new in reversed(written):
+            if old:
+                stored.write(database, store, new.path, old.data, new.hash, author)
+            else:
+                stored.delete(database, store, new.path, new.hash, author)
+        raise
+
+
+def _write_note(
+    database: Database, store: Store, note: Note | None, edits: Sequence[Edit], author: str
+) -> tuple[Note | None, Note]:
+    """Edit one note, and return it as it was and as it is.
+
+    New lines can still be added to a note that someone edited meanwhile. A replacement cannot.
+    """
+    path, tries = edits[0].path, 0
+    while True:
+        new = apply_edits({path: note} if note else {}, edits)[path] or Note(path, b"")
+        try:
+            stored.write(database, store, path, new.data, note.hash if note else None, author)
+        except Conflict:
+            tries += 1
+            if tries == _TRIES or any(edit.end >= edit.start for edit in edits):
+                raise
+            note = stored.read(database, store, path)
+        else:
+            return note, new

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal
 
 from dreamwell.dream.proposal import Action, Edit, Evidence, Lead, Proposal, Verdict
+from dreamwell.dream.safety import is_link_repair
 from dreamwell.notes.claims import Status
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.recall.scores import Score
@@ -50,15 +52,28 @@ class Change:
 
     @property
     def is_safe(self) -> bool:
-        """Whether a policy may accept it unattended."""
-        if any(target.is_in_instruction_file for target in self.proposal.targets):
+        """Whether a policy may accept it unattended.
+
+        It must rest on evidence that the gate has checked, or only repair a link. It never touches an
+        instruction file.
+        """
+        paths = [target.path for target in self.proposal.targets] + [edit.path for edit in self.edits]
+        if any(PurePath(path).is_absolute() for path in paths):
             return False
-        is_trap = self.action == "add" and self.proposal.kind == "trap" and self.status == "confirmed"
-        return (is_trap and self.sessions > 1) or self.action in ("confirm", "link")
+        origins = {cited.origin for cited in self.evidence}
+        if self.action == "add":
+            is_trap = self.proposal.kind == "trap" and not (self.proposal.role or self.proposal.is_skill)
+            return is_trap and self.status == "confirmed" and self.sessions > 1 and "tool" in origins
+        if self.action == "confirm" or (self.action == "link" and self.proposal.targets):
+            return not origins.isdisjoint(("user", "tool"))
+        is_in_one_note = all(edit.path == self.path for edit in self.edits)
+        return self.action == "link" and is_in_one_note and is_link_repair(self.before, self.after)
 
 
 @dataclass(frozen=True)
 class Refused:
+    """A proposal that became no change, and why."""
+
     summary: str
     reason: str
 
@@ -145,6 +160,8 @@ class Dream:
     remarks: tuple[str, ...] = ()
     """What was left out or could not be done, and why."""
     standings: tuple[Standing, ...] = ()
+    left_out: tuple[Refused, ...] = ()
+    """Proposals with no fault that became no change, such as those that the notes hold already."""
 
     @property
     def track_record(self) -> list[tuple[str, int, Score]]:

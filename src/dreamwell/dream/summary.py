@@ -21,6 +21,7 @@ def dream_data(dream: Dream) -> dict[str, Any]:
         "changes": [change_data(change) for change in dream.changes],
         "leads": [{"summary": lead.summary, "evidence": _evidence(lead.evidence)} for lead in dream.leads],
         "refused": [asdict(each) for each in dream.refused],
+        "left_out": [asdict(proposal) for proposal in dream.left_out],
         "claims": asdict(dream.audit),
         "track_record": [
             {"path": path, "line": line} | {name: getattr(score, name) for name in _SCORE}

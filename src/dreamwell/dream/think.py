@@ -1,26 +1,24 @@
 """The order of a dream's passes: rules, then a model if there is one, then the index."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.carry import bookmarks_of, carried, note_mark
 from dreamwell.dream.changes import ChangeList
 from dreamwell.dream.edits import touched
-from dreamwell.dream.gate import STRUCTURAL
+from dreamwell.dream.gate import STRUCTURAL, without_secrets
 from dreamwell.dream.journal import decided_changes
+from dreamwell.dream.model.advice import Advice
 from dreamwell.dream.passes import audit, briefing, corrections, skills, tidy, traps
-from dreamwell.dream.proposal import Findings, Lead, Result, Verdict
+from dreamwell.dream.proposal import Evidence, Findings, Lead, Result, Verdict
 from dreamwell.dream.record import Record
-from dreamwell.dream.report import Audit, Change, Dream, Runner
+from dreamwell.dream.report import Audit, Change, Dream, Refused, Runner
 from dreamwell.dream.track.standing import Standings
 from dreamwell.notes.index import loaded_lines
 from dreamwell.redaction import find_secrets, redact
 from dreamwell.text import count
-
-if TYPE_CHECKING:
-    from dreamwell.dream.model.consult import Advice
 
 RULE_PASSES = (traps, corrections, audit, tidy, skills)
 _LEADS = 100
@@ -34,7 +32,7 @@ def think(
     record = standings.record
     rules = standings.track(apply_rules(record, runner))
     runner.on_traces(record.traces)
-    kept = list(carried(database, record, dream))
+    kept, not_carried = carried(database, record, dream)
     read = bookmarks_of(database, dream.store, dream.options.focus)
     advice = None
     if dream.options.model:
@@ -43,32 +41,17 @@ def think(
         dream, advice = advise(database, record, dream, runner, rules, kept, read, dry_run=dry_run)
         if dream.status == "waiting":
             return dream, {}
-    decided = [
-        each.change
-        for decision in ("accepted", "rejected")
-        for each in decided_changes(database, dream.store, decision)
-    ]
-    changes = ChangeList(record, decided, dream.options.max_new_notes)
-    changes.offer(advice.proposals if advice else kept, ranked=True)
-    changes.offer([each for each in rules.proposals if each.action not in STRUCTURAL])
-    if advice and advice.shelves:
-        from dreamwell.dream.passes import shelving
-
-        changes.offer(shelving.propose(record, advice.shelves, changes.edits))
-    shelved = touched(edit for change in changes.changes if change.action == "move" for edit in change.edits)
-    changes.offer(
-        [each for each in rules.proposals if each.action in STRUCTURAL and not shelved & touched(each.edits)]
-    )
-    last = briefing.propose(record, changes.edits)
-    changes.offer(last.proposals)
     marks = _bookmarks(record, dream, advice)
+    advice = advice or Advice(proposals=tuple(kept))
+
+    changes, index_leads = _list_changes(database, record, dream, rules, advice)
     # A dream that is to be resumed must find the same claims due, or its saved answers would not fit.
     save = not dry_run and dream.status == "running"
-    wrong, scores, due = standings.close(
-        changes.changes, rules, advice.proposals if advice else (), save=save
-    )
-    held = [Lead(each.text, each.evidence) for each in changes.held]
-    leads = [*held, *(advice.leads if advice else ()), *rules.leads, *last.leads]
+    wrong, scores, due = standings.close(changes.changes, rules, advice.proposals, save=save)
+    held = [Lead(proposal.text, proposal.evidence) for proposal in changes.held]
+    leads = [*held, *advice.leads, *rules.leads, *index_leads]
+    left_out = _redacted(record, [*not_carried, *standings.left_out, *advice.left_out, *changes.left_out])
+    remarks = [*dream.remarks, *due, *_remarks(record, changes, len(leads)), *_left_out_remark(left_out)]
     verdicts = _verdicts(rules.verdicts, changes.changes)
     supported = sum(verdict.result == "supported" for verdict in verdicts)
     return replace(
@@ -76,14 +59,48 @@ def think(
         status="completed" if dream.status == "running" else dream.status,
         changes=changes.changes,
         leads=(*_best(record, wrong), *_best(record, leads)),
-        held=tuple(each for each in changes.held if each.by_model),
-        refused=(*(advice.refused if advice else ()), *changes.refused),
-        verdicts=verdicts,
+        held=tuple(proposal for proposal in changes.held if proposal.by_model),
+        refused=_redacted(record, [*advice.refused, *changes.refused]),
+        left_out=left_out,
+        verdicts=tuple(replace(verdict, evidence=_quotes(record, verdict.evidence)) for verdict in verdicts),
         audit=Audit(supported, len(verdicts) - supported, len(record.claims) - len(verdicts)),
         unread=record.unread_size({**read, **marks}),
         standings=scores,
-        remarks=(*dream.remarks, *due, *_remarks(record, changes, len(leads))),
+        remarks=tuple(redact(remark, record.secret_patterns) for remark in remarks),
     ), marks
+
+
+def _list_changes(
+    database: Database, record: Record, dream: Dream, rules: Findings, advice: Advice
+) -> tuple[ChangeList, tuple[Lead, ...]]:
+    """Offer what the model said, then what rules found, then the index. Returns the index's leads too."""
+    decided = [
+        entry.change
+        for decision in ("accepted", "rejected")
+        for entry in decided_changes(database, dream.store, decision)
+    ]
+    changes = ChangeList(record, decided, dream.options.max_new_notes)
+    changes.offer(advice.proposals, ranked=True)
+    changes.offer([proposal for proposal in rules.proposals if proposal.action not in STRUCTURAL])
+    if advice.shelves:
+        from dreamwell.dream.passes import shelving
+
+        changes.offer(shelving.propose(record, advice.shelves, changes.edits))
+
+    shelved = touched(edit for change in changes.changes if change.action == "move" for edit in change.edits)
+    structural = []
+    for proposal in rules.proposals:
+        if proposal.action not in STRUCTURAL:
+            continue
+        if shelved & touched(proposal.edits):
+            changes.leave_out(proposal, "in notes that another change rearranges")
+        else:
+            structural.append(proposal)
+    changes.offer(structural)
+
+    index = briefing.propose(record, changes.edits)
+    changes.offer(index.proposals)
+    return changes, index.leads
 
 
 def apply_rules(record: Record, runner: Runner) -> Findings:
@@ -98,7 +115,7 @@ def apply_rules(record: Record, runner: Runner) -> Findings:
     )
 
 
-def _bookmarks(record: Record, dream: Dream, advice: "Advice | None") -> dict[str, int]:
+def _bookmarks(record: Record, dream: Dream, advice: Advice | None) -> dict[str, int]:
     if advice is None:
         return {}
     marks = {id: dream.inputs.sessions[id] for id in advice.read}
@@ -125,8 +142,31 @@ def _best(record: Record, leads: Sequence[Lead]) -> tuple[Lead, ...]:
     distinct = {lead.summary: lead for lead in reversed(leads)}
     ranked = sorted(distinct.values(), key=lambda lead: -len({each.session for each in lead.evidence}))
     return tuple(
-        replace(lead, summary=redact(lead.summary, record.secret_patterns)) for lead in ranked[:_LEADS]
+        replace(
+            lead,
+            summary=redact(lead.summary, record.secret_patterns),
+            evidence=_quotes(record, lead.evidence),
+        )
+        for lead in ranked[:_LEADS]
     )
+
+
+def _quotes(record: Record, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+    return tuple(without_secrets(cited, record.secret_patterns) for cited in evidence)
+
+
+def _redacted(record: Record, refusals: Sequence[Refused]) -> tuple[Refused, ...]:
+    patterns = record.secret_patterns
+    return tuple(
+        Refused(redact(refusal.summary, patterns), redact(refusal.reason, patterns)) for refusal in refusals
+    )
+
+
+def _left_out_remark(left_out: Sequence[Refused]) -> list[str]:
+    if not left_out:
+        return []
+    reasons = Counter(proposal.reason for proposal in left_out).most_common()
+    return [f"Proposals left out: {'; '.join(f'{number:,} {reason}' for reason, number in reasons)}."]
 
 
 def _remarks(record: Record, changes: ChangeList, leads: int) -> list[str]:
@@ -142,10 +182,6 @@ def _remarks(record: Record, changes: ChangeList, leads: int) -> list[str]:
     if changes.held:
         remarks.append(
             f"Leads until there is room: {count(len(changes.held), 'weaker note')}. See --max-new-notes."
-        )
-    if changes.rejected_before:
-        remarks.append(
-            f"{changes.rejected_before} left out: rejected or deleted before, with no new evidence since."
         )
     if leads > _LEADS:
         remarks.append(f"Only the best {_LEADS} of {leads} leads are kept.")

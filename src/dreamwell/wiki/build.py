@@ -266,7 +266,11 @@ def _assemble(dream: Dream, draft: Draft, request: Request, figures: Figures) ->
 
 
 def _apply(database: Database, dream: Dream, draft: Draft) -> Dream:
-    own = [each.number for each in dream.changes if each.path not in draft.theirs or each.is_safe]
+    own = [
+        change.number
+        for change in dream.changes
+        if change.path not in draft.theirs or change.action == "link"
+    ]
     raced = sorted({each.path for each in accept(database, dream.id, own).stale})
     if raced:
         remarks = (f"{path} was edited during the build, and was left alone." for path in raced)

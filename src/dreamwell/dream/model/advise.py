@@ -7,7 +7,8 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.carry import note_mark
 from dreamwell.dream.forecast import forecast
 from dreamwell.dream.gate import Passed, check
-from dreamwell.dream.model.consult import Advice, consult, plan
+from dreamwell.dream.model.advice import Advice
+from dreamwell.dream.model.consult import consult, plan
 from dreamwell.dream.model.desk import Waiting
 from dreamwell.dream.passes.analysts import analyst_task
 from dreamwell.dream.proposal import Findings, Proposal

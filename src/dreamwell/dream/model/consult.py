@@ -4,27 +4,17 @@ Every step is a pure function of the dream's inputs and of saved answers, so res
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from dreamwell.dream.gate import STRUCTURAL
+from dreamwell.dream.model.advice import Advice
 from dreamwell.dream.model.batches import TASK_CHARACTERS, Batch, make_batches
 from dreamwell.dream.model.desk import Desk
 from dreamwell.dream.passes import analysts, checker, organiser, shelving
-from dreamwell.dream.proposal import Findings, Lead, Proposal
+from dreamwell.dream.proposal import Findings, Proposal
 from dreamwell.dream.record import Record
-from dreamwell.dream.report import Refused
 from dreamwell.settings import Settings
 from dreamwell.tasks.asker import Asker
-
-
-@dataclass(frozen=True)
-class Advice:
-    proposals: tuple[Proposal, ...] = ()
-    shelves: tuple[shelving.Shelves, ...] = ()
-    leads: tuple[Lead, ...] = ()
-    refused: tuple[Refused, ...] = ()
-    read: frozenset[str] = frozenset()
-    """The sessions that need not be read again."""
 
 
 def plan(
@@ -77,9 +67,10 @@ def consult(
     standing += shelving.retirements(record, shelves)
     read = {session.id for session in record.sessions} - unread if all_checked else set()
     return Advice(
-        tuple(replace(each, by_model=True) for each in standing),
-        tuple(shelves),
-        tuple(desk.leads),
-        tuple(desk.refused),
-        frozenset(read),
+        proposals=tuple(replace(proposal, by_model=True) for proposal in standing),
+        shelves=tuple(shelves),
+        leads=tuple(desk.leads),
+        refused=(*desk.refused, *shelving.refused_retirements(record, shelves)),
+        read=frozenset(read),
+        left_out=tuple(desk.left_out),
     )

@@ -54,6 +54,7 @@ class Desk:
         self.lookup = Lookup(record)
         self.claims = claims_by_id(record)
         self.refused: list[Refused] = []
+        self.left_out: list[Refused] = []
         self.leads: list[Lead] = []
         self._asker = asker
 

@@ -11,6 +11,7 @@ from dreamwell.dream.model.digest import ends, show
 from dreamwell.dream.model.findings import Finding, Observation, show_proposal
 from dreamwell.dream.proposal import Lead, Proposal
 from dreamwell.dream.record import Record
+from dreamwell.dream.report import Refused
 from dreamwell.search.ranking import Ranking
 from dreamwell.text import clip
 
@@ -81,13 +82,22 @@ def _carry_out(desk: Desk, plan: Plan, named: dict[str, Proposal]) -> list[Propo
             bases.append(base)
     kept: list[Proposal] = []
     for number, proposal in enumerate(desk.admit(findings, bases)):
-        # Where the gate turns a merged wording away, the best of the originals still stands.
-        originals = merged[number] if number < len(merged) else []
-        kept += [proposal] if proposal else [each for each in originals[:1] if each.by_model]
+        if proposal:
+            kept.append(proposal)
+        elif number < len(merged):
+            # Where the gate turns a merged wording away, the best of the originals still stands.
+            kept += [original for original in merged[number][:1] if original.by_model]
+            _leave_out(desk, merged[number][1:], "merged into a wording that the gate refused")
     mentioned = {name for entry in plan.entries for name in entry.merges}
-    left = [each for name, each in named.items() if name not in mentioned and each.by_model]
-    desk.leads += [Lead(each.text or each.summary, each.evidence) for each in left]
+    left = [finding for name, finding in named.items() if name not in mentioned and finding.by_model]
+    desk.leads += [Lead(finding.text or finding.summary, finding.evidence) for finding in left]
+    _leave_out(desk, left, "passed over by the organiser, and kept among the leads")
     return kept
+
+
+def _leave_out(desk: Desk, proposals: Sequence[Proposal], reason: str) -> None:
+    """Rules' proposals are offered whatever the organiser makes of them, so only the model's are lost."""
+    desk.left_out += [Refused(proposal.summary, reason) for proposal in proposals if proposal.by_model]
 
 
 def _base(merged: Sequence[Proposal]) -> Proposal:

@@ -12,6 +12,7 @@ from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.prose.wording import is_passing_state
 from dreamwell.dream.record import Record
+from dreamwell.dream.report import Refused
 from dreamwell.dream.writing.layout import index_edits
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.paths import slug
@@ -111,11 +112,28 @@ def propose(record: Record, answers: Sequence[Shelves], earlier: Sequence[Edit])
 
 
 def retirements(record: Record, answers: Sequence[Shelves]) -> list[Proposal]:
-    claims = {claim_id(each): each for each in hoarded(record)}
-    named = dict.fromkeys(claims[name] for answer in answers for name in answer.passing if name in claims)
-    passing = tuple(each for each in named if is_passing_state(f"{each.claim.heading} {each.claim.text}"))
+    passing = tuple(target for target in _called_passing(record, answers) if _reads_as_passing(target))
     summary = f"Retire {count(len(passing), 'claim')} of passing state"
     return [Proposal("retire", summary, passing, reason="passing state", by_model=True)] if passing else []
+
+
+def refused_retirements(record: Record, answers: Sequence[Shelves]) -> list[Refused]:
+    """The claims that the model would retire and `retirements` keeps."""
+    return [
+        Refused(f"Retire {claim_id(target)}", "it does not read as passing state")
+        for target in _called_passing(record, answers)
+        if not _reads_as_passing(target)
+    ]
+
+
+def _called_passing(record: Record, answers: Sequence[Shelves]) -> list[Target]:
+    claims = {claim_id(target): target for target in hoarded(record)}
+    names = dict.fromkeys(name for answer in answers for name in answer.passing)
+    return [claims[name] for name in names if name in claims]
+
+
+def _reads_as_passing(target: Target) -> bool:
+    return is_passing_state(f"{target.claim.heading} {target.claim.text}")
 
 
 def _distinct(same: list[Target]) -> Iterator[tuple[Target, bool]]:

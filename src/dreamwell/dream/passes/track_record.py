@@ -2,11 +2,14 @@
 
 It is counted afresh from the record in every dream, so reading a session twice adds nothing. Being shown
 a claim, or repeating it, proves nothing: only what a call did does.
+
+Only sessions that began after a rule existed add to its score or confirm it. An earlier one can still show
+that the rule is wrong, if it came after the rule's own evidence.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
@@ -46,60 +49,69 @@ class _Rule:
     prediction: Prediction
     origin: Accepted | None
     later: Mapping[str, Session]
-    """The sessions that can test it."""
+    """The sessions after its own evidence, which can refute it."""
 
 
 def assess(
-    record: Record, accepted: Sequence[Accepted], shown: Shown, others: Findings
+    record: Record,
+    accepted: Sequence[Accepted],
+    shown: Shown,
+    others: Findings,
+    known_since: Callable[[Target], float],
 ) -> tuple[Findings, dict[Target, Score]]:
     """Each rule's score, and what follows from it for the claims of which `others` say nothing."""
-    taken = {target for each in others.proposals if each.evidence for target in each.targets}
-    doubted = {(each.path, each.line) for each in others.verdicts if each.result == "contradicted"}
+    taken = {target for proposal in others.proposals if proposal.evidence for target in proposal.targets}
+    doubted = {
+        (verdict.path, verdict.line) for verdict in others.verdicts if verdict.result == "contradicted"
+    }
     rules = list(_rules(record, accepted))
     calls = Calls(record.traces if rules else ())
     scores: dict[Target, Score] = {}
     found: list[Proposal | Lead] = []
     for rule in rules:
-        every = list(calls.trials(rule.prediction))
-        sessions = [trials for trials in every if trials[0].trace.session.id in rule.later]
-        scores |= dict.fromkeys(rule.targets, _score(rule, sessions, shown))
         first = rule.targets[0]
-        if first not in taken and (first.path, first.claim.start) not in doubted and sessions:
-            has_failed = any(trial.error for trials in every for trial in trials)
-            found += filter(
-                None,
-                [
-                    _retirement(rule, sessions, has_failed)
-                    or _dispute(rule, sessions)
-                    or _confirmation(rule, sessions)
-                ],
-            )
-    proposals = tuple(each for each in found if isinstance(each, Proposal))
-    return Findings(proposals, tuple(each for each in found if isinstance(each, Lead))), scores
-
-
-def without_retired(proposals: Sequence[Proposal], accepted: Sequence[Accepted]) -> tuple[Proposal, ...]:
-    """A retired trap is not learned again from the failures that came before its end."""
-    retired = {
-        squeeze(target.claim.text): each
-        for each in accepted
-        if each.change.proposal.reason == "no longer fails"
-        for target in each.change.proposal.targets
-    }
-    ends = {
-        error: retired[text]
-        for proposal in (each.change.proposal for each in accepted)
-        if proposal.trigger and (text := squeeze(proposal.text)) in retired
-        for error in proposal.trigger.errors
-    }
-    return tuple(
-        proposal
-        for proposal in proposals
-        if not any(
-            error in ends and all(each.session in ends[error].read for each in proposal.evidence)
-            for error in (proposal.trigger.errors if proposal.trigger else ())
+        every = list(calls.trials(rule.prediction))
+        later = [trials for trials in every if trials[0].trace.session.id in rule.later]
+        witnesses = _witnesses(record, rule, shown, known_since(first))
+        counted = [trials for trials in later if trials[0].trace.session.id in witnesses]
+        score = replace(_score(rule, counted, witnesses, shown), checked=_last_borne_out(later))
+        scores |= dict.fromkeys(rule.targets, score)
+        if first in taken or (first.path, first.claim.start) in doubted or not later:
+            continue
+        has_failed = any(trial.error for trials in every for trial in trials)
+        finding = (
+            _retirement(rule, later, has_failed)
+            or _dispute(rule, later)
+            or _confirmation(rule, later, counted)
         )
-    )
+        if finding:
+            found.append(finding)
+    proposals = tuple(finding for finding in found if isinstance(finding, Proposal))
+    return Findings(proposals, tuple(finding for finding in found if isinstance(finding, Lead))), scores
+
+
+def ended_errors(accepted: Sequence[Accepted]) -> dict[str, Accepted]:
+    """Return the errors of the traps that were retired, each with its retirement."""
+    retirements = {
+        squeeze(target.claim.text): entry
+        for entry in accepted
+        if entry.change.proposal.reason == "no longer fails"
+        for target in entry.change.proposal.targets
+    }
+    ended: dict[str, Accepted] = {}
+    for entry in accepted:
+        proposal = entry.change.proposal
+        if proposal.trigger and (retirement := retirements.get(squeeze(proposal.text))):
+            ended |= dict.fromkeys(proposal.trigger.errors, retirement)
+    return ended
+
+
+def is_retired(proposal: Proposal, ended: Mapping[str, Accepted]) -> bool:
+    """Whether this would learn a retired trap again, from the failures that came before its end."""
+    if proposal.trigger is None:
+        return False
+    sessions = {cited.session for cited in proposal.evidence}
+    return any(error in ended and sessions.issubset(ended[error].read) for error in proposal.trigger.errors)
 
 
 def _rules(record: Record, accepted: Sequence[Accepted]) -> Iterator[_Rule]:
@@ -149,28 +161,55 @@ def _later(sessions: Mapping[str, Session], cited: set[str], origin: Accepted | 
     }
 
 
-def _score(rule: _Rule, sessions: list[list[Trial]], shown: Shown) -> Score:
+def _witnesses(record: Record, rule: _Rule, shown: Shown, known_since: float) -> dict[str, Session]:
+    """Those of the later sessions that began after the rule existed."""
+    since = min(known_since, rule.origin.time) if rule.origin else known_since
+    met = {id: cited for target in rule.targets for id, cited in shown.get(target, {}).items()}
+    if rule.origin and rule.origin.change.action == "correct":
+        # A claim is known by its opening words, which the wrong one may have had too.
+        met = {}
+    # A session that was shown the rule proves that it existed by then.
+    since = min([since, *(cited.time for cited in met.values() if cited.time is not None)])
+    found = {}
+    for trace in record.traces:
+        session = trace.session
+        if session.id not in rule.later:
+            continue
+        first_call = trace.attempts[0].call.line if trace.attempts else float("inf")
+        began_with_it = session.id in met and met[session.id].line < first_call
+        # Of a session with no dates, all that is known is that it came after the rule's dream.
+        is_after = session.started >= since if session.started else rule.origin is not None
+        if began_with_it or is_after:
+            found[session.id] = session
+    return found
+
+
+def _score(rule: _Rule, sessions: list[list[Trial]], witnesses: Mapping[str, Session], shown: Shown) -> Score:
     outcomes: dict[str, set[str]] = defaultdict(set)
     for trials in sessions:
+        results = outcomes[trials[0].trace.session.family]
+        if any(trial.result == "strayed" and _was_shown(rule, trial, shown) for trial in trials):
+            results.add("ignored")
         # A session that fell into the trap and found its own way out did not follow the claim.
-        last = None if trials[0].result == "strayed" and trials[0].error else _outcome(trials)
-        outcomes[trials[0].trace.session.family].update(
-            ["ignored"] * any(each.result == "strayed" and _was_shown(rule, each, shown) for each in trials),
-            [last.result] if last else [],
-        )
+        fell_in = trials[0].result == "strayed" and trials[0].error
+        if not fell_in and (last := _outcome(trials)):
+            results.add(last.result)
     counts = Counter(
-        next((name for name in ("ignored", "failed", "worked") if name in own), "")
-        for own in outcomes.values()
+        next((name for name in ("ignored", "failed", "worked") if name in results), "")
+        for results in outcomes.values()
     )
-    borne_out = (
-        each.attempt.result.time
+    unused = len({session.family for session in witnesses.values()}) - len(outcomes)
+    return Score(worked=counts["worked"], failed=counts["failed"], ignored=counts["ignored"], unused=unused)
+
+
+def _last_borne_out(sessions: list[list[Trial]]) -> float | None:
+    times = (
+        trial.attempt.result.time
         for trials in sessions
-        for each in trials
-        if each.result == "worked" or (each.result == "strayed" and each.is_telling)
+        for trial in trials
+        if trial.result == "worked" or (trial.result == "strayed" and trial.is_telling)
     )
-    unused = len({each.family for each in rule.later.values()}) - len(outcomes)
-    checked = max(filter(None, borne_out), default=None)
-    return Score(counts["worked"], counts["failed"], counts["ignored"], unused, checked=checked)
+    return max(filter(None, times), default=None)
 
 
 def _outcome(trials: list[Trial]) -> Trial | None:
@@ -252,7 +291,7 @@ def _dispute(rule: _Rule, sessions: list[list[Trial]]) -> Proposal | None:
     )
 
 
-def _confirmation(rule: _Rule, sessions: list[list[Trial]]) -> Proposal | None:
+def _confirmation(rule: _Rule, sessions: list[list[Trial]], counted: list[list[Trial]]) -> Proposal | None:
     """A pass confirms only a claim that promised one. It cannot show that an instruction is wanted."""
     claim = rule.targets[0].claim
     trials = [each for own in sessions for each in own]
@@ -269,7 +308,7 @@ def _confirmation(rule: _Rule, sessions: list[list[Trial]]) -> Proposal | None:
         for each in trials
     ):
         return None
-    worked = _independent([each for each in trials if each.result == "worked"])
+    worked = _independent([trial for own in counted for trial in own if trial.result == "worked"])
     if len(worked) < (1 if claim.kind == "hypothesis" else 2):
         return None
     summary = f"Confirm {_name(rule)}: it was followed, and worked"

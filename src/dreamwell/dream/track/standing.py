@@ -6,11 +6,13 @@ from dataclasses import replace
 from functools import cache
 
 from dreamwell.database.connection import Database
+from dreamwell.dream.changes import COVERED
 from dreamwell.dream.journal import decided_changes, load_dream
 from dreamwell.dream.passes import freshness, track_record
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
 from dreamwell.dream.record import Record
-from dreamwell.dream.report import Change, Dream, Standing
+from dreamwell.dream.report import Change, Dream, Refused, Standing
+from dreamwell.dream.track.ages import Ages
 from dreamwell.dream.track.exposure import consequences, find_shown
 from dreamwell.recall.scores import Score, claim_key, save_scores, scores_of
 
@@ -26,6 +28,8 @@ class Standings:
         self.record = replace(record, due=freshness.already_due(record, self._earlier, dream.inputs.depends))
         self._shown = find_shown(self.record)
         self._tracked: dict[Target, Score] = {}
+        self.left_out: list[Refused] = []
+        """The other rules' proposals that `track` has dropped."""
 
     def track(self, rules: Findings) -> Findings:
         """The other rules' findings, with those of the track record."""
@@ -35,11 +39,22 @@ class Standings:
             for each in decided_changes(self._database, self._dream.store, "accepted")
             if each.change.evidence
         ]
-        found, self._tracked = track_record.assess(self.record, accepted, self._shown, rules)
+        ages = Ages(self._database, self._dream)
+        found, self._tracked = track_record.assess(
+            self.record, accepted, self._shown, rules, ages.known_since
+        )
         # A change to a claim covers its copy in the index, which another pass may have found alone.
-        copies = {target for each in found.proposals for target in each.targets[1:]}
-        others = [each for each in rules.proposals if not (each.targets and each.targets[0] in copies)]
-        proposals = (*track_record.without_retired(others, accepted), *found.proposals)
+        copies = {target for proposal in found.proposals for target in proposal.targets[1:]}
+        ended = track_record.ended_errors(accepted)
+        others = []
+        for proposal in rules.proposals:
+            if proposal.targets and proposal.targets[0] in copies:
+                self.left_out.append(Refused(proposal.summary, COVERED))
+            elif track_record.is_retired(proposal, ended):
+                self.left_out.append(Refused(proposal.summary, "retired before, with no new failure since"))
+            else:
+                others.append(proposal)
+        proposals = (*others, *found.proposals)
         return Findings(proposals, (*found.leads, *rules.leads), rules.verdicts)
 
     def close(

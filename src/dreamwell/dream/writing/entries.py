@@ -9,6 +9,8 @@ from dreamwell.notes.labels import Language, label
 from dreamwell.redaction import redact
 from dreamwell.text import clip, squeeze
 
+TITLE_LENGTH = 60
+_HINT_LENGTH = 200
 _QUOTES = 2
 _QUOTE_LENGTH = 120
 
@@ -55,7 +57,13 @@ def entry(record: Record, passed: Passed, id: str, language: Language) -> str:
 
 
 def title(passed: Passed) -> str:
-    return squeeze(passed.proposal.title) or clip(passed.proposal.text, 60)
+    return squeeze(passed.proposal.title) or clip(passed.proposal.text, TITLE_LENGTH)
+
+
+def hint(text: str) -> str:
+    """Short enough for the index, and never cut inside a code span."""
+    short = clip(text, _HINT_LENGTH)
+    return short if short.count("`") % 2 == 0 else short[: short.rindex("`")].rstrip("` ") + " …"
 
 
 def _quotable(quote: str, record: Record) -> str:

@@ -4,17 +4,20 @@ import json
 import re
 from pathlib import PurePosixPath
 
-from dreamwell.dream.edits import END, append
+from dreamwell.dream.edits import END, NEW_INDEX, append
 from dreamwell.dream.gate import Passed
 from dreamwell.dream.proposal import Edit
 from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
-from dreamwell.dream.writing.entries import day, entry, evidence_text, fields, title
+from dreamwell.dream.writing.entries import day, entry, evidence_text, fields, hint, title
 from dreamwell.dream.writing.revision import revise
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import Language, label, language_of
 from dreamwell.notes.paths import slug
-from dreamwell.text import clip, squeeze
+from dreamwell.redaction import find_secrets
+from dreamwell.text import squeeze
+
+__all__ = ["DIRECTIONS", "SECTION", "Layout", "hint", "index_edits"]
 
 SECTION = {"en": "## Learned from sessions", "zh": "## 从会话中学到的"}
 _SHARED_NOTES = {
@@ -24,7 +27,6 @@ _SHARED_NOTES = {
 }
 DIRECTIONS = {"goal": ("Goal: ", "目标："), "next_step": ("Next step: ", "下一步：")}
 _CITED = re.compile(r":\d+(?:, [\d-]{10})?\)$")
-_HINT_LENGTH = 200
 
 
 class Layout:
@@ -85,6 +87,9 @@ class Layout:
 
     def _new_path(self, folder: str, name: str, ending: str = ".md") -> str:
         stem = slug(name)
+        # Words that are harmless in a title can match a pattern once hyphens join them.
+        if find_secrets(f"{stem}{ending}", self._record.secret_patterns):
+            stem = "note"
         path, copy = f"{folder}{stem}{ending}", 1
         while path.casefold() in self._taken:
             copy += 1
@@ -100,7 +105,7 @@ def index_edits(record: Record, line: str, language: Language) -> list[Edit]:
     if path in record.read_only:
         return []
     if note is None:
-        return [Edit(path, 1, 0, "# Memory\n\n"), append(path, line)]
+        return [Edit(path, 1, 0, NEW_INDEX), append(path, line)]
     sections = [number for number, text in enumerate(note.lines, 1) if text.startswith("## ")]
     ours = next((number for number in sections if note.lines[number - 1].strip() in SECTION.values()), None)
     if ours is not None:
@@ -142,12 +147,6 @@ def _index_line(path: str, passed: Passed, language: Language) -> str:
     marks += [label(proposal.status, language)] if proposal.status != "confirmed" else []
     name = title(passed).replace("[", "(").replace("]", ")")
     return f"- [{name}]({path}) — {hint(proposal.text)}{''.join(f' ({mark})' for mark in marks)}\n"
-
-
-def hint(text: str) -> str:
-    """Short enough for the index, and never cut inside a code span."""
-    short = clip(text, _HINT_LENGTH)
-    return short if short.count("`") % 2 == 0 else short[: short.rindex("`")].rstrip("` ") + " …"
 
 
 def _front_matter(path: str, passed: Passed) -> str:

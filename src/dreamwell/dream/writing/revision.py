@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from dreamwell.dream.gate import Passed
-from dreamwell.dream.proposal import Edit, Target
+from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import evidence_text, field
+from dreamwell.dream.writing.signposts import with_signposts
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.labels import label, language_of
@@ -22,28 +23,47 @@ _TOKEN = re.compile(r"[A-Za-z0-9_]+(?:[./-][A-Za-z0-9_]+)*|\s+|.")
 
 
 def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
-    """Raises `BadInput` where the claim's place has no room for the change."""
+    """Return the edits that revise a claim, and whatever repeats it on the way to its note.
+
+    Raises `BadInput` where the claim's place has no room for the change.
+    """
     proposal = passed.proposal
     if proposal.action == "retire":
-        return tuple(_retire(record, proposal.targets))
-    edits = []
-    # One exception in a note is enough, however often the note repeats the claim.
-    firsts = {target.path: target for target in reversed(proposal.targets)}
-    for target in reversed(firsts.values()) if proposal.narrows else dict.fromkeys(proposal.targets):
-        note = record.notes[target.path]
-        if row := _corrected_row(passed, note, target.claim):
-            edits.append(row)
-        elif target.claim.generated or proposal.narrows or target.claim.shape in ("code", "row"):
-            edits.append(_beside(passed, note, target.claim))
-        else:
-            edits.append(_in_place(record, passed, note, target.claim))
+        return tuple(with_signposts(record, proposal, list(_retire(record, proposal.targets))))
+    targets = list(dict.fromkeys(proposal.targets))
+    if proposal.narrows:
+        # One exception in a note is enough, however often the note repeats the claim.
+        firsts: dict[str, Target] = {}
+        for target in targets:
+            firsts.setdefault(target.path, target)
+        targets = list(firsts.values())
     if proposal.action == "correct" and not proposal.narrows:
-        edits += _description(
-            record.notes[proposal.targets[0].path], proposal.targets[0].claim.text, proposal.text
-        )
+        targets = _without_mended_pointers(record, proposal, targets)
+    edits = [_revised(record, passed, target) for target in targets]
+    if proposal.action == "correct" and not proposal.narrows:
+        edits = with_signposts(record, proposal, edits)
     if proposal.action == "confirm":
         edits += _unmarked(record, proposal.targets[0].claim)
     return tuple(edits)
+
+
+def _without_mended_pointers(record: Record, proposal: Proposal, targets: list[Target]) -> list[Target]:
+    """Leave out an index line that is mended as a signpost, so that the rest of its words stay."""
+    mended = {edit.start for edit in with_signposts(record, proposal, []) if edit.path == record.index}
+    first, *repeats = targets
+    return [
+        first,
+        *(target for target in repeats if target.path != record.index or target.claim.start not in mended),
+    ]
+
+
+def _revised(record: Record, passed: Passed, target: Target) -> Edit:
+    note, claim = record.notes[target.path], target.claim
+    if row := _corrected_row(passed, note, claim):
+        return row
+    if claim.generated or passed.proposal.narrows or claim.shape in ("code", "row"):
+        return _beside(passed, note, claim)
+    return _in_place(record, passed, note, claim)
 
 
 def _corrected_row(passed: Passed, note: Note, claim: Claim) -> Edit | None:
@@ -117,8 +137,6 @@ def _reword(lines: dict[int, str], claim: Claim, old: str, new: str, is_repeat: 
         carried = f"{opening}{squeeze(new)}\n"
     lines.update(dict.fromkeys(span, ""))
     lines[claim.text_start] = carried
-    if claim.start < claim.text_start:
-        lines[claim.start] = _carry(old, new, lines[claim.start]) or lines[claim.start]
 
 
 def _carry(old: str, new: str, text: str) -> str | None:
@@ -140,13 +158,6 @@ def _carry(old: str, new: str, text: str) -> str | None:
     )
     changed = re.sub(pattern, lambda match: swaps.get(match[0], match[0]), text)
     return changed if changed != text else None
-
-
-def _description(note: Note, old: str, new: str) -> Iterator[Edit]:
-    """Agents choose which note to open by the description in its front matter."""
-    for number, line in enumerate(note.lines[: note.claims[0].start - 1] if note.front_matter else (), 1):
-        if line.startswith("description:") and old not in line and (changed := _carry(old, new, line)):
-            yield Edit(note.path, number, number, _ended(changed))
 
 
 def _beside(passed: Passed, note: Note, claim: Claim) -> Edit:
