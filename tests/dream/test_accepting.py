@@ -11,11 +11,13 @@ from dreamwell.dream.changes import ChangeList
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.journal import load_dream, save_dream
 from dreamwell.dream.proposal import Edit, Evidence, Proposal
+from dreamwell.dream.remember import remember
 from dreamwell.dream.report import Options
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import named
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.notes import store as stored
+from dreamwell.notes.stores import get_store
 from dreamwell.progress import silent
 from tests.transcripts import Claude
 
@@ -373,3 +375,26 @@ def test_no_part_of_a_change_or_a_refusal_holds_what_a_pattern_matches(studio):
     changes.offer([late, late, replace(late, title="KILN\n42"), studio.add("Late.", "KILN 42 came")])
     assert (len(changes.changes), len(changes.left_out), len(changes.refused)) == (1, 1, 2)
     assert "KILN 42" not in repr([changes.changes, changes.left_out, changes.refused])
+
+
+def test_a_notes_correction_takes_the_place_of_one_for_its_index_line(studio, project):
+    project.note("MEMORY.md", "- [South bench](glaze.md) — glazes are mixed on the south bench\n")
+    project.note("glaze.md", "- Glazes are mixed on the south bench.\n")
+    studio.read()
+    correction = replace(studio.add("Glazes are mixed on the north bench."), action="correct")
+    changes = studio.offer(
+        replace(correction, targets=(studio.claim("MEMORY.md"),)),
+        replace(correction, targets=(studio.claim("glaze.md"),)),
+    )
+    [change] = changes.changes
+    assert change.edits[1].text == "- [North bench](glaze.md) — glazes are mixed on the north bench\n"
+    assert [left.reason for left in changes.left_out] == ["covered by another change"]
+
+
+def test_a_remembered_claim_is_written_whole_or_not_at_all(studio, project, database, monkeypatch):
+    before = project.files()
+    before_write(monkeypatch, 2, fail)
+    claim = studio.add("Glazes are mixed on the north bench.")
+    with pytest.raises(DreamwellError, match="disk failed"):
+        remember(database, get_store(database, studio.dream.store), claim, ["Glazes are mixed"], "agent")
+    assert project.files() == before

@@ -320,3 +320,16 @@ def test_notes_without_room_wait_for_the_next_dream(project):
         [True],
         0,
     )
+
+
+def test_a_finding_that_the_organiser_passes_over_is_reported(project):
+    script = Script(SOUTH, organiser=lambda prompt: {"entries": [], "goal": None, "next_step": None})
+    dream = dream_with(script, scenarios.landmark(project))
+    assert dream["changes"] == []
+    assert "passed over by the organiser" in dream["left_out"][0]["reason"]
+
+
+def test_an_open_change_whose_claim_is_gone_is_reported(project):
+    dream_with(Script(SOUTH), scenarios.landmark(project))
+    project.note("mill.md", "- The miller buys barley.\n")
+    assert "a note that has changed since" in project.dream()["left_out"][0]["reason"]
