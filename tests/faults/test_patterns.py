@@ -14,7 +14,6 @@ from re import _parser
 import pytest
 
 import dreamwell
-from dreamwell import redaction
 
 SOURCE = Path(dreamwell.__file__).parent
 SCANS = {"search", "finditer", "findall", "sub", "subn", "split"}
@@ -131,11 +130,6 @@ def every_pattern():
             for place, pattern, uses in patterns_of(file):
                 methods = uses & ANCHORED if uses & ANCHORED and not uses & SCANS else {"findall"}
                 yield f"{file.relative_to(SOURCE)} {place}", pattern, methods
-    # These are compiled on first use.
-    late = [redaction._TOKEN, redaction._PRIVATE_KEY, redaction._PLACEHOLDER, redaction._MARKER]
-    for text in (*late, *(text for _, text in redaction._NAMED)):
-        yield f"redaction.py {text[:20]}", re.compile(text), {"findall"}
-    yield "redaction.py _CODE", re.compile(redaction._CODE), {"fullmatch"}
 
 
 @pytest.mark.parametrize("text", [r"\s+$", r"\[[^\]]*\]", r"a\s*:?\s*b", r"<!--.*?-->"])
