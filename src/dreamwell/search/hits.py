@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dreamwell.errors import BadInput
+from dreamwell.search.folding import fold
 from dreamwell.search.tokens import terms
 
 _PASSAGE = 2000
@@ -56,9 +57,9 @@ def passages(text: str, size: int = _PASSAGE) -> Iterator[tuple[int, str]]:
 
 
 def verbatim(query: str, text: str) -> float:
-    """A factor for a text's score, above 1 if it holds a query of several words just as it was typed."""
-    words = query.strip("\"' ").lower().split()
-    return _VERBATIM if len(words) > 1 and " ".join(words) in " ".join(text.lower().split()) else 1
+    """A factor for a text's score, above 1 if it holds a query of several words, word for word."""
+    words = fold(query).strip("\"' ").split()
+    return _VERBATIM if len(words) > 1 and " ".join(words) in " ".join(fold(text).split()) else 1
 
 
 def excerpt(text: str, weights: Mapping[str, float]) -> tuple[int, str]:

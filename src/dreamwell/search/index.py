@@ -25,8 +25,8 @@ T = TypeVar("T")
 
 TOKENIZER = "terms"
 
-# Raise it with any change to the fields, the terms or the conversion of documents.
-_LAYOUT = 1
+# Raise it with any change to the fields, the terms, redaction or the conversion of documents.
+_LAYOUT = 2
 _MANIFEST = "manifest"
 _KEPT_OPEN = 64
 # A ceiling, not an allocation. Few large segments spare a big corpus the time and memory of merging.

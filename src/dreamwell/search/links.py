@@ -21,6 +21,7 @@ from dreamwell.documents.corpora import Corpus, list_corpora
 from dreamwell.notes.links import find_links, is_local
 from dreamwell.search import index
 from dreamwell.search.corpus import searcher_of
+from dreamwell.search.folding import without_accents
 from dreamwell.search.hits import Hit, check_limit, excerpt, verbatim
 from dreamwell.search.matching import all_of, any_of, term, weigh
 from dreamwell.search.passages import SCHEMA, WORD, name_of
@@ -138,8 +139,8 @@ def _follow(
 
 def _mentioned(searcher: tantivy.Searcher, text: str) -> list[str]:
     """The titles in `text` that open with a capital or a digit."""
-    words = WORD.findall(text)
-    lower = [word.lower() for word in words]
+    words = WORD.findall(without_accents(text))
+    lower = [word.casefold() for word in words]
     runs = {
         " ".join(lower[first:last])
         for first, word in enumerate(words)

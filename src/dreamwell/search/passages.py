@@ -12,6 +12,7 @@ import tantivy
 from dreamwell.documents.files import reason
 from dreamwell.documents.text import document_text, title_of
 from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.search.folding import fold
 from dreamwell.search.hits import passages
 from dreamwell.search.index import TOKENIZER
 from dreamwell.search.tokens import spread
@@ -54,8 +55,8 @@ SCHEMA = _schema()
 
 
 def name_of(title: str) -> str:
-    """A title as another document would mention it: no case, no punctuation, no remark in brackets."""
-    return " ".join(WORD.findall(title.partition("(")[0].lower()))
+    """A title as another document would mention it: no case, accents, punctuation or remark in brackets."""
+    return " ".join(WORD.findall(fold(title).partition("(")[0]))
 
 
 def prepare(batch: Batch) -> list[Prepared]:

@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
+from dreamwell.search.folding import for_analyzer
 from dreamwell.text import encodable
 
 STOP_WORDS = frozenset(
@@ -43,7 +44,7 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 def terms(text: str) -> list[str]:
-    """Lower-case stems without stop words. Repeats are kept; the order means nothing.
+    """Lower-case stems without accents or stop words. Repeats are kept; the order means nothing.
 
     An identifier counts whole and in parts, so `due_at` meets `dueAt` and `due`. Chinese, Japanese,
     Korean and Thai count as single characters and as pairs.
@@ -70,7 +71,7 @@ def spread(text: str) -> str:
         start = shape.rfind(b" ", 0, seam) + 1
         if end - start < _LONGEST_TERM:
             forms.append(_other_forms(data[start:end]))
-    return " ".join(forms)
+    return for_analyzer(" ".join(forms))
 
 
 @cache

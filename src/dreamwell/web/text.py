@@ -23,7 +23,13 @@ _UNSEEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
 )
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]++)(?:\|([^\[\]\n]*+))?\]\](?!\()")
-WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]++|\s++|.")
+_IDEOGRAPHS = r"\u3040-\u30ff\u3400-\u9fff"
+# Accents, points and vowel signs, which `\w` leaves out of a word.
+_MARKS = (
+    r"\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u05c7\u064b-\u065f\u0670"
+    r"\u0900-\u0963\u0981-\u0ecd\u3099\u309a"
+)
+WORD = re.compile(rf"[{_IDEOGRAPHS}][\u3099\u309a]?|(?:[^\W{_IDEOGRAPHS}]|[{_MARKS}])++|\s++|.")
 
 
 def visible(html: str) -> str:
