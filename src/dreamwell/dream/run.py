@@ -23,6 +23,7 @@ from dreamwell.errors import BadInput
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
 from dreamwell.notes.stores import Store, get_store
+from dreamwell.redaction import redact
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.projects import default_index
 from dreamwell.settings import load_settings
@@ -67,7 +68,8 @@ def begin(
     hashes = {path: note.hash for path, note in found.notes.items()}
     inputs = Inputs(hashes, {each.id: each.events for each in chosen}, (*sources.skipped, *found.skipped))
     inputs = replace(inputs, depends=file_states(store, found.notes))
-    options = replace(options, default_index=default_index(store))
+    focus = redact(options.focus, load_settings(database.home).redact)
+    options = replace(options, focus=focus, default_index=default_index(store))
     output = str(check_out(store, out)) if out else None
     return Dream(
         PREFIX + secrets.token_hex(12), store.id, "running", time.time(), options, inputs, output

@@ -27,8 +27,9 @@ from dreamwell.notes.merging import merge
 from dreamwell.notes.note import Note
 from dreamwell.notes.stores import Store
 from dreamwell.progress import Progress, Skipped, silent
-from dreamwell.sessions.archive import entries, read_events
+from dreamwell.sessions.archive import entries
 from dreamwell.sessions.readers.archived import export
+from dreamwell.sessions.showing import redacted_events
 
 _AUTHOR = "sync"
 _PASSES = 4
@@ -230,7 +231,7 @@ class _Sync:
             self.progress("Sending sessions", number, len(new))
             try:
                 self.remote.upload(
-                    export(entry.id, entry.parent, read_events(self.database, entry.store, entry.id))
+                    export(entry.id, entry.parent, redacted_events(self.database, entry.store, entry.id))
                 )
                 self.done.sessions += 1
             except Refused as error:

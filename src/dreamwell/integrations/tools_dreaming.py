@@ -11,6 +11,7 @@ from dreamwell.dream.sources import Sources
 from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import NotFound
 from dreamwell.integrations.tools import Tool, Toolbox, about, paged
+from dreamwell.redaction import redact
 from dreamwell.settings import load_settings
 from dreamwell.tasks.agent import answer_task, next_task, open_tasks
 from dreamwell.tasks.backends import AGENT
@@ -36,13 +37,15 @@ class Dream(Tool, frozen=True):
         box.writable("project")
         if self.task:
             return _task(box, self.task, self.offset)
+        settings = load_settings(box.database.home)
+        focus = redact(self.focus, settings.redact)
         last = next(iter(list_dreams(box.database, box.project.id, 1)), None)
         if last and last.status in ("waiting", "running"):
             dream = load_dream(box.database, last.id)
             # Resuming a dream that has any other model would spend the user's money.
-            if dream.options.model == AGENT and self.focus in ("", dream.options.focus):
+            if dream.options.model == AGENT and focus in ("", dream.options.focus):
                 return _go_on(box, dream.id)
-        options = report.Options(AGENT, self.focus, None, load_settings(box.database.home).max_new_notes)
+        options = report.Options(AGENT, focus, None, settings.max_new_notes)
         sources = box.gather() if box.gather else Sources(box.project)
         dream = run.dream_over(box.database, sources, options, report.Runner())
         return _go_on(box, dream.id) if dream.status == "waiting" else _report(box, dream)

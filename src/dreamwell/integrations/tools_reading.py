@@ -8,7 +8,8 @@ from dreamwell.integrations.tools import Tool, Toolbox, about, paged
 from dreamwell.notes import store as notes
 from dreamwell.notes.index import find_index
 from dreamwell.search.hits import Hit
-from dreamwell.sessions.archive import find_session, list_sessions, read_events, short_ids
+from dreamwell.sessions.archive import find_session, list_sessions, short_ids
+from dreamwell.sessions.showing import redacted_events
 from dreamwell.text import squeeze
 
 _AROUND = 3
@@ -136,7 +137,7 @@ def _listing(box: Toolbox) -> str:
 
 def _events(box: Toolbox, prefix: str, line: int) -> str:
     session = find_session(box.database, prefix, box.project.id)
-    events = read_events(box.database, session.store, session.id)
+    events = redacted_events(box.database, session.store, session.id)
     at = next((position for position, event in enumerate(events) if event.line >= line), None)
     if at is None:
         raise NotFound(f"the last event of {prefix} is on line {events[-1].line}")

@@ -9,7 +9,7 @@ from dreamwell.integrations.tools import PAGE, Tool, Toolbox, about
 from dreamwell.notes import store as notes
 from dreamwell.notes.claims import Kind
 from dreamwell.notes.note import Note
-from dreamwell.redaction import find_secrets
+from dreamwell.redaction import find_new_secrets, find_secrets
 from dreamwell.settings import load_settings
 
 
@@ -33,8 +33,9 @@ class Write(Tool, frozen=True):
         if old is None and not self.path.endswith(".md"):
             raise BadInput("a note's name ends in .md")
         patterns = load_settings(box.database.home).redact
-        had = find_secrets(old.text, patterns) if old else []
-        if secrets := [kind for kind in find_secrets(self.text, patterns) if kind not in had]:
+        if old is None and (secrets := find_secrets(self.path, patterns)):
+            raise BadInput(f"the path holds a secret ({secrets[0]}); choose another")
+        if secrets := find_new_secrets(old.text if old else "", self.text, patterns):
             raise BadInput(f"the text holds a secret ({secrets[0]}); say where it is kept instead")
         new = Note(self.path, old.decoded.encode(self.text) if old else self.text.encode())
         try:

@@ -23,6 +23,7 @@ from dreamwell.search.tokens import spread, terms
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.diagnostics import read_output
 from dreamwell.sessions.events import Event
+from dreamwell.sessions.showing import redacted_events
 from dreamwell.settings import load_settings
 
 _NEIGHBOURS = (-2, -1, 1)
@@ -146,7 +147,7 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
             if kind == "notes":
                 entries = _claims(notes[name], patterns)
             else:
-                entries = _events(name, _read(database, store, name))
+                entries = _events(name, _read(database, store, name, patterns))
             for entry, fields in entries:
                 fields |= {"source": source, "entry": msgspec.msgpack.encode(entry)}
                 writer.add_document(tantivy.Document.from_dict(fields, SCHEMA))
@@ -154,8 +155,10 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
         index.commit(folder, writer, _labels(store, patterns, held), json.dumps(held).encode())
 
 
-def _read(database: Database, store: Store, session: str) -> list[Event]:
+def _read(database: Database, store: Store, session: str, patterns: Sequence[str]) -> list[Event]:
     try:
+        if patterns:
+            return redacted_events(database, store.id, session)
         return read_events(database, store.id, session)
     except NotFound:
         # Erased since it was listed, which makes the next search start again.

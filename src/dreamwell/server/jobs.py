@@ -14,6 +14,7 @@ from dreamwell.dream.journal import PREFIX
 from dreamwell.errors import BadInput, Conflict, NotFound
 from dreamwell.notes.stores import Store
 from dreamwell.notes.versions import writing
+from dreamwell.redaction import redact
 from dreamwell.server.catalog import get_served
 from dreamwell.server.keys import Key
 from dreamwell.server.transcripts import file_in
@@ -75,7 +76,10 @@ def request_dream(
 ) -> Job:
     if len(set(session_ids)) < len(session_ids):
         raise BadInput("session_ids: each may be given once")
-    backend = backend_for(load_settings(database.home), model)
+    settings = load_settings(database.home)
+    backend = backend_for(settings, model)
+    if instructions:
+        instructions = redact(instructions, settings.redact)
     served = get_served(database, store)
     served.check_open()
     file_in(database, key, served.store, session_ids)

@@ -12,7 +12,7 @@ from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Dream
 from dreamwell.errors import NotFound
 from dreamwell.notes.stores import get_store
-from dreamwell.sessions.archive import read_events
+from dreamwell.sessions.showing import redacted_events
 from dreamwell.web.dreams import dream_values
 from dreamwell.web.rendering import STATIC, render
 from dreamwell.web.transcripts import Shown, position_of, show
@@ -47,7 +47,7 @@ def _surroundings(database: Database, dream: Dream) -> dict[Evidence, list[Shown
     for session, cited in wanted.items():
         # A document, or a session that has been deleted, leaves the quote to stand alone.
         with suppress(NotFound):
-            events = read_events(database, dream.store, session)
+            events = redacted_events(database, dream.store, session)
             for each in cited:
                 if (at := position_of(events, each.line, each.quote)) is not None:
                     near = range(max(0, at - _EVENTS), min(at + _EVENTS + 1, len(events)))

@@ -8,8 +8,9 @@ from starlette.responses import Response
 
 from dreamwell.documents.corpora import Corpus, read_document
 from dreamwell.errors import NotFound
-from dreamwell.sessions.archive import find_session, read_events
+from dreamwell.sessions.archive import find_session
 from dreamwell.sessions.events import Event
+from dreamwell.sessions.showing import redacted_events
 from dreamwell.web.access import Forbidden, Visit
 from dreamwell.web.rendering import page
 from dreamwell.web.text import Span, find_quote, marked
@@ -37,7 +38,7 @@ def source(visit: Visit) -> Response:
     if corpus := visit.corpus_of(visit.store):
         return _document(visit, corpus)
     session = find_session(visit.database, visit.text("id"), visit.store.id)
-    events = read_events(visit.database, visit.store.id, session.id)
+    events = redacted_events(visit.database, visit.store.id, session.id)
     line, quote = visit.number("line"), visit.text("quote")
     cited = position_of(events, line, quote)
     if line and cited is None:

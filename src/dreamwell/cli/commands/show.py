@@ -4,8 +4,8 @@ from dreamwell.cli.options import current_store, json_option
 from dreamwell.cli.output import moment, print_json, say
 from dreamwell.database.connection import open_database
 from dreamwell.errors import NotFound
-from dreamwell.sessions.archive import read_events
 from dreamwell.sessions.locating import locate_session
+from dreamwell.sessions.showing import redacted_events
 
 _NEIGHBOUR_LINES = 8
 
@@ -28,7 +28,7 @@ def command(citation: str, context: int, as_json: bool) -> None:
     database, line = open_database(), int(number)
     store = current_store(database)
     session = locate_session(database, prefix, store.id if store else None)
-    events = read_events(database, session.store, session.id)
+    events = redacted_events(database, session.store, session.id)
     last = max(event.line for event in events)
     if line > last:
         raise NotFound(f"the last event of {session.id} is on line {last}")

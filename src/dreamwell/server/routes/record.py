@@ -23,8 +23,9 @@ from dreamwell.server.keys import Forbidden
 from dreamwell.server.paging import Number, Page, moment, moment_or_none, page_of, place_of
 from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Id, Limit, Routes
 from dreamwell.server.transcripts import Uploaded
-from dreamwell.sessions.archive import find_session, read_events
+from dreamwell.sessions.archive import find_session
 from dreamwell.sessions.events import Origin
+from dreamwell.sessions.showing import redacted_events
 
 route = Routes("Sessions, search and erasure")
 
@@ -129,7 +130,9 @@ def list_events(
     id = find_session(call.database, min(uploaded) if uploaded else session, store).id
     call.target = transcripts.id_of(store, id)
     start = place_of(page, Number) or 0
-    events = [each for each in enumerate(read_events(call.database, store, id), 1) if each[1].line >= line]
+    events = [
+        each for each in enumerate(redacted_events(call.database, store, id), 1) if each[1].line >= line
+    ]
     return page_of(
         [each for each in events if each[0] > start],
         limit,
