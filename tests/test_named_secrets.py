@@ -173,6 +173,7 @@ The password is in 1Password.
 secretName: shop-tls-certificate
 existingSecret: shop-database
 secret: true
+raise KeyError("installfolderv2")
 secret: Uint8Array
 password: String!
 - Password: bcrypt-hashed
@@ -251,6 +252,8 @@ def test_a_generated_key_goes(form):
         ("DB_PASSWORD=§", "my-madeup-secret"),
         ("password: '§'", "выдуманный"),
         ("API_KEY=§", "f4k3" * 200),
+        ("token=§", "madeup7walrus7"),
+        ("token: §", "00000000-0000-4000-a000-000000000000"),
         ("export KEY=§", "dw_" + "0f" * 32),
         ("Open http://127.0.0.1:8123/§/dreams", "FaKe-VaLuE_nOtReAl0QzXw1FaKe2VaL"),
     ],

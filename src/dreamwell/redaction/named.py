@@ -17,7 +17,7 @@ Place = Literal["literal", "setting", "loose"]
 `loose`: anywhere else, such as in a sentence or among a call's arguments."""
 
 _KINDS = {"password": "password", "secret": "secret", "credential": "token", "possible": "token"}
-_SHORTEST = {"password": 4, "secret": 6, "credential": 8, "possible": 16}
+_SHORTEST = {"password": 4, "secret": 6, "credential": 8, "possible": 12}
 _CONTEXT = 80
 _JUDGED = 200
 """So many characters of a value are enough to judge it by."""
@@ -143,7 +143,8 @@ def _is_secret(candidate: _Candidate, meaning: Meaning) -> bool:
     if " " in value:
         return place == "literal" and meaning in ("password", "secret") and _is_passphrase(value)
     if meaning == "possible":
-        return values.looks_like_key(value)
+        # `KeyError("...")` is given no key.
+        return link["argument"] != "(" and values.looks_like_key(value)
     if meaning == "password":
         return place != "loose" or (len(value) >= 6 and values.looks_like_password(value))
     if values.looks_generated(value):

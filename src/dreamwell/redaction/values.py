@@ -8,6 +8,7 @@ _SHORT_WORD = re.compile(r"[a-z]{4,11}")
 _LONGEST_WORD = 20
 _PIECE = re.compile(r"[A-Za-z0-9+]+")
 _HEX = re.compile(r"[0-9a-f]{12,}|[0-9A-F]{12,}")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{7}", re.IGNORECASE)
 _STAND_IN = re.compile(
     r"""
@@ -44,7 +45,7 @@ _CONSTANT = re.compile(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++")
 _MEMBER = re.compile(r"[A-Za-z_]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_#]\w*+)++[!?]?")
 _NAMES_A_SECRET = re.compile(r"(?:key|token|secret|password)_?\d?$", re.IGNORECASE)
 _COMPOUND_WORD = re.compile(r"[A-Za-z\d]++(?:[-/][a-z]++)++")
-_KEY_CHARACTERS = re.compile(r"(?:\d{1,12}:)?[\w+/=.~|%-]{16,}+", re.ASCII)
+_KEY_CHARACTERS = re.compile(r"(?:\d{1,12}:)?[\w+/=.~|%-]{12,}+", re.ASCII)
 _SYMBOL_IN_WORD = re.compile(r"[A-Za-z][!@#$%^&*]++[A-Za-z]")
 
 
@@ -103,8 +104,12 @@ def looks_like_key(value: str) -> bool:
         return False
     if value.isalpha() and value.islower() and len(value) > _LONGEST_WORD:
         return True
-    words = [piece for piece in _PIECE.findall(value) if _SHORT_WORD.fullmatch(piece)]
-    return len(words) < 2 and looks_generated(value, shortest=12)
+    pieces = _PIECE.findall(value)
+    if sum(1 for piece in pieces if _SHORT_WORD.fullmatch(piece)) > 1:
+        return False
+    if _UUID.fullmatch(value) or looks_generated(value, shortest=12):
+        return True
+    return any(len(piece) >= 12 and piece.islower() and not piece.isalpha() for piece in pieces)
 
 
 def looks_like_password(value: str) -> bool:
