@@ -9,6 +9,7 @@ It tests plumbing, never quality. Standard library only.
 
 import json
 import threading
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -63,7 +64,7 @@ class Request:
 class Reply:
     text: str = ""
     calls: list = field(default_factory=list)
-    """Tool calls, each as `(name, arguments)`."""
+    """Tool calls, each as `(name, arguments)`. In Responses, a string of arguments makes a custom call."""
     status: int = 200
     """With any other, `text` is the error's message."""
     headers: dict = field(default_factory=dict)
@@ -242,21 +243,20 @@ def _chat(body, reply):
     return {**head, "object": "chat.completion", "choices": [choice], "usage": usage}, events
 
 
+def _response_call(name, given):
+    call = {"call_id": f"call_{uuid.uuid4().hex[:24]}", "name": name}
+    if isinstance(given, str):
+        return {"type": "custom_tool_call", **call, "input": given}
+    return {"type": "function_call", **call, "arguments": json.dumps(given)}
+
+
 def _responses(body, reply):
     part = {"type": "output_text", "text": reply.text, "annotations": []}
     if reply.stop == "refusal":
         part = {"type": "refusal", "refusal": reply.text or "No."}
     items = [{"type": "message", "id": f"msg_{next(_ids)}", "role": "assistant", "content": [part]}]
     items = items if reply.text or not reply.calls else []
-    items += [
-        {
-            "type": "function_call",
-            "call_id": f"call_{next(_ids)}",
-            "name": name,
-            "arguments": json.dumps(given),
-        }
-        for name, given in reply.calls
-    ]
+    items += [_response_call(name, given) for name, given in reply.calls]
     read = reply.input_tokens + reply.cached_tokens
     usage = {
         "input_tokens": read,

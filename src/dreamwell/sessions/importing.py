@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,19 +21,24 @@ from sqlalchemy import Row, select
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.sessions import session_sources
 from dreamwell.database.schema.stores import stores
-from dreamwell.errors import BadInput
-from dreamwell.notes.stores import Store, open_store
+from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.notes.stores import Store, get_store, open_store
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.project import identify
 from dreamwell.sessions.archive import read_events
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.files import Source
-from dreamwell.sessions.intake import Destination, Intake, Overtaken, key
+from dreamwell.sessions.intake import Destination, Intake, Overtaken
 from dreamwell.sessions.reading import Problems, Reading, State
+from dreamwell.sessions.rereading import key
 from dreamwell.sessions.transcript import Place, read_transcript
 
 _COMPANIONS = (".meta.json", "sessions-index.json")
 _FORGOTTEN = "its session was forgotten"
+_READERS_VERSION = " readers-1"
+"""Ends a file's stamp. Change it when a reader is corrected, and files are read again, once."""
+_REVISED = ("claude-code", "codex", "pi", "gemini", "dreamwell")
+"""The formats whose reading can change. In the others, an event that is archived is final."""
 _T = TypeVar("_T")
 
 
@@ -64,6 +70,7 @@ def import_paths(
     """Import files and folders. Naming a Claude Code session brings its subagents.
 
     With no `store`, each session goes to its repository's, or to `fallback()` if it names no directory.
+    In the stores that it reaches, files that an older version archived are read again.
     """
     missed: list[Skipped] = []
     files = list(dict.fromkeys(file for path in paths for file in _files(Path(path), missed)))
@@ -79,10 +86,27 @@ def import_paths(
             except _Unreadable as error:
                 run.skipped.append(Skipped(_text(file), str(error)))
         progress("Reading sessions", len(files), len(files))
+        reached = {store.id} if store else run.stores()
+        _read_outdated(intake, reached, {_text(file) for file in files}, progress)
         return run.finish()
 
     imported, new_events = _until_done(database, len(files) > 8, attempt)
     return Imported(imported.sessions, new_events, imported.skipped)
+
+
+def _read_outdated(intake: Intake, store_ids: set[str], done: set[str], progress: Progress) -> None:
+    """Correct the sessions that older readers archived from files other than those that are `done`."""
+    table = session_sources.c
+    query = select(session_sources).where(table.store.in_(store_ids), ~table.stamp.endswith(_READERS_VERSION))
+    with intake.database.read() as connection:
+        rows = connection.execute(query).all()
+    rows = [row for row in rows if row.path not in done and os.path.isfile(row.path)]  # noqa: PTH113
+    for number, row in enumerate(rows):
+        progress("Reading sessions again", number, len(rows))
+        run = _Run(intake, get_store(intake.database, row.store), None, adds_sessions=False)
+        # Nobody asked for this file. If it is unreadable now, its session stays as it is.
+        with suppress(_Unreadable):
+            run.file(Path(row.path), row)
 
 
 def import_bytes(
@@ -112,7 +136,9 @@ def copy_session(database: Database, session: Session, store: Store) -> Session:
         reading = Reading(session.format, session.id, State(session.id, parent), Problems(), (), None)
         cleaned = intake.clean(store.id, events)
         if to := intake.destination(store.id, reading, cleaned, [], family):
-            intake.add(to, reading, cleaned, family)
+            is_revised = to.archived and session.format in _REVISED
+            archive = intake.revise if is_revised else intake.add
+            archive(to, reading, cleaned, family)
             intake.commit()
         if to and (copy := intake.session(store.id, to.id)):
             return copy
@@ -168,8 +194,10 @@ def read_again(database: Database, store: str, session: str) -> Iterator[list[Ev
         if (store, session) in msgspec.msgpack.decode(row.bookmark, type=_Bookmark).sessions:
             path, intake = Path(row.path), Intake(database, many=False)
             with suppress(BadInput):
-                readings = read_transcript(Source(path.name, path), Place(), _folders(database))
-                yield [event for reading in readings for event in intake.clean(store, reading.take())]
+                events: list[Event] = []
+                for reading in read_transcript(Source(path.name, path), Place(), _folders(database)):
+                    events += intake.clean(store, reading.take())
+                yield reading.turns.without_rewound_words(events)
 
 
 def _encode(messages: Iterable[Any]) -> bytes:
@@ -213,8 +241,15 @@ class _Unreadable(Exception):
 
 class _Run:
     def __init__(
-        self, intake: Intake, store: Store | None, fallback: Callable[[], Store] | None, family: str = ""
+        self,
+        intake: Intake,
+        store: Store | None,
+        fallback: Callable[[], Store] | None,
+        family: str = "",
+        *,
+        adds_sessions: bool = True,
     ) -> None:
+        self._adds_sessions = adds_sessions
         self.skipped: list[Skipped] = []
         self._intake, self._store, self._fallback, self._family = intake, store, fallback, family
         self._folders = _folders(intake.database)
@@ -228,49 +263,78 @@ class _Run:
             raise _Unreadable(f"cannot be read: {error.strerror}") from error
         if not stat.S_ISREG(status.st_mode):
             raise _Unreadable("not an ordinary file")
-        stamp = f"{status.st_mtime_ns} {status.st_ctime_ns}"
+        stamp = f"{status.st_mtime_ns} {status.st_ctime_ns}{_READERS_VERSION}"
         mark = msgspec.msgpack.decode(known.bookmark, type=_Bookmark) if known else _Bookmark()
         held = [self._intake.entry(*session) for session in mark.sessions]
-        if not (known and all(held) and (known.size, known.stamp) == (status.st_size, stamp)):
-            source, place = Source(path.name, path), mark.place
-            grown = known and status.st_size > known.size and held[0] and held[0].events == mark.events
-            try:
-                if not (grown and place.offset and source.check(place.offset) == mark.check):
-                    mark.place = Place()
-                mark = self.read(source, mark)
-                mark.check = source.check(mark.place.offset)
-            except BadInput as error:
-                raise _Unreadable(str(error)) from error
-            row = {"path": _text(path), "store": mark.sessions[0][0], "routed": self._store is None}
-            self._intake.remember(
-                row | {"size": status.st_size, "stamp": stamp, "bookmark": msgspec.msgpack.encode(mark)}
-            )
+        if known and all(held) and (known.size, known.stamp) == (status.st_size, stamp):
+            self.report(_text(path), mark)
+            return
+        is_outdated = known is not None and not known.stamp.endswith(_READERS_VERSION)
+        if known and is_outdated and not any(entry and entry.format in _REVISED for entry in held):
+            is_outdated = False
+            if all(held) and (known.size, known.stamp + _READERS_VERSION) == (status.st_size, stamp):
+                self._intake.remember(known._asdict() | {"stamp": stamp})
+                self.report(_text(path), mark)
+                return
+        grown = known and status.st_size > known.size and held[0] and held[0].events == mark.events
+        source, place = Source(path.name, path), mark.place
+        try:
+            if is_outdated or not (grown and place.offset and source.check(place.offset) == mark.check):
+                mark.place = Place()
+            mark = self.read(source, mark)
+            mark.check = source.check(mark.place.offset)
+        except DreamwellError as error:
+            # Damage in an archived session must not stop every import after an upgrade.
+            if not is_outdated and not isinstance(error, BadInput):
+                raise
+            raise _Unreadable(str(error)) from error
+        routed = known.routed if known and not self._adds_sessions else self._store is None
+        row = {"path": _text(path), "store": mark.sessions[0][0], "routed": routed}
+        self._intake.remember(
+            row | {"size": status.st_size, "stamp": stamp, "bookmark": msgspec.msgpack.encode(mark)}
+        )
         self.report(_text(path), mark)
 
-    def read(self, source: Source, mark: _Bookmark) -> _Bookmark:
-        intake, before = self._intake, [id for _, id in mark.sessions]
-        to = Destination(*mark.sessions[0], Counter()) if mark.place.offset else None
-        found = dict.fromkeys(mark.sessions if to else [])
-        current, forgotten = None, False
-        for reading in _readings(source, mark.place, self._folders):
-            if current is not None and reading is not current:
-                to, forgotten = None, False
-            current = reading
-            if not reading.events or forgotten:
-                reading.take()
+    def read(self, source: Source, mark: _Bookmark, *, is_second: bool = False) -> _Bookmark:
+        """Archive what the file holds past the bookmark, and return the new bookmark."""
+        before = [id for _, id in mark.sessions]
+        resumed = Destination(*mark.sessions[0], Counter()) if mark.place.offset else None
+        found = dict.fromkeys(mark.sessions if resumed else [])
+        is_settled, forgotten = True, False
+        for reading, batches in groupby(_readings(source, mark.place, self._folders)):
+            to, forgotten, whole = resumed, False, None
+            for _ in batches:
+                events = reading.take()
+                if not events or forgotten:
+                    continue
+                store = to.store if to else self._route(reading)
+                events = self._intake.clean(store, events)
+                if to is None:
+                    to = self._intake.destination(store, reading, events, before, self._family)
+                    if to and not self._adds_sessions and to.id not in before:
+                        raise _Unreadable("holds another session now")
+                    whole = [] if to and to.archived and reading.format in _REVISED else None
+                if to is None:
+                    forgotten = True
+                    mark.place.problems.add(events[0].line, _FORGOTTEN)
+                elif whole is None:
+                    self._intake.add(to, reading, events, self._family)
+                else:
+                    whole += events
+            if to is None:
                 continue
-            store = to.store if to else self._route(reading)
-            events = intake.clean(store, reading.take())
-            if to := to or intake.destination(store, reading, events, before, self._family):
-                intake.add(to, reading, events, self._family)
-                found[to.store, to.id] = None
-            else:
-                forgotten = True
-                mark.place.problems.add(events[0].line, _FORGOTTEN)
+            found[to.store, to.id] = None
+            if whole:
+                self._intake.revise(to, reading, reading.turns.without_rewound_words(whole), self._family)
+            elif reading.turns.reaches_back or reading.turns.rewound():
+                is_settled = False
         if not found:
             reasons = mark.place.reasons()
             raise _Unreadable(_FORGOTTEN if forgotten else "; ".join(["holds no messages", *reasons[:3]]))
-        first = intake.entry(*next(iter(found)))
+        if not is_settled and not is_second:
+            # A rewind changes events that are archived already, so the whole file is merged with them.
+            return self.read(source, _Bookmark(sessions=list(found)), is_second=True)
+        first = self._intake.entry(*next(iter(found)))
         return _Bookmark(mark.place, "", list(found), first.events if first else 0)
 
     def _route(self, reading: Reading) -> str:
@@ -293,8 +357,12 @@ class _Run:
         self._sessions |= dict.fromkeys(kept)
         self.skipped += [Skipped(path, reason) for reason in (mark.place.reasons() if kept else [_FORGOTTEN])]
 
+    def stores(self) -> set[str]:
+        """The stores of the sessions that were read."""
+        return {store for store, _ in self._sessions}
+
     def finish(self) -> Imported:
-        self._intake.commit()
+        self._intake.finish()
         found = (self._intake.session(*session) for session in self._sessions)
         return Imported(tuple(filter(None, found)), self._intake.new_events, tuple(self.skipped))
 

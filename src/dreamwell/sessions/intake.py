@@ -4,7 +4,6 @@ Nothing is locked while files are read. A commit checks that the sessions are st
 and raises `Overtaken` if not, so that the import starts again and finds less to do.
 """
 
-import hashlib
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,22 +12,25 @@ from itertools import count
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
-from dreamwell.database.blobs import put_blobs
+from dreamwell.database.blobs import drop_unused_blobs, put_blobs
 from dreamwell.database.connection import Database, upsert
+from dreamwell.database.schema.dreams import bookmarks
 from dreamwell.database.schema.sessions import erased_texts, session_chunks, session_sources, sessions
 from dreamwell.redaction import redact, redact_all
 from dreamwell.sessions.archive import Entry, as_session, chunks, entries, lock_store, next_revision
-from dreamwell.sessions.erasure import Erased, erase_known, rewrite
+from dreamwell.sessions.erasure import ERASED, Erased, erase_known, rewrite
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.reading import Reading
+from dreamwell.sessions.rereading import key, merge, take
 from dreamwell.settings import load_settings
 
 MAX_TEXT = 500_000
 """Characters of one event. The middle of a longer one is left out, and a line says so."""
 
 _COMMIT = 16_000_000
+_CHUNK = 500
 _OPENING = 20
 
 
@@ -62,6 +64,9 @@ class Intake:
         self._chunks: list[tuple[dict[str, Any], bytes, int]] = []
         self._sources: dict[tuple[str, str], dict[str, Any]] = {}
         self._size = 0
+        self._has_unused_blobs = False
+        self._replaced: tuple[str, str, int] | None = None
+        """The session whose chunks the uncommitted ones replace, and how many events stay the same."""
 
     def entry(self, store: str, id: str) -> Entry | None:
         self._load(store)
@@ -145,7 +150,7 @@ class Intake:
     def add(self, to: Destination, reading: Reading, events: list[Event], family: str = "") -> None:
         """Append those of the cleaned `events` that the session lacks."""
         if to.archived:
-            events = [event for event in events if not _take(to.archived, key(event))]
+            events = [event for event in events if not take(to.archived, key(event))]
         if not events:
             return
         old = self.entry(to.store, to.id)
@@ -184,6 +189,59 @@ class Intake:
         if self._size > _COMMIT:
             self.commit()
 
+    def revise(self, to: Destination, reading: Reading, events: list[Event], family: str = "") -> None:
+        """Bring a session up to date with `events`, a cleaned reading of its whole transcript."""
+        if (to.store, to.id) in self._seen:
+            self.commit()
+        with self.database.read() as connection:
+            old = [event for _, chunk in chunks(connection, to.store, to.id) for event in chunk]
+        if self._erased[to.store]:
+            archived = {event.text for event in old}
+            events = [event if event.text in archived else self._erase_escaped(to, event) for event in events]
+        new = merge(old, events, lambda events: self.clean(to.store, events))
+        same = 0
+        while same < min(len(old), len(new)) and old[same] == new[same]:
+            same += 1
+        if same == len(old):
+            self.add(Destination(to.store, to.id, Counter()), reading, new[same:], family)
+        else:
+            self._replace(to, new, same)
+
+    def _erase_escaped(self, to: Destination, event: Event) -> Event:
+        """A text may have been forgotten as the archive spelled it then, inside a string of JSON."""
+        escaped = msgspec.json.encode(event.text).decode()
+        erased = erase_known(to.store, self._erased[to.store], escaped)
+        if erased.count(ERASED) == escaped.count(ERASED):
+            return event
+        try:
+            return msgspec.structs.replace(event, text=msgspec.json.decode(erased, type=str))
+        except msgspec.DecodeError:
+            return msgspec.structs.replace(event, text=ERASED)
+
+    def _replace(self, to: Destination, events: list[Event], same: int) -> None:
+        """Store `events` in place of the session's, in one transaction. The first `same` are unchanged."""
+        self.commit()
+        old = self._entries[to.store, to.id]
+        if old is None:
+            raise Overtaken
+        self._seen[to.store, to.id] = old.revision
+        self._has_unused_blobs = True
+        self._replaced = (to.store, to.id, same)
+        revision = old.revision
+        for start in range(0, len(events), _CHUNK):
+            data = msgspec.msgpack.encode(events[start : start + _CHUNK])
+            revision = next_revision(revision, data)
+            self._chunks.append(({"store": to.store, "session": to.id, "start": start}, data, 0))
+        times = [event.time for event in events if event.time is not None]
+        self._entries[to.store, to.id] = old._replace(
+            started=min(times, default=None),
+            ended=max(times, default=None),
+            events=len(events),
+            revision=revision,
+        )
+        self.commit()
+        self.new_events += max(0, len(events) - old.events)
+
     def remember(self, source: dict[str, Any]) -> None:
         """A row of `session_sources`, written with the events that it speaks of or after them."""
         self._sources[source["path"], source["store"]] = source
@@ -194,6 +252,8 @@ class Intake:
         with self.database.write() as connection:
             for store in sorted({store for store, _ in self._seen} | {store for _, store in self._sources}):
                 self._check(connection, store)
+            if self._replaced:
+                _clear(connection, *self._replaced)
             if self._chunks:
                 hashes = put_blobs(connection, (data for _, data, _ in self._chunks))
                 rows = [row | {"hash": hash} for (row, _, _), hash in zip(self._chunks, hashes, strict=True)]
@@ -203,6 +263,14 @@ class Intake:
             _put(connection, session_sources, list(self._sources.values()))
         self.new_events += sum(events for _, _, events in self._chunks)
         self._seen, self._chunks, self._sources, self._size = {}, [], {}, 0
+        self._replaced = None
+
+    def finish(self) -> None:
+        """Commit, and delete the content that replaced events left behind."""
+        self.commit()
+        if self._has_unused_blobs:
+            with self.database.write() as connection:
+                drop_unused_blobs(connection)
 
     def _check(self, connection: Connection, store: str) -> None:
         lock_store(connection, store)
@@ -214,17 +282,11 @@ class Intake:
             raise Overtaken
 
 
-def key(event: Event) -> bytes:
-    """What tells an event from others when a file is read again, perhaps with its lines shifted."""
-    text = event.call if event.uid and event.kind == "result" else event.text
-    return hashlib.sha256(f"{event.kind} {event.uid or event.time} {text}".encode()).digest()[:12]
-
-
-def _take(keys: Counter[bytes], key: bytes) -> bool:
-    found = keys[key] > 0
-    if found:
-        keys[key] -= 1
-    return found
+def _clear(connection: Connection, store: str, session: str, same: int) -> None:
+    """Delete a session's chunks, and have a model read it again after its first `same` events."""
+    connection.execute(delete(session_chunks).filter_by(store=store, session=session))
+    read_past = update(bookmarks).filter_by(store=store, session=session).where(bookmarks.c.events > same)
+    connection.execute(read_past.values(events=same))
 
 
 def _opening(events: list[Event], own: bool, opening: str = "") -> str:

@@ -20,7 +20,7 @@ _AGENTS = frozenset(
     "task agent taskoutput agentoutput sendmessage spawnagent waitagent wait sendinput closeagent "
     "sessionsspawn delegate delegatetoagent codebaseinvestigator todowrite todoread writetodos updateplan "
     "exitplanmode enterplanmode taskcreate taskupdate tasklist taskget tasktracker think finish "
-    "askuserquestion requestuserinput askuser structuredoutput".split()
+    "askuserquestion requestuserinput requestuserinputasync askuser structuredoutput".split()
 )
 _LISTINGS = frozenset({"glob", "ls", "listdirectory", "listdir"})
 _EDITING = frozenset({"edit", "write", "replace", "patch", "editor"})

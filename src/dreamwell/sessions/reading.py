@@ -2,6 +2,8 @@
 
 import re
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,11 @@ import msgspec
 from dreamwell.sessions.events import RECALL_MARKER, Event, Origin, Outcome
 from dreamwell.sessions.origins import Purpose, describe, judge
 from dreamwell.sessions.times import parse_time
+from dreamwell.sessions.turns import Turns
 
 Record = dict[str, Any]
+Position = tuple[int, float | None, str]
+"""A record's line, time and id."""
 
 _MAX_OPEN_CALLS = 2000
 _MAX_PROBLEMS = 20
@@ -36,6 +41,10 @@ class State(msgspec.Struct):
     """Those that wait for their results."""
     marks: dict[str, str] = {}
     """For the reader's own use."""
+    scripted: bool = False
+    """Whether the current turn's prompt came from a program."""
+    recent: list[str] = []
+    """The ids of the latest records. A record that follows another one may be a rewind."""
 
 
 class Problems(msgspec.Struct):
@@ -67,6 +76,8 @@ class Reading:
         problems: Problems,
         folders: tuple[str, ...],
         path: Path | None,
+        *,
+        is_partial: bool = False,
     ) -> None:
         self.format, self.name, self.state, self.path = format, name, state, path
         self.home = self.remote = ""
@@ -76,6 +87,7 @@ class Reading:
         self.size = 0
         self.waiting: deque[tuple[int, Record]] = deque(maxlen=100)
         """Records, with their lines, whose meaning a later one will settle."""
+        self.turns = Turns(state.recent, is_partial=is_partial)
         self._problems, self._folders = problems, folders
         self._time: float | None = None
         self._uid = ""
@@ -96,6 +108,19 @@ class Reading:
                     "a time that cannot be read for sure (write 2026-01-31T09:00:00Z); the text was kept"
                 )
 
+    def position(self) -> Position:
+        return self.line, self._time, self._uid
+
+    @contextmanager
+    def back_at(self, position: Position, *, part: int) -> Iterator[None]:
+        """Add events to an earlier record, numbered from `part`."""
+        now, next_part = self.position(), self._part
+        (self.line, self._time, self._uid), self._part = position, part
+        try:
+            yield
+        finally:
+            (self.line, self._time, self._uid), self._part = now, next_part
+
     def move(self, directory: object, branch: object = None) -> None:
         if directory and isinstance(directory, str):
             self.state.directory = directory[:4096]
@@ -115,13 +140,29 @@ class Reading:
             self._add("message", origin, text, "", "", call, "", "", "")
 
     def typed(self, text: str) -> None:
-        """What came as a person's words, apart from anything that was injected among them."""
+        """Add what came as a prompt, apart from anything that was injected into it.
+
+        A script's prompt counts like a subagent's: a program wrote it.
+        """
+        origin: Origin = "assistant" if self.state.scripted else "user"
         done = 0
         for injected in _INJECTED.finditer(text):
-            self.message("user", text[done : injected.start()].strip())
+            self.message(origin, text[done : injected.start()].strip())
             self.message("recalled", injected[0])
             done = injected.end()
-        self.message("user", text[done:].strip())
+        self.message(origin, text[done:].strip())
+
+    def answered(self, answer: object) -> None:
+        """Add a person's answer to a question that the agent asked."""
+        if isinstance(answer, list):
+            answer = ", ".join(map(str, answer))
+        if isinstance(answer, str):
+            self.message("user", answer.strip())
+
+    def recalls(self, tool: str, arguments: object) -> bool:
+        """Whether such a call would read the notes."""
+        purpose, *_ = describe(tool, arguments, self.state.directory, self._folders)
+        return purpose.yields == "recalled"
 
     def call(self, id: object, tool: object, arguments: object, directory: object = "") -> None:
         id, calls = label(id) or f"line-{self.line}.{self._part}", self.state.calls

@@ -126,7 +126,10 @@ def _values(source: Source, place: Place) -> Iterator[tuple[int, Any]]:
 
 
 def _lines(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[Reading]:
-    reading = Reading(place.format, stem(source.name), place.state, place.problems, folders, source.path)
+    name, is_partial = stem(source.name), place.offset > 0
+    reading = Reading(
+        place.format, name, place.state, place.problems, folders, source.path, is_partial=is_partial
+    )
     try:
         yield from _read(reading, _values(source, place))
     except BadInput as error:

@@ -9,6 +9,7 @@ from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.sessions.events import Origin
 from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+from dreamwell.sessions.turns import Role
 
 MAX_PERSISTED = 16_000_000
 
@@ -34,13 +35,27 @@ _TAG_ORIGINS: dict[str, Origin | None] = {
 _DECLINED = ("The user doesn't want to", "Permission to use ", "Permission for this ", "User rejected ")
 _USER_SAID = re.compile(r"the user said:|reason for the rejection:")
 _ANSWER = re.compile(
-    r'"="(.*?)(?:"(?=, "|\. You can now| user notes:| selected preview:)|"?\.?\Z)', re.DOTALL
+    r'"="(.*?)(?:"(?=, "|\. You can now|\. Read the|\.?\n\n|\.? user notes:|\.? selected preview:)|"?\.?\Z)'
+    r'| user notes: (.*?)(?=, "|\. You can now|\. Read the|\Z)',
+    re.DOTALL,
 )
+_ABOUT_QUESTIONS = ("The user wants to clarify these questions", "The user has indicated they have provided")
+_ANSWER_SO_FAR = re.compile(r"^ {0,8}(?:Answer|User notes): (.+)", re.MULTILINE)
+# `claude -p` and the GitHub action. An app on the SDK is `sdk-py` or `sdk-ts`, and people chat in those.
+_SCRIPTED = ("sdk-cli", "claude-code-github-action")
+_NO_PROMPT = ("<task-notification", "<teammate-message", "[Request interrupted")
+_LOCAL = ("<command-name>", "<local-command-")
 _SAVED = re.compile(r"saved to: ([^\n]++)")
 
 
 class _Message(TypedDict, total=False):
     content: Any
+
+
+class _Answers(TypedDict, total=False):
+    answers: Any
+    annotations: Any
+    response: Any
 
 
 class Fields(TypedDict, total=False):
@@ -49,6 +64,9 @@ class Fields(TypedDict, total=False):
     type: Any
     message: _Message
     uuid: Any
+    parentUuid: Any
+    entrypoint: Any
+    toolUseResult: _Answers | str | list[Any] | None
     sessionId: Any
     agentId: Any
     timestamp: Any
@@ -76,6 +94,9 @@ def recognises(record: Record) -> bool:
 
 def read(reading: Reading, record: Record) -> None:
     kind = record.get("type")
+    if "uuid" in record and not record.get("isSidechain"):
+        parent = record.get("parentUuid", "")
+        reading.turns.follow(reading.line, label(record["uuid"]), parent and label(parent), _role(record))
     if kind in ("user", "assistant", "attachment"):
         _conversation(reading, record, kind)
     elif kind == "queue-operation":
@@ -84,12 +105,34 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("type", kind)
 
 
+def _role(record: Record) -> Role:
+    """What a record is to its turn. Only a prompt can take the place of an earlier one."""
+    kind = record.get("type")
+    if kind != "user":
+        return "reply" if kind == "assistant" else "other"
+    content = blocks(record["message"]["content"])
+    if not content or content[0].get("type") == "tool_result":
+        return "reply"
+    text = text_of(content[0]).lstrip()
+    if text.startswith(_NO_PROMPT) or _sender(record) not in ("", "human"):
+        return "reply"
+    return "other" if record.get("isMeta") or text.startswith(_LOCAL) else "prompt"
+
+
+def _sender(record: Record) -> str:
+    source = record.get("origin")
+    return label(source.get("kind")) if isinstance(source, dict) else ""
+
+
 def _conversation(reading: Reading, record: Record, kind: str) -> None:
     _identify(reading, record)
     reading.at(
         record.get("timestamp"), (record.get("forkedFrom") or {}).get("messageUuid") or record.get("uuid")
     )
     reading.move(record.get("cwd"), record.get("gitBranch"))
+    if "entrypoint" in record:
+        is_human = _sender(record) == "human" or _sender(record.get("attachment") or {}) == "human"
+        reading.state.scripted = record["entrypoint"] in _SCRIPTED and not is_human
     if kind == "attachment":
         _attachment(reading, record)
         return
@@ -98,7 +141,7 @@ def _conversation(reading: Reading, record: Record, kind: str) -> None:
         if shape == "tool_use":
             reading.call(block.get("id"), block.get("name"), block.get("input"))
         elif shape == "tool_result":
-            _result(reading, block)
+            _result(reading, block, record.get("toolUseResult"))
         elif shape == "text" and kind == "user":
             _user(reading, record, text_of(block["text"]))
         elif shape == "text" and not record.get("isApiErrorMessage"):
@@ -137,10 +180,9 @@ def _mark(text: str) -> str:
 
 
 def _user(reading: Reading, record: Record, text: str) -> None:
-    source = record.get("origin")
     if record.get("isCompactSummary") or text.startswith("This session is being continued from a previous"):
         reading.message("recalled", text)
-    elif record.get("isSidechain") or (isinstance(source, dict) and source.get("kind", "human") != "human"):
+    elif record.get("isSidechain") or _sender(record) not in ("", "human"):
         reading.message("assistant", text)
     elif text.startswith("Implement the following plan:"):
         plan, _, feedback = text.partition("\nUser feedback on this plan:")
@@ -173,7 +215,7 @@ def _tagged(reading: Reading, text: str) -> str:
     return text[done:]
 
 
-def _result(reading: Reading, block: Record) -> None:
+def _result(reading: Reading, block: Record, details: object) -> None:
     id, text, failed = label(block.get("tool_use_id")), text_of(block.get("content")), block.get("is_error")
     purpose = reading.state.calls.get(id)
     tool = purpose.tool if purpose else ""
@@ -182,7 +224,7 @@ def _result(reading: Reading, block: Record) -> None:
     if failed and text.startswith(_DECLINED):
         refusal, *words = _USER_SAID.split(text, 1)
         reading.result(id, refusal, "declined")
-        reading.typed("".join(words).partition("\n\nNote: The user's next message")[0])
+        _reason(reading, "".join(words).partition("\n\nNote: The user's next message")[0])
     elif failed:
         reading.result(id, text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), "failed")
     elif text.startswith("Command running in background"):
@@ -190,8 +232,32 @@ def _result(reading: Reading, block: Record) -> None:
     else:
         from_shell = tool == "TaskOutput" and "<task_type>local_bash" in text[:300]
         reading.result(id, text, "passed", "tool" if from_shell else None)
-        for answer in _ANSWER.findall(text) if tool == "AskUserQuestion" else ():
-            reading.typed(answer)
+        if tool == "AskUserQuestion":
+            _answers(reading, text, details)
+
+
+def _reason(reading: Reading, text: str) -> None:
+    """Read why a call was refused. When a menu is left, the harness writes this and quotes the questions."""
+    if not text.lstrip().startswith(_ABOUT_QUESTIONS):
+        reading.typed(text)
+        return
+    reading.message("assistant", text.strip())
+    for answer in _ANSWER_SO_FAR.findall(text):
+        reading.answered(answer)
+
+
+def _answers(reading: Reading, text: str, details: object) -> None:
+    """Read what a person chose or wrote in a menu: from the record's fields, or else from its text."""
+    if not isinstance(details, dict) or not isinstance(details.get("answers"), dict):
+        for answer, notes in _ANSWER.findall(text):
+            reading.answered(answer or notes)
+        return
+    for answer in details["answers"].values():
+        if answer != "(notes only)":
+            reading.answered(answer)
+    for annotation in (details.get("annotations") or {}).values():
+        reading.answered(annotation.get("notes"))
+    reading.answered(details.get("response"))
 
 
 def _persisted(reading: Reading, preview: str) -> str:

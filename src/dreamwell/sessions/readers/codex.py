@@ -1,14 +1,17 @@
-"""Codex's rollouts. Only `response_item` records are read: `event_msg` ones repeat them."""
+"""Codex's rollouts. Most `event_msg` records repeat a `response_item`, and are not read."""
 
 import re
 
+import msgspec
+
 from dreamwell.sessions.events import RECALL_MARKER
+from dreamwell.sessions.readers import codex_scripts
 from dreamwell.sessions.reading import Reading, Record, blocks, label, parsed, text_of
 
-_BOOKKEEPING = ("event_msg", "world_state", "token_usage_record", "inter_agent_communication_metadata")
+_BOOKKEEPING = ("world_state", "token_usage_record", "inter_agent_communication_metadata")
 _UNREAD_ITEMS = (
     *("reasoning", "web_search_call", "tool_search_call", "tool_search_output"),
-    *("image_generation_call", "ghost_snapshot", "compaction", "compaction_summary"),
+    *("image_generation_call", "ghost_snapshot", "compaction", "compaction_summary", "additional_tools"),
 )
 _HEADER = re.compile(
     r"(?:(?:Chunk ID:|Wall time:|Original token count:|Total output lines:) [^\n]*+\n"
@@ -20,6 +23,9 @@ _STOPPED = re.compile(
     r"aborted|(?:Wall time: [^\n]*+\n)aborted|command timed out|write_stdin failed|Command blocked by"
 )
 _WRAPPED = re.compile(r"<([a-z]++(?:_[a-z_]++)?)[^<>]{0,300}+>")
+_NOT_TYPED = ("<image", "</image>", "Warning: apply_patch was", "Warning: The maximum number")
+_REPLY = "send_user_message_question_reply"
+_REQUEST = "## My request for Codex:"
 
 
 def recognises(record: Record) -> bool:
@@ -38,6 +44,8 @@ def read(reading: Reading, record: Record) -> None:
         call = payload.get("call_id")
         reading.at(record.get("timestamp"), f"{call}:{payload.get('type')}" if len(label(call)) > 16 else "")
         _item(reading, payload)
+    elif kind == "event_msg":
+        _event(reading, record["payload"], record.get("timestamp"))
     elif kind == "session_meta":
         _meta(reading, record["payload"])
     elif kind == "turn_context":
@@ -56,10 +64,32 @@ def _meta(reading: Reading, meta: Record) -> None:
     state.id, state.parent = label(meta.get("id")), label(meta.get("forked_from_id"))
     reading.move(meta.get("cwd"), git.get("branch"))
     reading.remote = label(git.get("repository_url"))
+    if meta.get("history_mode") == "paginated":
+        codex_scripts.expect_items(reading)
+    originator = label(meta.get("originator"))
+    # The SDK runs `codex exec` too, for apps in which people chat.
+    is_app = originator.startswith("codex_sdk")
+    is_unattended = source == "mcp" or meta.get("thread_source") == "automation"
+    state.scripted = is_unattended or (not is_app and (source == "exec" or originator == "codex_exec"))
+    if is_app or is_unattended:
+        state.marks["same sender"] = "yes"
     if isinstance(source, dict) and "subagent" in source:
         state.marks["subagent"] = "yes"
         spawn = source["subagent"].get("thread_spawn") if isinstance(source["subagent"], dict) else None
         state.parent = label((spawn or meta).get("parent_thread_id")) or state.parent
+
+
+def _event(reading: Reading, event: Record, time: object) -> None:
+    kind = event.get("type")
+    if kind == "thread_rolled_back":
+        reading.turns.roll_back(int(event["num_turns"]))
+    elif kind == "task_started":
+        # A person can resume a script's session, and a script a person's.
+        trigger = (event.get("turn_attribution") or {}).get("turn_trigger")
+        if trigger and "same sender" not in reading.state.marks:
+            reading.state.scripted = trigger == "exec"
+    else:
+        codex_scripts.completed(reading, event, time)
 
 
 def _item(reading: Reading, item: Record) -> None:
@@ -71,7 +101,9 @@ def _item(reading: Reading, item: Record) -> None:
     elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
         _call(reading, item)
     elif kind in ("function_call_output", "custom_tool_call_output"):
-        _output(reading, label(item.get("call_id")), text_of(item.get("output")))
+        id = label(item.get("call_id"))
+        if not codex_scripts.output(reading, id, item.get("output")):
+            _output(reading, id, text_of(item.get("output")))
     elif kind not in _UNREAD_ITEMS:
         reading.unknown("type", kind)
 
@@ -79,6 +111,7 @@ def _item(reading: Reading, item: Record) -> None:
 def _message(reading: Reading, item: Record) -> None:
     role = item.get("role")
     kinds = (item.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds") or []
+    is_prompt = False
     for number, block in enumerate(blocks(item.get("content"))):
         text, kind = text_of(block).strip(), label(kinds[number]) if number < len(kinds) else ""
         tag = wrapped[1] if (wrapped := _WRAPPED.match(text)) and text.endswith(f"</{wrapped[1]}>") else ""
@@ -89,23 +122,37 @@ def _message(reading: Reading, item: Record) -> None:
             reading.message("recalled", text)
         elif role != "user" or tag in ("environment_context", "turn_aborted"):
             reading.message("recalled", text if RECALL_MARKER in text else "")
+        elif tag == _REPLY:
+            is_prompt = True
+            _reply(reading, text)
         elif not kind.startswith("user") and (kind or tag):
             reading.message("content", text)
         elif "subagent" in reading.state.marks:
             reading.message("assistant", text)
         else:
+            is_prompt |= not text.startswith(_NOT_TYPED)
             _typed(reading, text)
+    if is_prompt:
+        reading.turns.begin(reading.line)
+
+
+def _reply(reading: Reading, text: str) -> None:
+    """Read the message that brings answers to `request_user_input_async`. It repeats the questions."""
+    reading.message("assistant", text)
+    replies = msgspec.json.decode(text.removeprefix(f"<{_REPLY}>").removesuffix(f"</{_REPLY}>"))
+    for reply in blocks(replies):
+        reading.answered(reply.get("answer"))
 
 
 def _typed(reading: Reading, text: str) -> None:
     if text.startswith(("# Context from my IDE", "# Files mentioned by the user")):
-        context, _, text = text.rpartition("## My request for Codex:")
+        context, _, text = text.rpartition(_REQUEST)
         reading.message("content", context)
-    if text.startswith("PLEASE IMPLEMENT THIS PLAN"):
+    if text.lstrip().startswith(f"<{_REPLY}>"):
+        _reply(reading, text.strip())
+    elif text.startswith("PLEASE IMPLEMENT THIS PLAN"):
         reading.message("assistant", text)
-    elif not text.startswith(
-        ("<image", "</image>", "Warning: apply_patch was", "Warning: The maximum number")
-    ):
+    elif not text.startswith(_NOT_TYPED):
         reading.typed(text)
 
 
@@ -113,6 +160,11 @@ def _call(reading: Reading, item: Record) -> None:
     id, name, marks = label(item.get("call_id")), label(item.get("name") or "shell"), reading.state.marks
     arguments = parsed(item.get("arguments") or item.get("input") or item.get("action"))
     fields = arguments if isinstance(arguments, dict) else {}
+    if name == "exec" and item.get("type") == "custom_tool_call":
+        codex_scripts.start(reading, id, text_of(item.get("input")))
+        return
+    if name == "wait" and codex_scripts.wait(reading, id, fields):
+        return
     if name == "write_stdin" and (started := marks.get(f"process {fields.get('session_id')}")):
         marks[f"poll {id}"] = started
         reading.message("assistant", text_of(fields.get("chars")).strip("\x03\x04"), started)
@@ -144,5 +196,11 @@ def _output(reading: Reading, id: str, text: str) -> None:
         failed = body.startswith((*_FAILURES, '{"error":', "exec_command failed", "execution error"))
         reading.result(id, body, "failed" if failed else "passed")
         if purpose and purpose.tool == "request_user_input" and isinstance(reply := parsed(body), dict):
-            for answer in reply.get("answers", {}).values():
-                reading.typed(text_of(answer.get("answers")))
+            _answers(reading, reply)
+
+
+def _answers(reading: Reading, reply: Record) -> None:
+    """Read the result of `request_user_input`: for each question, the chosen options and any note."""
+    for given in reply.get("answers", {}).values():
+        for answer in blocks(given.get("answers")):
+            reading.answered(text_of(answer).removeprefix("user_note: "))

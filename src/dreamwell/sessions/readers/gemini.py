@@ -2,7 +2,7 @@
 
 import re
 
-from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+from dreamwell.sessions.reading import Reading, Record, blocks, label, parsed, text_of
 
 _EXIT = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
 _FOOTER = re.compile(
@@ -21,7 +21,10 @@ def read(reading: Reading, record: Record) -> None:
     kind = record.get("type") or record.get("role")
     if "sessionId" in record and not kind:
         reading.state.id = label(record["sessionId"])
+        reading.state.scripted = record.get("kind") == "subagent"
         reading.move(record.get("cwd"))
+    elif "$rewindTo" in record:
+        reading.turns.rewind_to(label(record["$rewindTo"]))
     elif kind in ("user", "gemini", "model"):
         time = record.get("timestamp") or record.get("ts")
         id = f"{record['id']}@{time}" if record.get("id") else ""
@@ -30,6 +33,8 @@ def read(reading: Reading, record: Record) -> None:
             text_of(part["text"]) for part in parts if "text" in part and not part.get("thought")
         )
         reading.at(time, id)
+        is_prompt = kind == "user" and bool(text)
+        reading.turns.follow(reading.line, label(record.get("id")), "", "prompt" if is_prompt else "reply")
         if text and _is_new(reading, id):
             _message(reading, kind, text)
         for call in blocks(record.get("toolCalls")):
@@ -80,3 +85,6 @@ def _call(reading: Reading, call: Record) -> None:
         reading.exited(call.get("id"), _FOOTER.sub("", output), ["0", *_EXIT.findall(text)][-1])
     else:
         reading.result(call.get("id"), text, "passed")
+        if call.get("name") == "ask_user" and isinstance(reply := parsed(text), dict):
+            for answer in (reply.get("answers") or {}).values():
+                reading.answered(answer)

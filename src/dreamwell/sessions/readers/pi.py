@@ -1,15 +1,10 @@
 """Sessions of pi, and of OpenClaw, which is built on it."""
 
+from dreamwell.sessions.readers.gateway import unwrap
 from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+from dreamwell.sessions.turns import Role
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "label", "session_info")
-_UNTYPED = (
-    "[cron:",
-    "System: [",
-    "Read HEARTBEAT.md",
-    "A new session was started",
-    "Pre-compaction memory flush",
-)
 
 
 def recognises(record: Record) -> bool:
@@ -23,6 +18,7 @@ def read(reading: Reading, record: Record) -> None:
     kind, time = record.get("type"), record.get("timestamp")
     # A fork keeps its entries' ids, which are too short to be unique alone.
     reading.at(time, f"{record['id']}@{time}" if record.get("id") else "")
+    _follow(reading, record)
     if kind == "session":
         reading.state.id = reading.state.id or label(record.get("id"))
         reading.move(record.get("cwd"))
@@ -34,9 +30,20 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("type", kind)
 
 
+def _follow(reading: Reading, record: Record) -> None:
+    """Place an entry in the session's tree. A branch summary marks a move to another branch."""
+    is_prompt = record.get("type") == "branch_summary" or (record.get("message") or {}).get("role") == "user"
+    parent = record.get("parentId", "")
+    role: Role = "prompt" if is_prompt else "other"
+    reading.turns.follow(reading.line, label(record.get("id")), parent and label(parent), role)
+
+
 def _message(reading: Reading, message: Record) -> None:
     role, content = message.get("role"), message.get("content")
-    if role == "user":
+    sender = (message.get("provenance") or {}).get("kind", "external_user")
+    if role == "user" and sender != "external_user":
+        reading.message("assistant" if sender == "inter_session" else "content", text_of(content))
+    elif role == "user":
         _user(reading, text_of(content))
     elif role == "assistant":
         for block in blocks(content):
@@ -69,11 +76,12 @@ def _result(reading: Reading, message: Record) -> None:
 
 
 def _user(reading: Reading, text: str) -> None:
-    if text.startswith(_UNTYPED):
-        reading.message("content", text)
-        return
     for tag in ("skill", "file"):
         if text.startswith(f"<{tag} name="):
             attached, _, text = text.rpartition(f"</{tag}>")
             reading.message("content", attached)
-    reading.typed(text)
+    for origin, part in unwrap(text):
+        if origin == "user":
+            reading.typed(part)
+        else:
+            reading.message(origin, part)
