@@ -6,6 +6,7 @@
 They come from `npm install --ignore-scripts` in `.ci`, never from PATH.
 """
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -14,6 +15,7 @@ import pytest
 
 PACKAGES = Path(__file__).parents[1] / ".ci" / "node_modules"
 PLACES = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": "@openai/codex-*/vendor/*/bin/codex"}
+CHAT = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
 
 CODEX_CONFIG = """\
 model = "scripted"
@@ -39,6 +41,19 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
 """
+
+
+def typed(text):
+    """The input with which an app hands Claude Code a person's message. Run it with `CHAT`."""
+    message = {"type": "user", "origin": {"kind": "human"}, "message": {"role": "user", "content": text}}
+    return json.dumps(message) + "\n"
+
+
+def code_mode_model(home):
+    """The first model in Codex's own catalogue. Unlike `scripted`, it calls its tools from JavaScript."""
+    arguments = [agent_program("codex"), "debug", "models", "--bundled"]
+    catalogue = subprocess.run(arguments, env={"HOME": str(home)}, capture_output=True, check=True).stdout
+    return json.loads(catalogue)["models"][0]["slug"]
 
 
 def agent_program(name):

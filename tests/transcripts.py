@@ -92,6 +92,43 @@ class Claude(_Transcript):
         return fork
 
 
+class Codex(_Transcript):
+    """A Codex rollout in code mode. `header` adds fields to its first record."""
+
+    def __init__(self, id=None, start="2026-01-05T09:00:00", cwd="/home/ada/shop", **header):
+        super().__init__(id, start)
+        self.add(type="session_meta", payload={"id": self.id, "cwd": str(cwd), "source": "cli"} | header)
+
+    def response(self, type, **fields):
+        return self.add(type="response_item", payload={"type": type, **fields})
+
+    def event(self, type, **fields):
+        return self.add(type="event_msg", payload={"type": type, **fields})
+
+    def user(self, text):
+        return self.response("message", role="user", content=[{"type": "input_text", "text": text}])
+
+    def script(self, source):
+        self.call = f"call_{self.line:024}"
+        return self.response("custom_tool_call", name="exec", call_id=self.call, input=source)
+
+    def completed(self, type, **fields):
+        return self.event("item_completed", item={"type": type, "id": f"exec-{self.line:032}", **fields})
+
+    def ran(self, command, output="", code=0, **fields):
+        words = ["/bin/bash", "-lc", command]
+        return self.completed(
+            "CommandExecution", command=words, aggregated_output=output, exit_code=code, **fields
+        )
+
+    def printed(self, *values, status="completed"):
+        """The latest script's output. What is no string is printed as JSON."""
+        texts = [f"Script {status}\nWall time 0.1 seconds\nOutput:\n"]
+        texts += [value if isinstance(value, str) else json.dumps(value) for value in values]
+        output = [{"type": "input_text", "text": text} for text in texts]
+        return self.response("custom_tool_call_output", call_id=self.call, output=output)
+
+
 class Chat(_Transcript):
     """Plain chat messages, in OpenAI's shape."""
 

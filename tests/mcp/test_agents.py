@@ -3,7 +3,7 @@
 import json
 import sys
 
-from tests.agents import run_agent
+from tests.agents import CHAT, run_agent, typed
 from tests.model_server import ModelServer, Reply
 
 SAID = "The warehouse in Ghent closes at noon."
@@ -18,7 +18,7 @@ def test_claude_code(home, tmp_path):
 
     servers = json.dumps({"mcpServers": {"dreamwell": {"command": sys.executable, "args": ARGUMENTS}}})
     with ModelServer(script) as server:
-        arguments = ["-p", SAID, "--mcp-config", servers, "--allowedTools", TOOL]
-        done = run_agent("claude", arguments, server, home, tmp_path)
+        arguments = [*CHAT, "--mcp-config", servers, "--allowedTools", TOOL]
+        done = run_agent("claude", arguments, server, home, tmp_path, input=typed(SAID))
     assert done.returncode == 0, done.stderr
     assert any("as confirmed" in result for each in server.requests for result in each.tool_results)

@@ -7,7 +7,7 @@ archived. Whatever cannot be read is named in the result, each time, and the res
 import hashlib
 import os
 import stat
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -300,42 +300,54 @@ class _Run:
         before = [id for _, id in mark.sessions]
         resumed = Destination(*mark.sessions[0], Counter()) if mark.place.offset else None
         found = dict.fromkeys(mark.sessions if resumed else [])
-        is_settled, forgotten = True, False
+        is_settled = True
         for reading, batches in groupby(_readings(source, mark.place, self._folders)):
-            to, forgotten, whole = resumed, False, None
-            for _ in batches:
-                events = reading.take()
-                if not events or forgotten:
-                    continue
-                store = to.store if to else self._route(reading)
-                events = self._intake.clean(store, events)
-                if to is None:
-                    to = self._intake.destination(store, reading, events, before, self._family)
-                    if to and not self._adds_sessions and to.id not in before:
-                        raise _Unreadable("holds another session now")
-                    whole = [] if to and to.archived and reading.format in _REVISED else None
-                if to is None:
-                    forgotten = True
-                    mark.place.problems.add(events[0].line, _FORGOTTEN)
-                elif whole is None:
-                    self._intake.add(to, reading, events, self._family)
-                else:
-                    whole += events
+            events = (batch.take() for batch in batches)
+            to, was_merged = self._archive(reading, events, resumed, before, mark.place.problems)
             if to is None:
                 continue
             found[to.store, to.id] = None
-            if whole:
-                self._intake.revise(to, reading, reading.turns.without_rewound_words(whole), self._family)
-            elif reading.turns.reaches_back or reading.turns.rewound():
+            if not was_merged and (reading.turns.reaches_back or reading.turns.rewound()):
                 is_settled = False
         if not found:
             reasons = mark.place.reasons()
+            forgotten = _FORGOTTEN in mark.place.problems.found
             raise _Unreadable(_FORGOTTEN if forgotten else "; ".join(["holds no messages", *reasons[:3]]))
         if not is_settled and not is_second:
             # A rewind changes events that are archived already, so the whole file is merged with them.
             return self.read(source, _Bookmark(sessions=list(found)), is_second=True)
         first = self._intake.entry(*next(iter(found)))
         return _Bookmark(mark.place, "", list(found), first.events if first else 0)
+
+    def _archive(
+        self,
+        reading: Reading,
+        batches: Iterator[list[Event]],
+        to: Destination | None,
+        before: list[str],
+        problems: Problems,
+    ) -> tuple[Destination | None, bool]:
+        """Archive one session's events. Returns where they went, and whether they were merged whole."""
+        whole: list[Event] | None = None
+        for batch in filter(None, batches):
+            store = to.store if to else self._route(reading)
+            events = self._intake.clean(store, batch)
+            if to is None:
+                to = self._intake.destination(store, reading, events, before, self._family)
+                if to is None:
+                    problems.add(events[0].line, _FORGOTTEN)
+                    deque(batches, maxlen=0)  # The rest is read and dropped, batch by batch.
+                    return None, False
+                if not self._adds_sessions and to.id not in before:
+                    raise _Unreadable("holds another session now")
+                whole = [] if to.archived and reading.format in _REVISED else None
+            if whole is None:
+                self._intake.add(to, reading, events, self._family)
+            else:
+                whole += events
+        if to and whole:
+            self._intake.revise(to, reading, reading.turns.without_rewound_words(whole), self._family)
+        return to, bool(whole)
 
     def _route(self, reading: Reading) -> str:
         if self._store:

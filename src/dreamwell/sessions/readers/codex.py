@@ -67,12 +67,11 @@ def _meta(reading: Reading, meta: Record) -> None:
     if meta.get("history_mode") == "paginated":
         codex_scripts.expect_items(reading)
     originator = label(meta.get("originator"))
-    # The SDK runs `codex exec` too, for apps in which people chat.
-    is_app = originator.startswith("codex_sdk")
-    is_unattended = source == "mcp" or meta.get("thread_source") == "automation"
-    state.scripted = is_unattended or (not is_app and (source == "exec" or originator == "codex_exec"))
-    if is_app or is_unattended:
-        state.marks["same sender"] = "yes"
+    if originator.startswith("codex_sdk"):
+        state.marks["sender"] = "app"  # The SDK runs `codex exec` too, for apps in which people chat.
+    elif source in ("exec", "mcp") or originator == "codex_exec" or meta.get("thread_source") == "automation":
+        state.marks["sender"] = "script"
+        state.scripted = True
     if isinstance(source, dict) and "subagent" in source:
         state.marks["subagent"] = "yes"
         spawn = source["subagent"].get("thread_spawn") if isinstance(source["subagent"], dict) else None
@@ -84,12 +83,17 @@ def _event(reading: Reading, event: Record, time: object) -> None:
     if kind == "thread_rolled_back":
         reading.turns.roll_back(int(event["num_turns"]))
     elif kind == "task_started":
-        # A person can resume a script's session, and a script a person's.
-        trigger = (event.get("turn_attribution") or {}).get("turn_trigger")
-        if trigger and "same sender" not in reading.state.marks:
-            reading.state.scripted = trigger == "exec"
+        trigger = label((event.get("turn_attribution") or {}).get("turn_trigger"))
+        reading.state.scripted = _is_scripted(trigger, reading.state.marks.get("sender", ""))
     else:
         codex_scripts.completed(reading, event, time)
+
+
+def _is_scripted(trigger: str, sender: str) -> bool:
+    """Whether a program began this turn. A person can resume a script's session, and a script a person's."""
+    if sender == "app" or trigger in ("user", "composer", "edit_user_message", "queue"):
+        return False
+    return sender == "script" or trigger == "exec" or trigger.startswith("automation")
 
 
 def _item(reading: Reading, item: Record) -> None:

@@ -5,6 +5,7 @@ come from the items that Codex records as each completes. In a rollout without t
 script's text, and a call gets a result only where the printed output is plainly its own.
 """
 
+import posixpath
 import re
 from typing import Any
 from urllib.parse import unquote
@@ -192,6 +193,8 @@ def _has_command(call: Call) -> bool:
 
 def _call(reading: Reading, script: Record, id: str, number: int, call: Call) -> None:
     directory = call.arguments.get("workdir") if isinstance(call.arguments, dict) else ""
+    if directory and isinstance(directory, str) and directory[1:2] != ":":
+        directory = posixpath.join(reading.state.directory, directory)
     with reading.back_at(script["start"], part=number + 1):
         reading.call(id, call.tool, call.arguments, directory)
 
