@@ -109,11 +109,11 @@ class Codex(_Transcript):
         return self.response("message", role="user", content=[{"type": "input_text", "text": text}])
 
     def script(self, source):
-        self.call = f"call_{self.line:024}"
+        self.call = f"call_{uuid.uuid4().hex}"
         return self.response("custom_tool_call", name="exec", call_id=self.call, input=source)
 
     def completed(self, type, **fields):
-        return self.event("item_completed", item={"type": type, "id": f"exec-{self.line:032}", **fields})
+        return self.event("item_completed", item={"type": type, "id": f"exec-{uuid.uuid4()}", **fields})
 
     def ran(self, command, output="", code=0, **fields):
         words = ["/bin/bash", "-lc", command]

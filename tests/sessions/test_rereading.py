@@ -8,7 +8,7 @@ from sqlalchemy import func, update
 from dreamwell.database.schema.sessions import session_sources
 from dreamwell.dream.carry import bookmarks_of, set_bookmarks
 from dreamwell.notes.stores import store_of_folder
-from dreamwell.sessions import importing
+from dreamwell.sessions import importer
 from dreamwell.sessions.archive import delete_sessions, erase_text, list_sessions, read_events
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.readers import codex, codex_scripts, pi
@@ -33,7 +33,7 @@ def as_released(database, monkeypatch):
             patch.setattr(codex, "_event", lambda *_: None)
             patch.setattr(pi, "unwrap", lambda text: [("user", text)])
             result = function()
-        stamp = func.replace(session_sources.c.stamp, importing._READERS_VERSION, "")
+        stamp = func.replace(session_sources.c.stamp, importer.READERS_VERSION, "")
         with database.write() as connection:
             connection.execute(update(session_sources).values(stamp=stamp))
         return result

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dreamwell.sessions import transcript
-from dreamwell.sessions.archive import read_events
+from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.importing import import_bytes
 from dreamwell.sessions.readers.archived import export
 from dreamwell.sessions.readers.gateway import unwrap
@@ -140,6 +140,23 @@ def test_codex_rolls_back_turns(events):
         "one",
         "five",
     ]
+
+
+def test_codex_goes_on_in_a_new_file_after_a_rewind(database, store, load, tmp_path):
+    def write(number, first_record, *texts):
+        base = {"history_base": {"end_ordinal_exclusive": first_record}} if first_record else {}
+        rollout = Codex("thread", f"2026-01-0{number}", timestamp=f"2026-01-0{number}", **base)
+        for text in texts:
+            rollout.user(text)
+        load(rollout.write(tmp_path / f"rollout-thread_{number}.jsonl"))
+        sessions = list_sessions(database, store.id)
+        assert len({session.family for session in sessions}) == 1
+        return [text for session in sessions for text in said(read_events(database, store.id, session.id))]
+
+    assert write(1, 0, "one", "two", "three") == ["one", "two", "three"]
+    assert write(2, 3, "four", "five") == ["one", "two", "four", "five"]
+    assert write(3, 5, "six") == ["one", "two", "four", "six"]
+    assert write(4, 2, "seven") == ["one", "seven"]
 
 
 def test_gemini_rewinds_to_before_a_message(events):

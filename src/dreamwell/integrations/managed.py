@@ -15,7 +15,8 @@ from dreamwell.notes.history import history
 from dreamwell.notes.note import Note
 from dreamwell.notes.stores import Store, open_store
 from dreamwell.progress import Progress, Skipped, silent
-from dreamwell.sessions.importing import Imported, import_bytes
+from dreamwell.sessions.importer import Imported
+from dreamwell.sessions.importing import import_bytes
 
 _AUTHOR = "managed agents"
 

@@ -24,6 +24,7 @@ from dreamwell.sessions.erasure import ERASED, Erased, erase_known, rewrite
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.reading import Reading
 from dreamwell.sessions.rereading import key, merge, take
+from dreamwell.sessions.turns import taken_back
 from dreamwell.settings import load_settings
 
 MAX_TEXT = 500_000
@@ -191,21 +192,32 @@ class Intake:
 
     def revise(self, to: Destination, reading: Reading, events: list[Event], family: str = "") -> None:
         """Bring a session up to date with `events`, a cleaned reading of its whole transcript."""
-        if (to.store, to.id) in self._seen:
-            self.commit()
-        with self.database.read() as connection:
-            old = [event for _, chunk in chunks(connection, to.store, to.id) for event in chunk]
+        old = self._events(to.store, to.id)
         if self._erased[to.store]:
             archived = {event.text for event in old}
             events = [event if event.text in archived else self._erase_escaped(to, event) for event in events]
         new = merge(old, events, lambda events: self.clean(to.store, events))
-        same = 0
-        while same < min(len(old), len(new)) and old[same] == new[same]:
-            same += 1
+        same = _common_start(old, new)
         if same == len(old):
             self.add(Destination(to.store, to.id, Counter()), reading, new[same:], family)
         else:
             self._replace(to, new, same)
+
+    def rewind(self, store: str, id: str, line: int) -> None:
+        """Take back what was typed in a session from that line on."""
+        entry = self.entry(store, id)
+        if entry is None or entry.deleted:
+            return
+        old = self._events(store, id)
+        new = [taken_back(event) if event.line >= line else event for event in old]
+        if new != old:
+            self._replace(Destination(store, id, Counter()), new, _common_start(old, new))
+
+    def _events(self, store: str, id: str) -> list[Event]:
+        if (store, id) in self._seen:
+            self.commit()
+        with self.database.read() as connection:
+            return [event for _, chunk in chunks(connection, store, id) for event in chunk]
 
     def _erase_escaped(self, to: Destination, event: Event) -> Event:
         """A text may have been forgotten as the archive spelled it then, inside a string of JSON."""
@@ -280,6 +292,14 @@ class Intake:
         moved = any(now.get(id) != revision for id, revision in expected.items())
         if moved or len(_erased(connection, store)) != len(self._erased[store]):
             raise Overtaken
+
+
+def _common_start(old: list[Event], new: list[Event]) -> int:
+    """How many events the two lists begin with alike."""
+    for number, (before, after) in enumerate(zip(old, new, strict=False)):
+        if before != after:
+            return number
+    return min(len(old), len(new))
 
 
 def _clear(connection: Connection, store: str, session: str, same: int) -> None:

@@ -45,6 +45,10 @@ class State(msgspec.Struct):
     """Whether the current turn's prompt came from a program."""
     recent: list[str] = []
     """The ids of the latest records. A record that follows another one may be a rewind."""
+    stretch: tuple[str, int] | None = None
+    """Where a session goes on in a new file after each rewind: when this file began, and at which record."""
+    is_sequel: bool = False
+    """Whether this file goes on from another."""
 
 
 class Problems(msgspec.Struct):
@@ -251,6 +255,6 @@ def text_of(content: object) -> str:
     for block in blocks(content):
         if isinstance(text := block.get("text"), str):
             texts.append(text)
-        elif block.get("type") != "text" and block.keys().isdisjoint(_BINARY):
+        elif not label(block.get("type")).endswith("text") and block.keys().isdisjoint(_BINARY):
             texts.append(msgspec.json.encode(block).decode())
     return "\n".join(texts)

@@ -12,6 +12,14 @@ Role = Literal["prompt", "reply", "other"]
 _RECENT = 12
 
 
+def taken_back(event: Event) -> Event:
+    """An event of a rewound turn. A person's words become `recalled`, which proves nothing.
+
+    What tools did in that turn really happened, and stays as it is.
+    """
+    return replace(event, origin="recalled") if event.origin == "user" else event
+
+
 class Turns:
     """A session's turns as a tree. A turn is a prompt and all that follows it until the next.
 
@@ -103,16 +111,9 @@ class Turns:
         return turns
 
     def without_rewound_words(self, events: list[Event]) -> list[Event]:
-        """The events, with what was typed in rewound turns as `recalled`, which proves nothing.
-
-        What tools did in those turns really happened, and stays as it is.
-        """
+        """The events, with those of rewound turns taken back."""
         rewound = self.rewound()
-        result = []
-        for event in events:
-            is_rewound = event.origin == "user" and self._turn_at(event.line) in rewound
-            result.append(replace(event, origin="recalled") if is_rewound else event)
-        return result
+        return [taken_back(event) if self._turn_at(event.line) in rewound else event for event in events]
 
     def _turn_at(self, line: int) -> int:
         return self._span_turns[bisect_right(self._span_lines, line) - 1]

@@ -35,8 +35,9 @@ _TAG_ORIGINS: dict[str, Origin | None] = {
 _DECLINED = ("The user doesn't want to", "Permission to use ", "Permission for this ", "User rejected ")
 _USER_SAID = re.compile(r"the user said:|reason for the rejection:")
 _ANSWER = re.compile(
-    r'"="(.*?)(?:"(?=, "|\. You can now|\. Read the|\.?\n\n|\.? user notes:|\.? selected preview:)|"?\.?\Z)'
-    r'| user notes: (.*?)(?=, "|\. You can now|\. Read the|\Z)',
+    r'"="(.*?)(?:"(?=, "|\. You can now|\. Read the|\.?\n\n'
+    r'|\.?(?: user)? notes:|\.? selected preview:)|"?\.?\Z)'
+    r'| notes: (.*?)(?=, "|\. You can now|\. Read the|\Z)',
     re.DOTALL,
 )
 _ABOUT_QUESTIONS = ("The user wants to clarify these questions", "The user has indicated they have provided")

@@ -66,6 +66,11 @@ def _meta(reading: Reading, meta: Record) -> None:
     reading.remote = label(git.get("repository_url"))
     if meta.get("history_mode") == "paginated":
         codex_scripts.expect_items(reading)
+    base = meta.get("history_base") or {}
+    state.stretch = label(meta.get("timestamp")), int(base.get("end_ordinal_exclusive") or 0)
+    if base:
+        # After a fork or a rewind. A thread that goes on here counts as one with its earlier files.
+        state.is_sequel, state.parent = True, state.parent or state.id
     originator = label(meta.get("originator"))
     if originator.startswith("codex_sdk"):
         state.marks["sender"] = "app"  # The SDK runs `codex exec` too, for apps in which people chat.

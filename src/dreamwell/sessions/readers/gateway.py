@@ -38,7 +38,7 @@ _BEFORE_WORDS = re.compile(
     "|".join(
         [
             # An event may hold blank lines, so where the next message is marked, it runs as far as that.
-            rf"{_SYSTEM}.*?{_NEXT_MESSAGE}",
+            rf"{_SYSTEM}.{{0,10000}}?{_NEXT_MESSAGE}",
             r"\[(?:Chat messages since|Thread history)[^\]\n]*+\].*?(?:\[Current message[^\]\n]*+\]|\Z)",
             r"Note: The previous agent run was aborted[^\n]*+",
             r"(?:\[cron:|\[Forwarded from |\[(?:System Message|Subagent |Inter-session|Internal task)"
