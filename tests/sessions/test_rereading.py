@@ -64,6 +64,13 @@ def test_the_next_dream_and_search_see_the_new_reading(database, project, as_rel
     assert (4, "tool") in origins() and (5, "tool") not in origins()
 
 
+def test_a_dream_that_imports_nothing_reads_them_again_too(store, load, as_released, tmp_path):
+    as_released(lambda: load(*(rollout(day).write(tmp_path) for day in (5, 6, 7))))
+    assert any(
+        "older than the schema" in change["after"] for change in data("dream", "--store", store.id)["changes"]
+    )
+
+
 def test_it_happens_once_and_every_text_stays_at_its_line(
     database, store, events, load, as_released, monkeypatch
 ):

@@ -25,6 +25,7 @@ from dreamwell.notes.store import scan
 from dreamwell.notes.stores import Store, get_store
 from dreamwell.redaction import redact
 from dreamwell.sessions.archive import list_sessions
+from dreamwell.sessions.importing import import_paths
 from dreamwell.sessions.projects import default_index
 from dreamwell.settings import load_settings
 
@@ -59,6 +60,8 @@ def begin(
 ) -> tuple[Dream, dict[str, Note]]:
     """Fix what a dream will read."""
     store = sources.store
+    # With no files to import, this only reads again what an older version archived.
+    import_paths(database, [], store)
     found = scan(database, store, sources.files)
     chosen = [
         each
