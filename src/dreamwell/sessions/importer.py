@@ -15,12 +15,12 @@ from sqlalchemy import Row, select
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import stores
 from dreamwell.errors import BadInput, DreamwellError
-from dreamwell.notes.stores import Store, open_store
+from dreamwell.notes.stores import Store
 from dreamwell.progress import Skipped
-from dreamwell.project import identify
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.intake import Destination, Intake
+from dreamwell.sessions.ownership import store_for_transcript
 from dreamwell.sessions.reading import Problems, Reading
 from dreamwell.sessions.transcript import Place, read_transcript
 
@@ -70,7 +70,6 @@ class Importer:
         """The bookmarks of the files that go on after a rewind."""
         self._intake, self._store, self._fallback, self._family = intake, store, fallback, family
         self._folders = note_folders(intake.database)
-        self._stores: dict[tuple[str, str], str] = {}
         self._sessions: dict[tuple[str, str], None] = {}
 
     def file(self, path: Path, known: Row[Any] | None) -> None:
@@ -169,17 +168,11 @@ class Importer:
     def _route(self, reading: Reading) -> str:
         if self._store:
             return self._store.id
-        place = reading.home, reading.remote
-        if place not in self._stores:
-            if reading.home:
-                project = identify(*place)
-                store = open_store(self._intake.database, project.keys, project.name, Path(project.root))
-            elif self._fallback:
-                store = self._fallback()
-            else:
-                raise Unreadable("names no directory, so it needs a store to go to")
-            self._stores[place] = store.id
-        return self._stores[place]
+        if reading.home:
+            return store_for_transcript(self._intake.database, reading.home, reading.remote, reading.path).id
+        if self._fallback is None:
+            raise Unreadable("names no directory, so it needs a store to go to")
+        return self._fallback().id
 
     def report(self, path: str, mark: Bookmark) -> None:
         kept = [session for session in mark.sessions if self._intake.session(*session)]

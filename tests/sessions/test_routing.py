@@ -1,0 +1,16 @@
+from dreamwell.hook import respond
+from tests.test_project_stores import checkout, work  # noqa: F401 - a fixture
+
+
+def test_a_transcript_goes_to_the_repository_that_was_at_its_path(checkout):  # noqa: F811
+    old = checkout("job", "north")
+    work(old, "walrus")
+    queued = old.memory.parent / f"{old.session('heron').id}.jsonl"
+    respond({"hook_event_name": "SessionEnd", "transcript_path": str(queued)}, [])
+    old.remove()
+    new = checkout("job", "south")
+    new.run("import", new.memory.parent)
+    known = new.knows()
+    assert "walrus" not in known
+    assert "heron" not in known
+    assert "heron" in checkout("north", "north").knows()
