@@ -11,9 +11,11 @@ from typing import NamedTuple
 import msgspec
 
 from dreamwell.sessions.events import Event
+from dreamwell.spans import find_copies, readings, splice
 
 ERASED = "[erased]"
 
+_FREE_TEXT = ("text", "target", "directory", "branch")
 _SKETCH = 20
 _BITS = bytes(byte.bit_count() & 1 for byte in range(256))
 
@@ -30,32 +32,45 @@ def fingerprint(store_id: str, text: str) -> Erased:
 
 
 def erase_known(store_id: str, known: Sequence[Erased], text: str) -> str:
-    data = text.encode()
-    bits = data.translate(_BITS)
-    for hash, size, sketch in sorted(known, key=lambda erased: -erased.size):
-        start, last = -1, None
-        while 0 <= (start := bits.find(sketch, start + 1)) <= len(data) - size:
-            candidate = data[start : start + size]
-            if candidate != last and _hash(store_id, candidate) == hash:
-                text = erase(text, candidate.decode())
-                break
-            last = candidate
-    return text
+    """The text without any plain or escaped copy of the texts that these fingerprints were taken of."""
+    found = set()
+    for reading in readings(text):
+        data = reading.encode()
+        bits = data.translate(_BITS)
+        for erased in known:
+            if original := _recognise(store_id, erased, data, bits):
+                found.add(original)
+    return erase(text, *found)
 
 
-def erase(text: str, unwanted: str) -> str:
-    # A part of the marker is not erased from markers again.
-    parts = text.split(ERASED) if unwanted in ERASED else [text]
-    return ERASED.join(part.replace(unwanted, ERASED) for part in parts)
+def _recognise(store_id: str, erased: Erased, data: bytes, bits: bytes) -> str | None:
+    """The erased text, if `data` holds it."""
+    previous = None
+    start = bits.find(erased.sketch)
+    while 0 <= start <= len(data) - erased.size:
+        candidate = data[start : start + erased.size]
+        if candidate != previous and _hash(store_id, candidate) == erased.hash:
+            return candidate.decode()
+        previous = candidate
+        start = bits.find(erased.sketch, start + 1)
+    return None
+
+
+def erase(text: str, *unwanted: str) -> str:
+    """The text with a marker for each plain or escaped copy of the `unwanted` texts."""
+    if not unwanted:
+        return text
+    return splice(text, find_copies(text, unwanted, ERASED))
+
+
+def free_texts(event: Event) -> list[str]:
+    """The values of the fields that `rewrite` changes."""
+    return [value for name in _FREE_TEXT if (value := getattr(event, name))]
 
 
 def rewrite(event: Event, change: Callable[[str], str]) -> Event:
     """The event with `change` applied to every field that holds free text."""
-    fields = {
-        name: change(value)
-        for name in ("text", "target", "directory", "branch")
-        if (value := getattr(event, name))
-    }
+    fields = {name: change(value) for name in _FREE_TEXT if (value := getattr(event, name))}
     return msgspec.structs.replace(event, **fields)
 
 

@@ -1,0 +1,65 @@
+"""Erasing texts from the archived sessions of a store, and keeping them out of later imports."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from sqlalchemy import Connection, delete, select, update
+
+from dreamwell.database.blobs import drop_unused_blobs, put_blob
+from dreamwell.database.connection import Database, upsert
+from dreamwell.database.schema.sessions import erased_texts, session_chunks, session_sources, sessions
+from dreamwell.sessions.archive import Entry, chunks, entries, lock_store, next_revision
+from dreamwell.sessions.erasure import ERASED, erase, fingerprint, free_texts, rewrite
+from dreamwell.sessions.events import Event
+from dreamwell.spans import find_copies
+
+
+def all_events(database: Database, store_id: str) -> Iterator[tuple[str, Event]]:
+    """Every event of the store, with its session's id."""
+    with database.read() as connection:
+        found = entries(connection, sessions.c.store == store_id)
+    for entry in found:
+        with database.read() as connection:
+            events = [event for _, chunk in chunks(connection, store_id, entry.id) for event in chunk]
+        for event in events:
+            yield entry.id, event
+
+
+def holds(event: Event, texts: Sequence[str]) -> bool:
+    """Whether `scrub` would change the event."""
+    return any(find_copies(field, texts, ERASED) for field in free_texts(event))
+
+
+def scrub(database: Database, store_id: str, texts: Sequence[str]) -> bool:
+    """Put a marker for each copy of the texts, now and in later imports. Returns whether there was any."""
+    with database.write() as connection:
+        lock_store(connection, store_id)
+        _remember(connection, store_id, texts)
+        changed = False
+        for entry in entries(connection, sessions.c.store == store_id):
+            for start, events in chunks(connection, store_id, entry.id):
+                if any(holds(event, texts) for event in events):
+                    erased = [rewrite(event, lambda field: erase(field, *texts)) for event in events]
+                    _replace_chunk(connection, entry, start, erased)
+                    changed = True
+        if changed:
+            drop_unused_blobs(connection)
+    return changed
+
+
+def _remember(connection: Connection, store_id: str, texts: Sequence[str]) -> None:
+    rows = [fingerprint(store_id, text)._asdict() | {"store": store_id} for text in texts]
+    connection.execute(upsert(connection, erased_texts).on_conflict_do_nothing(), rows)
+    # A bookmark names the session's directory and branch. Without one, its file is just read again.
+    own = session_sources.c.store == store_id
+    for source in connection.execute(select(session_sources).where(own)).all():
+        if find_copies(source.bookmark.decode(errors="replace"), texts, ERASED):
+            connection.execute(delete(session_sources).where(own, session_sources.c.path == source.path))
+
+
+def _replace_chunk(connection: Connection, entry: Entry, start: int, events: list[Event]) -> None:
+    hash = put_blob(connection, msgspec.msgpack.encode(events))
+    chunk = update(session_chunks).filter_by(store=entry.store, session=entry.id, start=start)
+    connection.execute(chunk.values(hash=hash))
+    session = update(sessions).filter_by(store=entry.store, id=entry.id)
+    connection.execute(session.values(revision=next_revision(entry.revision, hash.encode())))
