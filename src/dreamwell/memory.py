@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
+from dreamwell.app import forgetting
 from dreamwell.database.connection import open_database
-from dreamwell.dream import forgetting, review, run
+from dreamwell.dream import review, run
+from dreamwell.dream.forgetting import Receipt
 from dreamwell.dream.journal import load_dream
 from dreamwell.dream.report import Dream, Options, Runner
 from dreamwell.dream.sources import Sources
@@ -16,7 +18,6 @@ from dreamwell.notes.stores import Store, bind_folder, open_store, set_untrusted
 from dreamwell.recall.layers import Layer, layers_of, set_shared, shared_of
 from dreamwell.search.hits import Hit
 from dreamwell.search.query import KINDS, search
-from dreamwell.sessions.archive import find_session
 from dreamwell.sessions.importing import add_messages
 from dreamwell.settings import load_settings
 from dreamwell.tasks.backends import check_model, model_name
@@ -172,20 +173,24 @@ class Memory:
         session: str | None = None,
         everything: bool = False,
         preview: bool = False,
-    ) -> forgetting.Receipt:
-        """Erase a text, a session or the whole store, for good. A `preview` only says what would go."""
+    ) -> Receipt:
+        """Erase a text, a session or the whole store, for good. A `preview` only says what would go.
+
+        A text or a session also goes from the stores that dreams made of this one: see `Receipt.elsewhere`.
+        """
         if (text is not None) + (session is not None) + everything != 1:
             raise BadInput("name one thing to forget: a text, session=ID or everything=True")
         database, store = self._database, self._store
         if text is not None:
-            return forgetting.forget_text(database, store, text, preview=preview)
-        if session is not None:
-            return forgetting.forget_sessions(
-                database, store, [find_session(database, session, store.id).id], preview=preview
-            )
-        if not preview:
-            self._seen.clear()
-        return forgetting.forget_store(database, store, preview=preview)
+            forgotten = forgetting.forget_text(database, [store], text, preview=preview)
+        elif session is not None:
+            named = forgetting.session_named(database, session, store)
+            forgotten = forgetting.forget_sessions(database, named, preview=preview)
+        else:
+            forgotten = forgetting.forget_everything(database, store, preview=preview)
+            if not preview:
+                self._seen.clear()
+        return forgotten.seen_from(store)
 
     def _own(self, dream: Dream | str) -> str:
         found = load_dream(self._database, dream if isinstance(dream, str) else dream.id)

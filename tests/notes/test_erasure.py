@@ -1,7 +1,8 @@
 import pytest
 
+from dreamwell.dream.forgetting import forget_text
 from dreamwell.errors import BadInput, DreamwellError
-from dreamwell.notes.erasure import erase_notes, erase_text
+from dreamwell.notes.erasure import erase_notes
 from dreamwell.notes.folder import MAX_NOTE_BYTES
 from dreamwell.notes.history import history, version_content
 from dreamwell.notes.store import delete, list_notes, read, scan, write
@@ -27,24 +28,24 @@ def test_a_text_is_erased_from_notes_history_and_staging(anywhere, tmp_path):
     delete(*anywhere, "mixed.md", mixed.hash, "ann")
     clean = write(*anywhere, "clean.md", b"hunter", None, "ann")
     before = history(*anywhere)
-    places = sorted([("mixed.md", 0), *((f"{encoding}.md", 3) for encoding in ENCODINGS)])
+    places = tuple(sorted(f"{name}.md" for name in ["mixed", *ENCODINGS]))
 
-    assert erase_text(*anywhere, SECRET, dry_run=True) == places
+    assert forget_text(*anywhere, SECRET, preview=True).notes == places
     assert history(*anywhere) == before
     assert traces(*anywhere, tmp_path)
-    assert erase_text(*anywhere, SECRET) == places
+    assert forget_text(*anywhere, SECRET).notes == places
 
     assert not traces(*anywhere, tmp_path)
     for encoding in ENCODINGS:
         assert read(*anywhere, f"{encoding}.md").data == TEXT.replace(SECRET, "[forgotten]").encode(encoding)
     assert history(*anywhere, "clean.md") == [clean]
-    assert erase_text(*anywhere, SECRET) == []
+    assert forget_text(*anywhere, SECRET).is_empty
 
 
 def test_names_are_erased_too(anywhere, tmp_path):
     write(*anywhere, "people/hunter2.md", b"one", None, "ann")
     write(*anywhere, "people/forgotten.md", b"two", None, "ann")
-    assert erase_text(*anywhere, "hunter2") == [("people/hunter2.md", 0)]
+    assert forget_text(*anywhere, "hunter2").notes == ("people/forgotten-2.md",)
     assert not traces(*anywhere, tmp_path)
     assert {read(*anywhere, v.path).data for v in list_notes(*anywhere)} == {b"one", b"two"}
 
@@ -54,7 +55,7 @@ def test_unscanned_edits_and_instruction_files_are_reached(database, bound, fold
     instructions.write_bytes(b"key:\nhunter2\n")
     scan(database, bound, [instructions])
     (folder / "new.md").write_bytes(b"a\r\nkey:\r\nhunter2\r\n")
-    assert erase_text(database, bound, "key:\nhunter2") == sorted([(str(instructions), 1), ("new.md", 2)])
+    assert forget_text(database, bound, "key:\nhunter2").notes == (str(instructions), "new.md")
     assert not traces(database, bound, tmp_path)
 
 
@@ -62,13 +63,13 @@ def test_a_file_that_could_not_be_checked_is_a_failure(database, bound, folder):
     (folder / "a.md").write_bytes(b"hunter2")
     (folder / "huge.md").write_bytes(bytes(MAX_NOTE_BYTES + 1))
     with pytest.raises(DreamwellError, match=r"may remain in huge\.md"):
-        erase_text(database, bound, "hunter2")
+        forget_text(database, bound, "hunter2")
     assert not traces(database, bound, folder)
 
 
 def test_blank_text_is_refused(database, bound):
     with pytest.raises(BadInput):
-        erase_text(database, bound, " \n")
+        forget_text(database, bound, " \n")
 
 
 def test_erasing_a_store_leaves_its_folder_and_nothing_of_ours(database, bound, folder):

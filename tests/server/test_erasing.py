@@ -1,13 +1,16 @@
 """An erasure leaves the text in no table and no file, whatever dreams have copied it to."""
 
+import pytest
 import zstandard
 from sqlalchemy import MetaData, select
 
+from dreamwell import Memory
 from dreamwell.database.connection import Database
-from dreamwell.notes.stores import get_store
+from dreamwell.notes.stores import find_store, get_store
 from dreamwell.search.query import search
 from dreamwell.server.jobs import get_job
 from dreamwell.server.rounds import drop_erased_indexes
+from tests.commands import data
 from tests.server.sites import STALE, correction, in_place, long_chat, until
 
 
@@ -92,3 +95,33 @@ def test_redacting_a_version_takes_it_out_of_reports(site):
     assert site.changes(dream)
     site.api.memory_stores.memory_versions.redact(old.memory_version_id, memory_store_id=store)
     assert "8080" not in str(site.changes(dream))
+
+
+@pytest.mark.parametrize("door", ["command line", "python"])
+def test_every_door_reaches_the_copies_of_copies(site, door, monkeypatch):
+    monkeypatch.setenv("DREAMWELL_HOME", str(site.database.home))
+    if not site.database.is_sqlite:
+        url = site.database.engine.url.render_as_string(hide_password=False)
+        monkeypatch.setenv("DREAMWELL_DATABASE_URL", url)
+    memory = Memory(door)
+    memory.write("people.md", "Zeb Quarrington signs the contracts.\n")
+    store = find_store(site.database, [f"name:{door}"]).id
+    session = site.upload(correction().user("Ask Zeb Quarrington first."), store)
+    copy = site.ended(site.dream(store, [session])).outputs[0].memory_store_id
+    second_copy = site.ended(site.dream(copy, [session])).outputs[0].memory_store_id
+    if door == "python":
+        assert len(memory.forget("Zeb Quarrington").elsewhere) == 2
+    else:
+        assert len(data("forget", "Zeb Quarrington", "--store", store, "--yes")["stores"]) == 3
+    assert site.notes(second_copy)["/people.md"] == "[forgotten] signs the contracts.\n"
+    assert traces(site, "Quarrington") == set()
+
+
+def test_no_match_leaves_a_running_dream_alone(site, holding):
+    store = site.store(STALE)
+    running = site.dream(store, [site.upload(correction())], "claude-opus-5", instructions="HOLD")
+    assert holding.held.wait(60)
+    assert site.post("/v1/forget", text="no such words")["stores"] == {}
+    assert get_store(site.database, store).erasures == 0
+    holding.go.set()
+    assert site.ended(running).status == "completed"

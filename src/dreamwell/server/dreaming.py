@@ -173,7 +173,7 @@ def _erasures(database: Database, job: Job) -> int | None:
 def _discard_if_erased(database: Database, job: Job) -> None:
     """What it stored after an erasure may repeat what it had read before."""
     if job.erasures is not None and _erasures(database, job) != job.erasures:
-        erase_answers(database, job.store)
+        erase_answers(database, job.store, job.id)
         with database.write() as connection:
             connection.execute(delete(fleet_tasks).where(fleet_tasks.c.job == job.id))
             connection.execute(delete(dreams).where(dreams.c.id == job.id))

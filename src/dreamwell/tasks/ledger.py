@@ -208,10 +208,16 @@ def saved_answers(database: Database, store: str, keys: Collection[str]) -> dict
     return found
 
 
-def erase_answers(database: Database, store: str) -> int:
-    """Erase a store's answers and open tasks, as any may quote anything, and count them. Spend stays."""
-    ours = calls.c.job.in_(select(jobs.c.id).where(jobs.c.store == store))
+def erase_answers(database: Database, store: str, job: str | None = None) -> int:
+    """Erase the answers and open tasks of a store, or of one of its jobs, and count them. Spend stays."""
+    own_jobs = select(jobs.c.id).where(jobs.c.store == store)
+    own_answers = delete(answers).where(answers.c.store == store)
+    if job is not None:
+        own_jobs = own_jobs.where(jobs.c.id == job)
+        own_answers = own_answers.where(answers.c.key.in_(select(calls.c.key).where(calls.c.job == job)))
+    own_calls = calls.c.job.in_(own_jobs)
     with database.write() as connection:
-        erased = connection.execute(delete(calls).where(ours, calls.c.state == "owed")).rowcount
-        connection.execute(update(calls).where(ours).values(key="", reason=None))
-        return erased + connection.execute(delete(answers).where(answers.c.store == store)).rowcount
+        erased = connection.execute(delete(calls).where(own_calls, calls.c.state == "owed")).rowcount
+        erased += connection.execute(own_answers).rowcount
+        connection.execute(update(calls).where(own_calls).values(key="", reason=None))
+    return erased

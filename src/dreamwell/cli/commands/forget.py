@@ -1,21 +1,19 @@
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from dreamwell.app import forgetting
+from dreamwell.app.forgetting import Forgotten
 from dreamwell.cli.options import FOLDER, chosen_store, json_option, store_options
 from dreamwell.cli.output import is_interactive, near, print_json, say
 from dreamwell.database.connection import Database, open_database
-from dreamwell.dream.forgetting import Receipt, forget_sessions, forget_store, forget_text
-from dreamwell.dream.spellings import every_spelling
+from dreamwell.dream.forgetting import Receipt
 from dreamwell.encoding import decode
-from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import Store, get_store, list_stores
-from dreamwell.recall.layers import scratchpads
-from dreamwell.sessions.locating import holders
+from dreamwell.errors import NotFound
+from dreamwell.notes.stores import list_stores
 from dreamwell.text import clip, count
 
 
@@ -57,75 +55,97 @@ def command(
     only = chosen_store(database, memory, store_name) if memory or store_name or everything else None
     if text == "-":
         text = decode(sys.stdin.buffer.read()).text.rstrip("\r\n")
-    erasures = _erasures(database, only, text, session, any_spelling)
-    receipts = [erase(preview=True) for erase in erasures]
-    if not as_json:
-        _tell(receipts)
-        _warn([] if any_spelling else [place for each in receipts for place in each.similar])
-    if yes or (is_interactive() and not as_json and click.confirm("Erase this for good?")):
-        receipts = [erase(preview=False) for erase in erasures]
-        if not as_json:
-            done = "Erased" if any(map(_held, receipts)) else "Nothing was erased"
-            say(f"{done}. Your agent's transcript files are as they were; a later import leaves this out.")
-    elif not as_json:
-        say("Nothing was erased. Add --yes to erase it.")
-    if as_json:
-        print_json({"erased": yes, "stores": [asdict(each) for each in receipts if not each.is_empty]})
 
-
-def _erasures(
-    database: Database, only: Store | None, text: str | None, session: str | None, any_spelling: bool
-) -> list[Callable[..., Receipt]]:
-    if text is not None:
-        pads = {store: scratchpads(database, store) for store in ([only] if only else list_stores(database))}
-        inner = {pad for own in pads.values() for pad in own}
-        return [
-            partial(forget_text, database, store, spelling)
-            for store in pads
-            if store not in inner
-            for spelling in (
-                every_spelling(database, [store, *pads[store]], text) if any_spelling else [text]
-            )
-        ]
-    if session is None:
-        return [partial(forget_store, database, only)] if only else []
-    found = [each for each in holders(database, session) if only is None or each.store == only.id]
-    if not found:
-        raise NotFound(f"there is no session {session}")
-    if len({(each.id, each.family) for each in found}) > 1:
-        raise BadInput(f"{session} names different sessions in {len(found)} stores; name one with --store")
-    return [partial(forget_sessions, database, get_store(database, each.store), [each.id]) for each in found]
-
-
-def _held(receipt: Receipt) -> bool:
-    return not replace(receipt, similar=()).is_empty
-
-
-def _tell(receipts: list[Receipt]) -> None:
-    found = list(filter(_held, receipts))
-    for each in found:
-        say(
-            f"In {each.store}: {count(each.events, 'event')} of {count(each.sessions, 'session')}, "
-            f"{count(len(each.notes) + each.scratch_notes, 'note')} with their versions, "
-            f"{count(each.dreams, 'dream')}."
+    def forget(*, preview: bool) -> Forgotten:
+        if session is not None:
+            named = forgetting.session_named(database, session, only)
+            return forgetting.forget_sessions(database, named, preview=preview)
+        if only and everything:
+            return forgetting.forget_everything(database, only, preview=preview)
+        stores = [only] if only else list_stores(database)
+        return forgetting.forget_text(
+            database, stores, text or "", any_spelling=any_spelling, preview=preview
         )
-        for path in each.notes[:20]:
-            say(f"  {near(path)}", dim=True)
-        if each.claims:
-            say("These claims rest on it. They stay, so look them over:")
-        for claim in each.claims:
-            say(f"  {claim.path}:{claim.line}  {clip(claim.text, 100)}")
-    if not found:
+
+    forgotten = forget(preview=not yes)
+    if as_json:
+        receipts = [asdict(receipt) for receipt in forgotten.receipts.values() if not receipt.is_empty]
+        print_json({"erased": yes, "stores": receipts, "unreached": forgotten.unreached})
+        return
+    _tell(forgotten)
+    if not forgotten.has_matches:
+        say(
+            "Nothing was erased. If it is in a session that is not archived yet, import that and repeat this."
+        )
+    elif yes or _erase_if_confirmed(forget, forgotten):
+        say("Erased. Your agent's transcript files are as they were; a later import leaves this out.")
+    else:
+        say("Nothing was erased. Add --yes to erase it.")
+
+
+def _erase_if_confirmed(forget: Callable[..., Forgotten], shown: Forgotten) -> bool:
+    """Ask, and erase. If the stores changed while the question was open, show that and ask again."""
+    while is_interactive() and click.confirm("Erase this for good?"):
+        current = forget(preview=True)
+        if current == shown:
+            forget(preview=False)
+            return True
+        say("The stores have changed meanwhile. This is what would go now:")
+        _tell(current)
+        shown = current
+    return False
+
+
+def _tell(forgotten: Forgotten) -> None:
+    similar: list[str] = []
+    unreached: list[str] = []
+    for receipt in forgotten.receipts.values():
+        if receipt.has_matches:
+            _tell_store(receipt)
+        similar += receipt.similar
+        unreached += receipt.unreached
+    if not forgotten.has_matches:
         say("Nothing that is stored holds exactly that.")
-
-
-def _warn(similar: list[str]) -> None:
     if similar:
+        places = ", ".join(list(dict.fromkeys(similar))[:5])
         say(
             f"It also stands in {count(len(similar), 'other spelling')} (capitals or spacing), "
-            f"as in {', '.join(list(dict.fromkeys(similar))[:5])}. Only --any-spelling erases those.",
+            f"as in {places}. Only --any-spelling erases those.",
             fg="yellow",
         )
+    for sentence in (*unreached, *forgotten.unreached):
+        say(sentence, fg="yellow")
+
+
+def _tell_store(receipt: Receipt) -> None:
+    say(f"In {receipt.store}:")
+    if receipt.sessions:
+        say(f"  {count(receipt.events, 'event')} of {count(receipt.sessions, 'session')}")
+    _tell_files("file", "of notes or instructions, history included", receipt.notes)
+    counts = [
+        (receipt.scratch_notes, "note", "in scratchpads"),
+        (receipt.dreams, "report", "of dreams"),
+        (receipt.changes, "change", "that can no longer be accepted or undone"),
+        (receipt.stopped, "unfinished dream", "to start again"),
+        (receipt.tasks, "open task", "to withdraw"),
+        (receipt.answers, "saved answer", "that a later dream may pay for again"),
+        (receipt.records, "text", "in the server's records"),
+    ]
+    for number, noun, rest in counts:
+        if number:
+            say(f"  {count(number, noun)} {rest}")
+    _tell_files("output", "of dreams", receipt.outputs)
+    if receipt.claims:
+        say("These claims rest on it. They stay, so look them over:")
+    for claim in receipt.claims:
+        say(f"  {claim.path}:{claim.line}  {clip(claim.text, 100)}")
+
+
+def _tell_files(noun: str, rest: str, paths: tuple[str, ...]) -> None:
+    if paths:
+        say(f"  {count(len(paths), noun)} {rest}:")
+    for path in paths:
+        say(f"    {near(path)}", dim=True)
 
 
 def _forget_documents(database: Database, folder: Path, as_json: bool) -> None:

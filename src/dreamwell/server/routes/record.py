@@ -7,15 +7,17 @@ from typing import Annotated, Literal
 from fastapi import Depends, Query, Request
 from pydantic import Field
 
+from dreamwell.app import forgetting
 from dreamwell.database.schema.server import audit_log
 from dreamwell.database.schema.stores import stores
 from dreamwell.dream.forgetting import Receipt
 from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.stores import Store
 from dreamwell.recall.briefing import brief
 from dreamwell.recall.layers import layers_of
 from dreamwell.search.hits import Hit
 from dreamwell.search.query import KINDS, Kind, search
-from dreamwell.server import erasing, transcripts
+from dreamwell.server import transcripts
 from dreamwell.server.audit import list_acts
 from dreamwell.server.catalog import get_served, list_served, unfiled_id
 from dreamwell.server.door import UPLOADS, Call
@@ -146,30 +148,43 @@ def list_events(
 @route("POST", "/v1/forget")
 def forget(call: Call, body: Forget) -> Receipts:
     """Erases from a store, from the stores that dreams made of it, and from every record of those dreams."""
-    database, named = call.database, body.memory_store_id
-    if named:
-        call.need(named, "review")
-        ids = [named, *filter(None, [unfiled_id(database) if call.key.admin else None])]
-        places = erasing.with_copies(database, [get_served(database, id).store for id in ids])
-    elif own := [each.store for each in list_served(database, call.key.reaches("review", stores.c.id))]:
-        places = own if call.key.admin else erasing.with_copies(database, own)
-    else:
-        raise NotFound("there are no stores") if call.key.admin else Forbidden("this key may review no store")
-    call.action, call.erases, call.target = (
-        "preview_forget" if body.preview else "forget",
-        True,
-        body.session_id,
-    )
+    places = _stores_to_erase_from(call, body.memory_store_id)
+    call.action = "preview_forget" if body.preview else "forget"
+    call.erases = True
+    call.target = body.session_id
     if body.text and not body.session_id:
-        receipts = erasing.erase_text(database, places, body.text, body.preview)
+        forgotten = forgetting.forget_text(call.database, places, body.text, preview=body.preview)
     elif body.session_id and not body.text:
-        receipts = erasing.erase_session(database, places, body.session_id, body.preview)
+        named = _sessions_to_erase(call, places, body.session_id)
+        forgotten = forgetting.forget_sessions(call.database, named, preview=body.preview)
     else:
         raise BadInput("give one of `text` and `session_id`")
-    held = {id: receipt for id, receipt in receipts.items() if not receipt.is_empty}
+    held = {id: receipt for id, receipt in forgotten.receipts.items() if not receipt.is_empty}
     call.stores |= dict.fromkeys(held)
     shown = {id: receipt for id, receipt in held.items() if call.key.may("read", id)}
     return Receipts(not body.preview, shown, len(held) - len(shown))
+
+
+def _stores_to_erase_from(call: Call, named: str | None) -> list[Store]:
+    """The named store, or all that the key may review. An admin also reaches transcripts without a store."""
+    if named:
+        call.need(named, "review")
+        unfiled = unfiled_id(call.database) if call.key.admin else None
+        return [get_served(call.database, id).store for id in (named, unfiled) if id]
+    reviewed = list_served(call.database, call.key.reaches("review", stores.c.id))
+    if not reviewed:
+        raise NotFound("there are no stores") if call.key.admin else Forbidden("this key may review no store")
+    return [served.store for served in reviewed]
+
+
+def _sessions_to_erase(call: Call, places: list[Store], id: str) -> dict[Store, list[str]]:
+    named = {}
+    for store in forgetting.with_copies(call.database, places):
+        if sessions := transcripts.sessions_named(call.database, store.id, [id])[id]:
+            named[store] = sessions
+    if not named:
+        raise NotFound(f"there is no session {id}")
+    return named
 
 
 @route("GET", "/v1/audit")

@@ -1,0 +1,166 @@
+"""`forget`, for every door: which stores it reaches, and what it has to leave."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import select
+
+from dreamwell.database.connection import Database
+from dreamwell.database.schema.server import store_details
+from dreamwell.documents.corpora import list_corpora
+from dreamwell.dream.forgetting import Receipt, forget_store
+from dreamwell.dream.forgetting.carrying_out import carry_out
+from dreamwell.dream.forgetting.plan import Plan, plan_quotes, plan_sessions, plan_text
+from dreamwell.dream.journal import list_dreams, load_dream
+from dreamwell.dream.upkeep import refresh
+from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.erasure import FORGOTTEN, read_contents
+from dreamwell.notes.stores import Store, get_store, list_stores
+from dreamwell.recall.layers import shared_of
+from dreamwell.sessions.archive import find_session, list_sessions
+from dreamwell.sessions.locating import holders
+from dreamwell.spans import find_copies, line_end_forms
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """What went, or in a preview what would go."""
+
+    receipts: dict[str, Receipt]
+    """By store id, for every store that was looked at."""
+    unreached: tuple[str, ...] = ()
+    """Where it may remain outside those stores, and what to do. These sentences name paths on this host."""
+
+    @property
+    def has_matches(self) -> bool:
+        return any(receipt.has_matches for receipt in self.receipts.values())
+
+    def seen_from(self, store: Store) -> Receipt:
+        """One store's receipt, with those of the other stores that change inside it."""
+        own = self.receipts[store.id]
+        others = [receipt for id, receipt in self.receipts.items() if id != store.id and not receipt.is_empty]
+        return replace(own, elsewhere=tuple(others), unreached=(*own.unreached, *self.unreached))
+
+
+def forget_text(
+    database: Database,
+    stores: Sequence[Store],
+    text: str,
+    *,
+    any_spelling: bool = False,
+    preview: bool = False,
+) -> Forgotten:
+    """Erase a text from these stores and from those that dreams made of them."""
+
+    def make_plan() -> Plan:
+        return plan_text(database, with_copies(database, stores), text, any_spelling=any_spelling)
+
+    receipts = carry_out(database, make_plan, preview=preview)
+    _refresh_briefings(database, receipts)
+    shared = [store for store in _shared_stores(database, stores) if store.id not in receipts]
+    return Forgotten(receipts, tuple(_unreached_by_text(database, shared, text)))
+
+
+def forget_sessions(
+    database: Database, named: Mapping[Store, Collection[str]], *, preview: bool = False
+) -> Forgotten:
+    """Erase sessions, given by store, from it and its copies, and their quotes from its shared store."""
+
+    def make_plan() -> Plan:
+        doomed: dict[str, set[str]] = {}
+        for store, ids in named.items():
+            for copy in with_copies(database, [store]):
+                doomed.setdefault(copy.id, set()).update(ids)
+        by_store = {get_store(database, id): ids for id, ids in doomed.items()}
+        return plan_sessions(database, by_store, quoting=_shared_stores(database, list(by_store)))
+
+    receipts = carry_out(database, make_plan, preview=preview)
+    _refresh_briefings(database, receipts)
+    return Forgotten(receipts)
+
+
+def forget_everything(database: Database, store: Store, *, preview: bool = False) -> Forgotten:
+    """Erase a store, and its sessions' quotes from its shared store. Its copies are stores of their own."""
+    copies = with_copies(database, [store])[1:]
+    doomed = {store: {session.id for session in list_sessions(database, store.id)}}
+    shared = _shared_stores(database, [store])
+    quoting = carry_out(database, lambda: plan_quotes(database, doomed, shared), preview=preview)
+    _refresh_briefings(database, quoting)
+    receipt = forget_store(database, store, preview=preview)
+    unreached = [
+        f"A dream copied this store to {copy.id}, which stays until you forget it." for copy in copies
+    ]
+    return Forgotten({store.id: receipt, **quoting}, tuple(unreached))
+
+
+def session_named(database: Database, prefix: str, store: Store | None) -> dict[Store, list[str]]:
+    """The session whose id starts so, in this store or in all that hold it, as `forget_sessions` takes it.
+
+    Raises `NotFound` if there is none, and `BadInput` if it could be several.
+    """
+    if store is not None:
+        return {store: [find_session(database, prefix, store.id).id]}
+    found = holders(database, prefix)
+    if not found:
+        raise NotFound(f"there is no session {prefix}")
+    if len({(session.id, session.family) for session in found}) > 1:
+        raise BadInput(f"{prefix} names different sessions in {len(found)} stores; name one with --store")
+    return {get_store(database, session.store): [session.id] for session in found}
+
+
+def with_copies(database: Database, named: Sequence[Store]) -> list[Store]:
+    """These stores, then those that dreams made of them, and of those in turn.
+
+    A server's dream makes a store. A local one makes a folder, which its owner may use as a store.
+    """
+    with database.read() as connection:
+        query = select(store_details.c.store, store_details.c.ancestors)
+        lineages = connection.execute(query.where(store_details.c.ancestors.is_not(None))).all()
+    every_store = {store.id: store for store in list_stores(database)}
+    found = {store.id: store for store in named}
+    unvisited = list(found)
+    while unvisited and len(found) < len(every_store):
+        source = unvisited.pop()
+        copies = {row.store for row in lineages if source in row.ancestors.split()}
+        folders = {store.folder: id for id, store in every_store.items() if store.folder and id not in found}
+        if folders:
+            copies.update(folders[path] for path in _output_folders(database, source) if path in folders)
+        for id in sorted(copies.intersection(every_store).difference(found)):
+            found[id] = every_store[id]
+            unvisited.append(id)
+    return list(found.values())
+
+
+def _output_folders(database: Database, store_id: str) -> list[Path]:
+    dreams = [load_dream(database, entry.id) for entry in list_dreams(database, store_id)]
+    return [Path(dream.output).resolve() for dream in dreams if dream.output]
+
+
+def _shared_stores(database: Database, stores: Sequence[Store]) -> list[Store]:
+    """Those to which lessons of these stores may have been promoted, with their copies."""
+    shared = [shared_of(database, store) for store in stores]
+    return with_copies(database, [store for store in shared if store])
+
+
+def _refresh_briefings(database: Database, receipts: Mapping[str, Receipt]) -> None:
+    for id, receipt in receipts.items():
+        if receipt.erased and receipt.has_matches:
+            refresh(database, get_store(database, id))
+
+
+def _unreached_by_text(database: Database, shared: Sequence[Store], text: str) -> list[str]:
+    def holds(held: str) -> bool:
+        return bool(find_copies(held, line_end_forms(text), FORGOTTEN))
+
+    said = []
+    for store in shared:
+        if any(holds(content.text) for content in read_contents(database, store)[0]):
+            said.append(f"The shared store {store.name} holds it too. Forget it there as well.")
+    for folder in sorted(database.home.glob("evals/*")):
+        files = [file for file in folder.rglob("*") if file.is_file()]
+        if any(holds(file.read_bytes().decode(errors="replace")) for file in files):
+            said.append(f"An evaluation holds it too. To erase that, delete {folder}.")
+    for corpus in list_corpora(database):
+        said.append(f"The index of {corpus.folder} was not searched. `forget --documents` erases it.")
+    return said
