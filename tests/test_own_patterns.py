@@ -60,7 +60,7 @@ def test_a_dream_its_focus_and_its_prompts(memory):
         prompts.append(prompt)
         return {}
 
-    assert_redacted(memory.dream(focus=f"the badge {SECRET}").options)
+    assert_redacted(memory.dream(focus=f"the badge {SECRET}"))
     with suppress(DreamwellError):
         memory.dream(model=model, focus=f"the badge {SECRET}")
     assert_redacted(prompts)

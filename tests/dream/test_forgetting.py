@@ -67,3 +67,12 @@ def test_a_folder_of_documents_is_unindexed(project, home):
     run("forget", "--documents", project.sessions)
     assert traces(home, project) == []
     assert data("search", WORD, "--all")["hits"] == []
+
+
+def test_no_trap_is_learned_about_a_command_that_was_forgotten(project):
+    for day in (1, 2):
+        session = Claude(start=f"2026-01-0{day}").shell("kiln fire --fast", "unknown flag: --fast", True)
+        project.add(session.shell("kiln fire", "fired"))
+    assert project.dream()["changes"]
+    run("forget", "kiln", "--yes")
+    assert project.dream()["changes"] == []

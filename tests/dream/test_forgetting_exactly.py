@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from dreamwell import Memory
+from dreamwell.database.schema import all_tables
 from dreamwell.dream.journal import load_dream
 from dreamwell.dream.review import accept
 from dreamwell.notes.history import history, version_content
@@ -135,7 +136,7 @@ def test_a_text_that_a_dream_put_on_one_line_goes_from_there(home, project):
     assert traces(home, project, "Larkspur") == []
 
 
-def test_no_match_changes_no_row_and_no_file(database, home, project):
+def test_no_match_changes_nothing_that_is_stored(database, home, project):
     project.note("index.md", "- The ferry leaves at nine.\n")
     project.add(Claude().user("From now on, always check the tide table first.")).dream()
     assert project.dream("--model", "agent")["status"] == "waiting"
@@ -144,11 +145,18 @@ def test_no_match_changes_no_row_and_no_file(database, home, project):
 
     def state():
         files = [path for path in home.rglob("*") if path.is_file() and "dreamwell.db" not in path.name]
-        return rows(database), {path: path.read_bytes() for path in files}, project.files()
+        tables = [name for name in all_tables().tables if name != "erased_texts"]
+        return rows(database, *tables), {path: path.read_bytes() for path in files}, project.files()
 
     before = state()
     assert "Nothing was erased" in run("forget", "no such words", "--yes")
     assert state() == before
+
+
+def test_a_text_that_is_forgotten_before_it_is_imported_stays_out(database, memory):
+    assert not memory.forget(ADDRESS).has_matches
+    say(memory, "later", f"Reports go to {ADDRESS} daily.")
+    assert archived(database, memory, "later") == ["Reports go to [erased] daily."]
 
 
 def test_only_the_dreams_and_answers_that_hold_it_are_touched(database, memory):

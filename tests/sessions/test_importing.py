@@ -12,7 +12,6 @@ from dreamwell.notes.stores import create_store
 from dreamwell.sessions import intake, transcript
 from dreamwell.sessions.archive import (
     delete_sessions,
-    erase_text,
     find_session,
     list_sessions,
     read_events,
@@ -20,6 +19,7 @@ from dreamwell.sessions.archive import (
 )
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.importing import add_messages, import_bytes, import_paths
+from dreamwell.sessions.scrubbing import scrub
 from tests.transcripts import Chat, Claude
 
 
@@ -163,9 +163,7 @@ def test_an_erased_text_stays_erased(database, store, events, load, tmp_path):
     session = Claude().user("hi").user(f"I live at {text}.").read(f"/{text}/a")
     events(session)
     before = list_sessions(database, store.id)
-    assert erase_text(database, store.id, text, dry_run=True) == [(session.id, 2), (session.id, 3)]
-    assert list_sessions(database, store.id) == before
-    erase_text(database, store.id, text)
+    assert scrub(database, store.id, [text])
     assert list_sessions(database, store.id)[0].revision != before[0].revision
     assert load(session.write(tmp_path)).new_events == 0
     assert events(Chat().user(f"go to {text}, {text}!"))[0].text == "go to [erased], [erased]!"

@@ -9,9 +9,10 @@ from dreamwell.database.schema.sessions import session_sources
 from dreamwell.dream.carry import bookmarks_of, set_bookmarks
 from dreamwell.notes.stores import store_of_folder
 from dreamwell.sessions import importer
-from dreamwell.sessions.archive import delete_sessions, erase_text, list_sessions, read_events
+from dreamwell.sessions.archive import delete_sessions, list_sessions, read_events
 from dreamwell.sessions.files import Source
 from dreamwell.sessions.readers import codex, codex_scripts, pi
+from dreamwell.sessions.scrubbing import scrub
 from tests.commands import data
 from tests.sessions.test_speakers import pi as pi_session
 from tests.sessions.test_speakers import said, user
@@ -125,7 +126,7 @@ def test_a_forgotten_session_stays_forgotten(database, store, events, load, as_r
 def test_a_forgotten_text_stays_out_of_the_new_events(database, store, events, as_released, forgotten):
     session = rollout()
     as_released(lambda: events(session))
-    assert erase_text(database, store.id, forgotten)
+    assert scrub(database, store.id, [forgotten])
     found = events(session)
     assert not any("menu" in event.text for event in found)
     assert [event.outcome for event in found if event.kind == "result"] == ["failed", "passed", "passed"]
@@ -135,5 +136,5 @@ def test_a_forgotten_text_stays_out_though_it_is_now_cut_in_two(database, store,
     message = "[Signal Bo 2026-05-01 08:00 UTC] I live at 4 Elm Row."
     session = pi_session(("a", None, user(message)), ("b", "a", user("[Fri 2026-05-01 08:05 UTC] Thanks")))
     as_released(lambda: events(session))
-    erase_text(database, store.id, message)
+    scrub(database, store.id, [message])
     assert said(events(session)) == ["[erased]", "Thanks"]

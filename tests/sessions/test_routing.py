@@ -14,3 +14,15 @@ def test_a_transcript_goes_to_the_repository_that_was_at_its_path(checkout):  # 
     assert "walrus" not in known
     assert "heron" not in known
     assert "heron" in checkout("north", "north").knows()
+
+
+def test_a_forgotten_text_stays_out_of_a_store_that_is_split_off(checkout):  # noqa: F811
+    stays, leaves = checkout("one", "template"), checkout("two", "template")
+    work(stays, "heron")
+    work(leaves, "walrus")
+    leaves.run("forget", "walrus", "--yes")
+    leaves.set_origin("client")
+    leaves.session("walrus and otter")
+    known = leaves.knows()
+    assert "otter" in known
+    assert "walrus" not in known

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, delete, or_, select, update
 
-from dreamwell.database.blobs import get_blob, put_blob
-from dreamwell.database.connection import Database, upsert
-from dreamwell.database.schema.sessions import erased_texts, session_chunks, session_sources, sessions
+from dreamwell.database.blobs import get_blob
+from dreamwell.database.connection import Database
+from dreamwell.database.schema.sessions import session_chunks, sessions
 from dreamwell.database.schema.stores import stores
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.sessions.erasure import erase, fingerprint, rewrite
 from dreamwell.sessions.events import Event, Session
 
 _decode = msgspec.msgpack.Decoder(list[Event]).decode
@@ -160,45 +159,3 @@ def delete_sessions(database: Database, store_id: str, ids: Iterable[str]) -> No
             connection.execute(delete(session_chunks).where(session_chunks.c.store == store_id, gone))
             emptied = {"deleted": True, "events": 0, "revision": "", "started": None, "ended": None}
             connection.execute(update(sessions).where(chosen).values(emptied))
-
-
-def erase_text(
-    database: Database, store_id: str, text: str, *, dry_run: bool = False
-) -> list[tuple[str, int]]:
-    """Replace `text` by a marker in the store's events, now and in later imports. Returns where it stood."""
-    if not text.strip():
-        raise BadInput("the text to erase is empty")
-    places: dict[tuple[str, int], None] = {}
-    with database.read() if dry_run else database.write() as connection:
-        if not dry_run:
-            _remember_erasure(connection, store_id, text)
-        for entry in entries(connection, sessions.c.store == store_id):
-            for start, events in chunks(connection, store_id, entry.id):
-                if text.encode(errors="replace") not in msgspec.msgpack.encode(events):
-                    continue
-                erased = [rewrite(event, lambda field: erase(field, text)) for event in events]
-                places |= {
-                    (entry.id, old.line): None for old, new in zip(events, erased, strict=True) if old != new
-                }
-                if not dry_run and erased != events:
-                    _replace_chunk(connection, entry, start, erased)
-    return list(places)
-
-
-def _remember_erasure(connection: Connection, store_id: str, text: str) -> None:
-    lock_store(connection, store_id)
-    row = fingerprint(store_id, text)._asdict() | {"store": store_id}
-    connection.execute(upsert(connection, erased_texts).on_conflict_do_nothing(), row)
-    # A bookmark names the session's directory and branch. Without one, its file is just read again.
-    own = session_sources.c.store == store_id
-    for source in connection.execute(select(session_sources).where(own)).all():
-        if text.encode(errors="replace") in source.bookmark:
-            connection.execute(delete(session_sources).where(own, session_sources.c.path == source.path))
-
-
-def _replace_chunk(connection: Connection, entry: Entry, start: int, events: list[Event]) -> None:
-    hash, table = put_blob(connection, msgspec.msgpack.encode(events)), session_chunks.c
-    chunk = (table.store == entry.store, table.session == entry.id, table.start == start)
-    connection.execute(update(session_chunks).where(*chunk).values(hash=hash))
-    session = update(sessions).where(sessions.c.store == entry.store, sessions.c.id == entry.id)
-    connection.execute(session.values(revision=next_revision(entry.revision, hash.encode())))

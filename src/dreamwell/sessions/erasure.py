@@ -21,6 +21,8 @@ _BITS = bytes(byte.bit_count() & 1 for byte in range(256))
 
 
 class Erased(NamedTuple):
+    store: str
+    """The store that it was erased from, whose id salts the hash."""
     hash: str
     size: int
     sketch: bytes
@@ -28,28 +30,28 @@ class Erased(NamedTuple):
 
 def fingerprint(store_id: str, text: str) -> Erased:
     data = text.encode(errors="replace")
-    return Erased(_hash(store_id, data), len(data), data[:_SKETCH].translate(_BITS))
+    return Erased(store_id, _hash(store_id, data), len(data), data[:_SKETCH].translate(_BITS))
 
 
-def erase_known(store_id: str, known: Sequence[Erased], text: str) -> str:
+def erase_known(known: Sequence[Erased], text: str) -> str:
     """The text without any plain or escaped copy of the texts that these fingerprints were taken of."""
     found = set()
     for reading in readings(text):
         data = reading.encode()
         bits = data.translate(_BITS)
         for erased in known:
-            if original := _recognise(store_id, erased, data, bits):
+            if original := _recognise(erased, data, bits):
                 found.add(original)
     return erase(text, *found)
 
 
-def _recognise(store_id: str, erased: Erased, data: bytes, bits: bytes) -> str | None:
+def _recognise(erased: Erased, data: bytes, bits: bytes) -> str | None:
     """The erased text, if `data` holds it."""
     previous = None
     start = bits.find(erased.sketch)
     while 0 <= start <= len(data) - erased.size:
         candidate = data[start : start + erased.size]
-        if candidate != previous and _hash(store_id, candidate) == erased.hash:
+        if candidate != previous and _hash(erased.store, candidate) == erased.hash:
             return candidate.decode()
         previous = candidate
         start = bits.find(erased.sketch, start + 1)

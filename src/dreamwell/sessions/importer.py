@@ -105,6 +105,8 @@ class Importer:
                 raise
             raise Unreadable(str(error)) from error
         routed = known.routed if known and not self._adds_sessions else self._store is None
+        if self._intake.holds_erased(mark.sessions[0][0], msgspec.msgpack.encode(mark.place.state)):
+            mark.place = Place(problems=mark.place.problems)
         row = {"path": path_text(path), "store": mark.sessions[0][0], "routed": routed}
         self._intake.remember(
             row | {"size": status.st_size, "stamp": stamp, "bookmark": msgspec.msgpack.encode(mark)}

@@ -12,18 +12,19 @@ from itertools import count
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, update
 
 from dreamwell.database.blobs import drop_unused_blobs, put_blobs
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.dreams import bookmarks
-from dreamwell.database.schema.sessions import erased_texts, session_chunks, session_sources, sessions
+from dreamwell.database.schema.sessions import session_chunks, session_sources, sessions
 from dreamwell.redaction import redact, redact_all
 from dreamwell.sessions.archive import Entry, as_session, chunks, entries, lock_store, next_revision
 from dreamwell.sessions.erasure import ERASED, Erased, erase_known, rewrite
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.reading import Reading
 from dreamwell.sessions.rereading import key, merge, take
+from dreamwell.sessions.scrubbing import kept_out
 from dreamwell.sessions.turns import taken_back
 from dreamwell.settings import load_settings
 
@@ -80,7 +81,7 @@ class Intake:
     def _load(self, store: str) -> None:
         if store not in self._erased:
             with self.database.read() as connection:
-                self._erased[store] = _erased(connection, store)
+                self._erased[store] = kept_out(connection, store)
                 found = entries(
                     connection, sessions.c.store == store, *([] if self._many else [sessions.c.deleted])
                 )
@@ -91,6 +92,12 @@ class Intake:
         entry = self.entry(store, id)
         return as_session(entry, lambda id: self.entry(store, id)) if entry and not entry.deleted else None
 
+    def holds_erased(self, store: str, data: bytes) -> bool:
+        """Whether `data` has a text that was forgotten in this store."""
+        self._load(store)
+        text = data.decode(errors="replace")
+        return bool(self._erased[store]) and erase_known(self._erased[store], text) != text
+
     def clean(self, store: str, events: list[Event]) -> list[Event]:
         """The events as they may be stored."""
         self._load(store)
@@ -98,7 +105,7 @@ class Intake:
         texts += {text for event in events for text in (event.target, event.directory, event.branch)}
         cleaned = redact_all(texts, self._patterns)
         if erased := self._erased[store]:
-            cleaned = [erase_known(store, erased, text) for text in cleaned]
+            cleaned = [erase_known(erased, text) for text in cleaned]
         changes = {
             old: _cut(new)
             for old, new in zip(texts, cleaned, strict=True)
@@ -222,7 +229,7 @@ class Intake:
     def _erase_escaped(self, to: Destination, event: Event) -> Event:
         """A text may have been forgotten as the archive spelled it then, inside a string of JSON."""
         escaped = msgspec.json.encode(event.text).decode()
-        erased = erase_known(to.store, self._erased[to.store], escaped)
+        erased = erase_known(self._erased[to.store], escaped)
         if erased.count(ERASED) == escaped.count(ERASED):
             return event
         try:
@@ -290,7 +297,7 @@ class Intake:
         chosen = [sessions.c.id.in_(expected)] if len(expected) < 500 else []
         now = {entry.id: entry.revision for entry in entries(connection, sessions.c.store == store, *chosen)}
         moved = any(now.get(id) != revision for id, revision in expected.items())
-        if moved or len(_erased(connection, store)) != len(self._erased[store]):
+        if moved or len(kept_out(connection, store)) != len(self._erased[store]):
             raise Overtaken
 
 
@@ -330,11 +337,6 @@ def _cut(text: str) -> str:
         return text
     half = MAX_TEXT // 2
     return f"{text[:half]}\n[{len(text) - MAX_TEXT:,} characters left out]\n{text[-half:]}"
-
-
-def _erased(connection: Connection, store: str) -> list[Erased]:
-    rows = connection.execute(select(erased_texts).where(erased_texts.c.store == store))
-    return [Erased(row.hash, row.size, row.sketch) for row in rows]
 
 
 def _put(connection: Connection, table: Any, rows: list[dict[str, Any]]) -> None:

@@ -20,6 +20,7 @@ from dreamwell.notes.stores import Store, former_stores, is_known, keys_of, open
 from dreamwell.project import Project, identify, keys_of_kind, made_at, origin_of, remote_key, retired_keys
 from dreamwell.sessions.archive import Entry, chunks, entries, lock_store
 from dreamwell.sessions.discovery import Found, discover, is_same_project, place_of
+from dreamwell.sessions.scrubbing import inherit_erasures
 
 _SESSION_TABLES = (
     (sessions, sessions.c.id),
@@ -129,6 +130,7 @@ def move_sessions(database: Database, source: Store, target: Store, ids: Collect
     with database.write() as connection:
         for store_id in sorted([source.id, target.id]):
             lock_store(connection, store_id)
+        inherit_erasures(connection, source.id, target.id)
         present = {entry.id: entry for entry in entries(connection, sessions.c.store == target.id)}
         for entry in entries(connection, sessions.c.store == source.id):
             twin = present.get(entry.id)

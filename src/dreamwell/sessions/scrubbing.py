@@ -8,10 +8,14 @@ from sqlalchemy import Connection, delete, select, update
 from dreamwell.database.blobs import drop_unused_blobs, put_blob
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.sessions import erased_texts, session_chunks, session_sources, sessions
+from dreamwell.database.schema.stores import store_keys
 from dreamwell.sessions.archive import Entry, chunks, entries, lock_store, next_revision
-from dreamwell.sessions.erasure import ERASED, erase, fingerprint, free_texts, rewrite
+from dreamwell.sessions.erasure import ERASED, Erased, erase, fingerprint, free_texts, rewrite
 from dreamwell.sessions.events import Event
 from dreamwell.spans import find_copies
+
+_INHERITED = "erased-in:"
+"""Opens a store's key that names another store, whose erased texts stay out of this one too."""
 
 
 def all_events(database: Database, store_id: str) -> Iterator[tuple[str, Event]]:
@@ -47,8 +51,28 @@ def scrub(database: Database, store_id: str, texts: Sequence[str]) -> bool:
     return changed
 
 
+def kept_out(connection: Connection, store_id: str) -> list[Erased]:
+    """The fingerprints of the texts that may not come into this store again."""
+    query = select(erased_texts).where(erased_texts.c.store.in_(_erasing_stores(connection, store_id)))
+    return [Erased(row.store, row.hash, row.size, row.sketch) for row in connection.execute(query)]
+
+
+def inherit_erasures(connection: Connection, source_id: str, heir_id: str) -> None:
+    """Keep what was forgotten in one store out of another, which takes over some of its sessions."""
+    for store_id in _erasing_stores(connection, source_id):
+        key = {"key": f"{_INHERITED}{store_id}:{heir_id}", "store": heir_id}
+        connection.execute(upsert(connection, store_keys).values(key).on_conflict_do_nothing())
+
+
+def _erasing_stores(connection: Connection, store_id: str) -> list[str]:
+    query = select(store_keys.c.key).where(
+        store_keys.c.store == store_id, store_keys.c.key.startswith(_INHERITED)
+    )
+    return [store_id, *(key.split(":")[1] for key in connection.scalars(query))]
+
+
 def _remember(connection: Connection, store_id: str, texts: Sequence[str]) -> None:
-    rows = [fingerprint(store_id, text)._asdict() | {"store": store_id} for text in texts]
+    rows = [fingerprint(store_id, text)._asdict() for text in texts]
     connection.execute(upsert(connection, erased_texts).on_conflict_do_nothing(), rows)
     # A bookmark names the session's directory and branch. Without one, its file is just read again.
     own = session_sources.c.store == store_id

@@ -74,9 +74,8 @@ def command(
         return
     _tell(forgotten)
     if not forgotten.has_matches:
-        say(
-            "Nothing was erased. If it is in a session that is not archived yet, import that and repeat this."
-        )
+        later = "A later import leaves it out." if yes else "Add --yes to keep it out of later imports."
+        say("Nothing was erased." if text is None else f"Nothing was erased. {later}")
     elif yes or _erase_if_confirmed(forget, forgotten):
         say("Erased. Your agent's transcript files are as they were; a later import leaves this out.")
     else:

@@ -44,6 +44,8 @@ def carry_out(database: Database, make_plan: Callable[[], Plan], *, preview: boo
             finally:
                 for store_id in sorted(changing | _changing(plan)):
                     drop_derived(database, store_id)
+    else:
+        _scrub_archives(database, plan)
     failures += [file for part in plan.stores for file in part.unread]
     if failures:
         done = "the text was erased" if changing else "nothing was found"
@@ -111,11 +113,15 @@ def _apply(database: Database, plan: Plan) -> list[str]:
     for part in parts:
         if part.removed_sessions:
             delete_sessions(database, part.store.id, part.removed_sessions)
-    if parts and plan.texts:
-        # A store that lacks the text so far keeps it out of later imports too.
+    _scrub_archives(database, plan)
+    return failures
+
+
+def _scrub_archives(database: Database, plan: Plan) -> None:
+    """A store that lacks the text so far keeps it out of later imports too."""
+    if plan.texts:
         for part in plan.stores:
             scrub(database, part.store.id, plan.texts)
-    return failures
 
 
 def _changing(plan: Plan) -> set[str]:

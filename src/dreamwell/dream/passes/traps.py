@@ -16,6 +16,7 @@ from dreamwell.dream.prose.literals import as_code, code_spans
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
 from dreamwell.notes.labels import Language, language_of
+from dreamwell.sessions.erasure import ERASED
 from dreamwell.sessions.events import Event
 from dreamwell.text import squeeze
 from dreamwell.triggers import SHELL, call_features, foresees
@@ -38,6 +39,8 @@ def propose(record: Record) -> Findings:
     mined = mine(record.traces)
     proposals: list[Proposal] = []
     for trap in mined.traps:
+        if _names_erased_command(trap):
+            continue
         evidence = _evidence(trap)
         if trap.trigger.features:
             proposals += _misleading(record, trap, evidence)
@@ -50,6 +53,12 @@ def propose(record: Record) -> Findings:
         for target in proposal.targets
     ]
     return Findings(tuple(proposals), tuple(leads), tuple(verdicts))
+
+
+def _names_erased_command(trap: Trap) -> bool:
+    """Whether part of the call or its fix was forgotten, so that nobody could run it."""
+    fix = trap.fix.working.text if trap.fix else ""
+    return ERASED in fix or any(ERASED in word for word in trap.subject)
 
 
 def _new_note(trap: Trap, language: Language, evidence: tuple[Evidence, ...]) -> Proposal:
