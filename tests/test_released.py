@@ -9,6 +9,7 @@ import pytest
 from dreamwell import Memory
 from dreamwell.database.connection import FORMAT
 from tests.commands import data, run
+from tests.surface import surface
 
 RELEASED = Path(__file__).parent / "released"
 
@@ -51,3 +52,9 @@ def test_a_waiting_task_of_format_0001_can_be_answered(bakery):
     answer = '{"findings": [], "observations": [], "requests": []}'
     dream = data("task", "answer", task["id"], input=answer)["dream"]
     assert data("resume", dream)["sessions"]["read"] == 1
+
+
+@pytest.mark.parametrize("released", sorted(RELEASED.glob("surface-*.txt")), ids=lambda path: path.stem)
+def test_all_that_a_release_offered_to_programs_is_still_offered(released):
+    offered = released.read_text(encoding="utf-8").splitlines()
+    assert sorted(set(offered) - set(surface())) == []
