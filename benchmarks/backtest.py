@@ -14,9 +14,9 @@ from msgspec import structs
 
 from dreamwell.database.connection import open_database
 from dreamwell.dream.backtest import replay
-from dreamwell.dream.mining.traps import mine
 from dreamwell.dream.record import Record
-from dreamwell.notes.stores import create_store
+from dreamwell.dream.rules.traps.mining import mine
+from dreamwell.notes.catalog import create_store
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.importing import import_paths
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.retrieval_peers import scratch_home
 from dreamwell.database.connection import open_database
 from dreamwell.dream.report import Runner
-from dreamwell.wiki.build import Request, build
+from dreamwell.wiki.build import BuildRequest, build
 from dreamwell.wiki.check import check_wiki
 from dreamwell.wiki.log import read_log
 from dreamwell.wiki.pages import read_source_page
@@ -64,7 +64,7 @@ def large(data, scratch, files):
     generate(data, scratch / "corpus", files)
     index_corpus(open_database(), scratch / "corpus")
     for name, focus in (("with a focus", FOCI[0]), ("with none", "")):
-        request = Request(scratch / "corpus", scratch / name, focus)
+        request = BuildRequest(scratch / "corpus", scratch / name, focus)
         (figures, first), (_, second) = timed(request), timed(request)
         print(
             f"{name}: {figures.pages} pages, {figures.size / figures.source_size:.3%} of "
@@ -91,7 +91,7 @@ def main():
             for number, (focus, share) in enumerate(cases):
                 out = scratch / str(number)
                 _, seconds = timed(
-                    Request(options.data / "benchmarks" / "cuad" / "contracts", out, focus, share)
+                    BuildRequest(options.data / "benchmarks" / "cuad" / "contracts", out, focus, share)
                 )
                 print(f"{focus}\n  {score(options.data, out)}; {seconds:.1f} s", flush=True)
 

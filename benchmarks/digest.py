@@ -12,15 +12,15 @@ from pathlib import Path
 
 from dreamwell.database.connection import open_database
 from dreamwell.dream import sources
-from dreamwell.dream.forecast import forecast
 from dreamwell.dream.inputs import open_record
-from dreamwell.dream.model.consult import plan
-from dreamwell.dream.passes.analysts import analyst_task
+from dreamwell.dream.model.analysts import analyst_task
+from dreamwell.dream.model.forecast import forecast
+from dreamwell.dream.model.steps import plan
+from dreamwell.dream.pipeline import apply_rules
 from dreamwell.dream.report import Options, Runner
 from dreamwell.dream.run import begin
-from dreamwell.dream.think import apply_rules
+from dreamwell.notes.catalog import create_store
 from dreamwell.notes.store import write
-from dreamwell.notes.stores import create_store
 from dreamwell.progress import silent
 from dreamwell.sessions.importing import add_messages
 from dreamwell.settings import Settings

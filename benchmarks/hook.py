@@ -16,12 +16,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from dreamwell.agents.parts import program
 from dreamwell.database.connection import open_database
+from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.journal import decide, save_dream
 from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.report import Change, Dream, Inputs, Options
-from dreamwell.dream.upkeep import refresh
-from dreamwell.integrations.install_parts import program
 from dreamwell.project import identify
 from dreamwell.sessions.projects import project_store
 from dreamwell.triggers import SHELL, Trigger

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from dreamwell.database.connection import open_database
-from dreamwell.notes.stores import create_store
+from dreamwell.notes.catalog import create_store
 from dreamwell.sessions.importing import import_paths
 from dreamwell.sessions.shell import parse_command
 

@@ -12,9 +12,9 @@ from markdown_it import MarkdownIt
 from sqlalchemy import literal, select
 
 from dreamwell.database.connection import open_database
+from dreamwell.notes.catalog import bind_folder, create_store
 from dreamwell.notes.claims import parse_claims
 from dreamwell.notes.store import read, scan, write
-from dreamwell.notes.stores import bind_folder, create_store
 
 COUNT = 10_000
 SMALL = (

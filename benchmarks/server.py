@@ -18,8 +18,8 @@ import time
 from itertools import count
 from pathlib import Path
 
-from dreamwell.notes.stores import create_store
-from dreamwell.notes.versions import Write, record, writing
+from dreamwell.notes.catalog import create_store
+from dreamwell.notes.versions import NoteWrite, record, writing
 from tests.postgresql import INITDB, running
 from tests.server.sites import Site, until
 
@@ -74,7 +74,9 @@ def bare_server(site):
 
 def filled(site, size):
     store = create_store(site.database, f"{size} notes")
-    writes = [Write(f"topic-{n % 50}/{n}.md", f"{NOTE}{n}".encode(), "benchmark", None) for n in range(size)]
+    writes = [
+        NoteWrite(f"topic-{n % 50}/{n}.md", f"{NOTE}{n}".encode(), "benchmark", None) for n in range(size)
+    ]
     with writing(site.database, store) as connection:
         return store.id, [version.note for version in record(connection, store, writes)]
 

@@ -52,15 +52,15 @@ def arguments(place, function):
         yield f"{place}({parameter.name}{default}){by_position}"
 
 
-def attributes(place, annotation):
+def attributes(place, annotation, within=()):
     """The fields and properties of a returned value, and those of the values in it."""
     for member in typing.get_args(annotation):
-        yield from attributes(place, member)
-    if not getattr(annotation, "__module__", "").startswith("dreamwell"):
+        yield from attributes(place, member, within)
+    if annotation in within or not getattr(annotation, "__module__", "").startswith("dreamwell"):
         return
     for name, field in typing.get_type_hints(annotation).items():
         yield f"{place}.{name}"
-        yield from attributes(f"{place}.{name}", field)
+        yield from attributes(f"{place}.{name}", field, (*within, annotation))
     if dataclasses.is_dataclass(annotation):
         for name, value in vars(annotation).items():
             if isinstance(value, property) and not name.startswith("_"):

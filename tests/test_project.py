@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from dreamwell.notes.stores import open_store
+from dreamwell.notes.catalog import open_store
 from dreamwell.project import identify
 
 

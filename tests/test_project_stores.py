@@ -9,7 +9,7 @@ from sqlalchemy import delete, insert
 
 from dreamwell.database.schema.stores import store_keys
 from dreamwell.hook import respond
-from dreamwell.notes.stores import list_stores
+from dreamwell.notes.catalog import list_stores
 from dreamwell.project import identify, keys_of_kind
 from tests.commands import data, run
 from tests.sessions.test_discovery import claude_folder

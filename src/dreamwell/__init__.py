@@ -1,15 +1,15 @@
 """Memory for AI agents, checked against what really happened."""
 
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
+from dreamwell.version import __version__ as __version__
 
 # Importing `typing` for this would slow the hook down.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dreamwell.integrations.anthropic import AsyncMemoryTool, MemoryTool
-    from dreamwell.integrations.tools import Tools
     from dreamwell.memory import Memory
+    from dreamwell.tools.anthropic import AsyncMemoryTool, MemoryTool
+    from dreamwell.tools.toolbox import Tools
 
-__version__ = "0.1.0"
 __all__ = [
     "AsyncMemoryTool",
     "BadInput",
@@ -22,9 +22,9 @@ __all__ = [
 ]
 _LAZY = {
     "Memory": "memory",
-    "Tools": "integrations.tools",
-    "MemoryTool": "integrations.anthropic",
-    "AsyncMemoryTool": "integrations.anthropic",
+    "Tools": "tools.toolbox",
+    "MemoryTool": "tools.anthropic",
+    "AsyncMemoryTool": "tools.anthropic",
 }
 
 

@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 from dreamwell.home import home_folder
 from dreamwell.project import Project, identify
-from dreamwell.recall.entries import Entry, holds_on
+from dreamwell.recall.entries import BriefingEntry, holds_on
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX, fit, marked
-from dreamwell.recall.prepared import (
+from dreamwell.recall.hook_read import (
     digest,
     load,
     make_folder,
@@ -143,7 +143,7 @@ def _stop(call: _Call) -> dict[str, str]:
     return {"permissionDecision": "deny", "permissionDecisionReason": marked("\n".join(reason))}
 
 
-def _traps(call: _Call, keys: Callable[[], Iterable[str]]) -> Iterator[tuple[list[Any], Entry]]:
+def _traps(call: _Call, keys: Callable[[], Iterable[str]]) -> Iterator[tuple[list[Any], BriefingEntry]]:
     """The keys take longer to work out than all the rest, so a store without traps does not ask for them."""
     for _, store in call.prepared["layers"]:
         if os.path.isfile(path := store_file(call.home, store, "traps")):

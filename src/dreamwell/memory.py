@@ -13,8 +13,8 @@ from dreamwell.dream.report import Dream, Options, Runner
 from dreamwell.dream.sources import Sources
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes import store as notes
+from dreamwell.notes.catalog import Store, bind_folder, open_store, set_untrusted
 from dreamwell.notes.note import Note
-from dreamwell.notes.stores import Store, bind_folder, open_store, set_untrusted
 from dreamwell.recall.layers import Layer, layers_of, set_shared, shared_of
 from dreamwell.search.hits import Hit
 from dreamwell.search.query import KINDS, search
@@ -150,14 +150,14 @@ class Memory:
             self._database, Sources(self._store), options, Runner(function=model if callable(model) else None)
         )
 
-    def accept(self, dream: Dream | str, numbers: Iterable[int] | None = None) -> review.Outcome:
+    def accept(self, dream: Dream | str, numbers: Iterable[int] | None = None) -> review.ReviewOutcome:
         """Apply these changes, or all. One whose note was edited since comes back as `stale`."""
         return review.accept(self._database, self._own(dream), numbers)
 
-    def reject(self, dream: Dream | str, numbers: Iterable[int]) -> review.Outcome:
+    def reject(self, dream: Dream | str, numbers: Iterable[int]) -> review.ReviewOutcome:
         return review.reject(self._database, self._own(dream), numbers)
 
-    def undo(self, dream: Dream | str) -> review.Outcome:
+    def undo(self, dream: Dream | str) -> review.ReviewOutcome:
         return review.undo(self._database, self._own(dream))
 
     def promote(self, *claims: str) -> Dream:

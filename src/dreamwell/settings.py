@@ -12,7 +12,7 @@ _MAX_BYTES = 1_000_000
 
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
-Span = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+TimeSpan = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 
 
 class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,11 +43,11 @@ class ServerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The back end for each model name that clients may ask for. `*` stands for any other."""
     model: str = "rules"
     """The name that the server asks for in its own dreams."""
-    dream_every_seconds: Span = 3600
+    dream_every_seconds: TimeSpan = 3600
     parallel_dreams: Count = 4
-    retention_days: Span | None = None
-    audit_days: Span = 365
-    worker_timeout_seconds: Span = 30
+    retention_days: TimeSpan | None = None
+    audit_days: TimeSpan = 365
+    worker_timeout_seconds: TimeSpan = 30
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

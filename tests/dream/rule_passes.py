@@ -8,13 +8,16 @@ from pathlib import Path
 from dreamwell.database.connection import Database
 from dreamwell.dream.changes import ChangeList
 from dreamwell.dream.edits import apply_edits
-from dreamwell.dream.passes import audit, briefing, corrections, tidy
 from dreamwell.dream.proposal import Lead, Verdict
 from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
+from dreamwell.dream.rules.audit import proposals as audit
+from dreamwell.dream.rules.instructions import proposals as instructions
+from dreamwell.dream.rules.tidy import index as tidy_index
+from dreamwell.dream.rules.tidy import proposals as tidy
+from dreamwell.notes.catalog import create_store
 from dreamwell.notes.note import Note
-from dreamwell.notes.stores import create_store
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.importing import import_paths
 
@@ -52,9 +55,9 @@ def lost_literals(before: Record, after: Record) -> list[str]:
 
 def run(record: Record) -> Outcome:
     changes = ChangeList(record, (), max_new_notes=12)
-    found = [each.propose(record) for each in (audit, corrections, tidy)]
+    found = [each.propose(record) for each in (audit, instructions, tidy)]
     changes.offer([proposal for each in found for proposal in each.proposals])
-    found.append(briefing.propose(record, changes.edits))
+    found.append(tidy_index.propose(record, changes.edits))
     changes.offer(found[-1].proposals)
     leads = [lead for each in found for lead in each.leads]
     return Outcome(record, changes.changes, changes.refused, leads, list(found[0].verdicts))

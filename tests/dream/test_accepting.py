@@ -17,7 +17,7 @@ from dreamwell.dream.run import begin
 from dreamwell.dream.sources import named
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.notes import store as stored
-from dreamwell.notes.stores import get_store
+from dreamwell.notes.catalog import get_store
 from dreamwell.progress import silent
 from tests.transcripts import Claude
 

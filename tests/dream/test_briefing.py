@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from dreamwell.dream.passes import briefing
+from dreamwell.dream.rules.tidy import index as tidy_index
 from dreamwell.notes.index import loaded_lines
 from dreamwell.notes.note import Note
 from tests.dream.rule_passes import lost_literals, record_of, run
@@ -195,7 +195,7 @@ def test_a_rule_is_lifted_only_if_the_record_bears_its_citations_out(
     record = record_of(
         database, {"MEMORY.md": "- [Rules](rules.md)\n", "rules.md": rules}, [session.write(tmp_path)]
     )
-    proposals = briefing.propose(record, []).proposals
+    proposals = tidy_index.propose(record, []).proposals
     cited = [
         (found.session, found.line, found.origin) for proposal in proposals for found in proposal.evidence
     ]

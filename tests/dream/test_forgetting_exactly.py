@@ -14,9 +14,9 @@ from dreamwell import Memory
 from dreamwell.database.schema import all_tables
 from dreamwell.dream.journal import load_dream
 from dreamwell.dream.review import accept
+from dreamwell.notes.catalog import find_store
 from dreamwell.notes.history import history, version_content
 from dreamwell.notes.store import scan
-from dreamwell.notes.stores import find_store
 from dreamwell.sessions.archive import read_events
 from tests.commands import data, run
 from tests.dream.test_forgetting import traces

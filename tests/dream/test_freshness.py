@@ -1,6 +1,6 @@
 import pytest
 
-from dreamwell.notes.stores import set_untrusted
+from dreamwell.notes.catalog import set_untrusted
 from tests.dream.living_project import Project
 
 

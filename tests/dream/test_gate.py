@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from dreamwell.dream.gate import Passed, check
+from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
 from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from dreamwell.dream.edits import apply_edits
-from dreamwell.dream.gate import Passed
+from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.echoes import reworded

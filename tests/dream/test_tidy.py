@@ -1,10 +1,10 @@
 import pytest
 
 from benchmarks.folders import measure
-from dreamwell.dream.gate import check
-from dreamwell.dream.passes import tidy
+from dreamwell.dream.gate.check import check
 from dreamwell.dream.proposal import Edit, Findings, Proposal, Target
 from dreamwell.dream.record import Record
+from dreamwell.dream.rules.tidy import proposals as tidy
 from dreamwell.notes.note import Note
 from tests.dream.rule_passes import run
 

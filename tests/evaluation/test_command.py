@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dreamwell.notes.stores import list_stores
+from dreamwell.notes.catalog import list_stores
 from tests.commands import data, run
 from tests.evaluation.agents import answer, fenced, shopkeeper
 

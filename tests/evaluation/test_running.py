@@ -6,8 +6,8 @@ import pytest
 
 from dreamwell.evaluation import sandbox
 from dreamwell.evaluation.generated import generate
-from dreamwell.evaluation.plan import Arm, Plan, memory_arms
-from dreamwell.evaluation.questions import Question, is_right
+from dreamwell.evaluation.plan import Arm, EvaluationPlan, memory_arms
+from dreamwell.evaluation.questions import ExamQuestion, is_right
 from dreamwell.evaluation.running import evaluate
 from dreamwell.evaluation.scores import interval
 from tests.evaluation.agents import CODES, SCHEMA, answer, empty, fenced, query, shopkeeper, sql_for
@@ -15,8 +15,8 @@ from tests.evaluation.agents import CODES, SCHEMA, answer, empty, fenced, query,
 
 @pytest.fixture
 def plan(pets):
-    questions = tuple(Question(f"Who is heaviest ({n})?", "Rex", str(pets)) for n in "ABC")
-    return Plan("function", (Arm("memory", "minimal"),), 3, runs=1, questions=questions)
+    questions = tuple(ExamQuestion(f"Who is heaviest ({n})?", "Rex", str(pets)) for n in "ABC")
+    return EvaluationPlan("function", (Arm("memory", "minimal"),), 3, runs=1, questions=questions)
 
 
 def test_every_generated_question_can_be_answered_from_its_database(tmp_path):
@@ -31,7 +31,7 @@ def test_every_generated_question_can_be_answered_from_its_database(tmp_path):
 
 def test_memory_saves_queries_until_the_migration_makes_it_stale(home):
     arms = memory_arms(("minimal",), dreams=False)
-    report = evaluate(home, Plan("function", arms, 6, runs=2), function=shopkeeper)
+    report = evaluate(home, EvaluationPlan("function", arms, 6, runs=2), function=shopkeeper)
     none, memory = report.arms
     assert (report.status, none.right, none.queries) == ("completed", 1, 3)
     assert none.score.mean == pytest.approx(1 - 3 / 15)

@@ -14,8 +14,8 @@ from dreamwell.database.blobs import pack
 from dreamwell.database.connection import open_database
 from dreamwell.doctor.checkup import check_everything
 from dreamwell.errors import DreamwellError
+from dreamwell.notes.catalog import list_stores
 from dreamwell.notes.store import write
-from dreamwell.notes.stores import list_stores
 from dreamwell.recall.queue import enqueue
 from tests.commands import data, run
 from tests.dream.test_review import furnish

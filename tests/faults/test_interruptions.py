@@ -15,7 +15,7 @@ from dreamwell.dream.review import accept, undo
 from dreamwell.dream.run import dream_over
 from dreamwell.dream.sources import named
 from dreamwell.errors import DreamwellError
-from dreamwell.notes.stores import create_store, list_stores
+from dreamwell.notes.catalog import create_store, list_stores
 from dreamwell.progress import silent
 from dreamwell.sessions import intake, transcript
 from dreamwell.sessions.archive import list_sessions, read_events

@@ -1,7 +1,7 @@
 """Ordinary input that is easy to misread."""
 
+from dreamwell.notes.catalog import create_store
 from dreamwell.notes.paths import fits_windows
-from dreamwell.notes.stores import create_store
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.importing import import_paths
 from tests.commands import data, run

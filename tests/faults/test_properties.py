@@ -15,11 +15,11 @@ from dreamwell.dream.edits import apply_edits, clash
 from dreamwell.dream.proposal import Edit
 from dreamwell.errors import BadInput
 from dreamwell.notes import store as notes
+from dreamwell.notes.catalog import find_store
 from dreamwell.notes.note import Note
-from dreamwell.notes.stores import find_store
 from dreamwell.sessions.events import Event
-from dreamwell.sessions.files import Source
-from dreamwell.sessions.transcript import Place, read_transcript
+from dreamwell.sessions.files import TranscriptFile
+from dreamwell.sessions.transcript import ReadPosition, read_transcript
 from tests.sessions.test_readers import FORMATS
 from tests.transcripts import Chat, Claude
 
@@ -32,8 +32,10 @@ def tries(count):
 
 
 def read(data):
-    place = Place()
-    return [event for each in read_transcript(Source("a", data), place, ()) for event in each.take()], place
+    place = ReadPosition()
+    return [
+        event for each in read_transcript(TranscriptFile("a", data), place, ()) for event in each.take()
+    ], place
 
 
 def saved(value):

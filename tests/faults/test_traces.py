@@ -9,9 +9,9 @@ import pytest
 import zstandard
 
 from dreamwell import Memory
-from dreamwell.dream.upkeep import refresh
+from dreamwell.dream.hook_files import refresh
+from dreamwell.notes.catalog import bind_folder, find_store, open_store
 from dreamwell.notes.store import read, write
-from dreamwell.notes.stores import bind_folder, find_store, open_store
 from dreamwell.recall.layers import open_scratch
 from dreamwell.recall.queue import enqueue
 from tests.commands import data, run

@@ -6,12 +6,12 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from dreamwell.agents.parts import program
 from dreamwell.database.connection import Database
 from dreamwell.dream import review, sources
+from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.report import Options, Runner
 from dreamwell.dream.run import dream_over
-from dreamwell.dream.upkeep import refresh
-from dreamwell.integrations.install_parts import program
 from dreamwell.progress import silent
 from dreamwell.project import identify
 from dreamwell.sessions.discovery import memory_folder

@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
+from dreamwell.agents.parts import program
 from dreamwell.dream import review
-from dreamwell.dream.upkeep import catch_up, refresh
-from dreamwell.integrations.install_parts import program
+from dreamwell.dream.hook_files import catch_up, refresh
 from dreamwell.notes import store as notes
 from dreamwell.recall import queue
 from dreamwell.recall.layers import open_shared

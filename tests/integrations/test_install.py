@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dreamwell import BadInput, __version__
-from dreamwell.integrations import install_json, install_parts
-from dreamwell.integrations.install import install, uninstall
+from dreamwell.agents import json_edit, parts
+from dreamwell.agents.install import install, uninstall
 from tests.hook.loop import dreamwell
 
 PLUGIN = Path(__file__).parents[2] / "plugin"
@@ -161,15 +161,15 @@ VALUES = st.recursive(
 @given(st.dictionaries(st.text(max_size=3), VALUES, max_size=3), VALUES, st.sampled_from([None, 1, "\t"]))
 def test_a_splice_adds_one_member_and_can_be_undone(members, value, indent):
     text = json.dumps({"in": members}, indent=indent, ensure_ascii=False)
-    added = install_json.add(text, ["in", "ours"], value)
+    added = json_edit.add(text, ["in", "ours"], value)
     assert json.loads(added) == {"in": members | {"ours": value}}
-    assert install_json.remove(added, ["in", "ours"]) == text
+    assert json_edit.remove(added, ["in", "ours"]) == text
 
 
 def test_the_plugin_holds_what_install_would_add():
-    hooks = install_parts.hooks("claude-code", ["dreamwell-hook"])
+    hooks = parts.hooks("claude-code", ["dreamwell-hook"])
     assert json.loads((PLUGIN / "hooks/hooks.json").read_text()) == {
         "hooks": {e: [g] for e, g in hooks.items()}
     }
-    assert (PLUGIN / "skills/dream/SKILL.md").read_text() == install_parts.skill()
+    assert (PLUGIN / "skills/dream/SKILL.md").read_text() == parts.skill()
     assert json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"] == __version__

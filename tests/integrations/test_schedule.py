@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from dreamwell import BadInput, DreamwellError
-from dreamwell.integrations.schedule import Job, load_plan, run_nightly, schedule, unschedule
+from dreamwell.agents.schedule import ScheduledJob, load_plan, run_nightly, schedule, unschedule
 from tests.hook.loop import FIX, Shop, dreamwell, repository
 from tests.model_server import ModelServer, Reply
 from tests.transcripts import Claude
@@ -54,7 +54,7 @@ def calls(timers):
 
 
 def plan(shop, timer="cron", **job):
-    return schedule(shop.database.home, str(shop.root), Job(shop.store.id, **job), "2:30", timer)
+    return schedule(shop.database.home, str(shop.root), ScheduledJob(shop.store.id, **job), "2:30", timer)
 
 
 def night(shop):
@@ -84,12 +84,12 @@ def test_a_crontab_that_cannot_be_read_is_not_written(shop, timers):
 
 def test_systemd(timers, home, tmp_path):
     ours = tmp_path / '100% "my" $home'
-    schedule(ours, "/shop", Job("store"), "23:05", "systemd")
+    schedule(ours, "/shop", ScheduledJob("store"), "23:05", "systemd")
     service, timer = sorted((home / ".config/systemd/user").iterdir())
     assert "OnCalendar=*-*-* 23:05:00\nPersistent=true" in timer.read_text()
     assert '100%% \\"my\\" $$home"\n' in service.read_text()
     assert ["systemctl", "--user", "enable", timer.name] in calls(timers)
-    schedule(ours, "/mill", Job("other"))
+    schedule(ours, "/mill", ScheduledJob("other"))
     assert unschedule(ours, "/shop") == ["/shop"] and "23:05" in timer.read_text()
     unschedule(ours, None)
     assert not timer.exists() and not service.exists()
@@ -149,7 +149,7 @@ def test_keys_are_never_copied_and_a_failure_reaches_the_briefing(shop, monkeypa
 
 
 def test_one_project_that_is_gone_does_not_stop_another(shop):
-    schedule(shop.database.home, str(shop.root / "gone"), Job("memstore_gone"), timer="cron")
+    schedule(shop.database.home, str(shop.root / "gone"), ScheduledJob("memstore_gone"), timer="cron")
     plan(shop)
     assert [each.status for each in run_nightly(shop.database.home).values()] == ["failed", "completed"]
 
@@ -157,4 +157,4 @@ def test_one_project_that_is_gone_does_not_stop_another(shop):
 @pytest.mark.parametrize("at", ["24:00", "3", "noon", "03:00\n"])
 def test_a_bad_time(home, at):
     with pytest.raises(BadInput, match="time of day"):
-        schedule(home, "/shop", Job("store"), at)
+        schedule(home, "/shop", ScheduledJob("store"), at)

@@ -18,9 +18,9 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import open_database
 from dreamwell.errors import Conflict, DreamwellError
 from dreamwell.notes import disk, staging
+from dreamwell.notes.catalog import bind_folder, create_store
 from dreamwell.notes.history import history, version_content
 from dreamwell.notes.store import delete, read, rename, scan, write
-from dreamwell.notes.stores import bind_folder, create_store
 
 pytestmark = [
     pytest.mark.skipif(os.name != "posix", reason="needs fork and a shell"),

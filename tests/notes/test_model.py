@@ -11,9 +11,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from dreamwell.database.blobs import content_hash
 from dreamwell.errors import Conflict
 from dreamwell.notes import disk
+from dreamwell.notes.catalog import bind_folder, create_store
 from dreamwell.notes.history import restore, version_content
 from dreamwell.notes.store import delete, list_notes, rename, scan, write
-from dreamwell.notes.stores import bind_folder, create_store
 
 paths = st.sampled_from(["a.md", "b.md", "主题/c.md"])
 contents = st.sampled_from([b"", b"one\n", b"two\r\n", b"\xff\x00"])

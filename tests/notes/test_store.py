@@ -9,10 +9,10 @@ from sqlalchemy import event
 
 from dreamwell.errors import BadInput, Conflict, NotFound
 from dreamwell.notes import staging
+from dreamwell.notes.catalog import bind_folder, create_store
 from dreamwell.notes.folder import MAX_NOTE_BYTES
 from dreamwell.notes.history import head_of_note, history, redact_version, restore, version_content
 from dreamwell.notes.store import delete, list_notes, read, rename, scan, write
-from dreamwell.notes.stores import bind_folder, create_store
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and file modes")
 

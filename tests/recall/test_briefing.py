@@ -5,8 +5,8 @@ import pytest
 from dreamwell import BadInput, Memory
 from dreamwell.dream.writing.layout import DIRECTIONS
 from dreamwell.notes import store as notes
+from dreamwell.notes.catalog import open_store
 from dreamwell.notes.claims import parse_claims
-from dreamwell.notes.stores import open_store
 from dreamwell.recall.briefing import brief
 from dreamwell.recall.entries import branches_in, holds_on, index_entries
 from dreamwell.recall.guidance import guidance

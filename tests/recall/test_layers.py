@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from dreamwell import BadInput, Memory, NotFound, Tools
 from dreamwell.cli import main
 from dreamwell.dream.journal import load_dream
-from dreamwell.integrations.tools import Toolbox
+from dreamwell.notes.catalog import get_store, open_store
 from dreamwell.notes.store import list_notes, write
-from dreamwell.notes.stores import get_store, open_store
 from dreamwell.recall.layers import layers_of, open_scratch, open_shared, scratchpads, set_shared
+from dreamwell.tools.toolbox import Toolbox
 from tests.transcripts import Chat
 
 RULE = "Always run `make codegen` before the tests"

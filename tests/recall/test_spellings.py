@@ -4,8 +4,8 @@ import pytest
 
 from dreamwell.notes.claims import parse_claims
 from dreamwell.notes.labels import FIELDS, STATUSES
-from dreamwell.recall.entries import Entry, index_entries
-from dreamwell.recall.prepared import Files
+from dreamwell.recall.entries import BriefingEntry, index_entries
+from dreamwell.recall.hook_read import HookFiles
 
 LAYOUTS = [
     "- Use the fax.\n  - {label}: {value}\n",
@@ -57,5 +57,5 @@ def test_a_race_condition_is_no_condition():
 )
 def test_the_hook_notices_a_field_that_was_added_by_hand(tmp_path, added, still_says):
     (tmp_path / "a.md").write_text(f"Rule: use the fax.\n{added}", encoding="utf-8")
-    entry = Entry("confirmed", "- use the fax.", "a.md", source="Rule: use the fax.")
-    assert Files(str(tmp_path), []).still_says(entry, ["changed", "utf-8"]) == still_says
+    entry = BriefingEntry("confirmed", "- use the fax.", "a.md", source="Rule: use the fax.")
+    assert HookFiles(str(tmp_path), []).still_says(entry, ["changed", "utf-8"]) == still_says

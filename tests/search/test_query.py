@@ -11,8 +11,8 @@ from sqlalchemy import delete, update
 
 from dreamwell.database.schema.stores import stores
 from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.catalog import bind_folder, create_store
 from dreamwell.notes.store import write
-from dreamwell.notes.stores import bind_folder, create_store
 from dreamwell.search.entries import drop_index, folder_of
 from dreamwell.search.query import Searcher, search
 from dreamwell.sessions.archive import delete_sessions

@@ -6,10 +6,10 @@ from sqlalchemy import MetaData, select
 
 from dreamwell import Memory
 from dreamwell.database.connection import Database
-from dreamwell.notes.stores import find_store, get_store
+from dreamwell.notes.catalog import find_store, get_store
 from dreamwell.search.query import search
 from dreamwell.server.jobs import get_job
-from dreamwell.server.rounds import drop_erased_indexes
+from dreamwell.server.maintenance import drop_erased_indexes
 from tests.commands import data
 from tests.server.sites import STALE, correction, in_place, long_chat, until
 

@@ -13,8 +13,8 @@ from sqlalchemy import func, select
 from dreamwell.database.blobs import drop_unused_blobs, get_blob, put_blob
 from dreamwell.database.connection import open_database
 from dreamwell.database.schema.stores import blobs
-from dreamwell.notes.stores import create_store
-from dreamwell.notes.versions import Write, record, writing
+from dreamwell.notes.catalog import create_store
+from dreamwell.notes.versions import NoteWrite, record, writing
 from dreamwell.tasks.ledger import take_turn
 from tests.model_server import ModelServer
 from tests.postgresql import new_database
@@ -169,7 +169,7 @@ def test_an_erasure_spares_content_that_is_being_written_again(postgresql, tmp_p
         eraser.start()
         eraser.join(30)
         assert get_blob(connection, hash) == b"again"
-        record(connection, store, [Write("a.md", b"again", "test", None)])
+        record(connection, store, [NoteWrite("a.md", b"again", "test", None)])
     with database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(blobs)) == 1
     database.engine.dispose()

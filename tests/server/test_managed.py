@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from dreamwell.cli import main
 from dreamwell.notes import store as notes
-from dreamwell.notes.stores import list_stores
+from dreamwell.notes.catalog import list_stores
 from dreamwell.sessions.archive import read_events
 
 

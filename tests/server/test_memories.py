@@ -8,7 +8,7 @@ from datetime import timedelta
 import anthropic
 import pytest
 
-from dreamwell.notes.stores import bind_folder, create_store
+from dreamwell.notes.catalog import bind_folder, create_store
 
 TICK = timedelta(microseconds=1)
 

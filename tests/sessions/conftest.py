@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dreamwell.notes.stores import create_store
+from dreamwell.notes.catalog import create_store
 from dreamwell.sessions.archive import read_events
 from dreamwell.sessions.importing import import_paths
 

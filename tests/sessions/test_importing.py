@@ -8,7 +8,7 @@ from sqlalchemy import select
 from dreamwell.database.blobs import drop_unused_blobs, unpack
 from dreamwell.database.schema.stores import blobs
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import create_store
+from dreamwell.notes.catalog import create_store
 from dreamwell.sessions import intake, transcript
 from dreamwell.sessions.archive import (
     delete_sessions,
@@ -17,7 +17,7 @@ from dreamwell.sessions.archive import (
     read_events,
     short_ids,
 )
-from dreamwell.sessions.files import Source
+from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.importing import add_messages, import_bytes, import_paths
 from dreamwell.sessions.scrubbing import scrub
 from tests.transcripts import Chat, Claude
@@ -39,8 +39,10 @@ def test_only_new_bytes_are_read(load, tmp_path, monkeypatch):
     session = Claude().user("one").assistant("two")
     size = session.write(tmp_path).stat().st_size
     load(tmp_path)
-    offsets, lines = [], Source.lines
-    monkeypatch.setattr(Source, "lines", lambda self, offset=0: offsets.append(offset) or lines(self, offset))
+    offsets, lines = [], TranscriptFile.lines
+    monkeypatch.setattr(
+        TranscriptFile, "lines", lambda self, offset=0: offsets.append(offset) or lines(self, offset)
+    )
     assert (load(tmp_path).new_events, offsets) == (0, [])
     assert load(session.user("three").write(tmp_path)).new_events == 1
     assert min(offsets) == size - 1

@@ -1,6 +1,6 @@
 import pytest
 
-from dreamwell.notes.stores import bind_folder
+from dreamwell.notes.catalog import bind_folder
 from dreamwell.sessions.archive import read_events
 from dreamwell.sessions.events import RECALL_MARKER
 from tests.transcripts import Claude

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from dreamwell.errors import BadInput
 from dreamwell.sessions import files, intake
 from dreamwell.sessions.events import Event
-from dreamwell.sessions.files import Source
+from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.times import parse_time
-from dreamwell.sessions.transcript import Place, read_transcript
+from dreamwell.sessions.transcript import ReadPosition, read_transcript
 from tests.transcripts import Chat, Claude
 
 RUN = [("user", "test it", ""), ("tool", "make test", ""), ("tool", "Exit code 2\nboom", "failed")]
@@ -193,7 +193,9 @@ def test_odd_values_give_well_typed_events_or_a_reason(format, data):
     text = "\n".join(map(json.dumps, value if isinstance(value, list) else [value]))
     try:
         found = [
-            e for reading in read_transcript(Source("a", text.encode()), Place(), ()) for e in reading.take()
+            e
+            for reading in read_transcript(TranscriptFile("a", text.encode()), ReadPosition(), ())
+            for e in reading.take()
         ]
     except BadInput:
         return

@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import func, update
 
 from dreamwell.database.schema.sessions import session_sources
-from dreamwell.dream.carry import bookmarks_of, set_bookmarks
-from dreamwell.notes.stores import store_of_folder
+from dreamwell.dream.carry_over import bookmarks_of, set_bookmarks
+from dreamwell.notes.catalog import store_of_folder
 from dreamwell.sessions import importer
 from dreamwell.sessions.archive import delete_sessions, list_sessions, read_events
-from dreamwell.sessions.files import Source
+from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.readers import codex, codex_scripts, pi
 from dreamwell.sessions.scrubbing import scrub
 from tests.commands import data
@@ -83,7 +83,7 @@ def test_it_happens_once_and_every_text_stays_at_its_line(
     assert [event.outcome for event in new if event.kind == "result"] == ["failed", "passed", "passed"]
     assert {(event.line, event.text) for event in old} <= {(event.line, event.text) for event in new}
     assert bookmarks_of(database, store.id, "") == {session.id: 1}
-    monkeypatch.setattr(Source, "lines", None)
+    monkeypatch.setattr(TranscriptFile, "lines", None)
     assert load().new_events == 0
 
 

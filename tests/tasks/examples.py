@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from dreamwell.notes.stores import open_store
+from dreamwell.notes.catalog import open_store
 from dreamwell.settings import ModelSettings, Settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.task import Task

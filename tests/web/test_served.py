@@ -4,12 +4,12 @@ import re
 
 import pytest
 
+from dreamwell.notes.catalog import get_store
 from dreamwell.notes.history import history
-from dreamwell.notes.stores import get_store
 from dreamwell.recall.layers import set_shared
 from dreamwell.server import keys
 from dreamwell.server.audit import list_acts
-from dreamwell.server.catalog import archive_served
+from dreamwell.server.store_records import archive_served
 from tests.commands import Project
 from tests.server.sites import Site, until
 from tests.transcripts import Claude

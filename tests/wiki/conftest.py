@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from dreamwell.cli import main
 from dreamwell.dream.report import Runner
-from dreamwell.wiki.build import Request, build
+from dreamwell.wiki.build import BuildRequest, build
 
 PLAIN = "barley oats fence gate water trough field hedge lane cart wheel rain frost seed furrow barn".split()  # noqa: SIM905
 FARMS = ["Alder", "Birch", "Cedar", "Damson", "Elm", "Fir", "Gorse", "Hazel"]
@@ -46,7 +46,7 @@ class Farm:
 
     def build(self, function=None, **asked):
         asked = {"focus": self.focus, "model": function and "function:scripted"} | asked
-        return build(self.database, Request(self.sources, self.out, **asked), Runner(function=function))
+        return build(self.database, BuildRequest(self.sources, self.out, **asked), Runner(function=function))
 
     def pages(self):
         files = sorted(self.out.rglob("*.md"))

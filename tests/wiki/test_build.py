@@ -6,14 +6,14 @@ from markdown_it import MarkdownIt
 
 from dreamwell.database.connection import open_database
 from dreamwell.dream import review
-from dreamwell.dream.gate import check
+from dreamwell.dream.gate.check import check
 from dreamwell.dream.proposal import Edit, Evidence, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.errors import BadInput
 from dreamwell.wiki.budget import budget_for
 from dreamwell.wiki.check import check_wiki
-from dreamwell.wiki.pages import KEY, Passage, SourcePage, read_source_page
+from dreamwell.wiki.pages import KEY, PagePassage, SourcePage, read_source_page
 from dreamwell.wiki.reading import sentences
 
 
@@ -200,7 +200,7 @@ def test_the_gate_holds_a_page_to_its_documents(evidence, text, reason):
 
 
 def test_a_page_reads_back_as_it_was_written():
-    passages = (Passage(3, "`a` [b](c)", "*x* | y", "# [z]\\", KEY), Passage(9, "合同不得转让。"))
+    passages = (PagePassage(3, "`a` [b](c)", "*x* | y", "# [z]\\", KEY), PagePassage(9, "合同不得转让。"))
     page = SourcePage("sources/a.md", 'a "b": c.md', "1", "<T>", "2020-01-01", ("N",), "- s", passages, True)
     assert read_source_page(page.path, page.text) == page
 

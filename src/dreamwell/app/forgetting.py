@@ -11,12 +11,12 @@ from dreamwell.database.schema.server import store_details
 from dreamwell.documents.corpora import list_corpora
 from dreamwell.dream.forgetting import Receipt, forget_store
 from dreamwell.dream.forgetting.carrying_out import carry_out
-from dreamwell.dream.forgetting.plan import Plan, plan_quotes, plan_sessions, plan_text
+from dreamwell.dream.forgetting.plan import ErasurePlan, plan_quotes, plan_sessions, plan_text
+from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.journal import list_dreams, load_dream
-from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.catalog import Store, get_store, list_stores
 from dreamwell.notes.erasure import FORGOTTEN, read_contents
-from dreamwell.notes.stores import Store, get_store, list_stores
 from dreamwell.recall.layers import shared_of
 from dreamwell.sessions.archive import find_session, list_sessions
 from dreamwell.sessions.locating import holders
@@ -53,7 +53,7 @@ def forget_text(
 ) -> Forgotten:
     """Erase a text from these stores and from those that dreams made of them."""
 
-    def make_plan() -> Plan:
+    def make_plan() -> ErasurePlan:
         return plan_text(database, with_copies(database, stores), text, any_spelling=any_spelling)
 
     receipts = carry_out(database, make_plan, preview=preview)
@@ -67,7 +67,7 @@ def forget_sessions(
 ) -> Forgotten:
     """Erase sessions, given by store, from it and its copies, and their quotes from its shared store."""
 
-    def make_plan() -> Plan:
+    def make_plan() -> ErasurePlan:
         doomed: dict[str, set[str]] = {}
         for store, ids in named.items():
             for copy in with_copies(database, [store]):

@@ -10,12 +10,12 @@ from typing import Any
 
 import click
 
-from dreamwell import __version__
 from dreamwell.cli import commands
 from dreamwell.cli.output import plain, say
 from dreamwell.errors import DreamwellError
 from dreamwell.home import home_folder
 from dreamwell.recall.queue import waiting
+from dreamwell.version import __version__
 
 # These change what a session should be told. Dreams and reviews refresh it themselves.
 _CHANGING = ("doctor", "forget", "init", "restore", "resume", "sync")
@@ -79,7 +79,7 @@ def main() -> None:
 def _keep_up(*, drain: bool) -> None:
     """Trouble here is told, and does not stop the command that was asked for."""
     from dreamwell.database.connection import open_database
-    from dreamwell.dream.upkeep import catch_up, refresh_projects
+    from dreamwell.dream.hook_files import catch_up, refresh_projects
 
     try:
         if not drain:

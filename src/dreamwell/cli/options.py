@@ -8,7 +8,7 @@ import click
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import Store, find_store, former_stores, is_known, list_stores, store_of_folder
+from dreamwell.notes.catalog import Store, find_store, former_stores, is_known, list_stores, store_of_folder
 from dreamwell.project import identify
 
 _Command = TypeVar("_Command", bound=Callable[..., object])

@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.dream.journal import short_id
-from dreamwell.dream.review import Outcome
+from dreamwell.dream.review import ReviewOutcome
 from dreamwell.text import count
 
 
-def tell(outcome: Outcome, verb: str, as_json: bool) -> None:
+def tell(outcome: ReviewOutcome, verb: str, as_json: bool) -> None:
     """Exits with 1 if a change was stale."""
     if as_json:
         print_json(asdict(outcome))

@@ -24,7 +24,7 @@ _FEW = 3
 _Item = TypeVar("_Item")
 
 
-class Page:
+class ReportPage:
     """With `full`, nothing is shortened."""
 
     def __init__(self, dream: Dream, *, full: bool = False) -> None:

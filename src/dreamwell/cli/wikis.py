@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import asdict
 
-from dreamwell.cli.ending import UNFINISHED, offer_resume
+from dreamwell.cli.next_steps import UNFINISHED, offer_resume
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import Database
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.summary import dream_data
 from dreamwell.text import count
 from dreamwell.wiki.build import Build, Figures
-from dreamwell.wiki.check import Check
+from dreamwell.wiki.check import WikiCheck
 
 _SHOWN = 8
 _VERBS = {"add": "new", "correct": "redone", "retire": "removed", "link": "with links mended"}
@@ -26,7 +26,7 @@ def conclude_build(database: Database, build: Build, as_json: bool) -> None:
     raise SystemExit(dream.status in UNFINISHED)
 
 
-def print_check(check: Check, as_json: bool) -> None:
+def print_check(check: WikiCheck, as_json: bool) -> None:
     if as_json:
         print_json(asdict(check) | {"ratio": _ratio(check), "sound": check.is_sound})
         return
@@ -47,10 +47,10 @@ def print_check(check: Check, as_json: bool) -> None:
 
 
 def _describe(database: Database, build: Build) -> None:
-    from dreamwell.cli.report import Page, usage_text
+    from dreamwell.cli.report import ReportPage, usage_text
 
     dream, figures = build.dream, build.figures
-    page, id = Page(dream), short_id(dream.id)
+    page, id = ReportPage(dream), short_id(dream.id)
     state = "" if dream.status == "completed" else f" ({dream.status})"
     page.line(
         f"Dream {id}{state}: a wiki of {count(figures.documents, 'document')} in {near(dream.output or '')}",
@@ -84,11 +84,11 @@ def _describe(database: Database, build: Build) -> None:
         page.command(f"dreamwell undo {id}", "take the build back; with numbers, only those pages")
 
 
-def _ratio(figures: Figures | Check) -> float | None:
+def _ratio(figures: Figures | WikiCheck) -> float | None:
     return figures.size / figures.source_size if figures.source_size else None
 
 
-def _sizes(figures: Figures | Check) -> str:
+def _sizes(figures: Figures | WikiCheck) -> str:
     ratio = _ratio(figures) or 0
     share = f"{ratio:.1%}" if ratio >= 0.01 else f"{ratio:.2%}"
     return (

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from dreamwell.database.connection import Database, open_database
 from dreamwell.doctor import content, files, projects, records
-from dreamwell.doctor.finding import Check, Finding
+from dreamwell.doctor.finding import Diagnosis, DoctorCheck
 from dreamwell.errors import DreamwellError
 from dreamwell.progress import Progress, silent
 
 # History is made whole before anything reads it.
-_CHECKS: dict[Check, Callable[[Database], Iterator[Finding]]] = {
+_CHECKS: dict[DoctorCheck, Callable[[Database], Iterator[Diagnosis]]] = {
     "content": content.check_content,
     "history": records.check_history,
     "writes": records.check_writes,
@@ -23,13 +23,13 @@ _CHECKS: dict[Check, Callable[[Database], Iterator[Finding]]] = {
 }
 
 
-def check_everything(home: Path, progress: Progress = silent) -> list[Finding]:
+def check_everything(home: Path, progress: Progress = silent) -> list[Diagnosis]:
     found = list(files.check_settings(home))
     try:
         database = open_database(home)
         found += records.check_database(database)
     except DreamwellError as error:
-        found.append(Finding("database", str(error), records.NO_DATABASE))
+        found.append(Diagnosis("database", str(error), records.NO_DATABASE))
     # What a damaged database says is no ground for changing anything.
     if any(each.check == "database" and not each.mended for each in found):
         return found
@@ -39,6 +39,6 @@ def check_everything(home: Path, progress: Progress = silent) -> list[Finding]:
             found.extend(check(database))
         except (DreamwellError, OSError) as error:
             found.append(
-                Finding(name, f"this check could not finish: {error}", "Mend that, and run it again.")
+                Diagnosis(name, f"this check could not finish: {error}", "Mend that, and run it again.")
             )
     return found

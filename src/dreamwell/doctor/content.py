@@ -13,20 +13,20 @@ from dreamwell.database.schema.dreams import dreams
 from dreamwell.database.schema.notes import note_versions
 from dreamwell.database.schema.sessions import session_chunks, sessions
 from dreamwell.database.schema.stores import blobs
-from dreamwell.doctor.finding import Finding
+from dreamwell.doctor.finding import Diagnosis
 from dreamwell.dream.journal import save_dream, short_id
 from dreamwell.dream.output import outputs_folder
 from dreamwell.dream.report import Dream, Inputs, Options
 from dreamwell.errors import DreamwellError
+from dreamwell.notes.catalog import get_store
 from dreamwell.notes.folder import locate, read_file
 from dreamwell.notes.staging import staged_files
-from dreamwell.notes.stores import get_store
 from dreamwell.sessions.importing import read_again
 
 _BATCH = 50
 
 
-def check_content(database: Database) -> Iterator[Finding]:
+def check_content(database: Database) -> Iterator[Diagnosis]:
     lost = set(_altered(database))
     with database.read() as connection:
         for column in (note_versions.c.hash, session_chunks.c.hash, dreams.c.report):
@@ -66,7 +66,7 @@ def _put_back(database: Database, hash: str, copies: Iterator[bytes]) -> bool:
     return data is not None
 
 
-def _versions(database: Database, hash: str) -> Iterator[Finding]:
+def _versions(database: Database, hash: str) -> Iterator[Diagnosis]:
     with database.read() as connection:
         rows = connection.execute(select(note_versions).where(note_versions.c.hash == hash)).all()
     mended = _put_back(
@@ -77,7 +77,7 @@ def _versions(database: Database, hash: str) -> Iterator[Finding]:
             f"version {row.id} of {row.path} in {get_store(database, row.store).name} is damaged or missing"
         )
         remedy = "Only a backup of the database has it. The other versions are not affected."
-        yield Finding("content", problem, "Put back from a file." if mended else remedy, mended)
+        yield Diagnosis("content", problem, "Put back from a file." if mended else remedy, mended)
 
 
 def _copies(database: Database, store_id: str, path: str) -> Iterator[bytes]:
@@ -92,7 +92,7 @@ def _copies(database: Database, store_id: str, path: str) -> Iterator[bytes]:
                 yield data
 
 
-def _sessions(database: Database, hash: str) -> Iterator[Finding]:
+def _sessions(database: Database, hash: str) -> Iterator[Diagnosis]:
     with database.read() as connection:
         rows = connection.execute(select(session_chunks).where(session_chunks.c.hash == hash)).all()
     mended = _put_back(
@@ -101,7 +101,7 @@ def _sessions(database: Database, hash: str) -> Iterator[Finding]:
     for store, session in dict.fromkeys((row.store, row.session) for row in rows):
         problem = f"events of session {session} in {get_store(database, store).name} are damaged or missing"
         remedy = f"Dreams and searches stop at it. Give it up with `dreamwell forget --session {session}`."
-        yield Finding("content", problem, "Read again from its transcript." if mended else remedy, mended)
+        yield Diagnosis("content", problem, "Read again from its transcript." if mended else remedy, mended)
 
 
 def _chunks(database: Database, store: str, session: str) -> Iterator[bytes]:
@@ -117,7 +117,7 @@ def _chunks(database: Database, store: str, session: str) -> Iterator[bytes]:
             yield msgspec.msgpack.encode(events[start:end])
 
 
-def _reports(database: Database, hash: str) -> Iterator[Finding]:
+def _reports(database: Database, hash: str) -> Iterator[Diagnosis]:
     with database.read() as connection:
         rows = connection.execute(select(dreams).where(dreams.c.report == hash)).all()
     for row in rows:
@@ -126,6 +126,6 @@ def _reports(database: Database, hash: str) -> Iterator[Finding]:
             database, Dream(row.id, row.store, "failed", row.created, Options(), Inputs(), remarks=remarks)
         )
         remedy = "Marked as failed. Its accepted changes stay, and `restore` takes the place of `undo`."
-        yield Finding(
+        yield Diagnosis(
             "content", f"the report of dream {short_id(row.id)} is damaged or missing", remedy, True
         )

@@ -16,12 +16,12 @@ from sqlalchemy import select
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import blobs
-from dreamwell.doctor.finding import Finding
+from dreamwell.doctor.finding import Diagnosis
 from dreamwell.documents.corpora import list_corpora
-from dreamwell.dream.upkeep import catch_up, refresh_projects
+from dreamwell.dream.hook_files import catch_up, refresh_projects
 from dreamwell.errors import DreamwellError
+from dreamwell.notes.catalog import list_stores
 from dreamwell.notes.staging import locked, staged_files, staging_folder
-from dreamwell.notes.stores import list_stores
 from dreamwell.recall.queue import waiting
 from dreamwell.redaction import redact
 from dreamwell.search import index
@@ -37,14 +37,14 @@ _OURS = (
 _ABANDONED_SECONDS = 600
 
 
-def check_settings(home: Path) -> Iterator[Finding]:
+def check_settings(home: Path) -> Iterator[Diagnosis]:
     try:
         redact("", load_settings(home).redact)
     except DreamwellError as error:
-        yield Finding("settings", str(error), f"Correct {settings_file(home)}.")
+        yield Diagnosis("settings", str(error), f"Correct {settings_file(home)}.")
 
 
-def check_indexes(database: Database) -> Iterator[Finding]:
+def check_indexes(database: Database) -> Iterator[Diagnosis]:
     folders = {folder_of(database, store.id): store.name for store in list_stores(database)}
     folders |= {corpus.derived: corpus.name for corpus in list_corpora(database)}
     for folder in filter(Path.exists, folders):
@@ -54,7 +54,7 @@ def check_indexes(database: Database) -> Iterator[Finding]:
                 continue
             index.wipe(folder)
         problem = f"the search index of {folders[folder]} is damaged"
-        yield Finding("index", problem, "Removed. The next search builds it again.", True)
+        yield Diagnosis("index", problem, "Removed. The next search builds it again.", True)
 
 
 def _is_intact(file: Path) -> bool:
@@ -69,12 +69,12 @@ def _is_intact(file: Path) -> bool:
         return False
 
 
-def check_hook(database: Database) -> Iterator[Finding]:
+def check_hook(database: Database) -> Iterator[Diagnosis]:
     home = database.home
     for folder in {file.parent for file in home.glob("prepared/*/*") if not _is_readable(file)}:
         shutil.rmtree(folder)
         refresh_projects(database)
-        yield Finding("hook", f"the hook's files in {folder} are damaged", "Written again.", True)
+        yield Diagnosis("hook", f"the hook's files in {folder} are damaged", "Written again.", True)
     before, cause = waiting(str(home)), f"they cannot be removed from {home / 'queue'}"
     try:
         catch_up(database)
@@ -82,10 +82,10 @@ def check_hook(database: Database) -> Iterator[Finding]:
         cause = str(error)
     if stuck := before.items() & waiting(str(home)).items():
         problem = f"the hook's queue is stuck with {len(stuck)} of its transcripts: {cause}"
-        yield Finding("hook", problem, "Mend that, and the next command archives them.")
+        yield Diagnosis("hook", problem, "Mend that, and the next command archives them.")
     for folder in (home / "queue", home / "told", home / "prepared"):
         if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
-            yield Finding("hook", f"{folder} is not a folder that the hook can write to", "Move it aside.")
+            yield Diagnosis("hook", f"{folder} is not a folder that the hook can write to", "Move it aside.")
 
 
 def _is_readable(file: Path) -> bool:
@@ -100,14 +100,14 @@ def _is_readable(file: Path) -> bool:
         return False
 
 
-def check_leftovers(database: Database) -> Iterator[Finding]:
+def check_leftovers(database: Database) -> Iterator[Diagnosis]:
     home, stores = database.home, list_stores(database)
     for pattern in ("dreams/*/.dreamwell-*", "prepared/*/*.new", "queue/*.new"):
         for path in home.glob(pattern):
             with suppress(FileNotFoundError):
                 if path.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
-                    yield Finding("leftovers", f"{path} was never finished", "Removed.", True)
+                    yield Diagnosis("leftovers", f"{path} was never finished", "Removed.", True)
     for store in stores:
         if any((folder := staging_folder(database, store)).glob("*")):
             with locked(database, store):
@@ -117,22 +117,24 @@ def check_leftovers(database: Database) -> Iterator[Finding]:
     for folder in (*home.glob("dreams/memstore_*"), *home.glob("staging/memstore_*")):
         if folder.name not in known and any(folder.glob("*")):
             problem = f"{folder} holds notes of a store that the database does not know"
-            yield Finding("leftovers", problem, "If the database was lost, put it back. If not, delete this.")
+            yield Diagnosis(
+                "leftovers", problem, "If the database was lost, put it back. If not, delete this."
+            )
 
 
-def _stray(database: Database, file: Path) -> Finding:
+def _stray(database: Database, file: Path) -> Diagnosis:
     problem = f"{file} belongs to no write"
     if file.suffix not in (".part", ".new"):
         # A displaced file may be the only copy of somebody's edit.
         hash = content_hash(file.read_bytes()) if file.is_file() else ""
         with database.read() as connection:
             if not connection.scalar(select(blobs.c.hash).where(blobs.c.hash == hash)):
-                return Finding("leftovers", problem, "History lacks its text. Look at it, then delete it.")
+                return Diagnosis("leftovers", problem, "History lacks its text. Look at it, then delete it.")
     file.unlink()
-    return Finding("leftovers", problem, "Removed.", True)
+    return Diagnosis("leftovers", problem, "Removed.", True)
 
 
-def check_modes(database: Database) -> Iterator[Finding]:
+def check_modes(database: Database) -> Iterator[Diagnosis]:
     if sys.platform == "win32":
         return
     home = database.home
@@ -149,7 +151,7 @@ def check_modes(database: Database) -> Iterator[Finding]:
                 exposed.append(path)
     if exposed:
         more = f" and {len(exposed) - 1:,} more" if len(exposed) > 1 else ""
-        yield Finding(
+        yield Diagnosis(
             "modes", f"other users had access to {exposed[0]}{more}", "Now the owner's alone.", True
         )
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Check = Literal[
+DoctorCheck = Literal[
     "settings",
     "database",
     "content",
@@ -20,8 +20,8 @@ Check = Literal[
 
 
 @dataclass(frozen=True)
-class Finding:
-    check: Check
+class Diagnosis:
+    check: DoctorCheck
     problem: str
     remedy: str
     """What was done if it is mended, and else what its owner can do."""

@@ -7,12 +7,10 @@ from sqlalchemy import delete
 
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import store_keys
-from dreamwell.doctor.finding import Finding
+from dreamwell.doctor.finding import Diagnosis
 from dreamwell.doctor.sorting import sort_notes
-from dreamwell.dream.upkeep import refresh_projects
-from dreamwell.notes.moving import mark_sorted, was_sorted
-from dreamwell.notes.store import catch_up
-from dreamwell.notes.stores import (
+from dreamwell.dream.hook_files import refresh_projects
+from dreamwell.notes.catalog import (
     Store,
     add_key,
     find_store,
@@ -25,6 +23,8 @@ from dreamwell.notes.stores import (
     retire_keys,
     take_keys,
 )
+from dreamwell.notes.moving import mark_sorted, was_sorted
+from dreamwell.notes.store import catch_up
 from dreamwell.project import Project, checkouts_of, keys_of_kind, made_at, origin_of
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.ownership import other_stores, sessions_of
@@ -32,7 +32,7 @@ from dreamwell.sessions.projects import project_store
 from dreamwell.text import count
 
 
-def check_projects(database: Database) -> Iterator[Finding]:
+def check_projects(database: Database) -> Iterator[Diagnosis]:
     """Give each origin a store of its own, and then its own sessions and notes."""
     findings = []
     for store in list_stores(database):
@@ -52,7 +52,7 @@ def check_projects(database: Database) -> Iterator[Finding]:
     yield from findings
 
 
-def _part_keys(database: Database, store: Store) -> Finding | None:
+def _part_keys(database: Database, store: Store) -> Diagnosis | None:
     """Leave the store to one origin. Repositories with another get a new store, or the one that it has.
 
     Returns a finding if the store had an origin that no repository here has now.
@@ -91,7 +91,7 @@ def _give_own_store(database: Database, project: Project, shared: Store) -> None
             connection.execute(delete(store_keys).where(store_keys.c.key.in_(retired)))
 
 
-def _report_gone(database: Database, store: Store, checkouts: list[Project], gone: list[str]) -> Finding:
+def _report_gone(database: Database, store: Store, checkouts: list[Project], gone: list[str]) -> Diagnosis:
     unplaced = {session.id for session in list_sessions(database, store.id)}
     for project in checkouts:
         unplaced -= set(sessions_of(database, store, project))
@@ -102,7 +102,7 @@ def _report_gone(database: Database, store: Store, checkouts: list[Project], gon
             "If one is another project's, `dreamwell forget --session ID` erases it."
         )
     origins = _listed([origin.removeprefix("remote:") for origin in gone])
-    return Finding("projects", f"the store of {store.name} also answered to {origins}", remedy, mended=True)
+    return Diagnosis("projects", f"the store of {store.name} also answered to {origins}", remedy, mended=True)
 
 
 def _kept_origin(store: Store, known: list[str], checkouts: list[Project]) -> str:
@@ -114,7 +114,7 @@ def _kept_origin(store: Store, known: list[str], checkouts: list[Project]) -> st
     return ""
 
 
-def _part_contents(database: Database, project: Project, former: Store) -> Finding:
+def _part_contents(database: Database, project: Project, former: Store) -> Diagnosis:
     store = project_store(database, project)
     former = get_store(database, former.id)
     outcome = sort_notes(database, project, former, store)
@@ -130,7 +130,7 @@ def _part_contents(database: Database, project: Project, former: Store) -> Findi
     remedy.append(f"If the two are one project, run `dreamwell init --bring {former.id}` there.")
     origin = origin_of(project.keys).removeprefix("remote:") or "no origin"
     problem = f"{project.root} ({origin}) shared a store or a path with another project"
-    return Finding("projects", problem, " ".join(remedy), mended=True)
+    return Diagnosis("projects", problem, " ".join(remedy), mended=True)
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -12,13 +12,13 @@ from dreamwell.database.schema import all_tables
 from dreamwell.database.schema.dreams import decisions
 from dreamwell.database.schema.notes import note_heads, note_versions, staged_writes
 from dreamwell.database.schema.tasks import calls, jobs
-from dreamwell.doctor.finding import Finding
-from dreamwell.dream.journal import Entry, list_dreams, load_dream, save_dream, short_id
-from dreamwell.dream.watch import stage_of
+from dreamwell.doctor.finding import Diagnosis
+from dreamwell.dream.journal import JournalEntry, list_dreams, load_dream, save_dream, short_id
+from dreamwell.dream.progress_file import stage_of
+from dreamwell.notes.catalog import get_store, list_stores
 from dreamwell.notes.folder import is_absolute
 from dreamwell.notes.staging import locked
 from dreamwell.notes.store import catch_up
-from dreamwell.notes.stores import get_store, list_stores
 from dreamwell.notes.versions import EXTERNAL, heads_of
 
 NO_DATABASE = (
@@ -29,19 +29,19 @@ _QUIET_SECONDS = 3600
 """Far longer than a model may take over one call."""
 
 
-def check_database(database: Database) -> Iterator[Finding]:
+def check_database(database: Database) -> Iterator[Diagnosis]:
     with database.read() as connection:
         missing = sorted(all_tables().tables.keys() - inspect(connection).get_table_names())
     faults = _integrity(database) if database.is_sqlite else []
     if missing:
-        yield Finding("database", f"the database lacks the table {', '.join(missing)}", NO_DATABASE)
+        yield Diagnosis("database", f"the database lacks the table {', '.join(missing)}", NO_DATABASE)
     elif faults:
         problem = f"{database.engine.url.database} is damaged: {faults[0]}"
         if all(" index " in fault for fault in faults):
             with database.write() as connection:
                 connection.exec_driver_sql("REINDEX")
             faults = _integrity(database)
-        yield Finding("database", problem, NO_DATABASE if faults else "Rebuilt its indexes.", not faults)
+        yield Diagnosis("database", problem, NO_DATABASE if faults else "Rebuilt its indexes.", not faults)
 
 
 def _integrity(database: Database) -> list[str]:
@@ -50,7 +50,7 @@ def _integrity(database: Database) -> list[str]:
         return [" ".join(line.split())[:200] for line in said if line != "ok"]
 
 
-def check_history(database: Database) -> Iterator[Finding]:
+def check_history(database: Database) -> Iterator[Diagnosis]:
     """Each note's head must be its newest version, leaving aside edits that a write displaced."""
     heads, versions = note_heads.c, note_versions.c
     newest = select(func.max(versions.number)).where(or_(~versions.conflict, versions.author != EXTERNAL))
@@ -75,20 +75,20 @@ def check_history(database: Database) -> Iterator[Finding]:
             catch_up(database, store, [path] * is_absolute(path))
         remedy = "Its newest remaining version is current." if (id, path) in found else "No version remains."
         problem = f"history had lost the current version of {path} in {store.name}"
-        yield Finding("history", problem, "Recorded again from its file." if has_file else remedy, True)
+        yield Diagnosis("history", problem, "Recorded again from its file." if has_file else remedy, True)
 
 
-def check_writes(database: Database) -> Iterator[Finding]:
+def check_writes(database: Database) -> Iterator[Diagnosis]:
     with database.read() as connection:
         pending = connection.execute(select(staged_writes).where(staged_writes.c.pending)).all()
     for row in pending:
         store = get_store(database, row.store)
         with locked(database, store):
             problem = f"a write to {row.path} in {store.name} was cut short"
-        yield Finding("writes", problem, "History now says how far it got.", True)
+        yield Diagnosis("writes", problem, "History now says how far it got.", True)
 
 
-def check_folders(database: Database) -> Iterator[Finding]:
+def check_folders(database: Database) -> Iterator[Diagnosis]:
     for store in list_stores(database):
         if store.folder and not store.folder.is_dir():
             with database.read() as connection:
@@ -98,10 +98,10 @@ def check_folders(database: Database) -> Iterator[Finding]:
                 "restore them, or give the store up with `forget --everything`."
             )
             if has_notes:
-                yield Finding("folders", f"the folder of {store.name}, {store.folder}, is missing", remedy)
+                yield Diagnosis("folders", f"the folder of {store.name}, {store.folder}, is missing", remedy)
 
 
-def check_dreams(database: Database) -> Iterator[Finding]:
+def check_dreams(database: Database) -> Iterator[Diagnosis]:
     begun = defaultdict(list)
     with database.read() as connection:
         query = select(decisions.c.dream, decisions.c.number).where(decisions.c.decision == "accepting")
@@ -109,17 +109,17 @@ def check_dreams(database: Database) -> Iterator[Finding]:
             begun[short_id(dream)].append(str(number))
     for id, numbers in begun.items():
         remedy = f"Run `dreamwell accept {id} {' '.join(numbers)}` to finish, or `dreamwell undo {id}`."
-        yield Finding("dreams", f"accepting changes of dream {id} was cut short", remedy)
+        yield Diagnosis("dreams", f"accepting changes of dream {id} was cut short", remedy)
     for entry in list_dreams(database):
         if entry.status == "running" and _has_died(database, entry):
             failed = replace(load_dream(database, entry.id), status="failed", remarks=("It was killed.",))
             save_dream(database, failed)
             id = short_id(entry.id)
             remedy = f"Marked as failed. `dreamwell resume {id}` goes on, and pays for no answer twice."
-            yield Finding("dreams", f"dream {id} stopped while it was running", remedy, True)
+            yield Diagnosis("dreams", f"dream {id} stopped while it was running", remedy, True)
 
 
-def _has_died(database: Database, entry: Entry) -> bool:
+def _has_died(database: Database, entry: JournalEntry) -> bool:
     stage = stage_of(database.home, entry.store)
     if stage and stage.dream == entry.id and stage.is_orphan:
         return True

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from dreamwell.database.connection import Database
 from dreamwell.notes import store as notes
+from dreamwell.notes.catalog import Store, bind_folder, store_of_folder
 from dreamwell.notes.history import history, version_content
 from dreamwell.notes.index import find_index
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.moving import copy_notes, copy_store
 from dreamwell.notes.note import Note
-from dreamwell.notes.stores import Store, bind_folder, store_of_folder
 from dreamwell.project import Project, made_at
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.discovery import memory_folder

@@ -20,25 +20,25 @@ from dreamwell.dream.proposal import Edit
 from dreamwell.dream.report import Change, Dream
 from dreamwell.errors import BadInput, Conflict, DreamwellError
 from dreamwell.notes import store as stored
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.folder import locate
 from dreamwell.notes.history import history
 from dreamwell.notes.index import find_index
 from dreamwell.notes.merging import merge
 from dreamwell.notes.note import Note
 from dreamwell.notes.rebasing import rebase
-from dreamwell.notes.stores import Store
 
-Notes = dict[str, Note | None]
+NoteStates = dict[str, Note | None]
 """By path. None stands for a note that does not exist."""
 
 
 @dataclass(frozen=True)
-class Plan:
+class ReviewPlan:
     changes: list[Change]
     """Those that can go ahead."""
     stale: dict[int, str]
     """For the number of each other change, the note that is in its way."""
-    wanted: Notes
+    wanted: NoteStates
 
 
 class Raced(Exception):
@@ -85,7 +85,7 @@ class Workspace:
                     paths.add(move.move_to)
         return paths
 
-    def plan_accept(self, blocked: Collection[str]) -> Plan:
+    def plan_accept(self, blocked: Collection[str]) -> ReviewPlan:
         """Plan to apply the changes. One that writes a path in `blocked` is stale."""
         edited = self._edited([[], self._accepted, self._accepted + self._begun]) - {self._index}
         stale = self._touching(self._changes, {*edited, *blocked})
@@ -98,10 +98,10 @@ class Workspace:
             wanted = self._state(self._accepted + changes, self.paths(changes))
             obstacle = self._fit_into_index(changes, wanted) or self._broken_premise(changes, wanted)
             if not obstacle:
-                return Plan(changes, stale, wanted)
+                return ReviewPlan(changes, stale, wanted)
             stale |= obstacle
 
-    def plan_undo(self, blocked: Collection[str]) -> Plan:
+    def plan_undo(self, blocked: Collection[str]) -> ReviewPlan:
         """Plan to take the changes back, keeping later edits to other lines."""
         applied = self._accepted + self._begun
         stale = self._touching(self._changes, set(blocked))
@@ -116,10 +116,10 @@ class Workspace:
                 if wanted[path] is None:
                     stuck.add(path)
             if not stuck:
-                return Plan(changes, stale, wanted)
+                return ReviewPlan(changes, stale, wanted)
             stale |= self._touching(changes, stuck)
 
-    def write(self, wanted: Notes, by: str) -> None:
+    def write(self, wanted: NoteStates, by: str) -> None:
         """Write all of `wanted`, or leave every note as it was and raise.
 
         Raises `Raced` if a note has changed since it was read, and `PartlyWritten` if the notes could not
@@ -144,7 +144,7 @@ class Workspace:
             raise
 
     def _take_back(
-        self, written: list[str], failed: str, wanted: Notes, author: str, cause: BaseException
+        self, written: list[str], failed: str, wanted: NoteStates, author: str, cause: BaseException
     ) -> None:
         try:
             # A write can fail after its file has changed.
@@ -177,7 +177,7 @@ class Workspace:
             numbers = ", ".join(map(str, self._touching(self._changes, {path})))
             raise BadInput(f"{path} is read-only (change {numbers}), so nothing was changed")
 
-    def _read(self, paths: set[str]) -> Notes:
+    def _read(self, paths: set[str]) -> NoteStates:
         files = [Path(path) for path in paths if Path(path).is_absolute()]
         present = stored.scan(self._database, self._store, files).notes
         return {
@@ -185,7 +185,7 @@ class Workspace:
             for path in paths
         }
 
-    def _state(self, changes: Sequence[Change], paths: Iterable[str]) -> Notes:
+    def _state(self, changes: Sequence[Change], paths: Iterable[str]) -> NoteStates:
         """These notes as the dream found them, with the changes applied."""
         ordered = sorted(changes, key=lambda change: change.number)
         after = {**self._originals, **apply_edits(self._originals, _edits(ordered))}
@@ -204,7 +204,7 @@ class Workspace:
                 found[change.number] = min(shared)
         return found
 
-    def _fit_into_index(self, changes: Sequence[Change], wanted: Notes) -> dict[int, str]:
+    def _fit_into_index(self, changes: Sequence[Change], wanted: NoteStates) -> dict[int, str]:
         """Keep in `wanted` what others did to the index. Returns the first change that this rules out."""
         path = self._index
         if path not in wanted or path not in self._edited([self._accepted, self._accepted + self._begun]):
@@ -226,7 +226,7 @@ class Workspace:
         wanted[path] = index
         return {}
 
-    def _broken_premise(self, changes: Sequence[Change], wanted: Notes) -> dict[int, str]:
+    def _broken_premise(self, changes: Sequence[Change], wanted: NoteStates) -> dict[int, str]:
         """The last change that rests on something which would not be there."""
         after = self._current | wanted
         for change in reversed(changes):

@@ -13,12 +13,12 @@ from typing import Any
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.mining import phrasing
-from dreamwell.dream.mining.failures import find_failures
-from dreamwell.dream.mining.steps import working
-from dreamwell.dream.mining.traps import Trap, mine
 from dreamwell.dream.record import Record, Trace
-from dreamwell.dream.track.trials import is_foreseen
+from dreamwell.dream.rules.track.trials import is_foreseen
+from dreamwell.dream.rules.traps import phrasing
+from dreamwell.dream.rules.traps.failures import find_failures
+from dreamwell.dream.rules.traps.mining import Trap, mine
+from dreamwell.dream.rules.traps.steps import working
 from dreamwell.progress import Progress, silent
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.triggers import SHELL, bare, explains, signature

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from dreamwell.dream.edits import apply_edits, clash, touched
-from dreamwell.dream.gate import STRUCTURAL, Passed, check
+from dreamwell.dream.gate.check import STRUCTURAL, Passed, check
 from dreamwell.dream.premises import Premise, premises_of
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record

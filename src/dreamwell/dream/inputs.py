@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from dreamwell.database.blobs import get_blob
 from dreamwell.database.connection import Database
 from dreamwell.dream.report import Dream
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.note import Note
-from dreamwell.notes.stores import Store
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.events import Event
 from dreamwell.settings import load_settings

@@ -17,7 +17,7 @@ PREFIX = "drm_"
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     """A dream without its report."""
 
     id: str
@@ -70,7 +70,7 @@ def load_dream(database: Database, id: str) -> Dream:
     return replace(dream, changes=tuple(decided.get(change.number, change) for change in dream.changes))
 
 
-def list_dreams(database: Database, store: str | None = None, limit: int | None = None) -> list[Entry]:
+def list_dreams(database: Database, store: str | None = None, limit: int | None = None) -> list[JournalEntry]:
     """Newest first."""
     decided = select(func.count()).where(decisions.c.dream == dreams.c.id).scalar_subquery()
     columns = dreams.c
@@ -87,7 +87,8 @@ def list_dreams(database: Database, store: str | None = None, limit: int | None 
         query = query.where(columns.store == store)
     with database.read() as connection:
         return [
-            Entry(*row) for row in connection.execute(query.order_by(columns.created.desc()).limit(limit))
+            JournalEntry(*row)
+            for row in connection.execute(query.order_by(columns.created.desc()).limit(limit))
         ]
 
 

@@ -9,10 +9,10 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.edits import apply_edits
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.disk import make_folder
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import list_notes, read
-from dreamwell.notes.stores import Store
 
 _KEPT = 3
 """Outputs in our own home, for each store. Accepting needs none of them."""

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.changes import key_of
-from dreamwell.dream.evidence import Source, look_up
-from dreamwell.dream.gate import Passed
+from dreamwell.dream.gate.check import Passed
+from dreamwell.dream.gate.evidence import CheckedEvidence, look_up
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.journal import decided_changes, save_dream
 from dreamwell.dream.output import write_output
@@ -22,7 +22,7 @@ from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
 from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.recall.layers import open_shared
 from dreamwell.redaction import redact
 from dreamwell.text import clip, squeeze
@@ -92,7 +92,7 @@ def _proposal(project: Record, target: Target, accepted: Iterable[Change], summa
         counterexample=claim.counterexample,
         trigger=origin.proposal.trigger if origin else None,
         evidence=tuple(
-            each for each, found in look_up(project, evidence).items() if isinstance(found, Source)
+            each for each, found in look_up(project, evidence).items() if isinstance(found, CheckedEvidence)
         ),
     )
 

@@ -9,7 +9,7 @@ from dreamwell.sessions.events import Origin
 from dreamwell.triggers import Trigger
 
 Action = Literal["add", "correct", "dispute", "confirm", "retire", "merge", "move", "link"]
-Result = Literal["supported", "contradicted"]
+VerdictResult = Literal["supported", "contradicted"]
 Reason = Literal["superseded", "passing state", "no longer fails"]
 STRUCTURAL = ("merge", "move", "link")
 """The actions that rearrange the notes, and say nothing new."""
@@ -107,7 +107,7 @@ class Verdict:
 
     path: str
     line: int
-    result: Result
+    result: VerdictResult
     evidence: tuple[Evidence, ...]
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.edits import apply_edits
-from dreamwell.dream.evidence import Source, look_up
-from dreamwell.dream.gate import Passed, bears_on, check
+from dreamwell.dream.gate.check import Passed, bears_on, check
+from dreamwell.dream.gate.evidence import CheckedEvidence, look_up
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
 from dreamwell.dream.prose import wording
@@ -19,11 +19,11 @@ from dreamwell.dream.writing.entries import evidence_text, field
 from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
 from dreamwell.notes import store as stored
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import Status
 from dreamwell.notes.labels import language_of
 from dreamwell.notes.note import Note
 from dreamwell.notes.staging import lock_file
-from dreamwell.notes.stores import Store
 from dreamwell.redaction import find_secrets
 from dreamwell.search.query import search
 from dreamwell.sessions.events import Event
@@ -107,7 +107,7 @@ def weigh(record: Record, claim: Proposal) -> tuple[Passed, str]:
             raise BadInput(f"its text holds a secret ({secrets[0]})")
     doubted = replace(claim, status="unconfirmed")
     asked, lesser = check(record, [claim, doubted])
-    sources = [each for each in look_up(record, claim.evidence).values() if isinstance(each, Source)]
+    sources = [each for each in look_up(record, claim.evidence).values() if isinstance(each, CheckedEvidence)]
     bears = bears_on(claim.text, sources)
     if isinstance(asked, Passed) and bears:
         return asked, ""
@@ -164,7 +164,7 @@ def _correct(
     return Remembered(target.path, passed.proposal.status, True, why)
 
 
-def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[Source]) -> None:
+def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[CheckedEvidence]) -> None:
     """Even marked unconfirmed, these would put a stranger's order in front of every later session."""
     is_rule = claim.kind in ("rule", "trap")
     fetched = any(source.evidence.origin == "content" for source in sources)

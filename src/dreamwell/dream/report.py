@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dreamwell.dream.record import Trace
     from dreamwell.tasks.asker import Asker
     from dreamwell.tasks.call import Request
-    from dreamwell.tasks.run import Outcome
+    from dreamwell.tasks.run import TaskOutcome
 
 DreamStatus = Literal["running", "completed", "partial", "waiting", "failed", "canceled"]
 Decision = Literal["open", "accepting", "accepted", "rejected"]
@@ -126,7 +126,7 @@ class Runner:
     progress: Progress = silent
     function: Function | None = None
     """The model, where it is a function of the caller's own."""
-    hand_over: "Callable[[Request], Outcome] | None" = None
+    hand_over: "Callable[[Request], TaskOutcome] | None" = None
     """Has a task done by another process."""
     on_asker: "Callable[[Asker], object]" = lambda asker: None
     """Is told who does the asking, so that another thread can cancel it."""

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from dreamwell.database.connection import Database
-from dreamwell.dream.applying import PartlyWritten, Plan, Raced, Workspace
+from dreamwell.dream.applying import PartlyWritten, Raced, ReviewPlan, Workspace
 from dreamwell.dream.edits import touched
+from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.journal import decide, load_dream, short_id
 from dreamwell.dream.proposal import STRUCTURAL
 from dreamwell.dream.report import Change, Dream
-from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.notes import store as stored
+from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.index import find_index, loaded_lines
-from dreamwell.notes.stores import Store, get_store
 from dreamwell.redaction import find_secrets
 from dreamwell.settings import load_settings
 from dreamwell.text import squeeze
@@ -23,16 +23,16 @@ _TRIES = 3
 
 
 @dataclass(frozen=True)
-class Stale:
+class StaleChange:
     number: int
     path: str
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ReviewOutcome:
     dream: str
     done: tuple[int, ...]
-    stale: tuple[Stale, ...] = ()
+    stale: tuple[StaleChange, ...] = ()
     """Left as they were, because this note, which they edit or rest on, has changed since."""
     paths: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ def accept(
     *,
     texts: Mapping[int, str] | None = None,
     by: str = "",
-) -> Outcome:
+) -> ReviewOutcome:
     """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
 
     Each change is applied whole or not at all. If a note cannot be written, this raises and changes
@@ -67,7 +67,7 @@ def accept(
     return _outcome(dream, plan, accepted_before, _overflow(database, store, dream))
 
 
-def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
+def reject(database: Database, id: str, numbers: Iterable[int]) -> ReviewOutcome:
     """These changes do not come back, unless a new session bears them out."""
     dream = load_dream(database, id)
     named = _named(dream, numbers)
@@ -75,10 +75,10 @@ def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
         raise BadInput(f"change {applied[0].number} is accepted; undo it first")
     decide(database, dream, named, "rejected")
     refresh(database, get_store(database, dream.store))
-    return Outcome(dream.id, tuple(change.number for change in named))
+    return ReviewOutcome(dream.id, tuple(change.number for change in named))
 
 
-def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> Outcome:
+def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> ReviewOutcome:
     """Take back accepted changes, or a rejection by its number. Later edits to other lines stay."""
     dream = load_dream(database, id)
     store = get_store(database, dream.store)
@@ -93,7 +93,7 @@ def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, b
     return _outcome(dream, plan, rejected)
 
 
-def _apply(database: Database, store: Store, dream: Dream, changes: Sequence[Change], by: str) -> Plan:
+def _apply(database: Database, store: Store, dream: Dream, changes: Sequence[Change], by: str) -> ReviewPlan:
     """Write the changes that are not stale, looking again whenever someone else writes meanwhile."""
     races: list[str] = []
     while True:
@@ -115,7 +115,9 @@ def _apply(database: Database, store: Store, dream: Dream, changes: Sequence[Cha
             return plan
 
 
-def _take_back(database: Database, store: Store, dream: Dream, changes: Sequence[Change], by: str) -> Plan:
+def _take_back(
+    database: Database, store: Store, dream: Dream, changes: Sequence[Change], by: str
+) -> ReviewPlan:
     races: list[str] = []
     while True:
         workspace = Workspace(database, store, dream, changes)
@@ -139,11 +141,13 @@ def _restore_decisions(database: Database, dream: Dream, changes: Sequence[Chang
             decide(database, dream, [change], change.decision)
 
 
-def _outcome(dream: Dream, plan: Plan, also_done: Sequence[Change], remarks: tuple[str, ...] = ()) -> Outcome:
-    return Outcome(
+def _outcome(
+    dream: Dream, plan: ReviewPlan, also_done: Sequence[Change], remarks: tuple[str, ...] = ()
+) -> ReviewOutcome:
+    return ReviewOutcome(
         dream=dream.id,
         done=tuple(sorted(change.number for change in [*plan.changes, *also_done])),
-        stale=tuple(Stale(number, path) for number, path in sorted(plan.stale.items())),
+        stale=tuple(StaleChange(number, path) for number, path in sorted(plan.stale.items())),
         paths=tuple(sorted(plan.wanted)),
         remarks=remarks,
     )

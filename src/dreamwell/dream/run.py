@@ -8,26 +8,26 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import select
 
-from dreamwell import __version__
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.wiki import wiki_builds
 from dreamwell.dream.inputs import open_record, original_notes
 from dreamwell.dream.journal import PREFIX, list_dreams, load_dream, save_dream, short_id
 from dreamwell.dream.output import check_out, write_output
+from dreamwell.dream.progress_file import watched
 from dreamwell.dream.report import Dream, Inputs, Options, Runner
+from dreamwell.dream.rules.track.depends import file_states
 from dreamwell.dream.sources import NothingToRead, Sources
-from dreamwell.dream.track.depends import file_states
-from dreamwell.dream.watch import watched
 from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
-from dreamwell.notes.stores import Store, get_store
 from dreamwell.redaction import redact
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.importing import import_paths
 from dreamwell.sessions.projects import default_index
 from dreamwell.settings import load_settings
+from dreamwell.version import __version__
 
 
 def dream_over(
@@ -47,10 +47,12 @@ def dream_over(
         raise NothingToRead(f"found neither sessions nor notes. Looked in:{places}{skipped}")
     if not dry_run:
         return run(database, sources.store, dream, notes, runner)
-    from dreamwell.dream.think import think
+    from dreamwell.dream.pipeline import run_passes
 
     return replace(
-        think(database, open_record(database, sources.store, dream, notes), dream, runner, dry_run=True)[0],
+        run_passes(database, open_record(database, sources.store, dream, notes), dream, runner, dry_run=True)[
+            0
+        ],
         output=None,
     )
 
@@ -139,8 +141,8 @@ def _carry_out(
     folder: bool = True,
 ) -> Dream:
     # The passes take longer to import than a dream with nothing new takes in all.
-    from dreamwell.dream.carry import set_bookmarks, unmark_left_behind
-    from dreamwell.dream.think import think
+    from dreamwell.dream.carry_over import set_bookmarks, unmark_left_behind
+    from dreamwell.dream.pipeline import run_passes
 
     unmark_left_behind(database, dream)
     if dream.options.model:
@@ -148,7 +150,7 @@ def _carry_out(
     try:
         with watched(database.home, store.id, dream.id, runner.progress) as progress:
             record = open_record(database, store, dream, notes)
-            dream, read = think(database, record, dream, replace(runner, progress=progress))
+            dream, read = run_passes(database, record, dream, replace(runner, progress=progress))
     except Exception as error:
         if dream.options.model:
             save_dream(database, replace(dream, status="failed", remarks=(str(error),)))

@@ -9,7 +9,7 @@ from pathlib import Path
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import Store, bind_folder, open_store, store_of_folder
+from dreamwell.notes.catalog import Store, bind_folder, open_store, store_of_folder
 from dreamwell.progress import Progress, Skipped
 from dreamwell.project import Project
 from dreamwell.sessions.importing import import_paths

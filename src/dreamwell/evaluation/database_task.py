@@ -8,8 +8,8 @@ import msgspec
 
 from dreamwell.evaluation import sandbox
 from dreamwell.evaluation.generated import generate
-from dreamwell.evaluation.plan import QUERIES, Plan, Run
-from dreamwell.evaluation.questions import Question, is_right
+from dreamwell.evaluation.plan import QUERIES, EvaluationPlan, Run
+from dreamwell.evaluation.questions import ExamQuestion, is_right
 from dreamwell.notes.paths import slug
 from dreamwell.recall.guidance import guidance
 from dreamwell.tasks.prompts import fence, render
@@ -18,7 +18,7 @@ PROMPTS = files("dreamwell.evaluation") / "prompts"
 _SHOWN = 40_000
 
 
-class Move(msgspec.Struct, kw_only=True):
+class DatabaseMove(msgspec.Struct, kw_only=True):
     reasoning: str = ""
     action: Literal["query", "answer"]
     text: Annotated[str, msgspec.Meta(description="The SQL, or the answer.")]
@@ -29,21 +29,21 @@ class Written(msgspec.Struct):
     text: Annotated[str, msgspec.Meta(description="All of it, in Markdown. Empty deletes the note.")]
 
 
-class Notes(msgspec.Struct):
+class NotesAnswer(msgspec.Struct):
     notes: list[Written]
 
 
 class DatabaseTask:
-    move = Move
+    move = DatabaseMove
 
-    def __init__(self, plan: Plan, folder: Path) -> None:
+    def __init__(self, plan: EvaluationPlan, folder: Path) -> None:
         self._plan = plan
         # Every arm of a run meets the same task, so that arms can be compared run by run.
         self._questions = [
             plan.questions or generate(folder, plan.seed + run, plan.count) for run in range(plan.runs)
         ]
 
-    def question(self, run: Run, number: int | None = None) -> Question:
+    def question(self, run: Run, number: int | None = None) -> ExamQuestion:
         return self._questions[run.number][len(run.done) if number is None else number]
 
     def instructions(self, run: Run) -> str:
@@ -72,11 +72,11 @@ class DatabaseTask:
         return right, right * (1 - len(run.current.steps) / QUERIES)
 
 
-def verdict(question: Question, right: float) -> str:
+def verdict(question: ExamQuestion, right: float) -> str:
     return f"That is {'right' if right else 'wrong'}. The right answer is: {question.answer}"
 
 
-def write_notes(run: Run, written: Notes) -> None:
+def write_notes(run: Run, written: NotesAnswer) -> None:
     """A new note gets a plain name, so that no path of a model's can lead anywhere."""
     for note in written.notes:
         path = note.path if note.path in run.notes else f"{slug(PurePosixPath(note.path).stem)}.md"

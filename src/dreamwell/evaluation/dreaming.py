@@ -9,14 +9,14 @@ from dreamwell.dream.review import accept
 from dreamwell.dream.run import dream_over, resume
 from dreamwell.dream.sources import Sources, folder_store
 from dreamwell.evaluation.database_task import DatabaseTask, verdict
-from dreamwell.evaluation.plan import Episode, Plan, Run
-from dreamwell.evaluation.questions import Question
+from dreamwell.evaluation.plan import Episode, EvaluationPlan, Run
+from dreamwell.evaluation.questions import ExamQuestion
 from dreamwell.notes import store as stored
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.sessions.importing import add_messages
 
 
-def is_due(plan: Plan, run: Run) -> bool:
+def is_due(plan: EvaluationPlan, run: Run) -> bool:
     dreams = plan.arms[run.arm].kind == "memory with dreams"
     return dreams and run.dreamt + plan.dream_every <= len(run.done) < plan.count
 
@@ -57,7 +57,7 @@ def wake(database: Database, run: Run, dream: Dream) -> None:
     run.dreamt, run.changes = len(run.done), run.changes + len(dream.changes)
 
 
-def _messages(question: Question, episode: Episode) -> list[dict[str, Any]]:
+def _messages(question: ExamQuestion, episode: Episode) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = [{"role": "user", "content": question.text}]
     for number, step in enumerate(episode.steps):
         call = {"id": number, "function": {"name": "sql", "arguments": {"query": step.text}}}

@@ -15,7 +15,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from dreamwell.errors import BadInput
-from dreamwell.evaluation.questions import Question
+from dreamwell.evaluation.questions import ExamQuestion
 
 COUNT = 30
 _REGIONS = ("North", "South", "East", "West", "Coast", "Highlands")
@@ -57,7 +57,7 @@ class _Order:
         return self.units * self.product.cents
 
 
-def generate(folder: Path, seed: int, count: int = COUNT) -> list[Question]:
+def generate(folder: Path, seed: int, count: int = COUNT) -> list[ExamQuestion]:
     """Writes the database as it is before and after the migration, unless it is there."""
     chance = random.Random(seed)
     goods = [(name, category) for category, names in _GOODS.items() for name in names]
@@ -79,7 +79,7 @@ def generate(folder: Path, seed: int, count: int = COUNT) -> list[Question]:
     # Each half gets every kind of question, so that what the first teaches goes stale in the second.
     halves = pool[: count // 2], pool[count // 2 : count]
     return [
-        Question(text, answer, str(file))
+        ExamQuestion(text, answer, str(file))
         for file, half in zip(files, halves, strict=True)
         for text, answer in chance.sample(half, len(half))
     ]

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from dreamwell.evaluation.questions import Question
+from dreamwell.evaluation.questions import ExamQuestion
 from dreamwell.tasks.task import Usage
 from dreamwell.wiki import tuning
 
 QUERIES = 15
-Kind = Literal["no memory", "memory", "memory with dreams", "search", "wiki", "search and wiki"]
+TaskKind = Literal["no memory", "memory", "memory with dreams", "search", "wiki", "search and wiki"]
 
 
 @dataclass(frozen=True)
 class Arm:
-    kind: Kind
+    kind: TaskKind
     guidance: str = ""
     """A name of ours, or the user's own words."""
 
@@ -23,7 +23,7 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Plan:
+class EvaluationPlan:
     """With `wiki`, the wiki's task. Otherwise the database's, which is generated if it has no `questions`."""
 
     model: str
@@ -34,16 +34,16 @@ class Plan:
     seed: int = 0
     dream_every: int = 5
     dream_model: str | None = None
-    questions: tuple[Question, ...] = ()
+    questions: tuple[ExamQuestion, ...] = ()
     wiki: str = ""
     documents: str = ""
-    wiki_questions: tuple[tuning.Question, ...] = ()
+    wiki_questions: tuple[tuning.TuningQuestion, ...] = ()
     version: str = ""
     """Of the user's files: once they change, it is another evaluation."""
 
 
 @dataclass(frozen=True)
-class Step:
+class EvaluationStep:
     reasoning: str
     action: str
     text: str
@@ -55,7 +55,7 @@ class Step:
 class Episode:
     """One question, which is all that a context ever holds."""
 
-    steps: list[Step] = field(default_factory=list)
+    steps: list[EvaluationStep] = field(default_factory=list)
     answer: str | None = None
     """Empty if the model gave none that could be used."""
     right: float = 0
@@ -83,8 +83,8 @@ class Run:
 
 
 @dataclass
-class State:
-    plan: Plan
+class EvaluationState:
+    plan: EvaluationPlan
     runs: list[Run]
     budget: float | None = None
     plot: str = ""
@@ -94,7 +94,7 @@ class State:
 
 def memory_arms(guidances: tuple[str, ...], dreams: bool = True) -> tuple[Arm, ...]:
     """Guidance is about memory, so the arm without any is run once."""
-    kinds: list[Kind] = ["memory", "memory with dreams"] if dreams else ["memory"]
+    kinds: list[TaskKind] = ["memory", "memory with dreams"] if dreams else ["memory"]
     return Arm("no memory"), *(Arm(kind, each) for each in dict.fromkeys(guidances) for kind in kinds)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from dreamwell.evaluation.report import Report, Result
+from dreamwell.evaluation.report import EvaluationResult, Report
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 _COLOURS = ("#666666", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -11,7 +11,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 696, 48, 348
 _BARS = "▁▂▃▄▅▆▇█"
 
 
-def sparkline(arm: Result, width: int = 40) -> str:
+def sparkline(arm: EvaluationResult, width: int = 40) -> str:
     """On one scale for all arms, from 0 to 1."""
     count = len(arm.running_mean)
     width = min(width, count)

@@ -32,7 +32,7 @@ _Row = tuple[str, dict[str, object]]
 
 
 @dataclass(frozen=True)
-class Question:
+class ExamQuestion:
     text: str
     answer: str
     database: str
@@ -70,7 +70,7 @@ def _number(text: str) -> Decimal | None:
     return Decimal(text) if _PLAIN.fullmatch(text) else None
 
 
-def read_questions(file: Path, database: Path) -> list[Question]:
+def read_questions(file: Path, database: Path) -> list[ExamQuestion]:
     """JSON, JSON lines or a table. Each has a `question`, and its `answer` or the `sql` that gives it."""
     try:
         text = decode(file.read_bytes()).text
@@ -131,7 +131,7 @@ def _rows(lines: list[str], top: int, header: list[str], delimiter: str) -> Iter
         yield place, {**row}
 
 
-def _question(place: str, row: dict[str, object], database: Path) -> Question:
+def _question(place: str, row: dict[str, object], database: Path) -> ExamQuestion:
     values = ["" if row.get(name) is None else row[name] for name in ("question", "answer", "sql")]
     if any(isinstance(value, list | dict) for value in values):
         raise BadInput(f"{place}: a question and its answer must each be one text or number")
@@ -140,7 +140,7 @@ def _question(place: str, row: dict[str, object], database: Path) -> Question:
         raise BadInput(f"{place} has no `question`" if not question else f"{place} has no `answer` or `sql`")
     if _LOCAL_DATE.fullmatch(answer):
         raise BadInput(f"{place}: the date {answer} can be read two ways; write it like 2026-01-31")
-    return Question(question, answer or _computed(place, sql, database), str(database))
+    return ExamQuestion(question, answer or _computed(place, sql, database), str(database))
 
 
 def _computed(place: str, sql: str, database: Path) -> str:

@@ -6,16 +6,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import Literal
 
-from dreamwell.evaluation.plan import Arm, Run, State
+from dreamwell.evaluation.plan import Arm, EvaluationState, Run
 from dreamwell.evaluation.scores import Interval, interval, running_mean
 from dreamwell.tasks.task import Usage
 from dreamwell.text import clip
 
-Status = Literal["completed", "partial", "waiting", "canceled"]
+EvaluationStatus = Literal["completed", "partial", "waiting", "canceled"]
 
 
 @dataclass(frozen=True)
-class Result:
+class EvaluationResult:
     """One arm. Intervals are over runs, and amounts are for one question."""
 
     arm: str
@@ -35,7 +35,7 @@ class Result:
 @dataclass(frozen=True)
 class Report:
     id: str
-    status: Status
+    status: EvaluationStatus
     task: Literal["generated", "database", "wiki"]
     model: str
     runs: int
@@ -43,14 +43,16 @@ class Report:
     finished: int
     migration: int | None
     """The number of questions before it."""
-    arms: tuple[Result, ...]
+    arms: tuple[EvaluationResult, ...]
     usage: Usage
     problems: tuple[str, ...]
     folder: str
     plot: str | None
 
 
-def summarise(state: State, folder: Path, status: Status, usage: Usage, problems: Sequence[str]) -> Report:
+def summarise(
+    state: EvaluationState, folder: Path, status: EvaluationStatus, usage: Usage, problems: Sequence[str]
+) -> Report:
     plan, finished = state.plan, min(len(run.done) for run in state.runs)
     runs = [[run for run in state.runs if run.arm == arm] for arm in range(len(plan.arms))]
     arms = [_result(plan.arms[own[0].arm], own, runs[0], finished) for own in runs] if finished else []
@@ -71,7 +73,7 @@ def summarise(state: State, folder: Path, status: Status, usage: Usage, problems
     )
 
 
-def _result(arm: Arm, runs: list[Run], first: list[Run], finished: int) -> Result:
+def _result(arm: Arm, runs: list[Run], first: list[Run], finished: int) -> EvaluationResult:
     def scores(run: Run) -> list[float]:
         return [episode.score for episode in run.done[:finished]]
 
@@ -79,7 +81,7 @@ def _result(arm: Arm, runs: list[Run], first: list[Run], finished: int) -> Resul
     gains = [fmean(scores(run)) - fmean(scores(base)) for run, base in zip(runs, first, strict=True)]
     spent = [sum((episode.usage for episode in run.done[:finished]), Usage()) for run in runs]
     curve = tuple(map(interval, zip(*(running_mean(scores(run)) for run in runs), strict=True)))
-    return Result(
+    return EvaluationResult(
         f"{arm.kind} ({clip(arm.guidance, 32)})" if arm.guidance else arm.kind,
         curve[-1],
         None if runs is first else interval(gains),

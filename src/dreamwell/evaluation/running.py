@@ -9,29 +9,29 @@ from typing import Any
 import msgspec
 from filelock import FileLock, Timeout
 
-from dreamwell import __version__
 from dreamwell.database.blobs import content_hash
 from dreamwell.dream.report import Options, Runner
 from dreamwell.errors import BadInput, Conflict
 from dreamwell.evaluation import dreaming, homes
-from dreamwell.evaluation.books import Books
-from dreamwell.evaluation.database_task import DatabaseTask, Notes, verdict, write_notes
-from dreamwell.evaluation.plan import QUERIES, Episode, Plan, Run, State, Step
+from dreamwell.evaluation.budget import Budget
+from dreamwell.evaluation.database_task import DatabaseTask, NotesAnswer, verdict, write_notes
+from dreamwell.evaluation.plan import QUERIES, Episode, EvaluationPlan, EvaluationState, EvaluationStep, Run
 from dreamwell.evaluation.plot import svg
-from dreamwell.evaluation.report import Report, Status, summarise
+from dreamwell.evaluation.report import EvaluationStatus, Report, summarise
 from dreamwell.evaluation.wiki_task import WikiTask
-from dreamwell.notes.stores import open_store
+from dreamwell.notes.catalog import open_store
 from dreamwell.progress import Progress, silent
 from dreamwell.settings import load_settings, settings_file
 from dreamwell.tasks.prompts import fence
 from dreamwell.tasks.task import Function, Task, Unanswered
+from dreamwell.version import __version__
 
 _GAVE_UP = "gave up"
 
 
 def evaluate(
     home: Path,
-    plan: Plan,
+    plan: EvaluationPlan,
     *,
     budget: float | None = None,
     plot: Path | None = None,
@@ -45,7 +45,9 @@ def evaluate(
         if (folder / homes.STATE).exists():
             state = _load(folder)
         else:
-            state = State(plan, [Run(arm, n) for n in range(plan.runs) for arm in range(len(plan.arms))])
+            state = EvaluationState(
+                plan, [Run(arm, n) for n in range(plan.runs) for arm in range(len(plan.arms))]
+            )
         state.plot = str(plot.absolute()) if plot else state.plot
         return _Evaluation(folder, state, budget, progress, function).carry_out()
 
@@ -71,16 +73,21 @@ def _locked(home: Path, folder: Path) -> Iterator[None]:
         raise Conflict(f"{folder.name} is running in another process") from error
 
 
-def _load(folder: Path) -> State:
+def _load(folder: Path) -> EvaluationState:
     try:
-        return msgspec.json.decode((folder / homes.STATE).read_bytes(), type=State)
+        return msgspec.json.decode((folder / homes.STATE).read_bytes(), type=EvaluationState)
     except msgspec.DecodeError as error:
         raise BadInput(f"{folder / homes.STATE} is damaged ({error}); delete it to start again") from error
 
 
 class _Evaluation:
     def __init__(
-        self, folder: Path, state: State, budget: float | None, progress: Progress, function: Function | None
+        self,
+        folder: Path,
+        state: EvaluationState,
+        budget: float | None,
+        progress: Progress,
+        function: Function | None,
     ) -> None:
         self.folder, self.state, self.plan = folder, state, state.plan
         self.progress, self.function = progress, function
@@ -89,7 +96,7 @@ class _Evaluation:
         plan = self.plan
         self.task = WikiTask(plan, database, progress) if plan.wiki else DatabaseTask(plan, folder)
         store = open_store(database, ["questions"], "questions")
-        self.books = Books(database, store.id, f"questions-{state.stops}", function or plan.model)
+        self.books = Budget(database, store.id, f"questions-{state.stops}", function or plan.model)
         self.problems: list[str] = []
 
     def carry_out(self) -> Report:
@@ -112,7 +119,7 @@ class _Evaluation:
             Path(report.plot).write_text(svg(report), encoding="utf-8")
         return report
 
-    def _play(self) -> Status:
+    def _play(self) -> EvaluationStatus:
         runs, count = self.state.runs, self.plan.count
         waiting: list[Run] = []
         self.books.limit(self.state.budget)
@@ -152,7 +159,9 @@ class _Evaluation:
         salt = f"{run.arm} {run.number} {len(run.done)}"
         if episode.answer is not None and isinstance(self.task, DatabaseTask):
             parts += [fence("your answer", episode.answer), verdict(self.task.question(run), episode.right)]
-            return Task("notes", self.task.on_memory(run, "notes"), "\n\n".join(parts), Notes, salt=salt)
+            return Task(
+                "notes", self.task.on_memory(run, "notes"), "\n\n".join(parts), NotesAnswer, salt=salt
+            )
         left = QUERIES - len(episode.steps)
         parts.append(f"You have {left} of {QUERIES} left." if left else "You have none left: answer now.")
         prompt = "\n\n".join(parts)
@@ -167,13 +176,13 @@ class _Evaluation:
                     result, failed = self.task.look(run, action, reply.text), False
                 except BadInput as error:
                     result, failed = str(error), True
-                episode.steps.append(Step(reply.reasoning, action, reply.text, result, failed))
+                episode.steps.append(EvaluationStep(reply.reasoning, action, reply.text, result, failed))
                 return
             episode.answer = answer = reply.text.strip() if action == "answer" else ""
             episode.right, episode.score = self.task.judge(run, answer) if answer else (0, 0)
             if self.plan.arms[run.arm].remembers:
                 return
-        elif isinstance(reply, Notes):
+        elif isinstance(reply, NotesAnswer):
             write_notes(run, reply)
         episode.ended = time.time()
         run.done, run.current = [*run.done, episode], Episode()

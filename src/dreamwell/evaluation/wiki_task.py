@@ -12,15 +12,15 @@ from dreamwell.database.connection import Database
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.evaluation.database_task import PROMPTS
-from dreamwell.evaluation.plan import QUERIES, Plan, Run
+from dreamwell.evaluation.plan import QUERIES, EvaluationPlan, Run
 from dreamwell.progress import Progress
 from dreamwell.search.links import search_documents
 from dreamwell.tasks.prompts import fence, render
 from dreamwell.wiki import tuning
 from dreamwell.wiki.index import INDEX
 from dreamwell.wiki.log import LOG, read_log
-from dreamwell.wiki.pages import Passage, SourcePage
-from dreamwell.wiki.sources import Sources
+from dreamwell.wiki.pages import PagePassage, SourcePage
+from dreamwell.wiki.sources import WikiSources
 
 _HITS = 8
 _PART = 8_000
@@ -32,7 +32,7 @@ _MOVES = {
 }
 
 
-class Move(msgspec.Struct, kw_only=True):
+class WikiMove(msgspec.Struct, kw_only=True):
     reasoning: str = ""
     action: Literal["search", "read", "answer"]
     text: str
@@ -54,12 +54,12 @@ def documents_of(wiki: Path, pages: dict[str, str]) -> Path:
 
 
 class WikiTask:
-    move = Move
+    move = WikiMove
 
-    def __init__(self, plan: Plan, database: Database, progress: Progress) -> None:
+    def __init__(self, plan: EvaluationPlan, database: Database, progress: Progress) -> None:
         self._plan, self._database = plan, database
         self._pages = read_pages(Path(plan.wiki))
-        self.sources = Sources(database, Path(plan.documents), Path(plan.wiki), progress)
+        self.sources = WikiSources(database, Path(plan.documents), Path(plan.wiki), progress)
         if not self.sources.documents:
             raise BadInput(f"found no documents in {plan.documents}")
 
@@ -104,5 +104,7 @@ class WikiTask:
     def judge(self, run: Run, answer: str) -> tuple[float, float]:
         """The answer is held to the facts as `wiki tune` holds a page to them."""
         question = msgspec.structs.replace(self._plan.wiki_questions[len(run.done)], sources=("answer",))
-        score = tuning.score([question], [SourcePage("", "answer", "", "", passages=(Passage(1, answer),))])
+        score = tuning.score(
+            [question], [SourcePage("", "answer", "", "", passages=(PagePassage(1, answer),))]
+        )
         return score.found / score.facts, score.found / score.facts

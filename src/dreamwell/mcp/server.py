@@ -7,9 +7,9 @@ from anyio import to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
-from dreamwell import __version__
 from dreamwell.errors import DreamwellError
-from dreamwell.integrations.tools import Definition, Reply, Toolbox
+from dreamwell.tools.toolbox import Definition, Toolbox, ToolReply
+from dreamwell.version import __version__
 
 Context = ServerRequestContext[Any]
 
@@ -22,11 +22,11 @@ def build_server(toolbox_for: Callable[[Context], Toolbox], instructions: str | 
         return types.ListToolsResult(tools=[_tool(each) for each in definitions])
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
-        def answer() -> Reply:
+        def answer() -> ToolReply:
             try:
                 return toolbox_for(context).call(call.name, call.arguments)
             except DreamwellError as error:
-                return Reply(f"Error: {error}", True)
+                return ToolReply(f"Error: {error}", True)
 
         reply = await to_thread.run_sync(answer, abandon_on_cancel=True)
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)

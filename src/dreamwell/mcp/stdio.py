@@ -10,10 +10,10 @@ import anyio
 from mcp.server.stdio import stdio_server
 
 from dreamwell.database.connection import Database
-from dreamwell.dream.upkeep import catch_up
+from dreamwell.dream.hook_files import catch_up
 from dreamwell.errors import DreamwellError
-from dreamwell.integrations.tools import Toolbox
 from dreamwell.mcp.server import build_server
+from dreamwell.tools.toolbox import Toolbox
 
 
 def serve(database: Database, toolbox: Callable[[], Toolbox], instructions: str) -> NoReturn:

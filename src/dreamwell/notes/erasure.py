@@ -18,10 +18,10 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_versions
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, Conflict, DreamwellError
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.folder import LINKED, is_absolute, read_files
 from dreamwell.notes.staging import lock_file, staged_files, staging_folder, unstaged
 from dreamwell.notes.store import catch_up, read, rename, write
-from dreamwell.notes.stores import Store
 from dreamwell.notes.versions import heads_of, writing
 
 FORGOTTEN = "[forgotten]"

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.paths import check_path, fits_windows
-from dreamwell.notes.stores import Store
 from dreamwell.progress import Skipped
 
 MAX_NOTE_BYTES = 8 * 1024 * 1024
@@ -18,7 +18,7 @@ LINKED = "it is a symbolic link, which could lead out of the store"
 
 
 @dataclass
-class Files:
+class FolderFiles:
     """What was found on disk, by path. A path that is in neither place was not looked at."""
 
     contents: dict[str, bytes | None] = field(default_factory=dict)
@@ -83,9 +83,9 @@ def read_file(file: str | Path) -> bytes | None:
         os.close(descriptor)
 
 
-def read_files(store: Store, known: Collection[str], instruction_files: Collection[str]) -> Files:
+def read_files(store: Store, known: Collection[str], instruction_files: Collection[str]) -> FolderFiles:
     """The folder's Markdown files, the `known` notes whatever they are called, and the instruction files."""
-    files = Files()
+    files = FolderFiles()
     notes = {path for path in known if not is_absolute(path)}
     if store.folder and store.folder.is_dir():
         for path, file in _walk(str(store.folder), "", notes, files.skipped):

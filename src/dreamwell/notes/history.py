@@ -8,10 +8,10 @@ from dreamwell.database.blobs import drop_unused_blobs, get_blob
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_versions
 from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.folder import is_absolute
 from dreamwell.notes.staging import unstaged
 from dreamwell.notes.store import catch_up, delete, read, write
-from dreamwell.notes.stores import Store
 from dreamwell.notes.versions import HEADS, VERSIONS, Version, fetch, head_of, writing
 
 __all__ = [

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput
 from dreamwell.notes import disk
+from dreamwell.notes.catalog import Store, add_key, find_store, former_stores, keys_of
 from dreamwell.notes.folder import check_new_name, locate, read_files
 from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.notes.index import find_index
@@ -15,7 +16,6 @@ from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
 from dreamwell.notes.starting import is_untouched
 from dreamwell.notes.store import catch_up, stored_notes
-from dreamwell.notes.stores import Store, add_key, find_store, former_stores, keys_of
 from dreamwell.progress import Skipped
 from dreamwell.project import keys_of_kind
 

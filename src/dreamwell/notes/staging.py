@@ -24,9 +24,17 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import staged_writes
 from dreamwell.errors import DreamwellError
 from dreamwell.notes import disk
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.folder import is_absolute, locate, read_file
-from dreamwell.notes.stores import Store
-from dreamwell.notes.versions import Version, Write, head_of, new_note_id, record, record_displaced, writing
+from dreamwell.notes.versions import (
+    NoteWrite,
+    Version,
+    head_of,
+    new_note_id,
+    record,
+    record_displaced,
+    writing,
+)
 
 KEEP_SECONDS = 24 * 60 * 60
 _LOCK_WAIT_SECONDS = 120
@@ -105,7 +113,7 @@ def unstaged(database: Database, store: Store) -> Iterator[None]:
         yield
 
 
-def write_file(database: Database, store: Store, write: Write) -> Version | None:
+def write_file(database: Database, store: Store, write: NoteWrite) -> Version | None:
     """Carry out a write, under the lock. None if an outsider created or removed the file first."""
     file = locate(store, write.path)
     mode = 0o700 if file.is_relative_to(database.home.resolve()) else 0o777
@@ -148,7 +156,7 @@ def _staged(database: Database, store: Store, due: bool = False) -> list[_Staged
         return [_Staged(*row) for row in connection.execute(query)]
 
 
-def _write(database: Database, store: Store, write: Write, stem: Path, expires: float) -> Version | None:
+def _write(database: Database, store: Store, write: NoteWrite, stem: Path, expires: float) -> Version | None:
     old_path = write.head.path if write.head else write.path
     with writing(database, store) as connection:
         staged = _Staged(
@@ -236,7 +244,7 @@ def _settle(database: Database, store: Store, staged: _Staged, started: bool = F
         if happened:
             data = get_blob(connection, staged.hash) if staged.hash else None
             head = head_of(connection, store, staged.old_path)
-            write = Write(staged.path, data, staged.author, head, staged.request_id, base != staged.base)
+            write = NoteWrite(staged.path, data, staged.author, head, staged.request_id, base != staged.base)
             [version] = record(connection, store, [write], staged.note)
         expires = staged.expires if happened and kept else 0
         _update(connection, staged, pending=False, hash=None, expires=expires)

@@ -1,8 +1,8 @@
 """The first notes of an empty store."""
 
 from dreamwell.database.connection import Database
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.store import list_notes, write
-from dreamwell.notes.stores import Store
 
 _NOTES = {
     "global.md": "# What always holds\n",

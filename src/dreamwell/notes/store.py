@@ -15,10 +15,11 @@ from dreamwell.database.blobs import content_hash, get_blob, unpack
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_heads
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.folder import (
     MARKDOWN,
     MAX_NOTE_BYTES,
-    Files,
+    FolderFiles,
     check_new_name,
     is_absolute,
     locate,
@@ -28,13 +29,12 @@ from dreamwell.notes.folder import (
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import check_path
 from dreamwell.notes.staging import collect_late_edits, locked, write_file
-from dreamwell.notes.stores import Store
 from dreamwell.notes.versions import (
     CONTENTS,
     EXTERNAL,
     HEADS,
+    NoteWrite,
     Version,
-    Write,
     head_of,
     heads_of,
     record,
@@ -79,9 +79,9 @@ def scan(database: Database, store: Store, files: Sequence[Path] = ()) -> Scan:
     return Scan(notes, tuple(skipped))
 
 
-def catch_up(database: Database, store: Store, instruction_files: Collection[str] = ()) -> Files:
+def catch_up(database: Database, store: Store, instruction_files: Collection[str] = ()) -> FolderFiles:
     """Bring history up to date with the files, and return the current bytes of everything."""
-    files = Files()
+    files = FolderFiles()
     if store.folder or instruction_files:
         with locked(database, store):
             collect_late_edits(database, store)
@@ -229,7 +229,7 @@ def _look_at(database: Database, store: Store, request: _Request) -> None:
     _record_outside_edits(database, store, heads, contents)
 
 
-def _plan(connection: Connection, store: Store, request: _Request) -> Write | Version:
+def _plan(connection: Connection, store: Store, request: _Request) -> NoteWrite | Version:
     """The write that a request calls for, or the version that satisfies it already."""
     if earlier := requested(connection, store, request.id):
         if earlier.path != request.new_path and not earlier.redacted:
@@ -250,7 +250,7 @@ def _plan(connection: Connection, store: Store, request: _Request) -> Write | Ve
         raise BadInput(f"{request.path} would be larger than {MAX_NOTE_BYTES >> 20} MB")
     if head and not renamed and data is not None and content_hash(data) == head.hash:
         return head
-    return Write(request.new_path, data, request.author, head, request.id)
+    return NoteWrite(request.new_path, data, request.author, head, request.id)
 
 
 def _conflict(connection: Connection, path: str, head: Version | None, expected: str | None) -> Conflict:
@@ -270,7 +270,7 @@ def _record_outside_edits(
     database: Database, store: Store, heads: Mapping[str, Version], contents: Mapping[str, bytes | None]
 ) -> None:
     writes = [
-        Write(path, data, EXTERNAL, heads.get(path))
+        NoteWrite(path, data, EXTERNAL, heads.get(path))
         for path, data in contents.items()
         if (None if data is None else content_hash(data)) != (heads[path].hash if path in heads else None)
     ]

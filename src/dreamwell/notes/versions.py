@@ -14,7 +14,7 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_heads, note_versions
 from dreamwell.database.schema.stores import blobs, stores
 from dreamwell.errors import NotFound
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 
 Operation = Literal["created", "modified", "deleted"]
 
@@ -44,7 +44,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Write:
+class NoteWrite:
     """What is to become of one note."""
 
     path: str
@@ -107,7 +107,9 @@ def new_note_id() -> str:
     return f"mem_{secrets.token_hex(12)}"
 
 
-def record(connection: Connection, store: Store, writes: Sequence[Write], note: str = "") -> list[Version]:
+def record(
+    connection: Connection, store: Store, writes: Sequence[NoteWrite], note: str = ""
+) -> list[Version]:
     """Add a version for each write, and make it current. `note` is the id for a single new note."""
     versions = _add(connection, store, writes, [_version(write, note) for write in writes])
     replaced = [{"store": store.id, "path": write.head.path} for write in writes if write.head]
@@ -121,11 +123,11 @@ def record(connection: Connection, store: Store, writes: Sequence[Write], note: 
 
 def record_displaced(connection: Connection, store: Store, note: str, path: str, data: bytes) -> None:
     """Keep an outside edit that one of our writes pushed aside. It does not become current."""
-    write = Write(path, data, EXTERNAL, None, conflict=True)
+    write = NoteWrite(path, data, EXTERNAL, None, conflict=True)
     _add(connection, store, [write], [replace(_version(write, note), operation="modified")])
 
 
-def _version(write: Write, note: str) -> Version:
+def _version(write: NoteWrite, note: str) -> Version:
     return Version(
         id=f"memver_{secrets.token_hex(12)}",
         note=write.head.note if write.head else note or new_note_id(),
@@ -139,7 +141,9 @@ def _version(write: Write, note: str) -> Version:
     )
 
 
-def _add(connection: Connection, store: Store, writes: Sequence[Write], new: list[Version]) -> list[Version]:
+def _add(
+    connection: Connection, store: Store, writes: Sequence[NoteWrite], new: list[Version]
+) -> list[Version]:
     if not writes:
         return []
     put_blobs(connection, [write.data for write in writes if write.data is not None])

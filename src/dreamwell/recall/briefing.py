@@ -6,14 +6,14 @@ from pathlib import Path
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.index import find_index, loaded_lines
 from dreamwell.notes.labels import KINDS, STATUSES
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
-from dreamwell.notes.stores import Store
 from dreamwell.project import Project, identify
-from dreamwell.recall.entries import Entry, branches_in, index_entries
+from dreamwell.recall.entries import BriefingEntry, branches_in, index_entries
 from dreamwell.recall.fitting import CAP, CLAUDE_CODE, CODEX, Briefing, Material, fit
 from dreamwell.recall.guidance import guidance as guidance_text
 from dreamwell.recall.layers import layers_of
@@ -148,12 +148,12 @@ def _rank(claim: Claim, scores: Mapping[str, Score]) -> tuple[float, int, int]:
     return -weight, kind, -len(claim.evidence)
 
 
-def _echo(claim: Claim, listed: Sequence[Entry]) -> str:
+def _echo(claim: Claim, listed: Sequence[BriefingEntry]) -> str:
     start = squeeze(claim.text)[:_ECHO]
     return next((entry.text for entry in listed if len(start) > 15 and start in entry.text), "")
 
 
-def _with_doubts(listed: list[Entry], claims: Sequence[tuple[Note, Claim]]) -> list[Entry]:
+def _with_doubts(listed: list[BriefingEntry], claims: Sequence[tuple[Note, Claim]]) -> list[BriefingEntry]:
     """A line of the index must not go on asserting what its note has taken back."""
     withdrawn = {
         _echo(claim, [entry for entry in listed if note.path in entry.text]): claim.status
@@ -172,8 +172,10 @@ def _with_doubts(listed: list[Entry], claims: Sequence[tuple[Note, Claim]]) -> l
     ]
 
 
-def claim_entry(note: Note, claim: Claim, scores: Mapping[str, Score], listed: Sequence[Entry]) -> Entry:
-    return Entry(
+def claim_entry(
+    note: Note, claim: Claim, scores: Mapping[str, Score], listed: Sequence[BriefingEntry]
+) -> BriefingEntry:
+    return BriefingEntry(
         "confirmed" if claim.status == "confirmed" else "unconfirmed",
         f"- {_wording(claim, scores.get(claim_key(claim)))} [{note.path}]",
         note.path,
@@ -184,25 +186,25 @@ def claim_entry(note: Note, claim: Claim, scores: Mapping[str, Score], listed: S
     )
 
 
-def _note_entry(section: str, note: Note) -> Entry:
+def _note_entry(section: str, note: Note) -> BriefingEntry:
     """A skill goes by its name and description, and any other note by its description or first claim."""
     about = note.front_matter.get("description", "")
     source = next((line.strip() for line in note.lines if line.lstrip().startswith("description")), "")
     if section == "skill":
         name = note.front_matter.get("name") or Path(note.path).parent.name
-        return Entry(section, f"- {name}: {about} [{note.path}]", note.path, source=source)
+        return BriefingEntry(section, f"- {name}: {about} [{note.path}]", note.path, source=source)
     claim = next(iter(note.claims), None)
     if claim and not about and len(claim.text) <= _SUMMARY:
         about, source = squeeze(claim.text), _source(note, claim)
-    return Entry(section, f"- {note.path}" + f": {about}" * bool(about), note.path, source=source)
+    return BriefingEntry(section, f"- {note.path}" + f": {about}" * bool(about), note.path, source=source)
 
 
-def redacted(entry: Entry, patterns: Sequence[str]) -> Entry:
+def redacted(entry: BriefingEntry, patterns: Sequence[str]) -> BriefingEntry:
     text, words, source = redact_all([entry.text, entry.words, entry.source], patterns)
     return entry._replace(text=text, words=words, source=source)
 
 
-def _enough(entries: Iterator[Entry], patterns: Sequence[str]) -> list[Entry]:
+def _enough(entries: Iterator[BriefingEntry], patterns: Sequence[str]) -> list[BriefingEntry]:
     """Twice what fits, since some are loaded already; and as much again of what holds on some branches."""
     kept, used = [], [0, 0]
     for entry in entries:

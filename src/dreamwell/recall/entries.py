@@ -21,7 +21,7 @@ _KEPT_CHARACTERS = 45_000
 _KEPT_ENTRIES = 600
 
 
-class Entry(NamedTuple):
+class BriefingEntry(NamedTuple):
     section: str
     text: str
     path: str = ""
@@ -39,11 +39,11 @@ class Entry(NamedTuple):
     """The entry of the index that repeats it."""
 
 
-def index_entries(text: str, path: str) -> tuple[list[Entry], int]:
+def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
     """As many as any briefing could show, and the number of lines after those. The goal is found anywhere."""
     head = text[:_KEPT_CHARACTERS]
     lines = (head if head == text else head.rpartition("\n")[0]).replace("\r\n", "\n").split("\n")
-    entries: list[Entry] = []
+    entries: list[BriefingEntry] = []
     heading, done = "", 0
     for block, last in _blocks(lines):
         if len(entries) == _KEPT_ENTRIES or (head != text and last == len(lines)):
@@ -107,12 +107,12 @@ def _is_item(line: str) -> bool:
     return line.startswith(("- ", "* ", "+ ")) or line.partition(". ")[0].isdigit()
 
 
-def _index_entry(block: str, path: str, line: int, heading: str) -> Entry:
+def _index_entry(block: str, path: str, line: int, heading: str) -> BriefingEntry:
     lowered = block.lower()
     has_condition = any(spelling.lower() in lowered for spelling in FIELDS["condition"])
     found = re.findall(_CONDITION, block) if has_condition else []
     section = "direction" if block.startswith(_DIRECTIONS) else "index"
-    return Entry(section, block, path, branches_in("; ".join(found)) if found else (), line, heading)
+    return BriefingEntry(section, block, path, branches_in("; ".join(found)) if found else (), line, heading)
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[str, int]]:

@@ -6,7 +6,7 @@ No entry is cut, nothing is said twice, and the text ends by saying what did not
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dreamwell.recall.entries import Entry, holds_on
+from dreamwell.recall.entries import BriefingEntry, holds_on
 
 # `sessions.events` has the first of these too, but is too slow for the hook to import.
 OPENING, CLOSING = "<dreamwell-memory>", "</dreamwell-memory>"
@@ -28,7 +28,7 @@ _SECTIONS = {
 class Material(NamedTuple):
     """What one store has for a briefing, the best first."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[BriefingEntry]
     beyond: dict[str, int]
     """By section, how many more there are, which no briefing could hold."""
     folder: str = ""
@@ -39,8 +39,8 @@ class Material(NamedTuple):
 
 class Briefing(NamedTuple):
     text: str
-    shown: tuple[Entry, ...]
-    left_out: tuple[Entry, ...]
+    shown: tuple[BriefingEntry, ...]
+    left_out: tuple[BriefingEntry, ...]
     """The first of the entries that did not fit."""
     omitted: dict[str, int]
     """By section, how many did not fit in all."""
@@ -96,13 +96,13 @@ def fit(
     return Briefing(text, tuple(shown), tuple(left_out), omitted, size_for(agent, text))
 
 
-def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[Entry]:
+def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[BriefingEntry]:
     """Those that hold on this branch, and that the agent does not have already."""
     known = [
         entry.text for each in materials for entry in each.entries if 0 < entry.line <= each.loaded_lines
     ]
     loaded = " ".join("\n".join([loaded, *known]).split())
-    wanted: dict[str, Entry] = {}
+    wanted: dict[str, BriefingEntry] = {}
     for each in materials:
         elsewhere = {entry.echo for entry in each.entries if not holds_on(branch, entry.branches)}
         for entry in each.entries:
@@ -116,7 +116,7 @@ def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[Ent
     return list(wanted.values())
 
 
-def _choose(entries: list[Entry], agent: str, room: int) -> set[int]:
+def _choose(entries: list[BriefingEntry], agent: str, room: int) -> set[int]:
     """Each section first gets its share; then what is left goes to each in turn."""
     chosen: dict[int, int] = {}
     places = {entry.text: position for position, entry in enumerate(entries) if entry.line}
@@ -144,7 +144,7 @@ def _choose(entries: list[Entry], agent: str, room: int) -> set[int]:
     return set(chosen)
 
 
-def _section(name: str, entries: list[Entry]) -> str:
+def _section(name: str, entries: list[BriefingEntry]) -> str:
     if not entries:
         return ""
     groups: dict[str, list[str]] = {"": []}

@@ -12,16 +12,16 @@ from sqlalchemy import select
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.stores import store_keys
 from dreamwell.errors import BadInput
-from dreamwell.notes.stores import Store, bind_folder, find_store, get_store, open_store
+from dreamwell.notes.catalog import Store, bind_folder, find_store, get_store, open_store
 
-Name = Literal["shared", "project", "scratch"]
+LayerName = Literal["shared", "project", "scratch"]
 
 _COMMON = "shared"
 
 
 @dataclass(frozen=True)
 class Layer:
-    name: Name
+    name: LayerName
     store: Store
     writable: bool
 

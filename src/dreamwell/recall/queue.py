@@ -4,7 +4,7 @@
 import json
 import os
 
-from dreamwell.recall.prepared import FORMAT, digest, load, save, stamp
+from dreamwell.recall.hook_read import FORMAT, digest, load, save, stamp
 
 
 def enqueue(home: str, transcript: str) -> None:

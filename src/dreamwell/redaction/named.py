@@ -12,7 +12,7 @@ from dreamwell.redaction import values
 from dreamwell.redaction.names import OTHER_LANGUAGES, STEMS, Meaning, meaning_of
 from dreamwell.redaction.scanning import Secret, places
 
-Place = Literal["literal", "setting", "loose"]
+ValuePlace = Literal["literal", "setting", "loose"]
 """`literal`: quoted, or where no code can stand. `setting`: a line of YAML or INI, unless it is one of code.
 `loose`: anywhere else, such as in a sentence or among a call's arguments."""
 
@@ -161,7 +161,7 @@ def _is_secret(candidate: _Candidate, meaning: Meaning) -> bool:
     return place != "loose" and not is_label and (len(value) >= 12 or values.looks_like_password(value))
 
 
-def _place_of(candidate: _Candidate) -> Place | None:
+def _place_of(candidate: _Candidate) -> ValuePlace | None:
     """Return how surely the value is a literal, or None if the name and the value only happen to meet."""
     name, before, link, _, end = candidate
     if link["pair"] or link["block"] or link["typed"]:
@@ -192,7 +192,7 @@ def _ends_line(candidate: _Candidate) -> bool:
     return bool(_LINE_END.match(link.string, candidate.end + len(link["quote"] or "")))
 
 
-def _place_after_space(candidate: _Candidate) -> Place | None:
+def _place_after_space(candidate: _Candidate) -> ValuePlace | None:
     """A space sets a value in a flag, a Dockerfile, SQL, `.netrc` and Redis's settings."""
     name, before, link, _, end = candidate
     stands_apart = link["quote"] or _ends_line(candidate)
@@ -205,7 +205,7 @@ def _place_after_space(candidate: _Candidate) -> Place | None:
     return "literal" if is_sql or is_netrc or before.endswith("ENV ") or name == "requirepass" else "loose"
 
 
-def _place_in_quotes(candidate: _Candidate) -> Place | None:
+def _place_in_quotes(candidate: _Candidate) -> ValuePlace | None:
     before, link = candidate.before, candidate.link
     if link["assigned"].strip() != ":":
         return "literal"
@@ -216,7 +216,7 @@ def _place_in_quotes(candidate: _Candidate) -> Place | None:
     return "loose" if link["quote"] == "`" and _IN_SENTENCE.search(before) else "literal"
 
 
-def _place_without_quotes(candidate: _Candidate) -> Place | None:
+def _place_without_quotes(candidate: _Candidate) -> ValuePlace | None:
     name, before, link, value, end = candidate
     text, sign = link.string, link["assigned"]
     if sign.startswith(":") and before.endswith("/"):
@@ -239,7 +239,7 @@ def _place_without_quotes(candidate: _Candidate) -> Place | None:
     return "loose" if is_statement else "setting"
 
 
-def _is_code(candidate: _Candidate, place: Place) -> bool:
+def _is_code(candidate: _Candidate, place: ValuePlace) -> bool:
     """Whether a value without quotes is a call, an index, a type or a variable that holds the secret."""
     value, link = candidate.value, candidate.link
     if link["quote"]:

@@ -21,7 +21,7 @@ from dreamwell.documents.files import walk
 from dreamwell.documents.worker import in_parallel
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.search import index
-from dreamwell.search.passages import SCHEMA, Batch, File, add, prepare
+from dreamwell.search.passages import SCHEMA, File, PassageBatch, add, prepare
 from dreamwell.settings import load_settings
 
 _BATCH_BYTES = 1_000_000
@@ -131,18 +131,20 @@ def _compare(
     return same, sorted(stale, key=lambda pair: pair[0])
 
 
-def _batches(corpus: Corpus, stale: list[tuple[str, File]], patterns: Sequence[str]) -> Iterator[Batch]:
+def _batches(
+    corpus: Corpus, stale: list[tuple[str, File]], patterns: Sequence[str]
+) -> Iterator[PassageBatch]:
     start = size = 0
     for end, (path, file) in enumerate(stale, 1):
         size += _BATCH_BYTES if path.lower().endswith(office.SUFFIXES) else file.size
         if size >= _BATCH_BYTES or end - start >= _BATCH_FILES or end == len(stale):
-            yield Batch(str(corpus.folder), corpus.converted, patterns, stale[start:end])
+            yield PassageBatch(str(corpus.folder), corpus.converted, patterns, stale[start:end])
             start, size = end, 0
 
 
 def _write(
     corpus: Corpus,
-    batches: list[Batch],
+    batches: list[PassageBatch],
     before: dict[str, File],
     files: dict[str, File],
     basis: str,

@@ -12,9 +12,9 @@ import tantivy
 from dreamwell.database.connection import Database
 from dreamwell.documents.text import redact_in_place
 from dreamwell.errors import NotFound
+from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
-from dreamwell.notes.stores import Store, get_store
 from dreamwell.redaction import redact
 from dreamwell.search import index
 from dreamwell.search.hits import passages
@@ -33,7 +33,7 @@ _MANY_SOURCES = 20
 _SPEAKER = re.compile(r"(\w[\w .'-]{0,30})(?:: |：)")
 
 
-class Entry(NamedTuple):
+class IndexedItem(NamedTuple):
     """What the index keeps of an event or a claim, or of one piece of a long one."""
 
     source: str
@@ -165,7 +165,7 @@ def _read(database: Database, store: Store, session: str, patterns: Sequence[str
         return []
 
 
-def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict[str, Any]]]:
+def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[IndexedItem, dict[str, Any]]]:
     openings = [
         spread(event.text[:_NEIGHBOUR_SIZE]) if event.origin != "recalled" else "" for event in events
     ]
@@ -187,7 +187,7 @@ def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[Entry, dict
             near.add(call)
         context = " ".join(openings[other] for other in near)
         for _, piece in passages(event.text):
-            entry = Entry(session, event.line, piece, None, event.origin, event.time, event.uid)
+            entry = IndexedItem(session, event.line, piece, None, event.origin, event.time, event.uid)
             yield entry, {**shared, "text": f"{spread(with_flags(piece))} {cause}", "near": context}
             context = ""
 
@@ -204,7 +204,7 @@ def _speaker(event: Event) -> int:
     return index.key(name[0]) if name else 0
 
 
-def _claims(note: Note, patterns: Sequence[str]) -> Iterator[tuple[Entry, dict[str, Any]]]:
+def _claims(note: Note, patterns: Sequence[str]) -> Iterator[tuple[IndexedItem, dict[str, Any]]]:
     lines = redact_in_place(note.text, patterns).replace("\r\n", "\n").split("\n")
     spans = [(claim.start, claim.end, claim.heading, claim.status) for claim in note.claims]
     summary = " ".join(note.front_matter.get(name, "") for name in ("name", "title", "description"))
@@ -217,4 +217,4 @@ def _claims(note: Note, patterns: Sequence[str]) -> Iterator[tuple[Entry, dict[s
         summary = ""
         for _, piece in passages(text):
             fields = {"text": spread(with_flags(f"{piece}\n{subject}")), "tag": ["notes", status]}
-            yield Entry(note.path, start, piece, status), fields
+            yield IndexedItem(note.path, start, piece, status), fields

@@ -28,16 +28,16 @@ class File(msgspec.Struct, frozen=True, array_like=True, gc=False):
     problem: str = ""
 
 
-class Batch(NamedTuple):
+class PassageBatch(NamedTuple):
     folder: str
     converted: Path
     patterns: Sequence[str]
     files: list[tuple[str, File]]
 
 
-Passage = tuple[int, str, bytes]
+PassageRow = tuple[int, str, bytes]
 """Its first line, its text for the analyzer, and its text to show."""
-Prepared = tuple[str, File, tuple[str, ...], list[Passage] | None]
+Prepared = tuple[str, File, tuple[str, ...], list[PassageRow] | None]
 """A path, what was found there, the names it goes by, and its passages unless the index has them."""
 
 
@@ -59,11 +59,11 @@ def name_of(title: str) -> str:
     return " ".join(WORD.findall(fold(title).partition("(")[0]))
 
 
-def prepare(batch: Batch) -> list[Prepared]:
+def prepare(batch: PassageBatch) -> list[Prepared]:
     return [_prepare(batch, path, file) for path, file in batch.files]
 
 
-def _prepare(batch: Batch, path: str, file: File) -> Prepared:
+def _prepare(batch: PassageBatch, path: str, file: File) -> Prepared:
     hash = ""
     try:
         with open(f"{batch.folder}/{path}", "rb", buffering=0) as source:  # noqa: PTH123
@@ -85,7 +85,7 @@ def _prepare(batch: Batch, path: str, file: File) -> Prepared:
     return path, File(len(data), file.changed, hash), tuple(names), found
 
 
-def add(writer: tantivy.IndexWriter, path: str, names: Sequence[str], found: list[Passage]) -> None:
+def add(writer: tantivy.IndexWriter, path: str, names: Sequence[str], found: list[PassageRow]) -> None:
     for line, text, shown in found:
         # Field by field is a quarter quicker than from JSON.
         document = tantivy.Document()

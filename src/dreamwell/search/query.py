@@ -14,16 +14,16 @@ from tantivy import Occur, Query
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.search import index
-from dreamwell.search.entries import Entry, catch_up, current_store, folder_of
+from dreamwell.search.entries import IndexedItem, catch_up, current_store, folder_of
 from dreamwell.search.hits import Hit, check_limit, excerpt, verbatim
 from dreamwell.search.matching import weigh, with_flags
 from dreamwell.search.scoring import between, rank, tagged
 from dreamwell.sessions.events import Origin
 
-Kind = Literal["sessions", "notes"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+SearchKind = Literal["sessions", "notes"]
+KINDS: tuple[SearchKind, ...] = get_args(SearchKind)
 
 _POOL = 200
 _READ_AT_LEAST = 30
@@ -35,7 +35,7 @@ def search(
     stores: Sequence[Store],
     query: str,
     *,
-    within: Collection[Kind] = KINDS,
+    within: Collection[SearchKind] = KINDS,
     limit: int = 10,
     since: float | None = None,
     until: float | None = None,
@@ -54,7 +54,7 @@ def search(
 
 @dataclass(frozen=True)
 class Filters:
-    within: Collection[Kind] = KINDS
+    within: Collection[SearchKind] = KINDS
     since: float | None = None
     until: float | None = None
     origins: Collection[str] = ()
@@ -99,7 +99,7 @@ class Searcher:
         return []
 
 
-def _conditions(filters: Filters) -> tuple[set[Kind], list[tuple[Occur, Query]]]:
+def _conditions(filters: Filters) -> tuple[set[SearchKind], list[tuple[Occur, Query]]]:
     for given, known in ((filters.within, KINDS), (filters.origins, get_args(Origin))):
         if unknown := set(given) - set(known):
             raise BadInput(f"{min(unknown)!r} is not one of {', '.join(known)}")
@@ -120,11 +120,11 @@ def _conditions(filters: Filters) -> tuple[set[Kind], list[tuple[Occur, Query]]]
 
 def _distinct(
     searcher: tantivy.Searcher, query: str, ranked: list[tuple[float, tantivy.DocAddress]], limit: int
-) -> list[tuple[float, Entry]]:
+) -> list[tuple[float, IndexedItem]]:
     """Each event or claim once, however many pieces it has and however many forks hold it."""
-    best: dict[object, tuple[float, Entry]] = {}
+    best: dict[object, tuple[float, IndexedItem]] = {}
     for score, address in ranked:
-        entry = Entry(*msgspec.msgpack.decode(searcher.doc(address)["entry"][0]))
+        entry = IndexedItem(*msgspec.msgpack.decode(searcher.doc(address)["entry"][0]))
         score *= verbatim(query, entry.text)
         identity = entry.uid or (entry.source, entry.line)
         if identity not in best or score > best[identity][0]:
@@ -134,7 +134,7 @@ def _distinct(
     return sorted(best.values(), key=lambda pair: (-pair[0], -(pair[1].time or 0), pair[1][:2]))[:limit]
 
 
-def _hit(store: str, entry: Entry, score: float, weights: Mapping[str, float]) -> Hit:
-    kind: Kind = "notes" if entry.status else "sessions"
+def _hit(store: str, entry: IndexedItem, score: float, weights: Mapping[str, float]) -> Hit:
+    kind: SearchKind = "notes" if entry.status else "sessions"
     text = excerpt(entry.text, weights)[1]
     return Hit(kind, store, entry.source, entry.line, text, score, entry.status, entry.origin, entry.time)

@@ -12,17 +12,17 @@ from sqlalchemy import func, select
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse
 
-from dreamwell import __version__
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.server import dream_jobs, fleet_workers
 from dreamwell.database.schema.tasks import calls
 from dreamwell.errors import BadInput, DreamwellError
-from dreamwell.server.audit import Audit
-from dreamwell.server.door import PAGES, UPLOADS, Door, Refusal
+from dreamwell.server.audit import AuditLog
+from dreamwell.server.maintenance import drop_erased_indexes
+from dreamwell.server.middleware import PAGES, UPLOADS, Door, Refusal
 from dreamwell.server.pages import keyed_pages
-from dreamwell.server.rounds import drop_erased_indexes
 from dreamwell.server.routes import dreams, memories, record, reviews, stores, tools
 from dreamwell.server.work import repeat
+from dreamwell.version import __version__
 
 _AUDIT_SECONDS = 0.5
 _INDEX_SECONDS = 30
@@ -30,7 +30,7 @@ _INDEX_SECONDS = 30
 
 def create_app(database: Database) -> FastAPI:
     """It answers requests. Dreams are run by whichever processes are `working`."""
-    audit, registry, mcp = Audit(database), CollectorRegistry(), tools.Tools()
+    audit, registry, mcp = AuditLog(database), CollectorRegistry(), tools.McpEndpoint()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -19,7 +19,7 @@ from dreamwell.errors import DreamwellError
 from dreamwell.server.paging import moment
 
 
-class Act(NamedTuple):
+class AuditedAct(NamedTuple):
     time: float
     key: str | None
     """None for the server's own."""
@@ -29,15 +29,15 @@ class Act(NamedTuple):
     status: int
 
 
-class Audit:
+class AuditLog:
     """Acts are stored in batches, since a commit for each would cost more than the read that it records."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._waiting: deque[Act] = deque()
+        self._waiting: deque[AuditedAct] = deque()
         self._storing = Lock()
 
-    def add(self, act: Act) -> None:
+    def add(self, act: AuditedAct) -> None:
         self._waiting.append(act)
 
     def flush(self) -> None:
@@ -51,7 +51,7 @@ class Audit:
                     raise
 
 
-def record(database: Database, acts: list[Act]) -> None:
+def record(database: Database, acts: list[AuditedAct]) -> None:
     with database.write() as connection:
         connection.execute(insert(audit_log), [act._asdict() for act in acts])
 

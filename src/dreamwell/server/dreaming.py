@@ -26,17 +26,17 @@ from dreamwell.dream.sources import Sources
 from dreamwell.errors import DreamwellError, NotFound
 from dreamwell.notes.versions import writing
 from dreamwell.server.audit import is_outage, log, log_fault
-from dreamwell.server.catalog import Served, descendants, get_served
-from dreamwell.server.jobs import UNFINISHED, Job, change, columns, get_job, list_jobs
+from dreamwell.server.jobs import UNFINISHED, DreamJob, change, columns, get_job, list_jobs
 from dreamwell.server.outputs import output_notes, write_output
+from dreamwell.server.store_records import Served, descendants, get_served
 from dreamwell.server.transcripts import sessions_named
 from dreamwell.settings import load_settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.call import Request
 from dreamwell.tasks.ledger import erase_answers
-from dreamwell.tasks.run import Outcome
+from dreamwell.tasks.run import TaskOutcome
 
-HandOver = Callable[[Request, Event], Outcome]
+HandOver = Callable[[Request, Event], TaskOutcome]
 """Has a task done elsewhere, until the event is set. It sets the event if the task is withdrawn."""
 
 _ATTEMPTS = 10
@@ -88,7 +88,7 @@ def carry_out(database: Database, id: str, hand_over: HandOver | None = None) ->
     log({"event": "dream", "id": id, "store": job.store, "status": job.status, "error": job.error_type})
 
 
-def _try(database: Database, job: Job, hand_over: HandOver | None) -> None:
+def _try(database: Database, job: DreamJob, hand_over: HandOver | None) -> None:
     if job.attempt > _ATTEMPTS:
         raise _Failed("internal_error", f"it was begun {_ATTEMPTS} times, and never ended")
     served = _input(database, job)
@@ -122,14 +122,14 @@ def _try(database: Database, job: Job, hand_over: HandOver | None) -> None:
         raise _Failed("internal_error", said) from error
 
 
-def _input(database: Database, job: Job) -> Served:
+def _input(database: Database, job: DreamJob) -> Served:
     with suppress(NotFound):
         if not (served := get_served(database, job.store)).archived or job.status == "accepting":
             return served
     raise _Failed("input_memory_store_unavailable", f"{job.store} has been archived or deleted")
 
 
-def _begin(database: Database, job: Job, served: Served) -> Job:
+def _begin(database: Database, job: DreamJob, served: Served) -> DreamJob:
     """Fix the inputs, unless an earlier attempt did and nothing has been erased since."""
     store = served.store
     if job.erasures == store.erasures:
@@ -164,13 +164,13 @@ def _budget(database: Database, served: Served) -> float | None:
     return max(0, served.budget_usd - float(spent or 0))
 
 
-def _erasures(database: Database, job: Job) -> int | None:
+def _erasures(database: Database, job: DreamJob) -> int | None:
     with database.read() as connection:
         count: int | None = connection.scalar(select(stores.c.erasures).where(stores.c.id == job.store))
     return count
 
 
-def _discard_if_erased(database: Database, job: Job) -> None:
+def _discard_if_erased(database: Database, job: DreamJob) -> None:
     """What it stored after an erasure may repeat what it had read before."""
     if job.erasures is not None and _erasures(database, job) != job.erasures:
         erase_answers(database, job.store, job.id)
@@ -181,13 +181,13 @@ def _discard_if_erased(database: Database, job: Job) -> None:
             drop_unused_blobs(connection)
 
 
-def _is_ours(job: Job) -> tuple[ColumnElement[bool], ...]:
+def _is_ours(job: DreamJob) -> tuple[ColumnElement[bool], ...]:
     erasures = select(stores.c.erasures).where(stores.c.id == job.store).scalar_subquery()
     return columns.status == "running", columns.attempt == job.attempt, erasures == job.erasures
 
 
 @contextmanager
-def _watched(database: Database, job: Job, hand_over: HandOver | None) -> Iterator[Runner]:
+def _watched(database: Database, job: DreamJob, hand_over: HandOver | None) -> Iterator[Runner]:
     stop, done = Event(), Event()
     askers: list[Asker] = []
 
@@ -211,7 +211,7 @@ def _watched(database: Database, job: Job, hand_over: HandOver | None) -> Iterat
         stop.set()
 
 
-def _deliver(database: Database, job: Job, dream: Dream) -> None:
+def _deliver(database: Database, job: DreamJob, dream: Dream) -> None:
     served = _input(database, job)
     notes = {} if job.in_place else output_notes(database, served.store, dream)
     with writing(database, served.store) as connection:
@@ -221,7 +221,7 @@ def _deliver(database: Database, job: Job, dream: Dream) -> None:
             _complete(connection, job, write_output(connection, served, job, notes))
 
 
-def _accept(database: Database, job: Job, served: Served) -> None:
+def _accept(database: Database, job: DreamJob, served: Served) -> None:
     """All of it where a client asked for that, and otherwise what the store's policy allows."""
     policy = "all" if job.key else served.accept
     changes = load_dream(database, job.id).changes
@@ -232,5 +232,5 @@ def _accept(database: Database, job: Job, served: Served) -> None:
         _complete(connection, job, job.store)
 
 
-def _complete(connection: Connection, job: Job, output: str) -> None:
+def _complete(connection: Connection, job: DreamJob, output: str) -> None:
     change(connection, job.id, status="completed", output=output, ended=time.time())

@@ -24,7 +24,7 @@ from dreamwell.server.work import LOOK_SECONDS, repeat
 from dreamwell.settings import Settings
 from dreamwell.tasks.backends import SERVERS
 from dreamwell.tasks.call import CANCELED, Request
-from dreamwell.tasks.run import Outcome, run_request
+from dreamwell.tasks.run import TaskOutcome, run_request
 
 _QUEUE_FORMAT = "1"
 """DBOS would otherwise go by a hash of the source, and an upgrade would strand what is queued."""
@@ -149,7 +149,7 @@ class _Worker:
                 if id not in unanswered:
                     event.set()
 
-    def _hand_over(self, request: Request, stop: Event) -> Outcome:
+    def _hand_over(self, request: Request, stop: Event) -> TaskOutcome:
         """A dream that is resumed finds its tasks where they were, so none is sent twice."""
         row = {"store": request.store, "job": request.job, "key": request.key}
         with self._database.write() as connection:
@@ -168,9 +168,9 @@ class _Worker:
         with self._database.read() as connection:
             outcome = connection.scalar(select(_tasks.outcome).where(_tasks.id == id))
         if outcome:
-            return msgspec.json.decode(outcome, type=Outcome)
+            return msgspec.json.decode(outcome, type=TaskOutcome)
         stop.set()
-        return Outcome(reason=CANCELED)
+        return TaskOutcome(reason=CANCELED)
 
     def _answer(self, id: str) -> None:
         with self._database.read() as connection:
@@ -188,7 +188,7 @@ class _Worker:
             if is_outage(error):
                 raise
             log_fault(error, task=id)
-            outcome = Outcome(reason="a worker failed; its log says why")
+            outcome = TaskOutcome(reason="a worker failed; its log says why")
         finally:
             self._running.pop(id, None)
         with self._database.write() as connection:

@@ -12,16 +12,16 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.server import dream_jobs
 from dreamwell.dream.journal import PREFIX
 from dreamwell.errors import BadInput, Conflict, NotFound
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.versions import writing
 from dreamwell.redaction import redact
-from dreamwell.server.catalog import get_served
 from dreamwell.server.keys import Key
+from dreamwell.server.store_records import get_served
 from dreamwell.server.transcripts import file_in
 from dreamwell.settings import Settings, load_settings
 from dreamwell.tasks.backends import AGENT, model_name
 
-Status = Literal["pending", "running", "accepting", "completed", "failed", "canceled"]
+JobStatus = Literal["pending", "running", "accepting", "completed", "failed", "canceled"]
 """Clients see `accepting` as `running`. From then on it cannot be canceled."""
 UNFINISHED = ("pending", "running", "accepting")
 RULES = "rules"
@@ -30,7 +30,7 @@ columns = dream_jobs.c
 
 
 @dataclass(frozen=True)
-class Job:
+class DreamJob:
     id: str
     store: str
     key: str | None
@@ -40,7 +40,7 @@ class Job:
     backend: str | None
     instructions: str | None
     in_place: bool
-    status: Status
+    status: JobStatus
     created: float
     busy: bool = True
     attempt: int = 0
@@ -73,7 +73,7 @@ def request_dream(
     model: str,
     instructions: str | None,
     in_place: bool,
-) -> Job:
+) -> DreamJob:
     if len(set(session_ids)) < len(session_ids):
         raise BadInput("session_ids: each may be given once")
     settings = load_settings(database.home)
@@ -83,7 +83,7 @@ def request_dream(
     served = get_served(database, store)
     served.check_open()
     file_in(database, key, served.store, session_ids)
-    job = Job(
+    job = DreamJob(
         _id(),
         store,
         key.id,
@@ -110,20 +110,22 @@ def request_dream(
 
 def schedule_dream(connection: Connection, settings: Settings, store: Store) -> None:
     model = settings.server.model
-    job = Job(
+    job = DreamJob(
         _id(), store.id, None, [], model, backend_for(settings, model), None, True, "pending", time.time()
     )
     connection.execute(insert(dream_jobs).values(asdict(job)))
 
 
-def list_jobs(database: Database, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
+def list_jobs(
+    database: Database, *conditions: ColumnElement[bool], limit: int | None = None
+) -> list[DreamJob]:
     """Newest first."""
     query = select(dream_jobs).where(*conditions).order_by(columns.created.desc(), columns.id.desc())
     with database.read() as connection:
-        return [Job(*row) for row in connection.execute(query.limit(limit))]
+        return [DreamJob(*row) for row in connection.execute(query.limit(limit))]
 
 
-def get_job(database: Database, id: str, *conditions: ColumnElement[bool]) -> Job:
+def get_job(database: Database, id: str, *conditions: ColumnElement[bool]) -> DreamJob:
     if found := list_jobs(database, columns.id == id, *conditions):
         return found[0]
     raise NotFound(f"there is no dream {id}")
@@ -148,7 +150,7 @@ def change(connection: Connection, id: str, *conditions: ColumnElement[bool], **
     )
 
 
-def cancel_job(database: Database, id: str) -> Job:
+def cancel_job(database: Database, id: str) -> DreamJob:
     with database.write() as connection:
         change(
             connection, id, columns.status.in_(["pending", "running"]), status="canceled", ended=time.time()
@@ -160,7 +162,7 @@ def cancel_job(database: Database, id: str) -> Job:
     return job
 
 
-def archive_job(database: Database, id: str) -> Job:
+def archive_job(database: Database, id: str) -> DreamJob:
     with database.write() as connection:
         change(
             connection,

@@ -14,8 +14,8 @@ from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.server import api_keys, grants, key_changes
 from dreamwell.errors import BadInput, DreamwellError, NotFound
 
-Right = Literal["read", "write", "upload", "review"]
-RIGHTS: tuple[Right, ...] = get_args(Right)
+KeyRight = Literal["read", "write", "upload", "review"]
+RIGHTS: tuple[KeyRight, ...] = get_args(KeyRight)
 PREFIX = "apikey_"
 
 _TRUSTED_SECONDS = 0.5
@@ -38,19 +38,19 @@ class Key:
     created: float
     expires: float | None
     revoked: float | None
-    rights: dict[str, set[Right]] = field(default_factory=dict)
+    rights: dict[str, set[KeyRight]] = field(default_factory=dict)
     """By store id."""
 
     @property
     def is_live(self) -> bool:
         return self.revoked is None and (self.expires is None or time.time() < self.expires)
 
-    def may(self, right: Right, store: str) -> bool:
+    def may(self, right: KeyRight, store: str) -> bool:
         """`write` and `review` include `read`."""
         held = self.rights.get(store, ())
         return self.admin or right in held or (right == "read" and ("write" in held or "review" in held))
 
-    def reaches(self, right: Right, store: ColumnElement[str]) -> ColumnElement[bool]:
+    def reaches(self, right: KeyRight, store: ColumnElement[str]) -> ColumnElement[bool]:
         """`may`, as a condition on a column of store ids."""
         enough = grants.c.right != "upload" if right == "read" else grants.c.right == right
         return (
@@ -113,7 +113,7 @@ def find_key(database: Database, name: str) -> Key:
 def add_key(
     database: Database,
     name: str,
-    rights: dict[str, Collection[Right]] | None = None,
+    rights: dict[str, Collection[KeyRight]] | None = None,
     *,
     admin: bool = False,
     relay: bool = False,
@@ -135,7 +135,7 @@ def add_key(
     return secret
 
 
-def set_rights(connection: Connection, key: str, store: str, rights: Collection[Right]) -> None:
+def set_rights(connection: Connection, key: str, store: str, rights: Collection[KeyRight]) -> None:
     connection.execute(delete(grants).where(grants.c.key == key, grants.c.store == store))
     if rights:
         connection.execute(
@@ -143,7 +143,7 @@ def set_rights(connection: Connection, key: str, store: str, rights: Collection[
         )
 
 
-def grant(database: Database, key: Key, store: str, rights: Collection[Right]) -> None:
+def grant(database: Database, key: Key, store: str, rights: Collection[KeyRight]) -> None:
     """Replace the key's rights on a store. As with `revoke`, every server knows once it returns."""
     with _changing(database) as connection:
         set_rights(connection, key.id, store, rights)

@@ -15,9 +15,9 @@ from dreamwell.database.schema.notes import note_heads, note_versions
 from dreamwell.database.schema.stores import blobs, stores
 from dreamwell.errors import BadInput, Conflict, NotFound
 from dreamwell.notes import store as notes
+from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import MAX_PATH_BYTES, check_path
-from dreamwell.notes.stores import Store, get_store
 from dreamwell.notes.versions import VERSIONS, Version, head_of
 
 MAX_CONTENT_BYTES = 102_400
@@ -57,7 +57,7 @@ class PathTaken(Conflict):
         self.holder = holder
 
 
-class Stale(Conflict):
+class StaleMemory(Conflict):
     """A precondition does not hold."""
 
 
@@ -206,7 +206,7 @@ def _bytes(content: str) -> bytes:
 
 def _check_hash(head: Version, expected: str | None) -> None:
     if expected not in (None, head.hash):
-        raise Stale(f"{head.note} has changed since it was read")
+        raise StaleMemory(f"{head.note} has changed since it was read")
 
 
 def _check_free(database: Database, store: Store, path: str) -> None:

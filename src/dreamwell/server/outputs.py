@@ -12,11 +12,11 @@ from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.output import new_notes
 from dreamwell.dream.report import Dream
+from dreamwell.notes.catalog import Store, insert_store
 from dreamwell.notes.store import catch_up
-from dreamwell.notes.stores import Store, insert_store
-from dreamwell.notes.versions import Write, record
-from dreamwell.server.catalog import Served, set_details
-from dreamwell.server.jobs import Job
+from dreamwell.notes.versions import NoteWrite, record
+from dreamwell.server.jobs import DreamJob
+from dreamwell.server.store_records import Served, set_details
 
 
 def output_notes(database: Database, store: Store, dream: Dream) -> dict[str, bytes]:
@@ -30,12 +30,12 @@ def output_notes(database: Database, store: Store, dream: Dream) -> dict[str, by
     }
 
 
-def write_output(connection: Connection, source: Served, job: Job, notes: Mapping[str, bytes]) -> str:
+def write_output(connection: Connection, source: Served, job: DreamJob, notes: Mapping[str, bytes]) -> str:
     """It has its source's policy and sessions, and the rights that the caller has there."""
     store = insert_store(connection, f"{source.store.name[:235]} (dream {short_id(job.id)})")
     connection.execute(update(stores).where(stores.c.id == store.id).values(untrusted=source.store.untrusted))
     author = f"dream {short_id(job.id)} {job.key}"
-    record(connection, store, [Write(path, data, author, None) for path, data in notes.items()])
+    record(connection, store, [NoteWrite(path, data, author, None) for path, data in notes.items()])
     # Every session goes along, since any may be quoted in a note, and `forget` must find that quote.
     for table in (sessions, session_chunks, transcripts, grants):
         rows = select(*(literal(store.id) if each.name == "store" else each for each in table.c))

@@ -5,24 +5,24 @@ import time
 from starlette.applications import Starlette
 
 from dreamwell.database.connection import Database
-from dreamwell.server.audit import Act, Audit
-from dreamwell.server.catalog import get_served
+from dreamwell.server.audit import AuditedAct, AuditLog
 from dreamwell.server.keys import key_of
-from dreamwell.web.access import Access, Right
+from dreamwell.server.store_records import get_served
+from dreamwell.web.access import Access, PageRight
 from dreamwell.web.app import pages
 
 
-def keyed_pages(database: Database, audit: Audit) -> Starlette:
+def keyed_pages(database: Database, audit: AuditLog) -> Starlette:
     def access(secret: str) -> Access | None:
         key = key_of(database, secret)
         if key is None:
             return None
 
-        def may(right: Right, store: str) -> bool:
+        def may(right: PageRight, store: str) -> bool:
             return key.may(right, store) and (right == "read" or not get_served(database, store).archived)
 
         def record(action: str, store: str, status: int) -> None:
-            audit.add(Act(time.time(), key.id, action, store, None, status))
+            audit.add(AuditedAct(time.time(), key.id, action, store, None, status))
 
         return Access(may, key.id, key.admin, record)
 

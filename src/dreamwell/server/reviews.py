@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, func, select
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.dreams import decisions, dreams
 from dreamwell.database.schema.server import dream_jobs, store_details
-from dreamwell.dream.journal import Entry, load_dream
+from dreamwell.dream.journal import JournalEntry, load_dream
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.server.jobs import UNFINISHED, columns, list_jobs
@@ -16,7 +16,7 @@ _REPORTED = ("completed", "partial")
 
 def waiting(
     database: Database, key: Key, *conditions: ColumnElement[bool], limit: int | None = None
-) -> list[Entry]:
+) -> list[JournalEntry]:
     """Oldest first. Only a store's latest dream counts, since it offers again what earlier ones left open."""
     own, later = dreams.c, dreams.alias().c
     decided = select(func.count()).where(decisions.c.dream == own.id).scalar_subquery()
@@ -34,7 +34,9 @@ def waiting(
         *conditions,
     )
     with database.read() as connection:
-        return [Entry(*row) for row in connection.execute(query.order_by(own.created, own.id).limit(limit))]
+        return [
+            JournalEntry(*row) for row in connection.execute(query.order_by(own.created, own.id).limit(limit))
+        ]
 
 
 def report_of(database: Database, key: Key, id: str) -> Dream:

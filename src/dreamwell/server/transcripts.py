@@ -9,12 +9,12 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.server import transcripts
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.progress import Skipped
-from dreamwell.server.catalog import get_served, unfiled
 from dreamwell.server.keys import Forbidden, Key, find_key
+from dreamwell.server.store_records import get_served, unfiled
 from dreamwell.sessions.archive import list_sessions
-from dreamwell.sessions.files import Source
+from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.importing import copy_session, import_bytes
 
 MAX_BYTES = 64 * 1024 * 1024
@@ -47,7 +47,7 @@ def upload(database: Database, key: Key, store: str, data: bytes, name: str | No
     served = get_served(database, store)
     served.check_open()
     size = 0
-    for line in Source("", data).lines():
+    for line in TranscriptFile("", data).lines():
         if (size := size + len(line)) > MAX_BYTES:
             raise BadInput(f"the transcript unpacks to more than {MAX_BYTES >> 20} MB")
     imported = import_bytes(

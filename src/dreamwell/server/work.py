@@ -14,7 +14,7 @@ from dreamwell.errors import BadInput
 from dreamwell.server.audit import log_fault
 from dreamwell.server.dreaming import carry_out
 from dreamwell.server.jobs import backend_for, next_in_turn
-from dreamwell.server.rounds import make_round
+from dreamwell.server.maintenance import make_round
 from dreamwell.settings import Settings
 
 LOOK_SECONDS = 0.2

@@ -19,7 +19,7 @@ _decode = msgspec.msgpack.Decoder(list[Event]).decode
 _SHORT = 8
 
 
-class Entry(NamedTuple):
+class SessionRow(NamedTuple):
     """A row of the `sessions` table."""
 
     store: str
@@ -36,11 +36,11 @@ class Entry(NamedTuple):
     deleted: bool
 
 
-def entries(connection: Connection, *conditions: ColumnElement[bool]) -> list[Entry]:
-    return [Entry(*row) for row in connection.execute(select(sessions).where(*conditions))]
+def entries(connection: Connection, *conditions: ColumnElement[bool]) -> list[SessionRow]:
+    return [SessionRow(*row) for row in connection.execute(select(sessions).where(*conditions))]
 
 
-def as_session(entry: Entry, lookup: Callable[[str], Entry | None]) -> Session:
+def as_session(entry: SessionRow, lookup: Callable[[str], SessionRow | None]) -> Session:
     """Its family is worked out here and not stored, so that it is the same whatever was imported first."""
     root, seen, uploader = entry, {entry.id}, entry.family
     while root.parent not in seen and root.parent and (parent := lookup(root.parent)):
@@ -56,7 +56,7 @@ def list_sessions(database: Database, store_id: str) -> list[Session]:
     with database.read() as connection:
         found = {entry.id: entry for entry in entries(connection, sessions.c.store == store_id)}
 
-    def age(entry: Entry) -> tuple[float, bool, float, int, str]:
+    def age(entry: SessionRow) -> tuple[float, bool, float, int, str]:
         # A fork starts with a copy of its parent, and so at the same time. It may not say whose it is.
         return (
             entry.started or entry.imported,

@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import select
 
 from dreamwell.database.schema.sessions import session_sources
-from dreamwell.notes.stores import get_store
+from dreamwell.notes.catalog import get_store
 from dreamwell.progress import Progress
 from dreamwell.sessions.importer import READERS_VERSION, Bookmark, Importer, Unreadable
 from dreamwell.sessions.intake import Intake

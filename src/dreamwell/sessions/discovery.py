@@ -14,7 +14,7 @@ import msgspec
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.project import Project, identify, worktrees
-from dreamwell.sessions.files import Source
+from dreamwell.sessions.files import TranscriptFile
 
 _INSTRUCTIONS = (
     "CLAUDE.md",
@@ -131,7 +131,7 @@ def _list(folder: Path, endings: str | tuple[str, ...] = "") -> list[Path]:
 def place_of(file: Path) -> tuple[str, str]:
     """The directory that a transcript began in, and its repository's address if it gives one."""
     with suppress(BadInput, ValueError):
-        for line in islice(Source(file.name, file).lines(), 200):
+        for line in islice(TranscriptFile(file.name, file).lines(), 200):
             if directory := _CWD.search(line):
                 remote = _REMOTE.search(line) if b"session_meta" in line[:200] else None
                 return msgspec.json.decode(directory[1]), msgspec.json.decode(remote[1]) if remote else ""

@@ -7,7 +7,7 @@ import msgspec
 
 Origin = Literal["user", "tool", "content", "assistant", "recalled"]
 Act = Literal["", "shell", "edit", "read", "other"]
-Outcome = Literal["", "passed", "failed", "declined", "aborted"]
+CallOutcome = Literal["", "passed", "failed", "declined", "aborted"]
 
 RECALL_MARKER = "<dreamwell-memory>"
 """Opens every text that Dreamwell hands to an agent, so that it comes back as `recalled`."""
@@ -29,7 +29,7 @@ class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """What the tool does, in the same words for every agent; on a call and on its result."""
     call: str = ""
     """The id that a call and its result share."""
-    outcome: Outcome = ""
+    outcome: CallOutcome = ""
     """On a result, what the transcript says; a pipe can still hide a failure behind `passed`.
 
     `declined`: a person refused the call. `aborted`: the agent's harness did not run it to its end.

@@ -29,7 +29,7 @@ _COMMENTS = re.compile(rb"\A(?:\s*+(?://|#)[^\n]*+)++")
 _CHECKED = 4096
 
 
-class Source:
+class TranscriptFile:
     """A transcript's bytes. Whatever keeps them from being read raises `BadInput`."""
 
     def __init__(self, name: str, content: Path | bytes) -> None:

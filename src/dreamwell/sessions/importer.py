@@ -15,14 +15,14 @@ from sqlalchemy import Row, select
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import stores
 from dreamwell.errors import BadInput, DreamwellError
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.progress import Skipped
 from dreamwell.sessions.events import Event, Session
-from dreamwell.sessions.files import Source
+from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.intake import Destination, Intake
 from dreamwell.sessions.ownership import store_for_transcript
 from dreamwell.sessions.reading import Problems, Reading
-from dreamwell.sessions.transcript import Place, read_transcript
+from dreamwell.sessions.transcript import ReadPosition, read_transcript
 
 _FORGOTTEN = "its session was forgotten"
 READERS_VERSION = " readers-1"
@@ -40,7 +40,7 @@ class Imported:
 
 
 class Bookmark(msgspec.Struct):
-    place: Place = msgspec.field(default_factory=Place)
+    place: ReadPosition = msgspec.field(default_factory=ReadPosition)
     check: str = ""
     sessions: list[tuple[str, str]] = []
     """Their stores and ids."""
@@ -93,10 +93,10 @@ class Importer:
                 self.report(path_text(path), mark)
                 return
         grown = known and status.st_size > known.size and held[0] and held[0].events == mark.events
-        source, place = Source(path.name, path), mark.place
+        source, place = TranscriptFile(path.name, path), mark.place
         try:
             if is_outdated or not (grown and place.offset and source.check(place.offset) == mark.check):
-                mark.place = Place()
+                mark.place = ReadPosition()
             mark = self.read(source, mark)
             mark.check = source.check(mark.place.offset)
         except DreamwellError as error:
@@ -106,14 +106,14 @@ class Importer:
             raise Unreadable(str(error)) from error
         routed = known.routed if known and not self._adds_sessions else self._store is None
         if self._intake.holds_erased(mark.sessions[0][0], msgspec.msgpack.encode(mark.place.state)):
-            mark.place = Place(problems=mark.place.problems)
+            mark.place = ReadPosition(problems=mark.place.problems)
         row = {"path": path_text(path), "store": mark.sessions[0][0], "routed": routed}
         self._intake.remember(
             row | {"size": status.st_size, "stamp": stamp, "bookmark": msgspec.msgpack.encode(mark)}
         )
         self.report(path_text(path), mark)
 
-    def read(self, source: Source, mark: Bookmark, *, is_second: bool = False) -> Bookmark:
+    def read(self, source: TranscriptFile, mark: Bookmark, *, is_second: bool = False) -> Bookmark:
         """Archive what the file holds past the bookmark, and return the new bookmark."""
         before = [id for _, id in mark.sessions]
         resumed = Destination(*mark.sessions[0], Counter()) if mark.place.offset else None
@@ -193,7 +193,7 @@ class Importer:
         return Imported(tuple(filter(None, found)), self._intake.new_events, tuple(self.skipped))
 
 
-def _readings(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[Reading]:
+def _readings(source: TranscriptFile, place: ReadPosition, folders: tuple[str, ...]) -> Iterator[Reading]:
     try:
         yield from read_transcript(source, place, folders)
     except BadInput as error:

@@ -18,12 +18,12 @@ from sqlalchemy import Row, select
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.sessions import session_sources
 from dreamwell.errors import BadInput
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.sessions.archive import read_events
 from dreamwell.sessions.correcting import read_outdated, rewind_earlier_files
 from dreamwell.sessions.events import Event, Session
-from dreamwell.sessions.files import Source
+from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.importer import (
     REVISED,
     Bookmark,
@@ -34,9 +34,9 @@ from dreamwell.sessions.importer import (
     path_text,
 )
 from dreamwell.sessions.intake import Destination, Intake, Overtaken
-from dreamwell.sessions.reading import Problems, Reading, State
+from dreamwell.sessions.reading import Problems, ReaderState, Reading
 from dreamwell.sessions.rereading import key
-from dreamwell.sessions.transcript import Place, read_transcript
+from dreamwell.sessions.transcript import ReadPosition, read_transcript
 
 _COMPANIONS = (".meta.json", "sessions-index.json")
 _T = TypeVar("_T")
@@ -86,7 +86,7 @@ def import_bytes(
     def attempt(intake: Intake) -> Imported:
         run = Importer(intake, store, None, family or "")
         try:
-            run.report(name, run.read(Source(name, data), Bookmark()))
+            run.report(name, run.read(TranscriptFile(name, data), Bookmark()))
         except Unreadable as error:
             run.skipped.append(Skipped(name, str(error)))
         return run.finish()
@@ -102,7 +102,7 @@ def copy_session(database: Database, session: Session, store: Store) -> Session:
     def attempt(intake: Intake) -> Session:
         source = intake.entry(session.store, session.id)
         parent, family = (source.parent, source.family) if source else ("", "")
-        reading = Reading(session.format, session.id, State(session.id, parent), Problems(), (), None)
+        reading = Reading(session.format, session.id, ReaderState(session.id, parent), Problems(), (), None)
         cleaned = intake.clean(store.id, events)
         if to := intake.destination(store.id, reading, cleaned, [], family):
             is_revised = to.archived and session.format in REVISED
@@ -128,9 +128,9 @@ def add_messages(database: Database, store: Store, messages: Iterable[Any], id: 
         raise BadInput("a session's id must be 1 to 200 printable characters")
 
     def attempt(intake: Intake) -> Session:
-        place = Place()
+        place = ReadPosition()
         try:
-            reading, *_ = read_transcript(Source(name, data), place, note_folders(database))
+            reading, *_ = read_transcript(TranscriptFile(name, data), place, note_folders(database))
         except BadInput as error:
             raise BadInput(
                 "messages need a `role` and `content`, in OpenAI's or Anthropic's shape"
@@ -164,7 +164,9 @@ def read_again(database: Database, store: str, session: str) -> Iterator[list[Ev
             path, intake = Path(row.path), Intake(database, many=False)
             with suppress(BadInput):
                 events: list[Event] = []
-                for reading in read_transcript(Source(path.name, path), Place(), note_folders(database)):
+                for reading in read_transcript(
+                    TranscriptFile(path.name, path), ReadPosition(), note_folders(database)
+                ):
                     events += intake.clean(store, reading.take())
                 yield reading.turns.without_rewound_words(events)
 

@@ -19,7 +19,7 @@ from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.dreams import bookmarks
 from dreamwell.database.schema.sessions import session_chunks, session_sources, sessions
 from dreamwell.redaction import redact, redact_all
-from dreamwell.sessions.archive import Entry, as_session, chunks, entries, lock_store, next_revision
+from dreamwell.sessions.archive import SessionRow, as_session, chunks, entries, lock_store, next_revision
 from dreamwell.sessions.erasure import ERASED, Erased, erase_known, rewrite
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.reading import Reading
@@ -58,7 +58,7 @@ class Intake:
         self._patterns = load_settings(database.home).redact
         # A bad pattern is the settings' fault, and must not pass for one in each transcript.
         redact("", self._patterns)
-        self._entries: dict[tuple[str, str], Entry | None] = {}
+        self._entries: dict[tuple[str, str], SessionRow | None] = {}
         self._erased: dict[str, list[Erased]] = {}
         self._forgotten: dict[str, set[str]] = {}
         self._seen: dict[tuple[str, str], str | None] = {}
@@ -70,7 +70,7 @@ class Intake:
         self._replaced: tuple[str, str, int] | None = None
         """The session whose chunks the uncommitted ones replace, and how many events stay the same."""
 
-    def entry(self, store: str, id: str) -> Entry | None:
+    def entry(self, store: str, id: str) -> SessionRow | None:
         self._load(store)
         if not self._many and (store, id) not in self._entries:
             with self.database.read() as connection:
@@ -166,7 +166,7 @@ class Intake:
         own = bool(reading.state.id and (events[0].uid or events[0].time))
         if old is None:
             parent, opening = reading.state.parent, _opening(events, own)
-            old = Entry(
+            old = SessionRow(
                 to.store,
                 to.id,
                 reading.format,

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from dreamwell.sessions.events import Act, Origin, Outcome
+from dreamwell.sessions.events import Act, CallOutcome, Origin
 from dreamwell.sessions.shell import READERS, Step, only_reads, parse_command, program_name
 
 _SHELLS = frozenset(
@@ -219,7 +219,7 @@ def _names_notes(step: Step, directory: str, folders: tuple[str, ...]) -> bool:
     return any(_is_notes(word, directory, folders) for word in step.words[1:] if word[:1] != "-")
 
 
-def judge(purpose: Purpose, text: str, outcome: Outcome) -> tuple[Origin, Outcome]:
+def judge(purpose: Purpose, text: str, outcome: CallOutcome) -> tuple[Origin, CallOutcome]:
     """A result's origin, and its outcome once the harness's own messages are told apart."""
     failed = outcome == "failed"
     body = text.partition("\n")[2] if text.startswith("Exit code ") else text

@@ -6,10 +6,7 @@ from sqlalchemy import update
 
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import stores
-from dreamwell.notes.moving import Brought, bring_store, copy_store, current_notes, folder_notes, left_behind
-from dreamwell.notes.paths import slug
-from dreamwell.notes.store import catch_up
-from dreamwell.notes.stores import (
+from dreamwell.notes.catalog import (
     Store,
     add_key,
     bind_folder,
@@ -22,6 +19,9 @@ from dreamwell.notes.stores import (
     set_untrusted,
     store_of_folder,
 )
+from dreamwell.notes.moving import Brought, bring_store, copy_store, current_notes, folder_notes, left_behind
+from dreamwell.notes.paths import slug
+from dreamwell.notes.store import catch_up
 from dreamwell.progress import Skipped
 from dreamwell.project import Project, identify, keys_of_kind, made_at, retired_keys
 from dreamwell.sessions.archive import list_sessions

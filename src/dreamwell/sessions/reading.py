@@ -10,12 +10,12 @@ from typing import Any
 
 import msgspec
 
-from dreamwell.sessions.events import RECALL_MARKER, Event, Origin, Outcome
+from dreamwell.sessions.events import RECALL_MARKER, CallOutcome, Event, Origin
 from dreamwell.sessions.origins import Purpose, describe, judge
 from dreamwell.sessions.times import parse_time
 from dreamwell.sessions.turns import Turns
 
-Record = dict[str, Any]
+JsonRecord = dict[str, Any]
 Position = tuple[int, float | None, str]
 """A record's line, time and id."""
 
@@ -29,7 +29,7 @@ _INJECTED = re.compile(
 )
 
 
-class State(msgspec.Struct):
+class ReaderState(msgspec.Struct):
     """All that a reader needs to go on later from where it stopped. It holds no text of any event."""
 
     id: str = ""
@@ -76,7 +76,7 @@ class Reading:
         self,
         format: str,
         name: str,
-        state: State,
+        state: ReaderState,
         problems: Problems,
         folders: tuple[str, ...],
         path: Path | None,
@@ -89,7 +89,7 @@ class Reading:
         self.line = 0
         self.events: list[Event] = []
         self.size = 0
-        self.waiting: deque[tuple[int, Record]] = deque(maxlen=100)
+        self.waiting: deque[tuple[int, JsonRecord]] = deque(maxlen=100)
         """Records, with their lines, whose meaning a later one will settle."""
         self.turns = Turns(state.recent, is_partial=is_partial)
         self._problems, self._folders = problems, folders
@@ -177,7 +177,7 @@ class Reading:
             del calls[next(iter(calls))]
         self._add("call", origin, text, purpose.tool, purpose.act, id, "", target[:4096], place[:4096])
 
-    def result(self, id: object, text: str, outcome: Outcome, origin: Origin | None = None) -> None:
+    def result(self, id: object, text: str, outcome: CallOutcome, origin: Origin | None = None) -> None:
         """Without an id, it answers the latest call. One whose call is unknown is taken for content."""
         id = label(id) or next(reversed(self.state.calls), "")
         purpose = self.state.calls.pop(id, None) or Purpose("", "other", "content")
@@ -241,7 +241,7 @@ def parsed(value: object) -> object:
     return value
 
 
-def blocks(content: object) -> list[Record]:
+def blocks(content: object) -> list[JsonRecord]:
     """A message's content as a list of blocks, however it was given."""
     items = content if isinstance(content, list) else [] if content is None else [content]
     return [item if isinstance(item, dict) else {"type": "text", "text": str(item)} for item in items]

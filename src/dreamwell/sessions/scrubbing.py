@@ -9,7 +9,7 @@ from dreamwell.database.blobs import drop_unused_blobs, put_blob
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.sessions import erased_texts, session_chunks, session_sources, sessions
 from dreamwell.database.schema.stores import store_keys
-from dreamwell.sessions.archive import Entry, chunks, entries, lock_store, next_revision
+from dreamwell.sessions.archive import SessionRow, chunks, entries, lock_store, next_revision
 from dreamwell.sessions.erasure import ERASED, Erased, erase, fingerprint, free_texts, rewrite
 from dreamwell.sessions.events import Event
 from dreamwell.spans import find_copies
@@ -81,7 +81,7 @@ def _remember(connection: Connection, store_id: str, texts: Sequence[str]) -> No
             connection.execute(delete(session_sources).where(own, session_sources.c.path == source.path))
 
 
-def _replace_chunk(connection: Connection, entry: Entry, start: int, events: list[Event]) -> None:
+def _replace_chunk(connection: Connection, entry: SessionRow, start: int, events: list[Event]) -> None:
     hash = put_blob(connection, msgspec.msgpack.encode(events))
     chunk = update(session_chunks).filter_by(store=entry.store, session=entry.id, start=start)
     connection.execute(chunk.values(hash=hash))

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from dreamwell.errors import BadInput
-from dreamwell.sessions.files import MAX_LINES, Source
+from dreamwell.sessions.files import MAX_LINES, TranscriptFile
 from dreamwell.sessions.readers import (
     archived,
     claude_code,
@@ -20,7 +20,7 @@ from dreamwell.sessions.readers import (
     pi,
     plain,
 )
-from dreamwell.sessions.reading import Problems, Reading, Record, State, label
+from dreamwell.sessions.reading import JsonRecord, Problems, ReaderState, Reading, label
 from dreamwell.text import encodable
 
 READERS = {
@@ -42,14 +42,14 @@ _NO_TRANSCRIPT = "not a transcript in a known format"
 _CLAUDE_LINE = msgspec.json.Decoder(claude_code.Fields).decode
 
 
-class Place(msgspec.Struct):
+class ReadPosition(msgspec.Struct):
     """How far a file has been read."""
 
     format: str = ""
     offset: int = 0
     """Zero unless reading can go on from here."""
     line: int = 0
-    state: State = msgspec.field(default_factory=State)
+    state: ReaderState = msgspec.field(default_factory=ReaderState)
     problems: Problems = msgspec.field(default_factory=Problems)
     unfinished: str = ""
     """What is wrong with the end of the file, which may yet be completed."""
@@ -58,7 +58,9 @@ class Place(msgspec.Struct):
         return self.problems.reasons() + [self.unfinished] * bool(self.unfinished)
 
 
-def read_transcript(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[Reading]:
+def read_transcript(
+    source: TranscriptFile, place: ReadPosition, folders: tuple[str, ...]
+) -> Iterator[Reading]:
     """Yield a session's `Reading` each time that it has events to take, and keep `place` up to date.
 
     `folders` are where notes are kept. Raises `BadInput` if this is no transcript.
@@ -67,7 +69,7 @@ def read_transcript(source: Source, place: Place, folders: tuple[str, ...]) -> I
     if place.offset:
         yield from _lines(source, place, folders)
         return
-    values = (value for _, value in _values(source, Place()))
+    values = (value for _, value in _values(source, ReadPosition()))
     start = (line.strip(b"\xef\xbb\xbf \t\r\n") for line in islice(source.lines(), _SAMPLE))
     opener = next((line for line in start if line and not line.startswith((b"//", b"#"))), b"")
     if not opener:
@@ -94,7 +96,7 @@ def read_transcript(source: Source, place: Place, folders: tuple[str, ...]) -> I
     raise BadInput(_NO_TRANSCRIPT)
 
 
-def _is_value(source: Source, line: bytes) -> bool:
+def _is_value(source: TranscriptFile, line: bytes) -> bool:
     try:
         source.value(line)
     except BadInput:
@@ -102,7 +104,7 @@ def _is_value(source: Source, line: bytes) -> bool:
     return True
 
 
-def _values(source: Source, place: Place) -> Iterator[tuple[int, Any]]:
+def _values(source: TranscriptFile, place: ReadPosition) -> Iterator[tuple[int, Any]]:
     fast = _CLAUDE_LINE if place.format == "claude-code" else msgspec.json.decode
     damaged = 0
     # A last line that was whole but lacked its line end gets that first.
@@ -125,7 +127,7 @@ def _values(source: Source, place: Place) -> Iterator[tuple[int, Any]]:
             yield place.line, value
 
 
-def _lines(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[Reading]:
+def _lines(source: TranscriptFile, place: ReadPosition, folders: tuple[str, ...]) -> Iterator[Reading]:
     name, is_partial = stem(source.name), place.offset > 0
     reading = Reading(
         place.format, name, place.state, place.problems, folders, source.path, is_partial=is_partial
@@ -140,7 +142,10 @@ def _lines(source: Source, place: Place, folders: tuple[str, ...]) -> Iterator[R
 
 
 def _documents(
-    source: Source, documents: Iterator[Any] | list[Any], place: Place, folders: tuple[str, ...]
+    source: TranscriptFile,
+    documents: Iterator[Any] | list[Any],
+    place: ReadPosition,
+    folders: tuple[str, ...],
 ) -> Iterator[Reading]:
     found = False
     for number, document in enumerate(documents, 1):
@@ -155,7 +160,7 @@ def _documents(
             name = stem(source.name) + (f"-{number}" if number > 1 else "")
             if format == "openhands":
                 name = label(header.get("instance_id")) or name
-            state = State(id=label(header.get("sessionId")) if format == "gemini" else "")
+            state = ReaderState(id=label(header.get("sessionId")) if format == "gemini" else "")
             reading = Reading(format, name, state, place.problems, folders, source.path)
             reading.move(header.get("cwd"))
             yield from _read(reading, enumerate(records, 1))
@@ -189,7 +194,7 @@ def _records(document: object) -> list[Any]:
     return document if isinstance(document, list) else []
 
 
-def _format(records: Sequence[Record]) -> str:
+def _format(records: Sequence[JsonRecord]) -> str:
     return next((name for name, reader in READERS.items() if any(map(reader.recognises, records))), "")
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from dreamwell.sessions.events import Event
 
-Role = Literal["prompt", "reply", "other"]
+TurnRole = Literal["prompt", "reply", "other"]
 
 _RECENT = 12
 
@@ -42,7 +42,7 @@ class Turns:
         self._prompts: set[str] = set()
         self._is_linked = False
 
-    def follow(self, line: int, id: str, parent: str | None, role: Role) -> None:
+    def follow(self, line: int, id: str, parent: str | None, role: TurnRole) -> None:
         """Add a record. A `parent` of None says that it has none, and an empty one that it is not known.
 
         A reply belongs to the current turn, even if it comes late and names an older parent.
@@ -65,7 +65,7 @@ class Turns:
             self._recent.append(id)
             del self._recent[:-_RECENT]
 
-    def _turn_above(self, parent: str | None, role: Role) -> int:
+    def _turn_above(self, parent: str | None, role: TurnRole) -> int:
         if parent is None and role == "prompt":
             self.reaches_back |= self._is_partial
             # The first prompt was replaced, unless this file gives no record a parent.

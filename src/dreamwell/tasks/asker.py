@@ -20,7 +20,7 @@ from dreamwell.settings import Settings, load_settings
 from dreamwell.tasks import agent, ledger
 from dreamwell.tasks.backends import AGENT, model_name
 from dreamwell.tasks.call import Request
-from dreamwell.tasks.run import Outcome, run_request
+from dreamwell.tasks.run import TaskOutcome, run_request
 from dreamwell.tasks.schemas import schema_of
 from dreamwell.tasks.task import Answer, Function, Model, Task, Unanswered, Usage
 
@@ -47,7 +47,7 @@ class Asker:
         budget: float | None = None,
         settings: Settings | None = None,
         progress: Progress = silent,
-        run: Callable[[Request], Outcome] | None = None,
+        run: Callable[[Request], TaskOutcome] | None = None,
     ) -> None:
         self.problems: list[str] = []
         """Each reason for which a task went unanswered, once. Waiting is none."""
@@ -57,7 +57,7 @@ class Asker:
         self._names = {strong: model_name(each, self._settings) for strong, each in self._models.items()}
         self._progress, self._run = progress, run
         self._functions: dict[str, Function] = {}
-        self._unusable: dict[str, Outcome] = {}
+        self._unusable: dict[str, TaskOutcome] = {}
         self._warm: set[tuple[str, str]] = set()
         self._stop = Event()
         ledger.open_job(database, store_id, job_id, budget)
@@ -120,7 +120,7 @@ class Asker:
         self, requests: list[Request], found: dict[str, str | Unanswered], report: Callable[[], None]
     ) -> None:
         waiting = deque(requests)
-        arrived: SimpleQueue[tuple[str, Outcome] | BaseException] = SimpleQueue()
+        arrived: SimpleQueue[tuple[str, TaskOutcome] | BaseException] = SimpleQueue()
 
         def work() -> None:
             try:
@@ -147,7 +147,7 @@ class Asker:
                 thread.join(max(0, deadline - time.monotonic()))
             raise
 
-    def _outcome(self, request: Request) -> Outcome:
+    def _outcome(self, request: Request) -> TaskOutcome:
         if request.model in self._unusable:
             return self._unusable[request.model]
         function = self._functions.get(request.key)
@@ -165,7 +165,7 @@ def _take(waiting: deque[Request]) -> Request | None:
         return None
 
 
-def _next(arrived: SimpleQueue[tuple[str, Outcome] | BaseException]) -> tuple[str, Outcome]:
+def _next(arrived: SimpleQueue[tuple[str, TaskOutcome] | BaseException]) -> tuple[str, TaskOutcome]:
     while True:
         # On Windows, Ctrl-C does not end a wait that has no time limit.
         with suppress(Empty):

@@ -30,7 +30,7 @@ class OverBudget(Exception):
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerEntry:
     """Leave to make one call."""
 
     id: str
@@ -39,7 +39,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class History:
+class TaskHistory:
     """How one model has done in one job."""
 
     answered: int
@@ -91,7 +91,7 @@ def take_turn(database: Database, model: str, calls_per_minute: int) -> float:
 
 def enter(
     connection: Connection, request: Request, settings: Settings, output_limit: int, state: str = "sent"
-) -> Entry | None:
+) -> LedgerEntry | None:
     """Enter a call if the budget covers the most that it can cost. None means: wait for calls in flight.
 
     The last of a budget buys a call with a lower output limit. Raises `OverBudget` when not even that fits.
@@ -122,7 +122,7 @@ def enter(
         raise OverBudget(f"what is left of the budget of {budget} does not cover the next call")
     if left < output_limit * each:
         output_limit = max(likely, int(left / each))
-    entry = Entry(secrets.token_hex(6), priced(Usage(1, read, likely), model), output_limit)
+    entry = LedgerEntry(secrets.token_hex(6), priced(Usage(1, read, likely), model), output_limit)
     row = {"id": entry.id, "job": request.job, "key": request.key, "model": request.model, "state": state}
     more = {"held": (output_limit - likely) * each, "started": time.time()}
     connection.execute(insert(calls).values(**row, **more, **_columns(entry.estimate)))
@@ -175,7 +175,7 @@ def strike(database: Database, call: str) -> None:
         connection.execute(delete(calls).where(calls.c.id == call))
 
 
-def history(database: Database, request: Request) -> History:
+def history(database: Database, request: Request) -> TaskHistory:
     ours = and_(calls.c.job == request.job, calls.c.model == request.model)
     counts = select(func.count().filter(calls.c.state == "answered"), func.count().filter(calls.c.plain))
     faults = select(calls.c.key, calls.c.reason).where(ours, calls.c.state == "bad").order_by(calls.c.started)
@@ -183,7 +183,7 @@ def history(database: Database, request: Request) -> History:
         answered, plain = connection.execute(counts.where(ours)).one()
         bad = connection.execute(faults).all()
     own = [row.reason for row in bad if row.key == request.key]
-    return History(answered, len(bad), bool(plain), own, bad[-1].reason if bad else None)
+    return TaskHistory(answered, len(bad), bool(plain), own, bad[-1].reason if bad else None)
 
 
 def job_usage(database: Database, job: str) -> Usage:

@@ -29,7 +29,7 @@ LONGEST_PAUSE_SECONDS = 120.0
 _importing = Lock()
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class TaskOutcome(msgspec.Struct, frozen=True):
     answer: str | None = None
     """JSON that fits the schema."""
     reason: str = ""
@@ -43,15 +43,15 @@ def run_request(
     settings: Settings,
     stop: Event | None = None,
     function: Function | None = None,
-) -> Outcome:
+) -> TaskOutcome:
     """Ask until there is an answer or a reason to give up. `function` is the model, if that is a callable."""
     run = _Run(database, request, settings, backend(request.model, settings), stop or Event(), function)
     try:
         return run.outcome()
     except ledger.OverBudget as error:
-        return Outcome(reason=str(error))
+        return TaskOutcome(reason=str(error))
     except Unusable as error:
-        return Outcome(reason=f"cannot use {request.model}: {error}", final=True)
+        return TaskOutcome(reason=f"cannot use {request.model}: {error}", final=True)
 
 
 @dataclass
@@ -65,32 +65,32 @@ class _Run:
     plain: bool = False
     busy: int = 0
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> TaskOutcome:
         request = self.request
         while True:
             if saved := ledger.saved_answers(self.database, request.store, [request.key]):
-                return Outcome(saved[request.key])
+                return TaskOutcome(saved[request.key])
             if self.stop.is_set():
-                return Outcome(reason=CANCELED)
+                return TaskOutcome(reason=CANCELED)
             past = ledger.history(self.database, request)
             if past.bad >= BAD_REPLIES_A_JOB + past.answered // 4:
                 raise Unusable(f"too many of its replies were useless ({past.last_fault})")
             if len(past.faults) >= BAD_REPLIES_A_TASK:
-                return Outcome(reason=f"gave up after {len(past.faults)} tries: {past.faults[-1]}")
+                return TaskOutcome(reason=f"gave up after {len(past.faults)} tries: {past.faults[-1]}")
             if lack := self.model.lacks():
                 raise Unusable(lack)
             self.plain |= past.plain
             if outcome := self._try(past.faults[-1] if past.faults else None):
                 return outcome
 
-    def _try(self, last_fault: str | None) -> Outcome | None:
+    def _try(self, last_fault: str | None) -> TaskOutcome | None:
         request = self.request
         if last_fault:
             again = f"{request.prompt}\n\nAn earlier reply to this could not be used: {last_fault}"
             request = msgspec.structs.replace(request, prompt=again)
         limit = self._output_limit(request)
         if limit < min(request.output_tokens, self.model.max_output_tokens):
-            return Outcome(reason=f"the task is too long for the `context_tokens` of {request.model}")
+            return TaskOutcome(reason=f"the task is too long for the `context_tokens` of {request.model}")
         with self.database.write() as connection:
             entry = ledger.enter(connection, request, self.settings, limit)
         if entry is None:
@@ -134,7 +134,7 @@ class _Run:
             from dreamwell.tasks.servers import call_server
         return call_server(self.model, request, output_limit, self.stop, self.plain)
 
-    def _turned_away(self, error: Busy | Rejected | Unusable) -> Outcome | None:
+    def _turned_away(self, error: Busy | Rejected | Unusable) -> TaskOutcome | None:
         if isinstance(error, Unusable):
             raise error
         if isinstance(error, Busy):
@@ -148,9 +148,9 @@ class _Run:
         if not self.plain:
             self.plain = True
             return None
-        return Outcome(reason=f"{self.request.model} rejected the request: {error}")
+        return TaskOutcome(reason=f"{self.request.model} rejected the request: {error}")
 
-    def _settle(self, entry: ledger.Entry, reply: Reply, wanted_limit: int) -> Outcome | None:
+    def _settle(self, entry: ledger.LedgerEntry, reply: Reply, wanted_limit: int) -> TaskOutcome | None:
         answer, fault = None, reply.fault
         if not fault:
             try:
@@ -163,10 +163,10 @@ class _Run:
             usage = self._usage(entry, reply)
             ledger.settle(connection, entry.id, usage, answer=answer, fault=blamed, plain=self.plain)
         if starved:
-            return Outcome(reason="the budget ran out in the middle of a reply")
-        return Outcome(answer) if answer else None
+            return TaskOutcome(reason="the budget ran out in the middle of a reply")
+        return TaskOutcome(answer) if answer else None
 
-    def _usage(self, entry: ledger.Entry, reply: Reply) -> Usage:
+    def _usage(self, entry: ledger.LedgerEntry, reply: Reply) -> Usage:
         """What the back end reported, or else our estimate."""
         usage = reply.usage
         if usage is None or not usage.input_tokens:

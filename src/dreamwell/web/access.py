@@ -9,20 +9,20 @@ from urllib.parse import quote, urlencode
 from dreamwell.database.connection import Database
 from dreamwell.documents.corpora import Corpus, list_corpora
 from dreamwell.errors import BadInput, DreamwellError, NotFound
-from dreamwell.notes.stores import Store, get_store, list_stores
+from dreamwell.notes.catalog import Store, get_store, list_stores
 from dreamwell.settings import load_settings
 from dreamwell.wiki.coverage import sources_of
 
-Right = Literal["read", "review", "write"]
+PageRight = Literal["read", "review", "write"]
 
 
-class Forbidden(DreamwellError):
+class PageForbidden(DreamwellError):
     """The visitor may know of this, but may not have it or do it."""
 
 
 @dataclass(frozen=True)
 class Access:
-    may: Callable[[Right, str], bool]
+    may: Callable[[PageRight, str], bool]
     """Given a store's id. Deciding on changes takes `review`, and restoring a version takes `write`."""
     name: str = ""
     """What history calls this visitor."""
@@ -79,9 +79,9 @@ class Visit:
         folder = store.folder and sources_of(self.database, store.folder)
         return next((each for each in list_corpora(self.database) if each.folder == folder), None)
 
-    def need(self, right: Right, store: Store) -> None:
+    def need(self, right: PageRight, store: Store) -> None:
         if not self.access.may(right, store.id):
-            raise Forbidden(f"that takes the {right} right on {store.name}, which must not be archived")
+            raise PageForbidden(f"that takes the {right} right on {store.name}, which must not be archived")
 
     def text(self, name: str) -> str:
         return self.fields.get(name, "")

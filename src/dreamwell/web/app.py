@@ -13,17 +13,17 @@ from starlette.staticfiles import StaticFiles
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
-from dreamwell.web import dreams, notes, questions, transcripts
-from dreamwell.web.access import NOBODY, Access, Forbidden, Visit
+from dreamwell.web import dreams, notes, search, transcripts
+from dreamwell.web.access import NOBODY, Access, PageForbidden, Visit
 from dreamwell.web.rendering import STATIC, page
 
-View = Callable[[Visit], Response]
+PageView = Callable[[Visit], Response]
 Keys = Callable[[str], Access | None]
 """What a key gives access to, or None if it is no key."""
 
 _COOKIE = "dreamwell_key"
 _FORM_BYTES = 1 << 20
-_STATUSES = {NotFound: 404, Forbidden: 403, Conflict: 409, BadInput: 400}
+_STATUSES = {NotFound: 404, PageForbidden: 403, Conflict: 409, BadInput: 400}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; font-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -37,9 +37,9 @@ def _missing(visit: Visit) -> Response:
     raise NotFound("there is no such page")
 
 
-_VIEWS: tuple[tuple[str, str, View], ...] = (
+_VIEWS: tuple[tuple[str, str, PageView], ...] = (
     ("GET", "/", dreams.front),
-    ("GET", "/search", questions.show_search),
+    ("GET", "/search", search.show_search),
     ("GET", "/dreams/{dream}", dreams.show_dream),
     ("POST", "/dreams/{dream}", dreams.decide),
     ("GET", "/stores/{store}/dream", dreams.latest_dream),
@@ -49,8 +49,8 @@ _VIEWS: tuple[tuple[str, str, View], ...] = (
     ("GET", "/stores/{store}/briefing", notes.show_briefing),
     ("GET", "/stores/{store}/map", notes.show_map),
     ("GET", "/stores/{store}/source", transcripts.source),
-    ("GET", "/stores/{store}/search", questions.show_search),
-    ("GET", "/stores/{store}/backtest", questions.show_backtest),
+    ("GET", "/stores/{store}/search", search.show_search),
+    ("GET", "/stores/{store}/backtest", search.show_backtest),
     ("POST", "/key", _missing),
     ("GET", "/{rest:path}", _missing),
 )
@@ -59,7 +59,7 @@ _VIEWS: tuple[tuple[str, str, View], ...] = (
 def pages(database: Database, access: Access | Keys) -> Starlette:
     """With an `Access`, whoever reaches the pages has it. With `Keys`, a visitor signs in."""
 
-    def route(method: str, path: str, view: View) -> Route:
+    def route(method: str, path: str, view: PageView) -> Route:
         async def endpoint(request: Request) -> Response:
             body = b""
             async for chunk in request.stream():
@@ -76,7 +76,9 @@ def pages(database: Database, access: Access | Keys) -> Starlette:
     )
 
 
-def _answer(database: Database, access: Access | Keys, view: View, request: Request, body: bytes) -> Response:
+def _answer(
+    database: Database, access: Access | Keys, view: PageView, request: Request, body: bytes
+) -> Response:
     form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
     fields = {**request.query_params, **form, **request.path_params}
     visit = Visit(database, NOBODY, request.scope.get("root_path", ""), fields)
@@ -84,7 +86,7 @@ def _answer(database: Database, access: Access | Keys, view: View, request: Requ
         if any("\0" in value for value in fields.values()):
             raise BadInput("the address or the form holds a NUL character")
         if request.method == "POST" and _is_cross_site(request):
-            raise Forbidden("this was sent from another site, so nothing was done")
+            raise PageForbidden("this was sent from another site, so nothing was done")
         if isinstance(access, Access):
             visit = replace(visit, access=access)
         elif request.method == "POST" and "key" in form:

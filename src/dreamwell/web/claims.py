@@ -9,10 +9,10 @@ from dreamwell.dream.journal import decided_changes
 from dreamwell.dream.proposal import Evidence, Verdict
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import Citation, Claim
 from dreamwell.notes.history import Version, version_content
 from dreamwell.notes.note import Note
-from dreamwell.notes.stores import Store
 from dreamwell.recall.scores import Score, claim_key, scores_of
 from dreamwell.text import squeeze
 

@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from dreamwell.dream.proposal import Edit
 from dreamwell.dream.report import Change
 from dreamwell.text import clip, squeeze
-from dreamwell.web.text import WORD, Span, marked, phrase
+from dreamwell.web.text import WORD, TextSpan, marked, phrase
 
 _CONTEXT = 2
 _COMPARED = 2000
@@ -103,14 +103,14 @@ def _opcodes(old: Sequence[str], new: Sequence[str]) -> Sequence[tuple[str, int,
     return SequenceMatcher(None, old, new).get_opcodes()
 
 
-def _changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
+def _changed_words(old: str, new: str) -> tuple[list[TextSpan], list[TextSpan]]:
     """None, if the lines have little in common."""
     before, after = WORD.findall(old), WORD.findall(new)
     changed = [each for each in _opcodes(before, after) if each[0] != "equal"]
     if 3 * sum(m - k for _, _, _, k, m in changed) > 2 * len(after):
         return [], []
 
-    def span(words: list[str], start: int, end: int) -> Span:
+    def span(words: list[str], start: int, end: int) -> TextSpan:
         return sum(map(len, words[:start])), sum(map(len, words[:end]))
 
     return (

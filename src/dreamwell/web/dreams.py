@@ -16,17 +16,17 @@ from dreamwell.dream import review
 from dreamwell.dream.edits import touched
 from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
+from dreamwell.dream.progress_file import stage_of
 from dreamwell.dream.report import Change, Dream
-from dreamwell.dream.watch import stage_of
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.redaction import redact
 from dreamwell.sessions.archive import list_sessions, short_ids
 from dreamwell.settings import load_settings
 from dreamwell.tasks.agent import open_tasks
 from dreamwell.tasks.ledger import job_usage
 from dreamwell.text import count
-from dreamwell.web.access import Forbidden, Visit
+from dreamwell.web.access import PageForbidden, Visit
 from dreamwell.web.charts import Timeline, timeline
 from dreamwell.web.diff import FileDiff, change_diffs
 from dreamwell.web.rendering import page
@@ -87,7 +87,7 @@ def decide(visit: Visit) -> Response:
         raise BadInput("a decision is to accept, to undo, or to reject one change")
     edits = (edit for each in dream.changes if number in (0, each.number) for edit in each.edits)
     if not visit.access.host_files and any(PurePath(path).is_absolute() for path in touched(edits)):
-        raise Forbidden("only an admin key decides on a change to an instruction file")
+        raise PageForbidden("only an admin key decides on a change to an instruction file")
     try:
         with _deciding:
             if action == "accept":

@@ -8,23 +8,23 @@ from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
+from dreamwell.dream.hook_files import notices, refresh
 from dreamwell.dream.journal import list_dreams, load_dream
 from dreamwell.dream.report import Dream
-from dreamwell.dream.upkeep import notices, refresh
 from dreamwell.errors import NotFound
 from dreamwell.notes import history
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.front_matter import parse_front_matter
 from dreamwell.notes.index import find_index, loaded_lines
 from dreamwell.notes.links import Link, find_links, resolve
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import Scan, scan
-from dreamwell.notes.stores import Store
 from dreamwell.project import identify
 from dreamwell.recall.briefing import brief
 from dreamwell.recall.layers import layers_of
 from dreamwell.sessions.archive import list_sessions, short_ids
 from dreamwell.settings import load_settings
-from dreamwell.web.access import Forbidden, Visit
+from dreamwell.web.access import PageForbidden, Visit
 from dreamwell.web.claims import accounts, version_text
 from dreamwell.web.diff import text_diff
 from dreamwell.web.link_map import draw
@@ -121,7 +121,7 @@ def restore(visit: Visit) -> Response:
 def show_briefing(visit: Visit) -> Response:
     database, store = visit.database, visit.store
     if not all(visit.access.may("read", layer.store.id) for layer in layers_of(database, store)):
-        raise Forbidden("this briefing draws on another store as well, which this key may not read")
+        raise PageForbidden("this briefing draws on another store as well, which this key may not read")
     project = identify(str(store.root)) if store.root else None
     briefing = brief(
         database,
@@ -198,5 +198,5 @@ def _versions(visit: Visit, path: str | None, before: int | None = None) -> list
 def _version(visit: Visit) -> history.Version:
     version = history.get_version(visit.database, visit.store, visit.text("version"))
     if PurePath(version.path).is_absolute() and not visit.access.host_files:
-        raise Forbidden("only an admin key opens an instruction file")
+        raise PageForbidden("only an admin key opens an instruction file")
     return version

@@ -8,9 +8,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from dreamwell import __version__
 from dreamwell.dream.journal import short_id
 from dreamwell.text import clip, count
+from dreamwell.version import __version__
 from dreamwell.web.access import Visit
 from dreamwell.web.text import file_name, matches, phrase, visible
 

@@ -11,11 +11,11 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Dream
 from dreamwell.errors import NotFound
-from dreamwell.notes.stores import get_store
+from dreamwell.notes.catalog import get_store
 from dreamwell.sessions.showing import redacted_events
 from dreamwell.web.dreams import dream_values
 from dreamwell.web.rendering import STATIC, render
-from dreamwell.web.transcripts import Shown, position_of, show
+from dreamwell.web.transcripts import ShownEvent, position_of, show
 
 _QUOTES = 3
 _EVENTS = 2
@@ -38,7 +38,7 @@ def _inline_font(found: re.Match[str]) -> str:
     return f'url("data:font/woff2;base64,{base64.b64encode((STATIC / found[1]).read_bytes()).decode()}")'
 
 
-def _surroundings(database: Database, dream: Dream) -> dict[Evidence, list[Shown]]:
+def _surroundings(database: Database, dream: Dream) -> dict[Evidence, list[ShownEvent]]:
     """The file leaves this machine, so it takes just a glimpse of the events around the first quotes."""
     wanted: dict[str, list[Evidence]] = defaultdict(list)
     for evidence in (each for change in dream.changes for each in change.evidence[:_QUOTES]):

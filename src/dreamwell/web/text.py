@@ -16,7 +16,7 @@ from dreamwell.notes.links import Link
 from dreamwell.redaction import redact
 from dreamwell.search.tokens import terms
 
-Span = tuple[int, int]
+TextSpan = tuple[int, int]
 
 # Controls, the marks that reorder text, and the tags that a model reads and a person cannot see.
 _UNSEEN = re.compile(
@@ -57,7 +57,7 @@ def phrase(text: str, emphasis: bool = False) -> Markup:
     return Markup(_inline_parser(emphasis).renderInline(text))
 
 
-def marked(text: str, spans: Iterable[Span]) -> Markup:
+def marked(text: str, spans: Iterable[TextSpan]) -> Markup:
     parts: list[str] = []
     done = 0
     for start, end in spans:
@@ -66,7 +66,7 @@ def marked(text: str, spans: Iterable[Span]) -> Markup:
     return Markup("".join([*parts, escape(text[done:])]).replace("</mark><mark>", ""))
 
 
-def find_quote(text: str, quote: str) -> Span | None:
+def find_quote(text: str, quote: str) -> TextSpan | None:
     """Where the quote stands, white space aside, as for the gate."""
     wanted = "".join(quote.split())
     start = "".join(text.split()).find(wanted) if wanted else -1

@@ -11,9 +11,9 @@ from dreamwell.errors import NotFound
 from dreamwell.sessions.archive import find_session
 from dreamwell.sessions.events import Event
 from dreamwell.sessions.showing import redacted_events
-from dreamwell.web.access import Forbidden, Visit
+from dreamwell.web.access import PageForbidden, Visit
 from dreamwell.web.rendering import page
-from dreamwell.web.text import Span, find_quote, marked
+from dreamwell.web.text import TextSpan, find_quote, marked
 
 _EVENTS = 15
 """On each side of the cited one."""
@@ -23,7 +23,7 @@ _FOLDED = 20_000
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownEvent:
     """An event, with all but the part that matters folded away."""
 
     event: Event
@@ -67,17 +67,17 @@ def position_of(events: Sequence[Event], line: int, quote: str) -> int | None:
     return next((at for at in on_line if find_quote(events[at].text, quote)), next(later, None))
 
 
-def show(event: Event, quote: str, is_cited: bool, folded: int = _FOLDED) -> Shown:
+def show(event: Event, quote: str, is_cited: bool, folded: int = _FOLDED) -> ShownEvent:
     text = event.text.strip("\n").rstrip()
     span = find_quote(text, quote) if is_cited else None
     start, end = _window(text, span or (0, 0), 3 if is_cited and not span else 1)
     html = marked(text[start:end], [(span[0] - start, span[1] - start)] if span else [])
     before, after = text[max(0, start - folded) : start], text[end : end + folded]
     left_out = len(text) - (end - start) - len(before) - len(after)
-    return Shown(event, is_cited, before.removesuffix("\n"), html, after.removeprefix("\n"), left_out)
+    return ShownEvent(event, is_cited, before.removesuffix("\n"), html, after.removeprefix("\n"), left_out)
 
 
-def _window(text: str, span: Span, times: int) -> Span:
+def _window(text: str, span: TextSpan, times: int) -> TextSpan:
     """A few lines on each side. So little is not worth folding away that the window takes it in."""
     reach, lines = times * _CHARACTERS, times * _LINES
     before = "\n".join(text[max(0, span[0] - reach) : span[0]].split("\n")[-lines:])
@@ -88,7 +88,7 @@ def _window(text: str, span: Span, times: int) -> Span:
 
 def _document(visit: Visit, corpus: Corpus) -> Response:
     if not visit.access.host_files:
-        raise Forbidden("a wiki's documents are files of this server, which only an admin key opens")
+        raise PageForbidden("a wiki's documents are files of this server, which only an admin key opens")
     path, line = visit.text("id"), visit.number("line")
     lines = read_document(corpus, path).split("\n")
     start = min(visit.number("start", max(1, line - _DOCUMENT_LINES)) or 1, len(lines)) - 1

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from dreamwell.dream.gate import Passed, check
+from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.proposal import Action, Edit, Proposal
 from dreamwell.dream.report import Change, Refused
 from dreamwell.notes.links import resolve
@@ -14,7 +14,7 @@ from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.index import INDEX, index_text, other_entry
 from dreamwell.wiki.log import LOG
 from dreamwell.wiki.markdown import digest, heading_of, opened, seal_of, size_of
-from dreamwell.wiki.topics import Page, shared_topics
+from dreamwell.wiki.topics import TopicPage, shared_topics
 
 
 class Assembly:
@@ -28,23 +28,23 @@ class Assembly:
         for source, page in sorted(draft.pages.items()):
             if page == draft.before.get(source):
                 self.texts[page.path] = draft.texts[page.path]
-            elif not self._offer(Page(page.path, page.text, page.evidence)):
+            elif not self._offer(TopicPage(page.path, page.text, page.evidence)):
                 del draft.pages[source]
         self._room = draft.budget - size_of(
             [*self._without(INDEX).values(), self._index(), self._log(), "## Topics\n\n\n"]
         )
         self._add(self._topics())
         wanted = [subject for path in draft.theirs for subject in self._mend(path)]
-        self._offer(Page(INDEX, self._index()))
+        self._offer(TopicPage(INDEX, self._index()))
         self._close_log([*draft.log.open, *wanted])
         for path in sorted(draft.texts.keys() - self.texts.keys()):
-            self._offer(Page(path, ""))
+            self._offer(TopicPage(path, ""))
 
     @property
     def changes(self) -> tuple[Change, ...]:
         return tuple(self._change(number, each) for number, each in enumerate(self._passed, 1))
 
-    def _topics(self) -> Iterator[Page]:
+    def _topics(self) -> Iterator[TopicPage]:
         draft = self._draft
         pages = list(draft.pages.values())
         yield from filter(None, (topic.page(pages) for topic in draft.topics))
@@ -54,7 +54,7 @@ class Assembly:
         } - draft.theirs.keys()
         yield from shared_topics([page for page in pages if page.path not in covered], quotable)
 
-    def _add(self, pages: Iterable[Page]) -> None:
+    def _add(self, pages: Iterable[TopicPage]) -> None:
         for page in pages:
             price = size_of([page.text, other_entry(page.path, page.text)]) + 1
             is_free = page.path not in self.texts or seal_of(self._draft.theirs.get(page.path, ""))
@@ -91,7 +91,7 @@ class Assembly:
         while items and size_of([self._log(*items)]) - bare > self._room:
             self._draft.remarks.append(f"No room in the log for “{items.pop()}”.")
         self._draft.log = replace(self._draft.log, open=tuple(items))
-        self._offer(Page(LOG, self._log(*items)))
+        self._offer(TopicPage(LOG, self._log(*items)))
 
     def _log(self, *items: str) -> str:
         draft = self._draft
@@ -105,7 +105,7 @@ class Assembly:
     def _without(self, *paths: str) -> dict[str, str]:
         return {path: self.texts[path] for path in sorted(self.texts.keys() - paths)}
 
-    def _offer(self, page: Page) -> bool:
+    def _offer(self, page: TopicPage) -> bool:
         """Whether the page will be there. One with no text is to go."""
         draft = self._draft
         old, note = draft.texts.get(page.path), draft.record.notes.get(page.path)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from dreamwell.wiki.index import entry
 from dreamwell.wiki.markdown import size_of, without_marks
-from dreamwell.wiki.pages import KEY, Passage, SourcePage
+from dreamwell.wiki.pages import KEY, PagePassage, SourcePage
 
 SMALLEST = 4_000
 """Below this there is no room for an index and a few pages."""
@@ -39,7 +39,7 @@ def fit(pages: Sequence[SourcePage], room: int, lengths: Mapping[str, int]) -> l
         for place, each in enumerate(sorted(page.passages, key=lambda each: -each.worth)):
             worth = each.worth if each.worth >= KEY - 1 else each.worth / (best**0.5 or 1)
             ranked.append((-worth, place, number, each))
-    chosen: dict[int, list[Passage]] = {}
+    chosen: dict[int, list[PagePassage]] = {}
     taken: Counter[int] = Counter()
     for *_, number, each in sorted(ranked, key=lambda item: item[:3]):
         page, length = pages[number], len("".join(each.quote.split()))
@@ -53,9 +53,9 @@ def fit(pages: Sequence[SourcePage], room: int, lengths: Mapping[str, int]) -> l
     return [replace(pages[number], passages=_joined(chosen[number])) for number in sorted(chosen)]
 
 
-def _joined(passages: list[Passage]) -> tuple[Passage, ...]:
+def _joined(passages: list[PagePassage]) -> tuple[PagePassage, ...]:
     """In the document's order, with bare neighbours as one quote."""
-    joined: list[Passage] = []
+    joined: list[PagePassage] = []
     for each in sorted(passages, key=lambda each: (each.line, each.start)):
         last = joined[-1] if joined else None
         if last and not (last.subject or each.subject) and 0 <= last.start == each.start - len(last.quote):

@@ -15,15 +15,15 @@ from sqlalchemy import select
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.wiki import wiki_builds, wikis
 from dreamwell.dream.journal import PREFIX, decided_changes, list_dreams, load_dream, save_dream, short_id
-from dreamwell.dream.model.advise import asker_for
-from dreamwell.dream.model.desk import Waiting
+from dreamwell.dream.model.run import asker_for
+from dreamwell.dream.model.session import Waiting
 from dreamwell.dream.proposal import Lead
 from dreamwell.dream.report import Dream, Inputs, Options, Runner
 from dreamwell.dream.review import accept
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.store import scan
-from dreamwell.notes.stores import Store, get_store
 from dreamwell.redaction import redact
 from dreamwell.search.index import locked
 from dreamwell.settings import load_settings
@@ -35,12 +35,12 @@ from dreamwell.wiki.assembly import Assembly
 from dreamwell.wiki.draft import MOST_PAGES, Draft
 from dreamwell.wiki.log import LOG, read_log
 from dreamwell.wiki.markdown import seal_of, size_of
-from dreamwell.wiki.sources import Sources
+from dreamwell.wiki.sources import WikiSources
 from dreamwell.wiki.writers import PART
 
 
 @dataclass(frozen=True)
-class Request:
+class BuildRequest:
     sources: Path
     out: Path
     focus: str | None = None
@@ -69,7 +69,7 @@ class Figures:
     round: int = 0
     focus: str = ""
     open: tuple[str, ...] = ()
-    trials: list[tuning.Trial] = field(default_factory=list)
+    trials: list[tuning.TuningTrial] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Build:
     figures: Figures
 
 
-def build(database: Database, request: Request, runner: Runner) -> Build:
+def build(database: Database, request: BuildRequest, runner: Runner) -> Build:
     """Build a wiki or bring it up to date. If the same build is waiting for an agent, it goes on."""
     request = _checked(database, request)
     store = folder_store(database, request.out)
@@ -105,7 +105,7 @@ def resume(database: Database, dream: Dream, runner: Runner, budget: float | Non
     return _carry_out(database, get_store(database, dream.store), dream, request, runner)
 
 
-def request_of(database: Database, dream: Dream) -> Request | None:
+def request_of(database: Database, dream: Dream) -> BuildRequest | None:
     """What was asked for, if this dream is a wiki's build."""
     with database.read() as connection:
         row = connection.execute(select(wiki_builds).where(wiki_builds.c.dream == dream.id)).first()
@@ -113,7 +113,7 @@ def request_of(database: Database, dream: Dream) -> Request | None:
         return None
     options, questions = dream.options, Path(row.questions) if row.questions else None
     focus = None if row.keeps_focus else options.focus
-    return Request(
+    return BuildRequest(
         Path(row.sources),
         Path(dream.output),
         focus,
@@ -126,7 +126,7 @@ def request_of(database: Database, dream: Dream) -> Request | None:
     )
 
 
-def _checked(database: Database, request: Request) -> Request:
+def _checked(database: Database, request: BuildRequest) -> BuildRequest:
     sources, out = request.sources.resolve(), request.out.resolve()
     if request.share is not None and not 0 < request.share <= 1:
         raise BadInput(f"the size is a share of the sources, above 0 and at most 1, not {request.share}")
@@ -155,10 +155,12 @@ def _checked(database: Database, request: Request) -> Request:
     )
 
 
-def _carry_out(database: Database, store: Store, dream: Dream, request: Request, runner: Runner) -> Build:
+def _carry_out(
+    database: Database, store: Store, dream: Dream, request: BuildRequest, runner: Runner
+) -> Build:
     # Builds of one wiki take turns, so that the second goes on from the first.
     with locked(database.home / "wikis" / store.id):
-        sources = Sources(database, request.sources, request.out, runner.progress)
+        sources = WikiSources(database, request.sources, request.out, runner.progress)
         if not sources.documents:
             reasons = "".join(f"\nSkipped {each.path}: {each.reason}" for each in sources.skipped[:10])
             raise BadInput(f"found no document in {request.sources}{reasons}")
@@ -191,7 +193,7 @@ def _carry_out(database: Database, store: Store, dream: Dream, request: Request,
 
 
 def _think(
-    database: Database, dream: Dream, draft: Draft, request: Request, runner: Runner, figures: Figures
+    database: Database, dream: Dream, draft: Draft, request: BuildRequest, runner: Runner, figures: Figures
 ) -> tuple[Dream, Draft]:
     model = runner.function or request.model
     if not model:
@@ -231,7 +233,7 @@ def _think(
     return replace(dream, status="partial" if asker.problems else "running", usage=asker.usage), draft
 
 
-def _assemble(dream: Dream, draft: Draft, request: Request, figures: Figures) -> Dream:
+def _assemble(dream: Dream, draft: Draft, request: BuildRequest, figures: Figures) -> Dream:
     wiki = Assembly(draft, request.out)
     figures.pages, figures.size, figures.covered = (
         len(wiki.texts),
@@ -278,7 +280,7 @@ def _apply(database: Database, dream: Dream, draft: Draft) -> Dream:
     return load_dream(database, dream.id)
 
 
-def _register(database: Database, dream: Dream, request: Request) -> None:
+def _register(database: Database, dream: Dream, request: BuildRequest) -> None:
     save_dream(database, dream)
     sources = {"sources": str(request.sources)}
     with database.write() as connection:

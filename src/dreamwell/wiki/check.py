@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from dreamwell.database.connection import Database
 from dreamwell.documents.files import reason, walk
 from dreamwell.documents.text import document_text
-from dreamwell.dream.evidence import look_up
+from dreamwell.dream.gate.evidence import look_up
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
@@ -28,7 +28,7 @@ from dreamwell.wiki.coverage import sources_of
 from dreamwell.wiki.log import LOG, read_log
 from dreamwell.wiki.markdown import opened, quoted, seal_of
 from dreamwell.wiki.mending import dead_links
-from dreamwell.wiki.sources import Sources
+from dreamwell.wiki.sources import WikiSources
 
 _ENTRANCES = ("index.md", "readme.md", "home.md", "memory.md")
 _COPY = 0.7
@@ -45,7 +45,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Check:
+class WikiCheck:
     pages: int
     size: int
     documents: int
@@ -67,7 +67,7 @@ class Check:
 
 def check_wiki(
     database: Database, folder: Path, source_folder: Path | None = None, progress: Progress = silent
-) -> Check:
+) -> WikiCheck:
     folder = folder.resolve()
     skipped: list[Skipped] = []
     pages, size = _read(database, folder, skipped)
@@ -76,7 +76,7 @@ def check_wiki(
     source_folder = source_folder or beside or sources_of(database, folder)
     if source_folder is None:
         raise BadInput(f"{folder} does not say where its sources are; give them with --sources")
-    sources = Sources(database, source_folder, folder, progress)
+    sources = WikiSources(database, source_folder, folder, progress)
     quotes = _Quotes(sources, folder, pages)
     stale, copies, total = list[Fault](), list[Fault](), 0
     for done, (path, text) in enumerate(pages.items()):
@@ -90,7 +90,7 @@ def check_wiki(
         for path, text in pages.items()
         for link in dead_links(path, text, pages, folder)
     ]
-    return Check(
+    return WikiCheck(
         len(pages),
         size,
         len(sources.documents),
@@ -134,7 +134,7 @@ def _orphans(pages: Mapping[str, str]) -> list[str]:
     return [path for path in pages if path not in reached and len(pages) > 1]
 
 
-def _copied(path: str, text: str, sources: Sources) -> Iterator[Fault]:
+def _copied(path: str, text: str, sources: WikiSources) -> Iterator[Fault]:
     """A page is a copy if it holds most of a document, and more of it than a short one has in all."""
     fields, body = opened(text)
     if seal_of(text) and "source" not in fields:
@@ -149,7 +149,7 @@ def _copied(path: str, text: str, sources: Sources) -> Iterator[Fault]:
             return
 
 
-def _source_of(text: str, sources: Sources) -> str:
+def _source_of(text: str, sources: WikiSources) -> str:
     """On other people's pages, `source` may be a web address or anything else."""
     source = str(opened(text)[0].get("source", ""))
     return source if seal_of(text) or source in sources.documents else ""
@@ -163,7 +163,7 @@ def _runs(text: str) -> set[tuple[str, ...]]:
 class _Quotes:
     """A blockquote is looked for in the document that is named beside it or atop its page, or else in any."""
 
-    def __init__(self, sources: Sources, folder: Path, pages: Mapping[str, str]) -> None:
+    def __init__(self, sources: WikiSources, folder: Path, pages: Mapping[str, str]) -> None:
         self._sources, self._folder, self._pages = sources, folder, pages
         self._record = Record({}, (), lambda id: (), documents=sources.text)
         self._flat = cache(lambda source: "".join((sources.text(source) or "").split()))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
-from dreamwell.dream.model.desk import Waiting
+from dreamwell.dream.model.session import Waiting
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence, render
 from dreamwell.tasks.task import Answer, Task, Unanswered

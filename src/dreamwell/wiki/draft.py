@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from dreamwell.dream.gate import check
+from dreamwell.dream.gate.check import check
 from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
@@ -16,8 +16,8 @@ from dreamwell.wiki.extraction import rank_passages, relevance
 from dreamwell.wiki.index import INDEX, index_text, other_entry
 from dreamwell.wiki.log import LOG, Log
 from dreamwell.wiki.markdown import digest, is_untouched, name_for, size_of
-from dreamwell.wiki.pages import Passage, SourcePage, read_source_page
-from dreamwell.wiki.sources import Sources
+from dreamwell.wiki.pages import PagePassage, SourcePage, read_source_page
+from dreamwell.wiki.sources import WikiSources
 from dreamwell.wiki.topics import Topic, read_topic
 
 MOST_PAGES = 300
@@ -31,7 +31,7 @@ _FULL = 0.98
 
 class Draft:
     def __init__(
-        self, sources: Sources, notes: Mapping[str, Note], log: Log, rejected: Collection[str] = ()
+        self, sources: WikiSources, notes: Mapping[str, Note], log: Log, rejected: Collection[str] = ()
     ) -> None:
         self.sources, self.log, self.rejected = sources, log, rejected
         self.record = Record(
@@ -98,7 +98,7 @@ class Draft:
                 texts[source], most = text, most - len(text)
         return texts
 
-    def blank_page(self, source: str, passages: Sequence[Passage]) -> SourcePage:
+    def blank_page(self, source: str, passages: Sequence[PagePassage]) -> SourcePage:
         text = self.sources.text(source) or ""
         path = self.before[source].path if source in self.before else self._free_path(source)
         title, date = reading.title(source, text), reading.date_of(source, text)
@@ -156,7 +156,7 @@ class Draft:
         self.refused += [each for each in decisions if isinstance(each, Refused)]
         return [not isinstance(each, Refused) for each in decisions]
 
-    def _without_secrets(self, passages: list[Passage]) -> list[Passage]:
+    def _without_secrets(self, passages: list[PagePassage]) -> list[PagePassage]:
         """Joining lines can lay one bare, and the gate would then refuse the whole page."""
         patterns = self.sources.patterns
         if not find_secrets(squeeze(" ".join(each.quote for each in passages)), patterns):

@@ -9,7 +9,7 @@ from operator import mul
 
 from dreamwell.search.ranking import Ranking, rarity
 from dreamwell.search.tokens import terms
-from dreamwell.wiki.pages import Passage
+from dreamwell.wiki.pages import PagePassage
 from dreamwell.wiki.reading import sentences
 
 _FEEDBACK_SHARE = 0.015
@@ -20,7 +20,7 @@ _AROUND = (0.2, 0.3, 0.5, 1, 0.5, 0.3, 0.2)
 _FAINT = 0.02
 
 
-def rank_passages(texts: Mapping[str, str], focus: str) -> dict[str, list[Passage]]:
+def rank_passages(texts: Mapping[str, str], focus: str) -> dict[str, list[PagePassage]]:
     """Each document's passages that bear on the focus, in order, with a worth between 0 and 1."""
     split = {path: sentences(text) for path, text in texts.items()}
     has_focus = bool(terms(focus))
@@ -65,7 +65,7 @@ def _in_context(scores: list[float]) -> list[float]:
     return [sum(map(mul, _AROUND, padded[at : at + len(_AROUND)])) / whole for at in range(len(scores))]
 
 
-def _typical(documents: Sequence[Sequence[Passage]]) -> list[float]:
+def _typical(documents: Sequence[Sequence[PagePassage]]) -> list[float]:
     """A document's opening, and the passages that hold most of the words that set it apart."""
     held = [[set(terms(passage.quote)) for passage in own] for own in documents]
     counts = [Counter(term for found in own for term in found) for own in held]

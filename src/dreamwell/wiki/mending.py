@@ -13,8 +13,8 @@ from dreamwell.search.tokens import terms
 from dreamwell.text import squeeze
 from dreamwell.wiki.markdown import address, blockquote, code, heading_of, inert, opened, sealed
 from dreamwell.wiki.reading import sentences
-from dreamwell.wiki.sources import Sources
-from dreamwell.wiki.topics import Page
+from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.topics import TopicPage
 
 _DOCUMENTS = 5
 
@@ -54,7 +54,7 @@ def repointed(link: Link, origin: str, target: str) -> str:
     return before + address(origin, target) + after
 
 
-def page_for(link: Link, origin: str, sources: Sources) -> Page | None:
+def page_for(link: Link, origin: str, sources: WikiSources) -> TopicPage | None:
     """What the sources say on the link's subject, in the place where the link leads."""
     subject, name = subject_of(link), _file(link)
     name = f"{name}.md" if link.wiki and not name.endswith(".md") else name
@@ -69,7 +69,7 @@ def page_for(link: Link, origin: str, sources: Sources) -> Page | None:
             evidence.append(Evidence(source, found[position].line, squeeze(found[position].quote)))
     blocks = [f"{code(f'{each.session}:{each.line}')}\n{blockquote(each.quote)}" for each in evidence]
     title = subject[:1].upper() + subject[1:]
-    return Page(path, sealed({}, [f"# {inert(title)}", *blocks]), tuple(evidence)) if evidence else None
+    return TopicPage(path, sealed({}, [f"# {inert(title)}", *blocks]), tuple(evidence)) if evidence else None
 
 
 def _file(link: Link) -> str:

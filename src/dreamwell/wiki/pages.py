@@ -16,7 +16,7 @@ _NAMES = "Names: "
 
 
 @dataclass(frozen=True)
-class Passage:
+class PagePassage:
     line: int
     quote: str
     subject: str = ""
@@ -43,7 +43,7 @@ class SourcePage:
     date: str = ""
     names: tuple[str, ...] = ()
     summary: str = ""
-    passages: tuple[Passage, ...] = ()
+    passages: tuple[PagePassage, ...] = ()
     by_model: bool = False
 
     @property
@@ -69,7 +69,7 @@ def read_source_page(path: str, text: str) -> SourcePage | None:
         return None
     source, lines = str(fields["source"]), body.split("\n")
     passages = [
-        Passage(
+        PagePassage(
             int(label[3]),
             quoted(following),
             unescaped(label[2] or ""),

@@ -11,7 +11,7 @@ from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.search.hits import passages
 from dreamwell.search.tokens import STOP_WORDS
 from dreamwell.text import clip
-from dreamwell.wiki.pages import Passage
+from dreamwell.wiki.pages import PagePassage
 
 _BREAK = re.compile(r"""[.!?]["'”’)]?\s++(?![a-z])|[。！？]\s*+|\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)""")
 _SHORTEST, _LONGEST = 40, 1200
@@ -32,7 +32,7 @@ _NAME = re.compile(
 _NAMES = 6
 
 
-def sentences(text: str) -> list[Passage]:
+def sentences(text: str) -> list[PagePassage]:
     """The whole text after any front matter and title, in pieces that end where sentences do."""
     head = text[:_HEAD].split("\n")
     skipped = front_matter_length(head)
@@ -44,7 +44,7 @@ def sentences(text: str) -> list[Passage]:
     for piece in _pieces(text, start):
         if not piece.isspace():
             blank = piece[: len(piece) - len(piece.lstrip())]
-            found.append(Passage(line + blank.count("\n"), piece, start=start))
+            found.append(PagePassage(line + blank.count("\n"), piece, start=start))
         line, start = line + piece.count("\n"), start + len(piece)
     return found
 

@@ -31,22 +31,22 @@ class Grouping(msgspec.Struct):
     subjects: list[str]
 
 
-class Plan(msgspec.Struct):
+class WikiOutline(msgspec.Struct):
     topics: list[Grouping]
     open: list[str]
 
 
-class Statement(msgspec.Struct):
+class WikiStatement(msgspec.Struct):
     section: Literal["holds", "differs", "next"]
     text: str
     passages: list[int]
 
 
 class Statements(msgspec.Struct):
-    statements: list[Statement]
+    statements: list[WikiStatement]
 
 
-class Verdict(msgspec.Struct):
+class StatementVerdict(msgspec.Struct):
     wrong: list[int]
 
 
@@ -104,7 +104,7 @@ def _organise(draft: Draft, asker: Asker, part: int) -> None:
     }
     most = max(2, min(40, draft.budget // _BYTES_A_TOPIC))
     tasks = (
-        [task("organiser", draft.log.focus, sections, Plan, most=most)]
+        [task("organiser", draft.log.focus, sections, WikiOutline, most=most)]
         if len(draft.sources.documents) > 1
         else []
     )
@@ -142,7 +142,8 @@ def _write_topics(draft: Draft, asker: Asker, part: int) -> None:
     }
     doubted = {topic: said for topic, said in written.items() if said}
     checks = [
-        task("checker", focus, {"statements": _with_quotes(said, part)}, Verdict) for said in doubted.values()
+        task("checker", focus, {"statements": _with_quotes(said, part)}, StatementVerdict)
+        for said in doubted.values()
     ]
     for (topic, said), verdict in zip(doubted.items(), ask(asker, checks), strict=True):
         if verdict is None:
@@ -161,10 +162,10 @@ def _write_topics(draft: Draft, asker: Asker, part: int) -> None:
     ]
 
 
-_Said = list[tuple[Statement, list[Cited]]]
+_Said = list[tuple[WikiStatement, list[Cited]]]
 
 
-def _admitted(draft: Draft, statements: Sequence[Statement], cited: Sequence[Cited]) -> _Said:
+def _admitted(draft: Draft, statements: Sequence[WikiStatement], cited: Sequence[Cited]) -> _Said:
     said = [
         (each, [cited[number - 1] for number in dict.fromkeys(each.passages[:6]) if 0 < number <= len(cited)])
         for each in statements

@@ -14,8 +14,8 @@ from dreamwell.redaction import redact
 from dreamwell.search.corpus import index_corpus, list_documents
 from dreamwell.search.links import search_documents
 from dreamwell.sessions.events import Event
-from dreamwell.sessions.files import Source
-from dreamwell.sessions.transcript import Place, read_transcript
+from dreamwell.sessions.files import TranscriptFile
+from dreamwell.sessions.transcript import ReadPosition, read_transcript
 from dreamwell.settings import load_settings
 from dreamwell.text import clip, squeeze
 from dreamwell.wiki.markdown import digest
@@ -25,7 +25,7 @@ _TRANSCRIPTS = (".jsonl", ".json", ".ndjson", ".traj")
 _SHOWN_OF_A_FAILURE = 300
 
 
-class Sources:
+class WikiSources:
     """A folder's documents, freshly indexed. A wiki inside the folder is not one of them."""
 
     def __init__(self, database: Database, folder: Path, wiki: Path, progress: Progress = silent) -> None:
@@ -63,7 +63,7 @@ class Sources:
 def _conversation(file: Path) -> list[str]:
     """A line for each of the file's, so that a citation means what it does everywhere else."""
     try:
-        readings = read_transcript(Source(file.name, file), Place(), ())
+        readings = read_transcript(TranscriptFile(file.name, file), ReadPosition(), ())
         events = [event for reading in readings for event in reading.take()]
     except BadInput:
         return []

@@ -11,10 +11,10 @@ from dreamwell.notes.paths import slug
 from dreamwell.search.tokens import STOP_WORDS
 from dreamwell.text import squeeze
 from dreamwell.wiki.markdown import blockquote, digest, heading_of, inert, link, opened, sealed
-from dreamwell.wiki.pages import Passage, SourcePage
+from dreamwell.wiki.pages import PagePassage, SourcePage
 from dreamwell.wiki.reading import sentences
 
-Cited = tuple[SourcePage, Passage]
+Cited = tuple[SourcePage, PagePassage]
 
 _TABLE = "## Sources, newest first"
 _MOST_TOPICS = 40
@@ -25,7 +25,7 @@ _ALIKE = 0.7
 
 
 @dataclass(frozen=True)
-class Page:
+class TopicPage:
     """A page as it is to be written."""
 
     path: str
@@ -56,7 +56,7 @@ class Topic:
             if each.subject.casefold() in subjects
         ]
 
-    def page(self, pages: Sequence[SourcePage]) -> Page | None:
+    def page(self, pages: Sequence[SourcePage]) -> TopicPage | None:
         cited = self.cited(pages)
         cells: dict[str, list[str]] = defaultdict(list)
         for page, each in cited:
@@ -71,7 +71,7 @@ class Topic:
         is_current = self.version == version_of(cited)
         fields = {"subjects": list(self.subjects), "version": self.version * is_current}
         blocks = [f"# {inert(self.title)}", self.prose * is_current, _TABLE, "\n".join(table)]
-        return Page(self.path, sealed(fields, blocks)) if cited else None
+        return TopicPage(self.path, sealed(fields, blocks)) if cited else None
 
 
 def topic_path(title: str) -> str:
@@ -92,7 +92,7 @@ def read_topic(path: str, text: str) -> Topic | None:
     )
 
 
-def shared_topics(pages: Sequence[SourcePage], quotable: Collection[str]) -> Iterator[Page]:
+def shared_topics(pages: Sequence[SourcePage], quotable: Collection[str]) -> Iterator[TopicPage]:
     """A page for each name, or part of a title, that several sources share. `quotable` are pages' paths."""
     holders: dict[str, dict[str, SourcePage]] = defaultdict(dict)
     spelling: dict[str, str] = {}
@@ -121,7 +121,7 @@ def _title_phrases(title: str) -> Iterator[str]:
         yield from (f"{one} {other}" for one, other in pairwise(words) if one and other)
 
 
-def _shared_page(name: str, pages: Sequence[SourcePage], quotable: Collection[str]) -> Page:
+def _shared_page(name: str, pages: Sequence[SourcePage], quotable: Collection[str]) -> TopicPage:
     path, blocks, evidence = topic_path(name), [], list[Evidence]()
     for page in (page for page in pages if page.path in quotable):
         # A quote on a page has lost its line breaks, so only its first sentence has a known line.
@@ -142,7 +142,7 @@ def _shared_page(name: str, pages: Sequence[SourcePage], quotable: Collection[st
             )
     listed = [f"- {link(path, page.path, page.title)}" + f", {page.date}" * bool(page.date) for page in pages]
     text = sealed({}, [f"# {inert(name)}", *blocks, _TABLE, "\n".join(listed)])
-    return Page(path, text, tuple(evidence))
+    return TopicPage(path, text, tuple(evidence))
 
 
 def _newest_first(pages: Sequence[SourcePage]) -> list[SourcePage]:

@@ -22,14 +22,14 @@ from dreamwell.wiki.log import Log
 from dreamwell.wiki.markdown import digest
 from dreamwell.wiki.pages import SourcePage
 from dreamwell.wiki.rounds import write_round
-from dreamwell.wiki.sources import Sources
+from dreamwell.wiki.sources import WikiSources
 
 _PAGES_READ = 5
 _REWORDED = 0.9
 _SHOWN = 40
 
 
-class Question(msgspec.Struct, frozen=True):
+class TuningQuestion(msgspec.Struct, frozen=True):
     question: str
     facts: Annotated[tuple[Annotated[str, msgspec.Meta(pattern=r"\w")], ...], msgspec.Meta(min_length=1)]
     sources: tuple[str, ...] = ()
@@ -42,29 +42,29 @@ class Reflection(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class Score:
+class TuningScore:
     found: int
     facts: int
 
 
 @dataclass(frozen=True)
-class Trial:
+class TuningTrial:
     focus: str
-    seen: Score
-    unseen: Score
+    seen: TuningScore
+    unseen: TuningScore
     """On the questions that the model is never shown."""
     kept: bool = True
     diagnosis: str = ""
 
 
-def read_questions(file: Path) -> list[Question]:
+def read_questions(file: Path) -> list[TuningQuestion]:
     """A JSON list, or an object a line."""
     try:
         text = decode(file.read_bytes()).text.strip()
         if text.startswith("["):
-            questions = msgspec.json.decode(text, type=list[Question])
+            questions = msgspec.json.decode(text, type=list[TuningQuestion])
         else:
-            questions = msgspec.json.Decoder(Question).decode_lines(text)
+            questions = msgspec.json.Decoder(TuningQuestion).decode_lines(text)
     except (OSError, BadInput, msgspec.DecodeError) as error:
         raise BadInput(f'cannot read {file} as lines of {{"question", "facts"}}: {reason(error)}') from error
     if len({each.question for each in questions}) < 2:
@@ -73,13 +73,13 @@ def read_questions(file: Path) -> list[Question]:
 
 
 def tune(
-    sources: Sources,
+    sources: WikiSources,
     log: Log,
-    questions: Sequence[Question],
+    questions: Sequence[TuningQuestion],
     asker: Asker,
     part: int,
     rounds: int,
-    trials: list[Trial],
+    trials: list[TuningTrial],
 ) -> str:
     """The best focus. Each trial goes in `trials` as it ends, the owner's own focus first."""
     if unknown := sorted({path for each in questions for path in each.sources} - sources.documents.keys()):
@@ -89,11 +89,11 @@ def tune(
         [each for each in questions if (each.question in shown) == side] for side in (True, False)
     )
 
-    def attempt(focus: str) -> tuple[Trial, list[SourcePage]]:
+    def attempt(focus: str) -> tuple[TuningTrial, list[SourcePage]]:
         draft = Draft(sources, {}, Log(log.sources, focus, log.share))
         write_round(draft, asker, part)
         pages = list(draft.pages.values())
-        return Trial(focus, score(seen, pages), score(unseen, pages)), pages
+        return TuningTrial(focus, score(seen, pages), score(unseen, pages)), pages
 
     best, pages = attempt(log.focus)
     trials += [] if asker.problems else [best]
@@ -117,12 +117,12 @@ def tune(
     return best.focus
 
 
-def score(questions: Sequence[Question], pages: Sequence[SourcePage]) -> Score:
+def score(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> TuningScore:
     results = _results(questions, pages)
-    return Score(sum(found for _, _, found in results), len(results))
+    return TuningScore(sum(found for _, _, found in results), len(results))
 
 
-def _results(questions: Sequence[Question], pages: Sequence[SourcePage]) -> list[tuple[str, str, bool]]:
+def _results(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> list[tuple[str, str, bool]]:
     ranking = Ranking(page.text for page in pages)
     results = []
     for each in questions:
@@ -146,7 +146,7 @@ def _holds(page: SourcePage, fact: str) -> bool:
     )
 
 
-def _lessons(questions: Sequence[Question], pages: Sequence[SourcePage]) -> dict[str, str]:
+def _lessons(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> dict[str, str]:
     results = _results(questions, pages)
 
     def listed(wanted: bool, most: int) -> str:

@@ -14,7 +14,7 @@ from dreamwell.text import clip, squeeze
 from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.extraction import relevance
-from dreamwell.wiki.pages import KEY, Passage, SourcePage
+from dreamwell.wiki.pages import KEY, PagePassage, SourcePage
 from dreamwell.wiki.reading import date_of, sentences
 
 PART = 70_000
@@ -31,7 +31,7 @@ class Choice(msgspec.Struct):
     key: bool
 
 
-class Notes(msgspec.Struct):
+class WriterAnswer(msgspec.Struct):
     summary: str
     date: str
     passages: list[Choice]
@@ -51,12 +51,12 @@ def write_pages(draft: Draft, asker: Asker, texts: Mapping[str, str], part: int)
                     f"{at + 1}| {squeeze(split[source][at].quote)}" for at in span
                 )
             },
-            Notes,
+            WriterAnswer,
             room=room,
         )
         for source, span in parts
     ]
-    answers: dict[str, list[tuple[range, Notes | None]]] = {source: [] for source in texts}
+    answers: dict[str, list[tuple[range, WriterAnswer | None]]] = {source: [] for source in texts}
     for (source, span), answer in zip(parts, ask(asker, tasks), strict=True):
         answers[source].append((span, answer))
     return {
@@ -66,7 +66,7 @@ def write_pages(draft: Draft, asker: Asker, texts: Mapping[str, str], part: int)
     }
 
 
-def _parts(draft: Draft, source: str, found: Sequence[Passage], size: int) -> list[range]:
+def _parts(draft: Draft, source: str, found: Sequence[PagePassage], size: int) -> list[range]:
     """Of equal length. Of a very long document, the first and those that best match the focus."""
     lengths = [len(squeeze(each.quote)) + 6 for each in found]
     even = sum(lengths) / (sum(lengths) // size + 1)
@@ -86,7 +86,7 @@ def _parts(draft: Draft, source: str, found: Sequence[Passage], size: int) -> li
 
 
 def _page(
-    draft: Draft, source: str, found: Sequence[Passage], answers: Sequence[tuple[range, Notes]]
+    draft: Draft, source: str, found: Sequence[PagePassage], answers: Sequence[tuple[range, WriterAnswer]]
 ) -> SourcePage:
     passages = list(_passages(draft, source, found, answers))
     cited = [[Evidence(source, each.line, each.quote)] for each in passages]
@@ -113,8 +113,8 @@ def _page(
 
 
 def _passages(
-    draft: Draft, source: str, found: Sequence[Passage], answers: Sequence[tuple[range, Notes]]
-) -> Iterator[Passage]:
+    draft: Draft, source: str, found: Sequence[PagePassage], answers: Sequence[tuple[range, WriterAnswer]]
+) -> Iterator[PagePassage]:
     taken: set[int] = set()
     for span, notes in answers:
         for choice in sorted(notes.passages, key=lambda choice: not choice.key):
@@ -135,4 +135,4 @@ def _passages(
                 continue
             taken.update(run)
             subject, point = clip(choice.subject, 60), clip(choice.point, 240)
-            yield Passage(first.line, quote, subject, point, KEY if choice.key else KEY - 1, first.start)
+            yield PagePassage(first.line, quote, subject, point, KEY if choice.key else KEY - 1, first.start)

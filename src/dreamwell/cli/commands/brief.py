@@ -5,8 +5,8 @@ import click
 from dreamwell.cli.options import chosen_store, json_option, store_options
 from dreamwell.cli.output import print_json, say
 from dreamwell.database.connection import open_database
-from dreamwell.dream.upkeep import notices, refresh
-from dreamwell.notes.stores import store_of_folder
+from dreamwell.dream.hook_files import notices, refresh
+from dreamwell.notes.catalog import store_of_folder
 from dreamwell.project import identify
 from dreamwell.recall.briefing import brief
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX

@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
-from dreamwell.cli.ending import UNFINISHED, conclude, offer_models
+from dreamwell.cli.next_steps import UNFINISHED, conclude, offer_models
 from dreamwell.cli.options import FOLDER, json_option, named_store
 from dreamwell.cli.output import print_json, progress, say
 from dreamwell.database.connection import Database, open_database
 from dreamwell.dream import sources
+from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.report import Dream, Options, Runner
 from dreamwell.dream.run import dream_over
 from dreamwell.dream.summary import dream_data
-from dreamwell.dream.upkeep import refresh
 from dreamwell.errors import DreamwellError, NotFound
-from dreamwell.notes.stores import get_store, set_untrusted
+from dreamwell.notes.catalog import get_store, set_untrusted
 from dreamwell.project import identify
 from dreamwell.settings import load_settings
 

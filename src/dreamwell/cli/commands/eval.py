@@ -12,7 +12,7 @@ from dreamwell.settings import Settings, load_settings
 from dreamwell.text import count
 
 if TYPE_CHECKING:
-    from dreamwell.evaluation.plan import Plan
+    from dreamwell.evaluation.plan import EvaluationPlan
     from dreamwell.evaluation.report import Report
     from dreamwell.evaluation.scores import Interval
 
@@ -82,7 +82,7 @@ def command(
     if plot and not plot.absolute().parent.is_dir():
         raise click.UsageError(f"there is no folder {plot.parent} for the plot")
     from dreamwell.evaluation.generated import COUNT
-    from dreamwell.evaluation.plan import Plan, memory_arms
+    from dreamwell.evaluation.plan import EvaluationPlan, memory_arms
     from dreamwell.evaluation.running import evaluate
 
     home = Path(home_folder())
@@ -90,7 +90,7 @@ def command(
     model = _checked(model or settings.model, settings)
     dreamer = None if dream_model == "rules" else _checked(dream_model or model, settings)
     arms = memory_arms(guidances or ("minimal",), dream_every > 0)
-    plan = Plan(model, arms, limit or COUNT, runs, seed, dream_every, dreamer)
+    plan = EvaluationPlan(model, arms, limit or COUNT, runs, seed, dream_every, dreamer)
     if questions and database:
         plan = _over_database(plan, database, questions, limit)
     elif questions and wiki:
@@ -113,7 +113,7 @@ def _checked(model: str | None, settings: Settings) -> str:
     return model
 
 
-def _over_database(plan: "Plan", database: Path, file: Path, limit: int | None) -> "Plan":
+def _over_database(plan: "EvaluationPlan", database: Path, file: Path, limit: int | None) -> "EvaluationPlan":
     from dreamwell.evaluation.questions import read_questions
     from dreamwell.evaluation.sandbox import check_database
 
@@ -122,7 +122,9 @@ def _over_database(plan: "Plan", database: Path, file: Path, limit: int | None) 
     return replace(plan, count=len(questions), questions=questions, version=f"{status.st_mtime_ns}")
 
 
-def _over_wiki(plan: "Plan", wiki: Path, documents: Path | None, file: Path, limit: int | None) -> "Plan":
+def _over_wiki(
+    plan: "EvaluationPlan", wiki: Path, documents: Path | None, file: Path, limit: int | None
+) -> "EvaluationPlan":
     from dreamwell.evaluation.plan import WIKI_ARMS
     from dreamwell.evaluation.wiki_task import documents_of, read_pages
     from dreamwell.wiki.markdown import digest

@@ -13,7 +13,7 @@ from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.forgetting import Receipt
 from dreamwell.encoding import decode
 from dreamwell.errors import NotFound
-from dreamwell.notes.stores import list_stores
+from dreamwell.notes.catalog import list_stores
 from dreamwell.text import clip, count
 
 

@@ -8,7 +8,7 @@ from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import NotFound
-from dreamwell.notes.stores import Store, get_store, open_store
+from dreamwell.notes.catalog import Store, get_store, open_store
 from dreamwell.project import identify
 from dreamwell.sessions.importing import import_paths
 from dreamwell.text import count
@@ -53,7 +53,7 @@ def command(
             store = open_store(database, [f"name:{store_name}"], store_name)
     with progress() as report:
         if managed:
-            from dreamwell.integrations.managed import import_managed
+            from dreamwell.remote.managed import import_managed
 
             imported, notes = import_managed(database, managed, store, here, report)
         else:

@@ -6,11 +6,11 @@ import click
 from dreamwell.cli.options import FOLDER, json_option, named_store
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import open_database
+from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.sources import folder_store
-from dreamwell.dream.upkeep import refresh
+from dreamwell.notes.catalog import set_untrusted
 from dreamwell.notes.moving import Brought, bring_store
 from dreamwell.notes.starting import start
-from dreamwell.notes.stores import set_untrusted
 from dreamwell.project import identify
 from dreamwell.recall.layers import set_shared, shared_of
 from dreamwell.sessions.projects import default_index, move_project, project_store, warnings_for

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import click
 
+from dreamwell.agents.install import AGENTS, InstallStep, install
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import open_database
-from dreamwell.dream.upkeep import refresh_projects
+from dreamwell.dream.hook_files import refresh_projects
 from dreamwell.home import home_folder
-from dreamwell.integrations.install import AGENTS, Step, install
 from dreamwell.recall.fitting import CODEX
 
 agent_argument = click.argument("agent", type=click.Choice(AGENTS))
@@ -32,7 +32,7 @@ def command(agent: str, stop_traps: bool, dry_run: bool, as_json: bool) -> None:
         say(f'\nIn a new session, type "dream". `dreamwell uninstall {agent}` takes all this out again.')
 
 
-def tell(agent: str, steps: list[Step], dry_run: bool, as_json: bool) -> None:
+def tell(agent: str, steps: list[InstallStep], dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json({"agent": agent, "dry_run": dry_run, "steps": [asdict(step) for step in steps]})
         return

@@ -8,9 +8,9 @@ import click
 from dreamwell.cli.options import json_option, named_store
 from dreamwell.cli.output import moment, print_json, say
 from dreamwell.database.connection import open_database
-from dreamwell.notes.stores import list_stores
+from dreamwell.notes.catalog import list_stores
 from dreamwell.server import keys
-from dreamwell.server.keys import RIGHTS, Key, Right
+from dreamwell.server.keys import RIGHTS, Key, KeyRight
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
 
@@ -43,7 +43,7 @@ def add(
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     database = open_database()
-    rights: dict[str, Collection[Right]] = {}
+    rights: dict[str, Collection[KeyRight]] = {}
     for right in RIGHTS:
         for id in (named_store(database, store).id for store in stores[right]):
             rights[id] = [*rights.get(id, ()), right]

@@ -20,14 +20,14 @@ from dreamwell.project import identify
 def command(style: str | None, read_only: bool, memory: Path | None, store_name: str | None) -> None:
     """Give an agent this project's memory, as an MCP server on standard input and output."""
     from dreamwell.dream.sources import of_project
-    from dreamwell.integrations.tools import ALL_RIGHTS, Toolbox
     from dreamwell.mcp.stdio import serve
-    from dreamwell.notes.stores import get_store
+    from dreamwell.notes.catalog import get_store
     from dreamwell.progress import silent
     from dreamwell.recall.guidance import guidance
     from dreamwell.recall.layers import layers_of, open_scratch
     from dreamwell.sessions.projects import project_store
     from dreamwell.settings import load_settings
+    from dreamwell.tools.toolbox import ALL_RIGHTS, Toolbox
 
     database = open_database()
     named = chosen_store(database, memory, store_name) if memory or store_name else None

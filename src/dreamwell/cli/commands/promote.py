@@ -4,12 +4,12 @@ import click
 
 from dreamwell.cli.options import chosen_store, json_option, store_options
 from dreamwell.cli.output import print_json
-from dreamwell.cli.report import Page
+from dreamwell.cli.report import ReportPage
 from dreamwell.database.connection import open_database
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.promotion import promote
 from dreamwell.dream.summary import dream_data
-from dreamwell.notes.stores import get_store
+from dreamwell.notes.catalog import get_store
 
 
 @click.command("promote")
@@ -27,7 +27,7 @@ def command(claims: tuple[str, ...], memory: Path | None, store_name: str | None
     if as_json:
         print_json(dream_data(dream))
     else:
-        page, id = Page(dream, full=True), short_id(dream.id)
+        page, id = ReportPage(dream, full=True), short_id(dream.id)
         page.report(get_store(database, dream.store).name)
         if dream.changes:
             page.line()

@@ -1,6 +1,6 @@
 import click
 
-from dreamwell.cli.ending import UNFINISHED, conclude
+from dreamwell.cli.next_steps import UNFINISHED, conclude
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import progress
 from dreamwell.database.connection import open_database

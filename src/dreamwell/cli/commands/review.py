@@ -6,14 +6,14 @@ import click
 from dreamwell.cli.options import current_store, json_option
 from dreamwell.cli.outcome import tell
 from dreamwell.cli.output import is_interactive, near, print_json, say
-from dreamwell.cli.report import Page
+from dreamwell.cli.report import ReportPage
 from dreamwell.database.connection import Database, open_database
 from dreamwell.dream import review
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
 from dreamwell.dream.report import Dream
 from dreamwell.dream.summary import dream_data
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import get_store
+from dreamwell.notes.catalog import get_store
 
 
 @click.command("review")
@@ -48,7 +48,7 @@ def command(
     elif is_interactive() and any(change.decision == "open" for change in found.changes):
         _step(database, found)
     else:
-        Page(found, full=True).report(get_store(database, found.store).name)
+        ReportPage(found, full=True).report(get_store(database, found.store).name)
 
 
 def latest(database: Database) -> str:
@@ -98,7 +98,7 @@ def _write_report(database: Database, dream: Dream, file: Path, as_json: bool) -
 
 def _step(database: Database, dream: Dream) -> None:
     """Each decision takes effect as it is made, so that quitting loses none."""
-    page = Page(dream, full=True)
+    page = ReportPage(dream, full=True)
     outcomes = []
     for change in (change for change in dream.changes if change.decision == "open"):
         page.change(change)
@@ -124,7 +124,7 @@ def _step(database: Database, dream: Dream) -> None:
     stale = tuple(stale for each in outcomes for stale in each.stale)
     paths = tuple(sorted({path for each in outcomes for path in each.paths}))
     tell(
-        review.Outcome(dream.id, done, stale, paths, outcomes[-1].remarks if outcomes else ()),
+        review.ReviewOutcome(dream.id, done, stale, paths, outcomes[-1].remarks if outcomes else ()),
         "Accepted",
         False,
     )

@@ -3,13 +3,21 @@ from pathlib import Path
 import click
 import msgspec
 
-from dreamwell.cli.ending import UNFINISHED
+from dreamwell.agents.schedule import (
+    AcceptPolicy,
+    RunResult,
+    ScheduledJob,
+    load_plan,
+    run_nightly,
+    schedule,
+    unschedule,
+)
+from dreamwell.agents.timers import TIMERS
+from dreamwell.cli.next_steps import UNFINISHED
 from dreamwell.cli.options import FOLDER, json_option
 from dreamwell.cli.output import moment, near, print_json, say
 from dreamwell.database.connection import open_database
 from dreamwell.home import home_folder
-from dreamwell.integrations.schedule import Job, Policy, Result, load_plan, run_nightly, schedule, unschedule
-from dreamwell.integrations.schedule_timers import TIMERS
 from dreamwell.project import identify
 from dreamwell.sessions.projects import project_store
 from dreamwell.settings import load_settings
@@ -37,7 +45,7 @@ def command(
     at: str | None,
     model: str | None,
     budget: float | None,
-    accept: Policy | None,
+    accept: AcceptPolicy | None,
     timer: str | None,
     status: bool,
     run: bool,
@@ -58,7 +66,7 @@ def command(
             for root in gone:
                 say(f"Stopped the nightly dream of {root}.")
     elif not (run or status):
-        job = Job(project_store(open_database(home), project).id, model, budget, accept or "none")
+        job = ScheduledJob(project_store(open_database(home), project).id, model, budget, accept or "none")
         schedule(home, project.root, job, at, timer)
     _show(home, as_json)
     raise SystemExit(any(result.status in UNFINISHED for result in results.values()))
@@ -82,7 +90,7 @@ def _show(home: Path, as_json: bool) -> None:
         say(f"The briefing says when changes are waiting. The plan is in {near(home / 'schedule.json')}.")
 
 
-def _told(result: Result) -> str:
+def _told(result: RunResult) -> str:
     if not result.dream:
         return f"{moment(result.time)} {result.status}{': ' * bool(result.error)}{result.error}"
     counts = f"{result.accepted} accepted, {result.waiting} to review"

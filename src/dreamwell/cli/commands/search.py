@@ -11,7 +11,7 @@ from dreamwell.database.connection import Database, open_database
 from dreamwell.documents.corpora import Corpus, list_corpora
 from dreamwell.encoding import decode
 from dreamwell.errors import NotFound
-from dreamwell.notes.stores import list_stores
+from dreamwell.notes.catalog import list_stores
 from dreamwell.search.hits import Hit
 from dreamwell.search.query import KINDS, Filters, Searcher
 from dreamwell.sessions.archive import list_sessions, short_ids

@@ -8,7 +8,7 @@ from dreamwell.cli.options import FOLDER, json_option
 from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import open_store, store_of_folder
+from dreamwell.notes.catalog import open_store, store_of_folder
 from dreamwell.project import identify
 from dreamwell.text import count
 
@@ -29,7 +29,7 @@ def command(
     was bound. The key is read from DREAMWELL_KEY.
     """
     from dreamwell.dream.sources import folder_store
-    from dreamwell.integrations import sync
+    from dreamwell.remote import sync
     from dreamwell.sessions.projects import project_store
 
     if bool(url) != bool(remote) or (url and unbind):

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
+from dreamwell.agents.install import uninstall
 from dreamwell.cli.commands.install import agent_argument, dry_run_option, tell
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import near, say
 from dreamwell.home import home_folder
-from dreamwell.integrations.install import uninstall
 
 
 @click.command("uninstall")

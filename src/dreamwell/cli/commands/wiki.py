@@ -96,7 +96,7 @@ def _run(model: str | None, as_json: bool, asked: dict[str, Any]) -> None:
     from dreamwell.cli.wikis import conclude_build
     from dreamwell.dream.report import Runner
     from dreamwell.tasks.backends import check_model, model_name
-    from dreamwell.wiki.build import Request, build
+    from dreamwell.wiki.build import BuildRequest, build
 
     database = open_database()
     settings = load_settings(database.home)
@@ -109,5 +109,5 @@ def _run(model: str | None, as_json: bool, asked: dict[str, Any]) -> None:
     elif "questions" in asked:
         raise click.UsageError("tuning takes a model; give one with --model")
     with progress() as report:
-        result = build(database, Request(model=model, **asked), Runner(report))
+        result = build(database, BuildRequest(model=model, **asked), Runner(report))
     conclude_build(database, result, as_json)

@@ -12,7 +12,7 @@ from dreamwell.dream.forgetting.carrying_out import carry_out
 from dreamwell.dream.forgetting.plan import plan_sessions, plan_text
 from dreamwell.dream.forgetting.receipt import Receipt, Resting
 from dreamwell.dream.forgetting.whole import forget_store, forget_version
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 
 __all__ = ["Receipt", "Resting", "forget_sessions", "forget_store", "forget_text", "forget_version"]
 

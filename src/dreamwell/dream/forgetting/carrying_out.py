@@ -14,7 +14,7 @@ from dreamwell.database.schema.server import dream_jobs, store_details
 from dreamwell.database.schema.stores import stores
 from dreamwell.dream.forgetting.answers import erase_model_work
 from dreamwell.dream.forgetting.outputs import erase_outputs
-from dreamwell.dream.forgetting.plan import Plan, StorePlan
+from dreamwell.dream.forgetting.plan import ErasurePlan, StorePlan
 from dreamwell.dream.forgetting.receipt import Receipt
 from dreamwell.dream.forgetting.reports import save_cleaned
 from dreamwell.errors import DreamwellError
@@ -25,7 +25,9 @@ from dreamwell.sessions.archive import delete_sessions
 from dreamwell.sessions.scrubbing import scrub
 
 
-def carry_out(database: Database, make_plan: Callable[[], Plan], *, preview: bool) -> dict[str, Receipt]:
+def carry_out(
+    database: Database, make_plan: Callable[[], ErasurePlan], *, preview: bool
+) -> dict[str, Receipt]:
     """Make a plan and, unless this is a preview, do what it says. Returns its receipts, by store id.
 
     Raises `DreamwellError` if a file could not be read or written, after all else has been erased.
@@ -101,7 +103,7 @@ def dreams_held(database: Database, store_ids: Collection[str]) -> Iterator[None
         mark(None)
 
 
-def _apply(database: Database, plan: Plan) -> list[str]:
+def _apply(database: Database, plan: ErasurePlan) -> list[str]:
     """Sources go after what was made of them, since a repeat needs them to trace the pieces."""
     parts = [part for part in plan.stores if part.receipt.has_matches]
     failures: list[str] = []
@@ -117,18 +119,18 @@ def _apply(database: Database, plan: Plan) -> list[str]:
     return failures
 
 
-def _scrub_archives(database: Database, plan: Plan) -> None:
+def _scrub_archives(database: Database, plan: ErasurePlan) -> None:
     """A store that lacks the text so far keeps it out of later imports too."""
     if plan.texts:
         for part in plan.stores:
             scrub(database, part.store.id, plan.texts)
 
 
-def _changing(plan: Plan) -> set[str]:
+def _changing(plan: ErasurePlan) -> set[str]:
     return {part.store.id for part in plan.stores if part.receipt.has_matches}
 
 
-def _interrupted(database: Database, plan: Plan) -> set[str]:
+def _interrupted(database: Database, plan: ErasurePlan) -> set[str]:
     with database.read() as connection:
         marked = connection.scalars(select(store_details.c.store).where(store_details.c.erasing.is_not(None)))
         return set(marked) & {part.store.id for part in plan.stores}

@@ -19,7 +19,7 @@ _LONGEST_QUOTE = 1000
 
 
 @dataclass(frozen=True)
-class Citation:
+class CitationSpan:
     """A citation with a quote, as it stands in a text."""
 
     session: str
@@ -42,7 +42,7 @@ class Citation:
         return None
 
 
-def citations_in(text: str) -> Iterator[Citation]:
+def citations_in(text: str) -> Iterator[CitationSpan]:
     """Wherever they stand, in a labelled field or in free prose."""
     for opening in _OPENING.finditer(text):
         rest = text[opening.end() : opening.end() + _LONGEST_QUOTE]
@@ -56,7 +56,7 @@ def citations_in(text: str) -> Iterator[Citation]:
         session = text[start : opening.end("session")]
         if opening["tick"] and text[start - 1 : start] == "`":
             start -= 1
-        yield Citation(session, int(opening["line"]), start, opening.end(), quotes)
+        yield CitationSpan(session, int(opening["line"]), start, opening.end(), quotes)
 
 
 def names_session(cited: str, session: str) -> bool:

@@ -11,8 +11,8 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.edits import touched
 from dreamwell.dream.output import outputs_folder
 from dreamwell.dream.report import Dream
+from dreamwell.notes.catalog import store_of_folder
 from dreamwell.notes.erasure import Rewrite
-from dreamwell.notes.stores import store_of_folder
 
 
 @dataclass(frozen=True)

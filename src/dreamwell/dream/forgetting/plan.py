@@ -18,9 +18,9 @@ from dreamwell.dream.forgetting.spellings import other_spellings
 from dreamwell.dream.journal import decided_changes, list_dreams, load_dream
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import parse_claims
 from dreamwell.notes.erasure import Content, Rewrite, read_contents
-from dreamwell.notes.stores import Store
 from dreamwell.recall.layers import scratchpads
 from dreamwell.spans import splice
 from dreamwell.text import encodable
@@ -54,7 +54,7 @@ class StorePlan:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ErasurePlan:
     stores: tuple[StorePlan, ...]
     texts: Sequence[str]
     """What goes from the archive, and stays out of later imports."""
@@ -76,7 +76,9 @@ class Plan:
         return receipts
 
 
-def plan_text(database: Database, stores: Sequence[Store], text: str, *, any_spelling: bool = False) -> Plan:
+def plan_text(
+    database: Database, stores: Sequence[Store], text: str, *, any_spelling: bool = False
+) -> ErasurePlan:
     """The plan for erasing a text from these stores and their scratchpads."""
     if not text.strip():
         raise BadInput("there is no text to forget")
@@ -100,29 +102,29 @@ def plan_text(database: Database, stores: Sequence[Store], text: str, *, any_spe
         part = plan_store(database, held, eraser)
         similar = other_spellings(database, held.store.id, held.contents, text, erase=part.rewrite.words)
         parts.append(replace(part, receipt=replace(part.receipt, similar=tuple(similar.values()))))
-    return Plan(tuple(parts), eraser.texts, pads)
+    return ErasurePlan(tuple(parts), eraser.texts, pads)
 
 
 def plan_sessions(
     database: Database, doomed: Mapping[Store, Collection[str]], quoting: Sequence[Store] = ()
-) -> Plan:
+) -> ErasurePlan:
     """The plan for erasing sessions from the stores that hold them, and their words from `quoting` stores."""
     ids = {store.id: sessions for store, sessions in doomed.items()}
     holders, pads = _with_scratchpads(database, list(doomed))
     eraser = SessionEraser(database, ids)
     parts = [plan_store(database, read_holdings(database, store), eraser) for store in holders]
     quotes = plan_quotes(database, doomed, [store for store in quoting if store.id not in ids])
-    return Plan((*parts, *quotes.stores), texts=(), scratchpads={**pads, **quotes.scratchpads})
+    return ErasurePlan((*parts, *quotes.stores), texts=(), scratchpads={**pads, **quotes.scratchpads})
 
 
 def plan_quotes(
     database: Database, doomed: Mapping[Store, Collection[str]], quoting: Sequence[Store]
-) -> Plan:
+) -> ErasurePlan:
     """The plan for erasing what the `quoting` stores quote from other stores' sessions."""
     every_store, pads = _with_scratchpads(database, quoting)
     eraser = QuoteEraser(database, {store.id: sessions for store, sessions in doomed.items()})
     parts = [plan_store(database, read_holdings(database, store), eraser) for store in every_store]
-    return Plan(tuple(parts), texts=(), scratchpads=pads)
+    return ErasurePlan(tuple(parts), texts=(), scratchpads=pads)
 
 
 def read_holdings(database: Database, store: Store) -> Holdings:

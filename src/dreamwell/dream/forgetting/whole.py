@@ -15,9 +15,9 @@ from dreamwell.dream.forgetting.plan import plan_store, read_holdings
 from dreamwell.dream.forgetting.receipt import Receipt
 from dreamwell.dream.journal import list_dreams, load_dream
 from dreamwell.dream.output import outputs_folder
+from dreamwell.notes.catalog import Store
 from dreamwell.notes.erasure import erase_notes
 from dreamwell.notes.history import Version, history, redact_version
-from dreamwell.notes.stores import Store
 from dreamwell.recall.layers import scratchpads
 from dreamwell.sessions.archive import delete_sessions, list_sessions
 

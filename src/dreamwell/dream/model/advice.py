@@ -7,7 +7,7 @@ from dreamwell.dream.proposal import Lead, Proposal
 from dreamwell.dream.report import Refused
 
 if TYPE_CHECKING:
-    from dreamwell.dream.passes.shelving import Shelves
+    from dreamwell.dream.model.regroup import Shelves
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import Line, digest
-from dreamwell.dream.model.lookup import Passage, passages
+from dreamwell.dream.model.lookup import Excerpt, passages
 from dreamwell.dream.proposal import Evidence, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import day
@@ -63,7 +63,7 @@ def make_batches(
 
 def _search(
     record: Record, read: Mapping[str, int], fresh: Collection[str]
-) -> Iterator[tuple[float, Target, Passage]]:
+) -> Iterator[tuple[float, Target, Excerpt]]:
     if not record.claims:
         return
     every = [each for each in passages(record) if fresh or each.position >= read.get(each.session, 0)]

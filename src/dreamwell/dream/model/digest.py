@@ -10,8 +10,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.mining.failures import find_failures
 from dreamwell.dream.record import Record, Trace
+from dreamwell.dream.rules.traps.failures import find_failures
 from dreamwell.sessions.events import Event
 from dreamwell.text import clip, squeeze
 from dreamwell.triggers import signature

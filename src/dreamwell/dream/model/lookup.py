@@ -19,14 +19,14 @@ _EVENT_LENGTH = 900
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class Excerpt:
     session: str
     position: int
     event: Event
     text: str
 
 
-def passages(record: Record) -> Iterator[Passage]:
+def passages(record: Record) -> Iterator[Excerpt]:
     """What came from outside the agent, in short pieces. Text that recurs is given where it last stood."""
     seen: set[int] = set()
     for session in reversed(record.sessions):
@@ -38,7 +38,7 @@ def passages(record: Record) -> Iterator[Passage]:
             for piece in _pieces(text):
                 if hash(piece) not in seen:
                     seen.add(hash(piece))
-                    yield Passage(session.id, position, bare, piece)
+                    yield Excerpt(session.id, position, bare, piece)
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -79,7 +79,7 @@ class Lookup:
         return "\n".join(shown) or "(no such lines)"
 
     @cached_property
-    def _passages(self) -> list[Passage]:
+    def _passages(self) -> list[Excerpt]:
         return list(passages(self._record))
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from dreamwell.dream.gate import Passed
+from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.record import Record
 from dreamwell.notes.labels import Language, label
 from dreamwell.redaction import redact

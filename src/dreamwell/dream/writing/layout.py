@@ -5,7 +5,7 @@ import re
 from pathlib import PurePosixPath
 
 from dreamwell.dream.edits import END, NEW_INDEX, append
-from dreamwell.dream.gate import Passed
+from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Edit
 from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from dreamwell.dream.gate import Passed
+from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import evidence_text, field

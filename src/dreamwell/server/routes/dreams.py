@@ -10,9 +10,9 @@ from sqlalchemy import tuple_
 
 from dreamwell.errors import BadInput
 from dreamwell.server import jobs
-from dreamwell.server.door import Call
-from dreamwell.server.jobs import Job, columns
-from dreamwell.server.keys import Right
+from dreamwell.server.jobs import DreamJob, columns
+from dreamwell.server.keys import KeyRight
+from dreamwell.server.middleware import ApiCall
 from dreamwell.server.paging import Name, Page, between, moment, moment_or_none, page_of, place_of
 from dreamwell.server.routes.parts import NO_NUL, Body, Error, Id, Limit, Routes
 from dreamwell.tasks.ledger import job_usage
@@ -20,7 +20,7 @@ from dreamwell.tasks.ledger import job_usage
 route = Routes("Dreams")
 
 MAX_SESSIONS = 20_000
-Status = Literal["pending", "running", "completed", "failed", "canceled"]
+ApiStatus = Literal["pending", "running", "completed", "failed", "canceled"]
 _Model = Annotated[str, Field(min_length=1, max_length=256, pattern=NO_NUL, examples=[jobs.RULES])]
 
 
@@ -69,7 +69,7 @@ class Usage:
 class Dream:
     type: Literal["dream"]
     id: str
-    status: Status
+    status: ApiStatus
     inputs: list[dict[str, Any]]
     outputs: list[dict[str, str]]
     model: dict[str, str]
@@ -84,7 +84,7 @@ class Dream:
 
 
 @route("POST", "/v1/dreams")
-def create_dream(call: Call, body: NewDream) -> Dream:
+def create_dream(call: ApiCall, body: NewDream) -> Dream:
     stores = [each.memory_store_id for each in body.inputs if isinstance(each, StoreInput)]
     sessions = [each.session_ids for each in body.inputs if isinstance(each, SessionsInput)]
     if not (stores and sessions):
@@ -105,8 +105,8 @@ def create_dream(call: Call, body: NewDream) -> Dream:
 
 @route("GET", "/v1/dreams")
 def list_dreams(
-    call: Call,
-    statuses: Annotated[list[Status] | None, Query(alias="statuses[]")] = None,
+    call: ApiCall,
+    statuses: Annotated[list[ApiStatus] | None, Query(alias="statuses[]")] = None,
     after: Annotated[AwareDatetime | None, Query(alias="created_at[gt]")] = None,
     before: Annotated[AwareDatetime | None, Query(alias="created_at[lt]")] = None,
     include_archived: bool = False,
@@ -129,32 +129,32 @@ def list_dreams(
 
 
 @route("GET", "/v1/dreams/{id}")
-def read_dream(call: Call, id: str) -> Dream:
+def read_dream(call: ApiCall, id: str) -> Dream:
     return _shown(call, _job(call, id))
 
 
 @route("POST", "/v1/dreams/{id}/cancel")
-def cancel_dream(call: Call, id: str) -> Dream:
+def cancel_dream(call: ApiCall, id: str) -> Dream:
     return _shown(call, jobs.cancel_job(call.database, _job(call, id, changing=True).id))
 
 
 @route("POST", "/v1/dreams/{id}/archive")
-def archive_dream(call: Call, id: str) -> Dream:
+def archive_dream(call: ApiCall, id: str) -> Dream:
     return _shown(call, jobs.archive_job(call.database, _job(call, id, changing=True).id))
 
 
-def _rights(in_place: bool) -> tuple[Right, ...]:
+def _rights(in_place: bool) -> tuple[KeyRight, ...]:
     """A dream files sessions in its store and spends its budget, which an agent's key must not do."""
     return ("write", "upload", "review") if in_place else ("write", "upload")
 
 
-def _job(call: Call, id: str, changing: bool = False) -> Job:
+def _job(call: ApiCall, id: str, changing: bool = False) -> DreamJob:
     job = jobs.get_job(call.database, id, call.key.reaches("read", columns.store))
     call.need(job.store, "review" if changing and job.key != call.key.id else "read")
     return job
 
 
-def _shown(call: Call, job: Job) -> Dream:
+def _shown(call: ApiCall, job: DreamJob) -> Dream:
     used = job_usage(call.database, job.id)
     cached = used.cache_write_tokens, used.cache_read_tokens
     store = {"type": "memory_store", "memory_store_id": job.store}

@@ -13,11 +13,11 @@ from dreamwell.dream.forgetting import forget_version
 from dreamwell.errors import BadInput
 from dreamwell.notes.versions import Operation
 from dreamwell.server import keys, memories
-from dreamwell.server.catalog import get_served
-from dreamwell.server.door import Call
 from dreamwell.server.memories import Held
+from dreamwell.server.middleware import ApiCall
 from dreamwell.server.paging import Name, Number, Page, between, moment, moment_or_none, page_of, place_of
 from dreamwell.server.routes.parts import STORE, Body, Limit, Routes, Since, Until
+from dreamwell.server.store_records import get_served
 
 route = Routes("Memories")
 
@@ -91,13 +91,13 @@ class MemoryVersion:
 
 
 @route("GET", f"{STORE}/memories/{{id}}")
-def read_memory(call: Call, store: str, id: str, view: View = "full") -> Memory:
+def read_memory(call: ApiCall, store: str, id: str, view: View = "full") -> Memory:
     call.need(store, "read")
     return _memory(store, memories.get_memory(call.database, store, id), view)
 
 
 @route("POST", f"{STORE}/memories/{{id}}")
-def update_memory(call: Call, store: str, id: str, body: MemoryUpdate, view: View = "basic") -> Memory:
+def update_memory(call: ApiCall, store: str, id: str, body: MemoryUpdate, view: View = "basic") -> Memory:
     call.need(store, "write")
     served = get_served(call.database, store)
     served.check_open()
@@ -110,7 +110,7 @@ def update_memory(call: Call, store: str, id: str, body: MemoryUpdate, view: Vie
 
 @route("DELETE", f"{STORE}/memories/{{id}}")
 def delete_memory(
-    call: Call,
+    call: ApiCall,
     store: str,
     id: str,
     expected_content_sha256: Annotated[str | None, Query(pattern=_HASH)] = None,
@@ -122,7 +122,7 @@ def delete_memory(
 
 
 @route("POST", f"{STORE}/memories")
-def create_memory(call: Call, store: str, body: NewMemory, view: View = "basic") -> Memory:
+def create_memory(call: ApiCall, store: str, body: NewMemory, view: View = "basic") -> Memory:
     call.need(store, "write")
     served = get_served(call.database, store)
     served.check_open()
@@ -133,7 +133,7 @@ def create_memory(call: Call, store: str, body: NewMemory, view: View = "basic")
 
 @route("GET", f"{STORE}/memories")
 def list_memories(
-    call: Call,
+    call: ApiCall,
     store: str,
     path_prefix: str = "/",
     depth: Annotated[int, Query(ge=0, le=1)] = 0,
@@ -163,7 +163,7 @@ def list_memories(
 
 @route("GET", f"{STORE}/memory_versions")
 def list_versions(
-    call: Call,
+    call: ApiCall,
     store: str,
     memory_id: str | None = None,
     operation: Operation | None = None,
@@ -198,13 +198,13 @@ def list_versions(
 
 
 @route("GET", f"{STORE}/memory_versions/{{id}}")
-def read_version(call: Call, store: str, id: str, view: View = "full") -> MemoryVersion:
+def read_version(call: ApiCall, store: str, id: str, view: View = "full") -> MemoryVersion:
     call.need(store, "read")
     return _version(store, memories.get_version(call.database, store, id), view)
 
 
 @route("POST", f"{STORE}/memory_versions/{{id}}/redact")
-def redact_version(call: Call, store: str, id: str) -> MemoryVersion:
+def redact_version(call: ApiCall, store: str, id: str) -> MemoryVersion:
     call.need(store, "review")
     call.erases = True
     memories.get_version(call.database, store, id)

@@ -12,18 +12,18 @@ from dreamwell.database.schema.server import audit_log
 from dreamwell.database.schema.stores import stores
 from dreamwell.dream.forgetting import Receipt
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.stores import Store
+from dreamwell.notes.catalog import Store
 from dreamwell.recall.briefing import brief
 from dreamwell.recall.layers import layers_of
 from dreamwell.search.hits import Hit
-from dreamwell.search.query import KINDS, Kind, search
+from dreamwell.search.query import KINDS, SearchKind, search
 from dreamwell.server import transcripts
 from dreamwell.server.audit import list_acts
-from dreamwell.server.catalog import get_served, list_served, unfiled_id
-from dreamwell.server.door import UPLOADS, Call
 from dreamwell.server.keys import Forbidden
+from dreamwell.server.middleware import UPLOADS, ApiCall
 from dreamwell.server.paging import Number, Page, moment, moment_or_none, page_of, place_of
 from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Id, Limit, Routes
+from dreamwell.server.store_records import get_served, list_served, unfiled_id
 from dreamwell.server.transcripts import Uploaded
 from dreamwell.sessions.archive import find_session
 from dreamwell.sessions.events import Origin
@@ -34,7 +34,7 @@ route = Routes("Sessions, search and erasure")
 
 class Search(Body):
     query: Annotated[str, Field(min_length=1, max_length=2000)]
-    within: Kind | None = None
+    within: SearchKind | None = None
     limit: Annotated[int, Field(ge=1, le=100)] = 10
 
 
@@ -91,7 +91,7 @@ async def _bytes(request: Request) -> bytes:
 
 @route("POST", UPLOADS)
 def upload_transcript(
-    call: Call,
+    call: ApiCall,
     data: Annotated[bytes, Depends(_bytes)],
     memory_store_id: str | None = None,
     name: Annotated[str | None, Query(max_length=200)] = None,
@@ -105,7 +105,7 @@ def upload_transcript(
 
 
 @route("POST", f"{STORE}/search")
-def search_store(call: Call, store: str, body: Search) -> Hits:
+def search_store(call: ApiCall, store: str, body: Search) -> Hits:
     """A POST, so that no proxy logs the query."""
     call.need(store, "read")
     served, within = get_served(call.database, store), [body.within] if body.within else KINDS
@@ -113,7 +113,7 @@ def search_store(call: Call, store: str, body: Search) -> Hits:
 
 
 @route("GET", f"{STORE}/briefing")
-def read_briefing(call: Call, store: str) -> Briefing:
+def read_briefing(call: ApiCall, store: str) -> Briefing:
     """What to put in front of an agent when its session starts."""
     call.need(store, "read")
     served = get_served(call.database, store)
@@ -124,7 +124,7 @@ def read_briefing(call: Call, store: str) -> Briefing:
 
 @route("GET", f"{STORE}/events")
 def list_events(
-    call: Call, store: str, session: str, line: int = 1, limit: Limit = 20, page: str | None = None
+    call: ApiCall, store: str, session: str, line: int = 1, limit: Limit = 20, page: str | None = None
 ) -> Page[Event]:
     """A session's events from `line` on. `session` is a `sesn_` id, or as evidence cites it."""
     call.need(store, "read")
@@ -146,7 +146,7 @@ def list_events(
 
 
 @route("POST", "/v1/forget")
-def forget(call: Call, body: Forget) -> Receipts:
+def forget(call: ApiCall, body: Forget) -> Receipts:
     """Erases from a store, from the stores that dreams made of it, and from every record of those dreams."""
     places = _stores_to_erase_from(call, body.memory_store_id)
     call.action = "preview_forget" if body.preview else "forget"
@@ -165,7 +165,7 @@ def forget(call: Call, body: Forget) -> Receipts:
     return Receipts(not body.preview, shown, len(held) - len(shown))
 
 
-def _stores_to_erase_from(call: Call, named: str | None) -> list[Store]:
+def _stores_to_erase_from(call: ApiCall, named: str | None) -> list[Store]:
     """The named store, or all that the key may review. An admin also reaches transcripts without a store."""
     if named:
         call.need(named, "review")
@@ -177,7 +177,7 @@ def _stores_to_erase_from(call: Call, named: str | None) -> list[Store]:
     return [served.store for served in reviewed]
 
 
-def _sessions_to_erase(call: Call, places: list[Store], id: str) -> dict[Store, list[str]]:
+def _sessions_to_erase(call: ApiCall, places: list[Store], id: str) -> dict[Store, list[str]]:
     named = {}
     for store in forgetting.with_copies(call.database, places):
         if sessions := transcripts.sessions_named(call.database, store.id, [id])[id]:
@@ -189,7 +189,7 @@ def _sessions_to_erase(call: Call, places: list[Store], id: str) -> dict[Store, 
 
 @route("GET", "/v1/audit")
 def read_audit(
-    call: Call,
+    call: ApiCall,
     memory_store_id: str | None = None,
     api_key_id: str | None = None,
     action: str | None = None,

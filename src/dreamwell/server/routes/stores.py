@@ -10,11 +10,11 @@ from sqlalchemy import tuple_
 from dreamwell.database.schema.server import store_details
 from dreamwell.database.schema.stores import stores
 from dreamwell.dream.forgetting import forget_store
-from dreamwell.server import catalog
-from dreamwell.server.catalog import Accept, Served
-from dreamwell.server.door import Call
+from dreamwell.server import store_records
+from dreamwell.server.middleware import ApiCall
 from dreamwell.server.paging import Name, Page, between, moment, moment_or_none, page_of, place_of
 from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Limit, Routes, Since, Until
+from dreamwell.server.store_records import Accept, Served
 
 route = Routes("Stores")
 
@@ -27,7 +27,7 @@ _Value = Annotated[str, Field(max_length=512)]
 class NewStore(Body):
     name: _Name
     description: _Description = ""
-    metadata: dict[_Label, _Value] = Field({}, max_length=catalog.MAX_METADATA)
+    metadata: dict[_Label, _Value] = Field({}, max_length=store_records.MAX_METADATA)
 
 
 class StoreUpdate(Body):
@@ -74,16 +74,16 @@ class StorePolicy:
 
 
 @route("POST", "/v1/memory_stores")
-def create_store(call: Call, body: NewStore) -> MemoryStore:
+def create_store(call: ApiCall, body: NewStore) -> MemoryStore:
     call.need_admin()
-    served = catalog.create_served(call.database, body.name, body.description, body.metadata)
+    served = store_records.create_served(call.database, body.name, body.description, body.metadata)
     call.need(served.store.id)
     return _shown(served)
 
 
 @route("GET", "/v1/memory_stores")
 def list_stores(
-    call: Call,
+    call: ApiCall,
     since: Since = None,
     until: Until = None,
     include_archived: bool = False,
@@ -92,7 +92,7 @@ def list_stores(
 ) -> Page[MemoryStore]:
     """Those that the key may read, newest first."""
     conditions = [
-        catalog.LISTED,
+        store_records.LISTED,
         call.key.reaches("read", stores.c.id),
         *between(stores.c.created, since, until),
     ]
@@ -100,49 +100,49 @@ def list_stores(
         conditions.append(store_details.c.archived.is_(None))
     if place := place_of(page, tuple[float, Name]):
         conditions.append(tuple_(stores.c.created, stores.c.id) < place)
-    found = catalog.list_served(call.database, *conditions, limit=limit + 1)
+    found = store_records.list_served(call.database, *conditions, limit=limit + 1)
     return page_of(found, limit, _shown, lambda served: (served.created, served.store.id))
 
 
 @route("GET", STORE)
-def read_store(call: Call, store: str) -> MemoryStore:
+def read_store(call: ApiCall, store: str) -> MemoryStore:
     call.need(store, "read")
-    return _shown(catalog.get_served(call.database, store))
+    return _shown(store_records.get_served(call.database, store))
 
 
 @route("POST", STORE)
-def update_store(call: Call, store: str, body: StoreUpdate) -> MemoryStore:
+def update_store(call: ApiCall, store: str, body: StoreUpdate) -> MemoryStore:
     call.need_admin(store)
     return _shown(
-        catalog.update_served(call.database, store, body.name, body.description, body.metadata or {})
+        store_records.update_served(call.database, store, body.name, body.description, body.metadata or {})
     )
 
 
 @route("DELETE", STORE)
-def delete_store(call: Call, store: str) -> DeletedStore:
+def delete_store(call: ApiCall, store: str) -> DeletedStore:
     """Erases its notes, versions, sessions and dreams' reports."""
     call.need_admin(store)
     call.erases = True
-    forget_store(call.database, catalog.get_served(call.database, store).store, drop=True)
+    forget_store(call.database, store_records.get_served(call.database, store).store, drop=True)
     return DeletedStore("memory_store_deleted", store)
 
 
 @route("POST", f"{STORE}/archive")
-def archive_store(call: Call, store: str) -> MemoryStore:
+def archive_store(call: ApiCall, store: str) -> MemoryStore:
     call.need_admin(store)
-    return _shown(catalog.archive_served(call.database, store))
+    return _shown(store_records.archive_served(call.database, store))
 
 
 @route("GET", f"{STORE}/policy")
-def read_policy(call: Call, store: str) -> StorePolicy:
+def read_policy(call: ApiCall, store: str) -> StorePolicy:
     call.need(store, "read")
-    return _policy(catalog.get_served(call.database, store))
+    return _policy(store_records.get_served(call.database, store))
 
 
 @route("POST", f"{STORE}/policy")
-def update_policy(call: Call, store: str, body: Policy) -> StorePolicy:
+def update_policy(call: ApiCall, store: str, body: Policy) -> StorePolicy:
     call.need_admin(store)
-    return _policy(catalog.set_policy(call.database, store, **body.model_dump(exclude_unset=True)))
+    return _policy(store_records.set_policy(call.database, store, **body.model_dump(exclude_unset=True)))
 
 
 def _policy(served: Served) -> StorePolicy:

@@ -5,16 +5,16 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
-from dreamwell.integrations.tools import Right, Toolbox
 from dreamwell.mcp.server import build_server
-from dreamwell.recall.layers import Layer, Name
-from dreamwell.server.catalog import get_served
-from dreamwell.server.door import Call
+from dreamwell.recall.layers import Layer, LayerName
+from dreamwell.server.middleware import ApiCall
+from dreamwell.server.store_records import get_served
+from dreamwell.tools.toolbox import Toolbox, ToolRight
 
 PATH = "/v1/memory_stores/{store}/mcp"
 
 
-class Tools:
+class McpEndpoint:
     """`?shared=ID` and `?scratch=ID` add those layers to the store's."""
 
     def __init__(self) -> None:
@@ -41,8 +41,8 @@ class Tools:
         await self.sessions.handle_request(scope, again, send)
 
 
-def _toolbox(call: Call, request: Request) -> Toolbox:
-    named: dict[Name, str | None] = {
+def _toolbox(call: ApiCall, request: Request) -> Toolbox:
+    named: dict[LayerName, str | None] = {
         "shared": request.query_params.get("shared"),
         "project": request.path_params["store"],
         "scratch": request.query_params.get("scratch"),
@@ -54,5 +54,5 @@ def _toolbox(call: Call, request: Request) -> Toolbox:
             served = get_served(call.database, id)
             writable = name != "shared" and call.key.may("write", id) and not served.archived
             layers.append(Layer(name, served.store, writable))
-    rights: list[Right] = ["read", "write"] if any(layer.writable for layer in layers) else ["read"]
+    rights: list[ToolRight] = ["read", "write"] if any(layer.writable for layer in layers) else ["read"]
     return Toolbox(call.database, layers, call.key.id, rights)

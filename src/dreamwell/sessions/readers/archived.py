@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from dreamwell.sessions.events import Event
-from dreamwell.sessions.reading import Reading, Record, label
+from dreamwell.sessions.reading import JsonRecord, Reading, label
 
 _HEAD = "dreamwell_session"
 _LATEST = 4e9
@@ -16,11 +16,11 @@ def export(id: str, parent: str, events: Iterable[Event]) -> bytes:
     return msgspec.json.Encoder().encode_lines(records)
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     return _HEAD in record
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     if _HEAD in record:
         if not reading.state.id:
             reading.state.id, reading.state.parent = label(record[_HEAD]), label(record["parent"])

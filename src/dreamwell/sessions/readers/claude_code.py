@@ -8,8 +8,8 @@ from typing import Any, TypedDict
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.sessions.events import Origin
-from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
-from dreamwell.sessions.turns import Role
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
+from dreamwell.sessions.turns import TurnRole
 
 MAX_PERSISTED = 16_000_000
 
@@ -84,7 +84,7 @@ class Fields(TypedDict, total=False):
     content: Any
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     kind = record.get("type")
     if kind in ("user", "assistant"):
         return "message" in record
@@ -93,7 +93,7 @@ def recognises(record: Record) -> bool:
     )
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     kind = record.get("type")
     if "uuid" in record and not record.get("isSidechain"):
         parent = record.get("parentUuid", "")
@@ -106,7 +106,7 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("type", kind)
 
 
-def _role(record: Record) -> Role:
+def _role(record: JsonRecord) -> TurnRole:
     """What a record is to its turn. Only a prompt can take the place of an earlier one."""
     kind = record.get("type")
     if kind != "user":
@@ -120,12 +120,12 @@ def _role(record: Record) -> Role:
     return "other" if record.get("isMeta") or text.startswith(_LOCAL) else "prompt"
 
 
-def _sender(record: Record) -> str:
+def _sender(record: JsonRecord) -> str:
     source = record.get("origin")
     return label(source.get("kind")) if isinstance(source, dict) else ""
 
 
-def _conversation(reading: Reading, record: Record, kind: str) -> None:
+def _conversation(reading: Reading, record: JsonRecord, kind: str) -> None:
     _identify(reading, record)
     reading.at(
         record.get("timestamp"), (record.get("forkedFrom") or {}).get("messageUuid") or record.get("uuid")
@@ -149,7 +149,7 @@ def _conversation(reading: Reading, record: Record, kind: str) -> None:
             reading.message("assistant", text_of(block["text"]))
 
 
-def _identify(reading: Reading, record: Record) -> None:
+def _identify(reading: Reading, record: JsonRecord) -> None:
     state, id = reading.state, label(record.get("sessionId"))
     if not state.id and record.get("isSidechain") and id and (agent := record.get("agentId")):
         state.id, state.parent = f"{id}/agent-{label(agent)}", id
@@ -158,7 +158,7 @@ def _identify(reading: Reading, record: Record) -> None:
         state.id = reading.name if _UUID.fullmatch(reading.name) else id or state.id
 
 
-def _queue(reading: Reading, record: Record) -> None:
+def _queue(reading: Reading, record: JsonRecord) -> None:
     """Words typed while the agent works. Those that are removed reach it mid-turn, and leave no record."""
     operation, waiting = record.get("operation"), reading.waiting
     if operation == "enqueue":
@@ -180,7 +180,7 @@ def _mark(text: str) -> str:
     return f"queued {zlib.crc32(text.encode())}"
 
 
-def _user(reading: Reading, record: Record, text: str) -> None:
+def _user(reading: Reading, record: JsonRecord, text: str) -> None:
     if record.get("isCompactSummary") or text.startswith("This session is being continued from a previous"):
         reading.message("recalled", text)
     elif record.get("isSidechain") or _sender(record) not in ("", "human"):
@@ -216,7 +216,7 @@ def _tagged(reading: Reading, text: str) -> str:
     return text[done:]
 
 
-def _result(reading: Reading, block: Record, details: object) -> None:
+def _result(reading: Reading, block: JsonRecord, details: object) -> None:
     id, text, failed = label(block.get("tool_use_id")), text_of(block.get("content")), block.get("is_error")
     purpose = reading.state.calls.get(id)
     tool = purpose.tool if purpose else ""
@@ -278,7 +278,7 @@ def _persisted(reading: Reading, preview: str) -> str:
     return preview
 
 
-def _attachment(reading: Reading, record: Record) -> None:
+def _attachment(reading: Reading, record: JsonRecord) -> None:
     attachment = record["attachment"]
     kind, content = attachment.get("type"), attachment.get("content")
     if kind == "queued_command" and attachment.get("commandMode", "prompt") == "prompt":

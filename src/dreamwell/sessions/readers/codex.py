@@ -6,7 +6,7 @@ import msgspec
 
 from dreamwell.sessions.events import RECALL_MARKER
 from dreamwell.sessions.readers import codex_scripts
-from dreamwell.sessions.reading import Reading, Record, blocks, label, parsed, text_of
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, parsed, text_of
 
 _BOOKKEEPING = ("world_state", "token_usage_record", "inter_agent_communication_metadata")
 _UNREAD_ITEMS = (
@@ -28,7 +28,7 @@ _REPLY = "send_user_message_question_reply"
 _REQUEST = "## My request for Codex:"
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     return "payload" in record and record.get("type") in (
         "session_meta",
         "response_item",
@@ -37,7 +37,7 @@ def recognises(record: Record) -> bool:
     )
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     kind = record.get("type")
     if kind == "response_item":
         payload = record["payload"]
@@ -57,7 +57,7 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("type", kind)
 
 
-def _meta(reading: Reading, meta: Record) -> None:
+def _meta(reading: Reading, meta: JsonRecord) -> None:
     state, git, source = reading.state, meta.get("git") or {}, meta.get("source")
     if state.id:
         return  # Older forks copy their parent's header too.
@@ -83,7 +83,7 @@ def _meta(reading: Reading, meta: Record) -> None:
         state.parent = label((spawn or meta).get("parent_thread_id")) or state.parent
 
 
-def _event(reading: Reading, event: Record, time: object) -> None:
+def _event(reading: Reading, event: JsonRecord, time: object) -> None:
     kind = event.get("type")
     if kind == "thread_rolled_back":
         reading.turns.roll_back(int(event["num_turns"]))
@@ -101,7 +101,7 @@ def _is_scripted(trigger: str, sender: str) -> bool:
     return sender == "script" or trigger == "exec" or trigger.startswith("automation")
 
 
-def _item(reading: Reading, item: Record) -> None:
+def _item(reading: Reading, item: JsonRecord) -> None:
     kind = item.get("type")
     if kind == "message":
         _message(reading, item)
@@ -117,7 +117,7 @@ def _item(reading: Reading, item: Record) -> None:
         reading.unknown("type", kind)
 
 
-def _message(reading: Reading, item: Record) -> None:
+def _message(reading: Reading, item: JsonRecord) -> None:
     role = item.get("role")
     kinds = (item.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds") or []
     is_prompt = False
@@ -165,7 +165,7 @@ def _typed(reading: Reading, text: str) -> None:
         reading.typed(text)
 
 
-def _call(reading: Reading, item: Record) -> None:
+def _call(reading: Reading, item: JsonRecord) -> None:
     id, name, marks = label(item.get("call_id")), label(item.get("name") or "shell"), reading.state.marks
     arguments = parsed(item.get("arguments") or item.get("input") or item.get("action"))
     fields = arguments if isinstance(arguments, dict) else {}
@@ -208,7 +208,7 @@ def _output(reading: Reading, id: str, text: str) -> None:
             _answers(reading, reply)
 
 
-def _answers(reading: Reading, reply: Record) -> None:
+def _answers(reading: Reading, reply: JsonRecord) -> None:
     """Read the result of `request_user_input`: for each question, the chosen options and any note."""
     for given in reply.get("answers", {}).values():
         for answer in blocks(given.get("answers")):

@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 import msgspec
 
-from dreamwell.sessions.readers.javascript import Call, Script
-from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+from dreamwell.sessions.readers.javascript import Script, ScriptCall
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 
 _STATUS = re.compile(
     r"Script (?P<status>completed|failed|terminated|running with cell ID (?P<cell>[\w-]++))[^\n]*+\n"
@@ -38,7 +38,7 @@ def start(reading: Reading, id: str, source: str) -> None:
     reading.waiting.append((reading.line, script))
 
 
-def wait(reading: Reading, id: str, arguments: Record) -> bool:
+def wait(reading: Reading, id: str, arguments: JsonRecord) -> bool:
     """Read a call of `wait`. Returns whether it waits for a script, whose output it will then give."""
     for _, script in reading.waiting:
         if script.get("cell") == label(arguments.get("cell_id")):
@@ -72,7 +72,7 @@ def output(reading: Reading, id: str, content: object) -> bool:
     return True
 
 
-def completed(reading: Reading, event: Record, time: object) -> None:
+def completed(reading: Reading, event: JsonRecord, time: object) -> None:
     """Read an `event_msg` if it is the record of a call that a script made."""
     item = event.get("item") if event.get("type") == "item_completed" else event
     if not isinstance(item, dict):
@@ -100,7 +100,7 @@ def completed(reading: Reading, event: Record, time: object) -> None:
             script["recalls"] = True
 
 
-def _command(reading: Reading, id: str, item: Record) -> None:
+def _command(reading: Reading, id: str, item: JsonRecord) -> None:
     if started := reading.state.marks.pop(f"process {item.get('process_id')}", ""):
         id = started
     else:
@@ -112,7 +112,7 @@ def _command(reading: Reading, id: str, item: Record) -> None:
         reading.exited(id, text, item["exit_code"])
 
 
-def _finish(reading: Reading, id: str, item: Record, text: str) -> None:
+def _finish(reading: Reading, id: str, item: JsonRecord, text: str) -> None:
     status = item.get("status")
     if status == "declined":
         reading.result(id, text, "declined")
@@ -131,7 +131,7 @@ def _directory(address: object) -> str:
     return path[1:] if path[2:3] == ":" else path  # `/C:/work` is Windows's `C:/work`.
 
 
-def _patch_text(changes: Record) -> str:
+def _patch_text(changes: JsonRecord) -> str:
     """The changes in the form of the patch that a direct call would hold."""
     parts = []
     for path, change in changes.items():
@@ -141,7 +141,7 @@ def _patch_text(changes: Record) -> str:
 
 
 def _read_calls(
-    reading: Reading, script: Record, parsed: Script, calls: list[Call], *, has_completed: bool
+    reading: Reading, script: JsonRecord, parsed: Script, calls: list[ScriptCall], *, has_completed: bool
 ) -> None:
     """Archive the calls of a finished script that no item records."""
     printed = [text for text in script["printed"] if not text.startswith(_ERROR)]
@@ -149,7 +149,7 @@ def _read_calls(
     shells = [number for number, call in enumerate(calls) if call.tool in _SHELLS]
     patches = [number for number, call in enumerate(calls) if call.tool == "apply_patch"]
 
-    results: dict[int, Record] = {}
+    results: dict[int, JsonRecord] = {}
     whole = _printed_results(printed) if parsed.can_print_results() else []
     stopped_early = not has_completed and parsed.prints_as_it_goes() and len(whole) < len(shells)
     if parsed.prints_in_order() and (len(whole) == len(shells) or stopped_early):
@@ -187,11 +187,11 @@ def _kind(tool: str) -> str:
     return _MCP if tool.startswith("mcp__") else ""
 
 
-def _has_command(call: Call) -> bool:
+def _has_command(call: ScriptCall) -> bool:
     return isinstance(call.arguments, dict) and not call.arguments.keys().isdisjoint(("cmd", "command"))
 
 
-def _call(reading: Reading, script: Record, id: str, number: int, call: Call) -> None:
+def _call(reading: Reading, script: JsonRecord, id: str, number: int, call: ScriptCall) -> None:
     directory = call.arguments.get("workdir") if isinstance(call.arguments, dict) else ""
     if directory and isinstance(directory, str) and directory[1:2] != ":":
         directory = posixpath.join(reading.state.directory, directory)
@@ -199,7 +199,7 @@ def _call(reading: Reading, script: Record, id: str, number: int, call: Call) ->
         reading.call(id, call.tool, call.arguments, directory)
 
 
-def _result(reading: Reading, id: str, result: Record) -> None:
+def _result(reading: Reading, id: str, result: JsonRecord) -> None:
     text = text_of(result["output"])
     if result.get("exit_code") is not None:
         reading.exited(id, text, result["exit_code"])
@@ -211,7 +211,7 @@ def _result(reading: Reading, id: str, result: Record) -> None:
         reading.result(id, text, "")
 
 
-def _printed_results(printed: list[str]) -> list[Record]:
+def _printed_results(printed: list[str]) -> list[JsonRecord]:
     """The commands' results among what a script printed as JSON, in order."""
     results = []
     for text in printed:
@@ -223,7 +223,7 @@ def _printed_results(printed: list[str]) -> list[Record]:
     return results
 
 
-def _results_in(value: Any) -> list[Record]:
+def _results_in(value: Any) -> list[JsonRecord]:
     if isinstance(value, dict) and "output" in value and ("exit_code" in value or "session_id" in value):
         return [value]
     if isinstance(value, dict):

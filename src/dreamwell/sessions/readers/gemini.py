@@ -2,7 +2,7 @@
 
 import re
 
-from dreamwell.sessions.reading import Reading, Record, blocks, label, parsed, text_of
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, parsed, text_of
 
 _EXIT = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
 _FOOTER = re.compile(
@@ -11,13 +11,13 @@ _FOOTER = re.compile(
 )
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     return (
         "projectHash" in record or record.get("type") == "gemini" or ("parts" in record and "role" in record)
     )
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     kind = record.get("type") or record.get("role")
     if "sessionId" in record and not kind:
         reading.state.id = label(record["sessionId"])
@@ -66,7 +66,7 @@ def _message(reading: Reading, kind: str, text: str) -> None:
         reading.message("recalled", hooked)
 
 
-def _call(reading: Reading, call: Record) -> None:
+def _call(reading: Reading, call: JsonRecord) -> None:
     reading.call(call.get("id"), call.get("name"), call.get("args"))
     replies = [
         (part.get("functionResponse") or {}).get("response") or part for part in blocks(call.get("result"))

@@ -18,7 +18,7 @@ _CONTROL = frozenset({"if", "for", "while", "switch", "try", "function", "=>", "
 
 
 @dataclass(frozen=True)
-class Call:
+class ScriptCall:
     tool: str
     arguments: object
     """None if they are computed. An object is read as far as its first computed field."""
@@ -32,7 +32,7 @@ class Script:
         self._constants: dict[str, object] = {}
         self._read_constants()
 
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[ScriptCall]:
         """The calls in the order of the text. A lone call in a loop over a literal list is unrolled."""
         if len(self._starts) != 1 or not (loop := self._loop()):
             return [self._call(start) for start in self._starts]
@@ -109,10 +109,10 @@ class Script:
             name = names[0] if names and end == starts[0] else ""
         return (name, values[:100]) if name and isinstance(values, list) else None
 
-    def _call(self, start: int) -> Call:
+    def _call(self, start: int) -> ScriptCall:
         arguments, end = self._value(start + 4)
         is_whole = isinstance(arguments, dict) or self._at(end) in (")", ",")
-        return Call(self._at(start + 2), arguments if self._at(start + 3) == "(" and is_whole else None)
+        return ScriptCall(self._at(start + 2), arguments if self._at(start + 3) == "(" and is_whole else None)
 
     def _value(self, index: int) -> tuple[object, int]:
         """The value that starts at a token, or None, and the index after what was read."""

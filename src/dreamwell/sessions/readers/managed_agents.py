@@ -1,17 +1,17 @@
 """The events of a Managed Agents session, one a line. A thread's own object may come first."""
 
-from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 
 _CALL_IDS = ("tool_use_id", "mcp_tool_use_id", "custom_tool_use_id")
 _FAMILIES = ("user.", "agent.", "system.", "session.", "span.", "workflow_run.")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     kind = label(record.get("type"))
     return kind == "session_thread" or (kind.startswith(_FAMILIES) and "processed_at" in record)
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     kind, state = label(record.get("type")), reading.state
     reading.at(record.get("processed_at"), record.get("id"))
     if kind == "session_thread":
@@ -32,7 +32,7 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("type", kind)
 
 
-def _result(reading: Reading, record: Record) -> None:
+def _result(reading: Reading, record: JsonRecord) -> None:
     id, text = next(record[key] for key in _CALL_IDS if key in record), text_of(record.get("content"))
     if reading.state.marks.pop(label(id), None):
         reading.result(id, text, "declined")
@@ -40,7 +40,7 @@ def _result(reading: Reading, record: Record) -> None:
         reading.result(id, text, "failed" if record.get("is_error") else "passed")
 
 
-def _words(reading: Reading, kind: str, record: Record) -> None:
+def _words(reading: Reading, kind: str, record: JsonRecord) -> None:
     text = text_of(record.get("content"))
     if kind in ("user.message", "user.define_outcome"):
         # A document that came with the message is not the user's own words.

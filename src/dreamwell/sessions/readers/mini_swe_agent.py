@@ -2,7 +2,7 @@
 
 import re
 
-from dreamwell.sessions.reading import Reading, Record, blocks, parsed, text_of
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, parsed, text_of
 
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*+\n(.*?)(?:\n```|\Z)", re.DOTALL)
 _RESULT = re.compile(
@@ -11,13 +11,13 @@ _RESULT = re.compile(
 _WRAPPING = re.compile(r"\A<warning>.*?</warning>|</?output(?:_head|_tail)?>\n?", re.DOTALL)
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     if str(record.get("trajectory_format")).startswith("mini-swe-agent"):
         return True
     return record.get("role") == "user" and text_of(record.get("content")).startswith("<returncode>")
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     role, text = record.get("role"), text_of(record.get("content"))
     reading.at(record.get("timestamp") or (record.get("extra") or {}).get("timestamp"))
     if role == "assistant":
@@ -28,7 +28,7 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("role", role)
 
 
-def _reply(reading: Reading, text: str, calls: list[Record]) -> None:
+def _reply(reading: Reading, text: str, calls: list[JsonRecord]) -> None:
     commands = [] if calls else _FENCE.findall(text)
     reading.state.calls.clear()
     reading.state.marks["replied"] = "yes"

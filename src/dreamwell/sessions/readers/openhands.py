@@ -1,6 +1,6 @@
 """OpenHands' trajectories: actions, and observations that name the action that caused them."""
 
-from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 
 _ARGUMENTS = (
     "command",
@@ -23,11 +23,11 @@ _BOOKKEEPING = (
 )
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     return "source" in record and ("action" in record or "observation" in record)
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     reading.at(record.get("timestamp"))
     if "action" in record:
         _action(reading, record, record["action"], record.get("args") or {})
@@ -37,7 +37,7 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("type", None)
 
 
-def _action(reading: Reading, record: Record, action: str, arguments: Record) -> None:
+def _action(reading: Reading, record: JsonRecord, action: str, arguments: JsonRecord) -> None:
     text = text_of(arguments.get("content") or record.get("message"))
     if action == "message" and record.get("source") == "user":
         # An evaluation answers in the user's place.
@@ -58,7 +58,7 @@ def _action(reading: Reading, record: Record, action: str, arguments: Record) ->
         reading.call(record.get("id"), tool, given)
 
 
-def _observation(reading: Reading, record: Record, kind: str, extras: Record) -> None:
+def _observation(reading: Reading, record: JsonRecord, kind: str, extras: JsonRecord) -> None:
     cause, text = label(record.get("cause")), text_of(record.get("content"))
     if kind == "recall":
         known = [text_of(entry.get("content")) for entry in blocks(extras.get("microagent_knowledge"))]

@@ -1,20 +1,20 @@
 """Sessions of pi, and of OpenClaw, which is built on it."""
 
 from dreamwell.sessions.readers.gateway import unwrap
-from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
-from dreamwell.sessions.turns import Role
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
+from dreamwell.sessions.turns import TurnRole
 
 _BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "label", "session_info")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     kind = record.get("type")
     return (kind == "session" and "id" in record) or (
         kind == "message" and isinstance(record.get("message"), dict)
     )
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     kind, time = record.get("type"), record.get("timestamp")
     # A fork keeps its entries' ids, which are too short to be unique alone.
     reading.at(time, f"{record['id']}@{time}" if record.get("id") else "")
@@ -30,15 +30,15 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("type", kind)
 
 
-def _follow(reading: Reading, record: Record) -> None:
+def _follow(reading: Reading, record: JsonRecord) -> None:
     """Place an entry in the session's tree. A branch summary marks a move to another branch."""
     is_prompt = record.get("type") == "branch_summary" or (record.get("message") or {}).get("role") == "user"
     parent = record.get("parentId", "")
-    role: Role = "prompt" if is_prompt else "other"
+    role: TurnRole = "prompt" if is_prompt else "other"
     reading.turns.follow(reading.line, label(record.get("id")), parent and label(parent), role)
 
 
-def _message(reading: Reading, message: Record) -> None:
+def _message(reading: Reading, message: JsonRecord) -> None:
     role, content = message.get("role"), message.get("content")
     sender = (message.get("provenance") or {}).get("kind", "external_user")
     if role == "user" and sender != "external_user":
@@ -62,7 +62,7 @@ def _message(reading: Reading, message: Record) -> None:
         reading.message("recalled", text_of(content or message.get("summary")))
 
 
-def _result(reading: Reading, message: Record) -> None:
+def _result(reading: Reading, message: JsonRecord) -> None:
     id, text, details = message.get("toolCallId"), text_of(message.get("content")), message.get("details")
     output, _, last = text.rstrip().rpartition("\n")
     if not message.get("isError"):

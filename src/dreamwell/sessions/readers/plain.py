@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from dreamwell.sessions.reading import Reading, Record, blocks, label, text_of
+from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "用户"), "user"),
@@ -13,12 +13,12 @@ _ROLES = {
 _TIMES = ("timestamp", "createdat", "createtime", "created", "time", "ts", "datetime", "date")
 
 
-def recognises(record: Record) -> bool:
+def recognises(record: JsonRecord) -> bool:
     fields = _fields(record)
     return "role" in fields and not fields.keys().isdisjoint(("content", "toolcalls", "text", "message"))
 
 
-def read(reading: Reading, record: Record) -> None:
+def read(reading: Reading, record: JsonRecord) -> None:
     fields = _fields(record)
     reading.at(next((fields[key] for key in _TIMES if key in fields), None))
     reading.move(fields.get("cwd"))
@@ -46,13 +46,13 @@ def read(reading: Reading, record: Record) -> None:
         reading.unknown("role", fields.get("role"))
 
 
-def _fields(record: Record) -> Record:
+def _fields(record: JsonRecord) -> JsonRecord:
     return {
         key.lower().replace("_", "").replace(" ", "").replace("-", ""): value for key, value in record.items()
     }
 
 
-def _block(reading: Reading, role: str, block: Record) -> None:
+def _block(reading: Reading, role: str, block: JsonRecord) -> None:
     shape = label(block.get("type"))
     if shape.endswith("tool_use"):
         reading.call(block.get("id"), block.get("name"), block.get("input"))

@@ -1,0 +1,247 @@
+"""Installing Dreamwell in an agent's settings, and taking it out again.
+
+Only our own entries are ever added or removed, so uninstalling gives back the bytes that were there and
+keeps whatever the user has changed since. Every file is read and checked before any is written.
+"""
+
+import json
+import os
+import tomllib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import tomlkit
+
+from dreamwell.agents import json_edit as splice
+from dreamwell.agents import parts
+from dreamwell.atomic import replace_file
+from dreamwell.database.blobs import content_hash
+from dreamwell.encoding import decode
+from dreamwell.errors import BadInput, Conflict
+from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
+from dreamwell.recall.hook_read import make_folder, save
+
+AGENTS = (CLAUDE_CODE, CODEX)
+_NAME = "dreamwell"
+
+
+@dataclass(frozen=True)
+class InstallStep:
+    part: str
+    path: Path
+    result: Literal["installed", "removed", "unchanged", "left alone"]
+    """What is left alone is the user's own, under the name that ours would have."""
+
+
+class _Record(msgspec.Struct):
+    """What uninstalling must know."""
+
+    made: set[str] = set()
+    """The files, folders and JSON containers that were not there before."""
+    server: dict[str, Any] | None = None
+    appended: str = ""
+    skill: str = ""
+
+
+class _UsersOwn(Exception):
+    pass
+
+
+def install(agent: str, home: Path, *, stop_traps: bool = False, dry_run: bool = False) -> list[InstallStep]:
+    """Installing again brings our entries up to date."""
+    command = [*parts.program("dreamwell-hook"), *([] if parts.is_usual(home) else ["--home", str(home)])]
+    hooks = parts.hooks(agent, command, stop_traps)
+    return _apply(agent, home, hooks, parts.server(agent, home), parts.skill(home), dry_run)
+
+
+def uninstall(agent: str, home: Path, *, dry_run: bool = False) -> list[InstallStep]:
+    return _apply(agent, home, {}, None, "", dry_run)
+
+
+def _apply(
+    agent: str, home: Path, hooks: dict[str, Any], server: dict[str, Any] | None, skill: str, dry_run: bool
+) -> list[InstallStep]:
+    hooks_file, server_file, skill_file = _files(agent)
+    record_file = home / "installed" / f"{agent}-{content_hash(bytes(hooks_file))[:8]}.json"
+    record = _Record()
+    with suppress(OSError, msgspec.DecodeError):
+        record = msgspec.json.decode(record_file.read_bytes(), type=_Record)
+    set_server = _json_server if agent == CLAUDE_CODE else _toml_server
+    edits: list[tuple[str, Path, Callable[[str], str]]] = [
+        ("hooks", hooks_file, lambda text: _hooks(text, hooks, record)),
+        ("MCP server", server_file, lambda text: set_server(text, server, record)),
+        ("dream skill", skill_file, lambda text: _skill(text, skill, record)),
+    ]
+    steps, writes = [], []
+    for part, path, edit in edits:
+        try:
+            old, new = _edited(path, edit, record)
+        except _UsersOwn:
+            steps.append(InstallStep(part, path, "left alone"))
+            continue
+        steps.append(
+            InstallStep(part, path, "unchanged" if old == new else "installed" if hooks else "removed")
+        )
+        writes += [(path, old, new)] * (old != new)
+    if dry_run:
+        return steps
+    if hooks:
+        save(str(record_file), msgspec.json.encode(record).decode())
+    for write in writes:
+        _write(*write)
+    if not hooks:
+        for folder in sorted(filter(os.path.isabs, record.made), reverse=True):
+            with suppress(OSError):
+                Path(folder).rmdir()
+        record_file.unlink(missing_ok=True)
+    return steps
+
+
+def _files(agent: str) -> tuple[Path, Path, Path]:
+    if agent not in AGENTS:
+        raise BadInput(f"there is no agent {agent}; choose {' or '.join(AGENTS)}")
+    variable, usual = ("CODEX_HOME", ".codex") if agent == CODEX else ("CLAUDE_CONFIG_DIR", ".claude")
+    chosen = os.environ.get(variable)
+    folder = Path(chosen).expanduser().absolute() if chosen else Path.home() / usual
+    skill = folder / "skills" / "dream" / "SKILL.md"
+    if agent == CODEX:
+        return folder / "hooks.json", folder / "config.toml", skill
+    return folder / "settings.json", (folder if chosen else Path.home()) / ".claude.json", skill
+
+
+def _edited(path: Path, edit: Callable[[str], str], record: _Record) -> tuple[bytes | None, bytes | None]:
+    """The file's bytes as they are and as they should be; None for no file."""
+    try:
+        old = path.read_bytes() if path.exists() else None
+        record.made.update(str(each) for each in (path, *path.parents) if not each.exists())
+        decoded = decode(old or b"")
+        text = edit(decoded.text)
+    except (OSError, BadInput, ValueError) as error:
+        raise BadInput(f"cannot use {path}: {error}. Nothing was changed") from error
+    if text == decoded.text:
+        return old, old
+    if old is not None and not os.access(path, os.W_OK):
+        raise BadInput(f"{path} is read-only. Nothing was changed")
+    is_empty = not text or (text.strip() == "{}" and str(path) in record.made)
+    is_ours = str(path) in record.made or path.suffix == ".md"
+    return old, None if is_empty and is_ours else decoded.encode(text)
+
+
+def _write(path: Path, old: bytes | None, new: bytes | None) -> None:
+    """Through a link, as dotfiles often are, and with the mode that the file had."""
+    target = path.resolve()
+    if (target.read_bytes() if target.exists() else None) != old:
+        raise Conflict(f"{path} has just been changed by another program; run this again")
+    if new is None:
+        target.unlink()
+        return
+    make_folder(str(target.parent))
+    replace_file(target, new, None if old is None else target.stat().st_mode)
+
+
+def _at(text: str, place: splice.JsonPlace, kind: type = dict) -> Any:
+    """The container there, or None."""
+    value = json.loads(text.strip() or "{}")
+    for key in place:
+        if not isinstance(value, dict):
+            raise ValueError(f"`{key}` should be in an object")
+        if key not in value:
+            return None
+        value = value[key]
+    if not isinstance(value, kind):
+        raise ValueError(f"`{place[-1]}` should be {'an array' if kind is list else 'an object'}")
+    return value
+
+
+def _add(text: str, place: list[str], value: Any, kind: type, record: _Record) -> str:
+    """`place` names a container, which is made if need be, and then the key."""
+    if not text.strip():
+        text = "{}\n"
+    for depth in range(1, len(place)):
+        own = kind if depth == len(place) - 1 else dict
+        if _at(text, place[:depth], own) is None:
+            record.made.add(".".join(place[:depth]))
+            text = splice.add(text, place[:depth], own())
+    return splice.add(text, place, value)
+
+
+def _prune(text: str, place: list[str], kind: type, record: _Record) -> str:
+    is_unused = ".".join(place) in record.made and _at(text, place, kind) == kind()
+    return splice.remove(text, place) if is_unused else text
+
+
+def _hooks(text: str, wanted: dict[str, Any], record: _Record) -> str:
+    for event in dict.fromkeys([*(_at(text, ["hooks"]) or ()), *wanted]):
+        groups = _at(text, ["hooks", event], list if event in wanted else object)
+        ours = [
+            (number, [at for at, handler in enumerate(group["hooks"]) if parts.is_our_hook(handler)], group)
+            for number, group in enumerate(groups if isinstance(groups, list) else ())
+            if isinstance(group, dict) and isinstance(group.get("hooks"), list)
+        ]
+        # Codex asks for trust again if a hook so much as moves.
+        if [group for _, found, group in ours if found] == ([wanted[event]] if event in wanted else []):
+            continue
+        for number, found, group in reversed(ours):
+            if found and len(found) == len(group["hooks"]):
+                text = splice.remove(text, ["hooks", event, number])
+                continue
+            for at in reversed(found):
+                text = splice.remove(text, ["hooks", event, number, "hooks", at])
+        if event in wanted:
+            text = _add(text, ["hooks", event, ""], wanted[event], list, record)
+        text = _prune(text, ["hooks", event], list, record)
+    return _prune(text, ["hooks"], dict, record)
+
+
+def _is_due(present: Any, wanted: dict[str, Any] | None, record: _Record) -> bool:
+    """Whether the server's entry is to change. Keys that the user has added to it are no reason."""
+    if present is not None and record.server is None and present != wanted:
+        raise _UsersOwn
+    record.server = wanted
+    if wanted and isinstance(present, dict):
+        return any(present.get(key) != value for key, value in wanted.items())
+    return bool(present != wanted)
+
+
+def _json_server(text: str, wanted: dict[str, Any] | None, record: _Record) -> str:
+    present = (_at(text, ["mcpServers"]) or {}).get(_NAME)
+    if not _is_due(present, wanted, record):
+        return text
+    if present is not None:
+        text = splice.remove(text, ["mcpServers", _NAME])
+    if wanted:
+        text = _add(text, ["mcpServers", _NAME], wanted, dict, record)
+    return _prune(text, ["mcpServers"], dict, record)
+
+
+def _toml_server(text: str, wanted: dict[str, Any] | None, record: _Record) -> str:
+    """Text is appended and cut where that gives the right settings, since tomlkit would leave blank lines."""
+    servers = tomllib.loads(text).get("mcp_servers", {})
+    if not isinstance(servers, dict):
+        raise ValueError("`mcp_servers` is not a table")
+    if not _is_due(servers.get(_NAME), wanted, record):
+        return text
+    document: Any = tomlkit.parse(text)
+    if _NAME in servers:
+        del document["mcp_servers"][_NAME]
+    if wanted:
+        document.setdefault("mcp_servers", {})[_NAME] = wanted
+    edited = tomlkit.dumps(document)
+    block = "\n" + tomlkit.dumps({"mcp_servers": {_NAME: wanted}}) if wanted else ""
+    block = block.replace("\n", "\r\n") if "\r\n" in text else block
+    simple, record.appended = text.replace(record.appended, "", 1) + block, block
+    with suppress(ValueError):
+        if {"mcp_servers": {}} | tomllib.loads(simple) == {"mcp_servers": {}} | tomllib.loads(edited):
+            return simple
+    return edited
+
+
+def _skill(text: str, wanted: str, record: _Record) -> str:
+    if text and text != wanted and content_hash(text.encode()) != record.skill:
+        raise _UsersOwn
+    record.skill = content_hash(wanted.encode())
+    return wanted

@@ -1,0 +1,129 @@
+"""The system's own timers. Each is given one command and a time of day, and touches no entry but ours."""
+
+import os
+import plistlib
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.recall.hook_read import save
+
+
+@dataclass(frozen=True)
+class Nightly:
+    command: list[str]
+    hour: int
+    minute: int
+
+
+def usual_timer() -> str:
+    if own := {"darwin": "launchd", "win32": "schtasks"}.get(sys.platform):
+        return own
+    if (
+        shutil.which("systemctl")
+        and _run("systemctl", "--user", "show-environment", check=False).returncode == 0
+    ):
+        return "systemd"
+    if shutil.which("crontab"):
+        return "cron"
+    raise DreamwellError(
+        "found neither a systemd user session nor crontab; have your own timer run `dreamwell dream`"
+    )
+
+
+def set_timer(timer: str, name: str, nightly: Nightly | None) -> None:
+    """With None, the timer of that name is removed."""
+    if nightly and not all(word.isprintable() for word in nightly.command):
+        raise BadInput("a timer cannot be given a path with a control character in it")
+    TIMERS[timer](name, nightly)
+
+
+def _systemd(name: str, nightly: Nightly | None) -> None:
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "systemd", "user")
+    service, timer = folder / f"{name}.service", folder / f"{name}.timer"
+    if nightly is None:
+        _run("systemctl", "--user", "disable", "--now", timer.name, check=False)
+        service.unlink(missing_ok=True)
+        timer.unlink(missing_ok=True)
+        _run("systemctl", "--user", "daemon-reload", check=False)
+        return
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%"})
+    program, *arguments = (f'"{word.translate(escapes)}"' for word in nightly.command)
+    line = " ".join([program, *(word.replace("$", "$$") for word in arguments)])
+    unit = "[Unit]\nDescription=Dreamwell's nightly dream\n\n"
+    save(str(service), f"{unit}[Service]\nType=oneshot\nNice=10\nExecStart={line}\n")
+    when = f"OnCalendar=*-*-* {nightly.hour:02}:{nightly.minute:02}:00\nPersistent=true"
+    save(str(timer), f"{unit}[Timer]\n{when}\n\n[Install]\nWantedBy=timers.target\n")
+    _run("systemctl", "--user", "daemon-reload")
+    _run("systemctl", "--user", "enable", timer.name)
+    _run("systemctl", "--user", "restart", timer.name)
+
+
+def _launchd(name: str, nightly: Nightly | None) -> None:
+    file = Path.home() / "Library" / "LaunchAgents" / f"{name}.plist"
+    domain = f"gui/{Path.home().stat().st_uid}"
+    _run("launchctl", "bootout", f"{domain}/{name}", check=False)
+    if nightly is None:
+        file.unlink(missing_ok=True)
+        return
+    job = {
+        "Label": name,
+        "ProgramArguments": nightly.command,
+        "StartCalendarInterval": {"Hour": nightly.hour, "Minute": nightly.minute},
+        "ProcessType": "Background",
+    }
+    save(str(file), plistlib.dumps(job).decode())
+    _run("launchctl", "bootstrap", domain, str(file))
+
+
+def _schtasks(name: str, nightly: Nightly | None) -> None:
+    if nightly is None:
+        _run("schtasks", "/Delete", "/F", "/TN", name, check=False)
+        return
+    line, start = subprocess.list2cmdline(nightly.command), f"{nightly.hour:02}:{nightly.minute:02}"
+    _run("schtasks", "/Create", "/F", "/TN", name, "/SC", "DAILY", "/ST", start, "/TR", line)
+
+
+def _cron(name: str, nightly: Nightly | None) -> None:
+    listed = _run("crontab", "-l", check=False)
+    # Writing after a failed read would wipe the user's other jobs.
+    if listed.returncode and not any(
+        said in listed.stderr.lower() for said in (b"no crontab", b"no such file")
+    ):
+        raise DreamwellError(f"`crontab -l` failed: {_said(listed)}")
+    mark = f" # {name}".encode()
+    lines = [line for line in listed.stdout.splitlines() if not line.endswith(mark)]
+    if nightly:
+        # Cron takes a bare % for a line break, and outside quotes the shell drops the backslash.
+        line = " ".join("\\%".join(map(shlex.quote, word.split("%"))) for word in nightly.command)
+        lines.append(os.fsencode(f"{nightly.minute} {nightly.hour} * * * {line} >/dev/null") + mark)
+    _run("crontab", "-", input=b"".join(line + b"\n" for line in lines))
+
+
+def _run(*command: str, check: bool = True, input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    try:
+        done = subprocess.run(
+            command, input=input, capture_output=True, timeout=60, env=os.environ | {"LC_ALL": "C"}
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise DreamwellError(f"cannot run {command[0]}: {error}") from error
+    if check and done.returncode:
+        raise DreamwellError(f"`{' '.join(command[:3])}` failed: {_said(done)}")
+    return done
+
+
+def _said(done: subprocess.CompletedProcess[bytes]) -> str:
+    return (done.stderr or done.stdout).decode(errors="replace").strip() or f"exit status {done.returncode}"
+
+
+TIMERS: dict[str, Callable[[str, Nightly | None], None]] = {
+    "systemd": _systemd,
+    "cron": _cron,
+    "launchd": _launchd,
+    "schtasks": _schtasks,
+}

@@ -1,1 +1,0 @@
-"""The passes, one a file. Each reads a `Record` and returns `Findings`; none writes anything."""

@@ -1,0 +1,1 @@
+"""The passes that need no model. Each reads a `Record` and returns `Findings`."""

@@ -1,0 +1,1 @@
+"""Holding each claim against the record."""

@@ -1,0 +1,1 @@
+"""Standing instructions that the user gave."""

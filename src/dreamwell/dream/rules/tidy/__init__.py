@@ -1,0 +1,1 @@
+"""Duplicates, links and the size of the index."""

@@ -1,0 +1,1 @@
+"""What a claim predicts, which sessions saw it, and what came of it."""

@@ -1,0 +1,1 @@
+"""Errors that recur, and the fixes that sessions agree on."""

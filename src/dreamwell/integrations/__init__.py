@@ -1,1 +1,0 @@
-"""Joining agents and their frameworks: installing, scheduling, and the memory tools."""

@@ -1,0 +1,200 @@
+"""The small files from which the hook works, and how it reads them.
+
+They are derived, and notes can be edited by hand at any time. So whatever came from a file that has
+changed since is checked against that file before it is used.
+"""
+# ruff: noqa: PTH103, PTH105, PTH108, PTH116, PTH118, PTH120, PTH123
+
+import json
+import os
+from binascii import crc32
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from dreamwell.home import prepared_folder
+from dreamwell.notes.labels import FIELDS, item_label
+from dreamwell.project import may_share, origin_of
+from dreamwell.recall.entries import BriefingEntry, index_entries
+from dreamwell.recall.fitting import Material
+
+FORMAT = 1
+_MAX_NOTE_BYTES = 8 * 1024 * 1024
+
+
+def digest(text: str) -> str:
+    """Short and quick, and no proof: whoever finds a thing by it checks that it is the right one."""
+    return f"{crc32(text.encode(errors='replace')):08x}"
+
+
+def store_file(home: str, store: str, name: str) -> str:
+    return os.path.join(prepared_folder(home, store), name)
+
+
+def key_file(home: str, key: str) -> str:
+    """It maps a project's key, and any other with the same digest, to a store."""
+    return store_file(home, "keys", digest(key))
+
+
+def save(path: str, data: str) -> None:
+    """A reader sees the old file or the new one."""
+    make_folder(os.path.dirname(path))
+    scratch = f"{path}.{os.urandom(6).hex()}.new"
+    try:
+        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data.encode(errors="replace"))
+        os.replace(scratch, path)
+    except OSError:
+        if stamp(scratch):
+            os.unlink(scratch)
+        raise
+
+
+def make_folder(folder: str) -> None:
+    if not stamp(folder) and folder != (parent := os.path.dirname(folder)):
+        make_folder(parent)
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def load(path: str) -> dict[str, Any]:
+    """Empty if it is missing or damaged. The next refresh writes it again."""
+    try:
+        with open(path, "rb") as file:
+            found = json.loads(file.readline())
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) and found.get("format") == FORMAT else {}
+
+
+def stamp(path: str) -> str:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def project_of(home: str, keys: Sequence[str]) -> dict[str, Any]:
+    """The layers and the preface of the project with these keys. Empty if it has no store that it may use."""
+    for key in keys:
+        store = load(key_file(home, key)).get(key)
+        if not store:
+            continue
+        head = load(store_file(home, store, "project"))
+        if "keys" in head:
+            if key in head["keys"] and may_share(keys, head["keys"], head["root"], head["created"]):
+                return head
+        elif origin_of(keys) in ("", key):
+            # An older version wrote these files, and they do not say whose store it is.
+            return head
+    return {}
+
+
+class HookFiles:
+    """The notes of one folder as they are now."""
+
+    def __init__(self, folder: str, patterns: list[str]) -> None:
+        self.folder, self._patterns = folder, patterns
+        self._texts: dict[str, str] = {}
+
+    def changed(self, path: str, seen: list[str]) -> bool:
+        """`seen` is the file's stamp and encoding when the entries were made."""
+        return bool(self.folder) and stamp(os.path.join(self.folder, path)) != seen[0]
+
+    def text(self, path: str, seen: list[str]) -> str:
+        """Empty if it cannot be read, so that nothing in it is served."""
+        if path not in self._texts:
+            self._texts[path] = _read(os.path.join(self.folder, path), seen[1])
+        return self._texts[path]
+
+    def clean(self, text: str) -> str:
+        from dreamwell.redaction import redact
+
+        return redact(text, self._patterns)
+
+    def still_says(self, entry: BriefingEntry, seen: list[str]) -> bool:
+        if not self.changed(entry.path, seen):
+            return True
+        text = self.text(entry.path, seen)
+        start = text.find(entry.source)
+        end = start + len(entry.source)
+        added, _, following = text[end : end + 200].partition("\n")
+        # What was added at its end, such as a status, may take the claim back.
+        has_new_field = item_label(following.lstrip("\n").partition("\n")[0])[0] in FIELDS
+        is_extended = added.strip() or following.startswith((" ", "\t")) or has_new_field
+        return bool(text) and start >= 0 and not (entry.source and is_extended)
+
+
+def material_of(prepared: dict[str, Any], layer: str, is_loaded: bool) -> Material:
+    """`is_loaded` says that the agent loads this store's index by itself."""
+    files, seen, index = (
+        HookFiles(prepared["folder"], prepared["redact"]),
+        prepared["seen"],
+        prepared["index"],
+    )
+    entries, beyond = [_entry(row) for row in prepared["entries"]], prepared["beyond"]
+    loaded = prepared["loaded_lines"]
+    if files.changed(index, seen[index]):
+        from dreamwell.notes.index import loaded_lines
+
+        text = files.text(index, seen[index])
+        listed, beyond["index"] = index_entries(text, index)
+        known = {entry.source or entry.text: entry.text for entry in entries if entry.line}
+        listed = [entry._replace(text=known.get(entry.text) or files.clean(entry.text)) for entry in listed]
+        entries, loaded = [entry for entry in entries if not entry.line] + listed, loaded_lines(text)
+    lines = {entry.text for entry in entries if entry.line}
+    stale = [
+        entry
+        for entry in entries
+        if not entry.line
+        and not (files.still_says(entry, seen[entry.path]) and (not entry.echo or entry.echo in lines))
+    ]
+    gone, echoes = set(stale), {entry.echo for entry in stale}
+    entries = [entry for entry in entries if entry not in gone and entry.text not in echoes]
+    beyond["edited"] = len(stale)
+    return Material(entries, beyond, files.folder, layer, loaded if is_loaded else 0)
+
+
+def traps_with(path: str, keys: Iterable[str]) -> Iterator[tuple[dict[str, Any], BriefingEntry]]:
+    """The live traps that are filed under any of these signatures or features.
+
+    The file's second line maps digests to places in the rest, so its size hardly matters.
+    """
+    with open(path, "rb") as file:
+        head, table = json.loads(file.readline()), file.readline()
+        start, files = file.tell(), HookFiles(head["folder"], [])
+        places: set[int] = set()
+        for key in keys if head["format"] == FORMAT else ():
+            if (found := table.find(f" {digest(key)}:".encode())) >= 0:
+                places.update(map(int, table[found + 10 : table.index(b" ", found + 1)].split(b",")))
+        for place in sorted(places):
+            file.seek(start + place)
+            trap = json.loads(file.readline())
+            entry = _entry(trap["entry"])
+            is_listed = not (entry.echo and files.changed(*head["index"])) or entry.echo in files.text(
+                *head["index"]
+            )
+            if is_listed and files.still_says(entry, trap["seen"]):
+                yield trap, entry
+
+
+def _entry(row: list[Any]) -> BriefingEntry:
+    row[3] = tuple(row[3])
+    return BriefingEntry(*row)
+
+
+def _read(path: str, encoding: str) -> str:
+    if not os.path.isfile(path) or os.path.islink(path):  # noqa: PTH113, PTH114
+        return ""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(_MAX_NOTE_BYTES)
+    except OSError:
+        return ""
+    # `encoding.decode` would double the hook's time, and has said already what this file was.
+    for codec in ("utf-8", encoding):
+        try:
+            if "\0" not in (text := data.decode(codec)):
+                return (text.replace("\r\n", "\n") if "\r" in text else text).removeprefix("\ufeff")
+        except ValueError:
+            continue
+    return ""

@@ -1,0 +1,1 @@
+"""The memory tools that a model calls, over MCP or by function calling."""
