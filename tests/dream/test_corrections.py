@@ -38,6 +38,8 @@ def texts(outcome):
         ("New rule: tag every release.", "New rule: tag every release."),
         ("always give me times in UTC", "Always give me times in UTC"),
         ("每次发布前都要先跑测试。", "每次发布前都要先跑测试。"),
+        ("Never put API keys in the repo.", "Never put API keys in the repo."),
+        ("From now on, never invoice friends.", "From now on, never invoice friends."),
         ("Greet me by name from now on.", "Greet me by name from now on."),
         ("不对，以后部署前先跑pytest再改用户配置。", "以后部署前先跑pytest再改用户配置。"),
     ],
@@ -75,6 +77,7 @@ def test_a_standing_instruction_is_kept_in_the_users_words(dream, typed, kept):
         "From now on I'm going to bed early.",
         "From now on the export needs a login.",
         "Always run it first.",
+        "Always put family first.",
         "From now on, use those.",
         "Write a cleanup script. Never delete rows that have orders.",
         "Refactor the parser, and never touch the tests.",
@@ -187,8 +190,8 @@ def test_only_what_was_just_said_is_taken_back(dream):
             ["Write dates in ISO form", "Keep functions short"],
         ),
         (
-            'Always end mails with "Kind regards from the shop".',
-            ['Always end mails with "Kind regards from the shop".'],
+            'Always write mails that end in "Kind regards from the shop".',
+            ['Always write mails that end in "Kind regards from the shop".'],
         ),
     ],
 )

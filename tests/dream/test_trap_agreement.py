@@ -259,3 +259,24 @@ def test_a_name_in_backticks_is_not_taken_for_a_command(project, claim, is_chang
     project.note("index.md", f"- {claim}\n")
     found = changes(project, repeated(fails("podman build .", "podman: command not found"), "docker build ."))
     assert any(change["action"] in ("correct", "dispute") for change in found) == is_changed
+
+
+def test_a_fix_is_taught_with_its_quotes(project):
+    calls = fails("cargo build", "error: linker `cc` not found"), 'CC="zig cc" cargo build'
+    (change,) = changes(project, repeated(*calls))
+    assert '`CC="zig cc" cargo build`' in change["after"]
+
+
+def test_agreement_is_enough_where_a_runners_summary_is_the_only_error(project):
+    failure = fails("just site", "error: Recipe `site` failed on line 9 with exit code 1")
+    (change,) = changes(project, repeated(failure, "just icons", "just site"))
+    assert "Run `just icons` first" in change["after"]
+
+
+@pytest.mark.parametrize(
+    "note", ["# Outage of 3 May 2025\n- Check with `npm run smoke`.\n", "- We ran `npm run smoke` first.\n"]
+)
+def test_a_trap_leaves_history_as_it_was(project, note):
+    project.note("past.md", note)
+    calls = fails("npm run smoke", 'npm error Missing script: "smoke"'), "npm run test:smoke"
+    assert {change["action"] for change in changes(project, repeated(*calls))} <= {"add", "link"}

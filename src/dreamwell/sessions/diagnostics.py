@@ -141,7 +141,10 @@ def guess_errors(text: str, words: Collection[str]) -> tuple[str, ...]:
     if quoting or mentions:
         return tuple(dict.fromkeys(quoting[:1] + mentions))[:_MAX_ERRORS]
     if not plain:
-        return tuple(line for line in lines if line.lower().startswith("usage:"))[:1]
+        usage = [line for line in lines if line.lower().startswith("usage:")]
+        # A runner's summary says little, but it may be all that there is to know the error by.
+        summaries = [line for line in lines if weigh(line) and not _PREAMBLE.match(line.lower())]
+        return tuple(usage + summaries)[:1]
     plain = [line for line in plain if not _HARMLESS.search(line.lower())] or plain
     ends = plain if len(plain) <= _PLAIN_LINES else [plain[0], *plain[1 - _PLAIN_LINES :]]
     return tuple(sorted(ends, key=len, reverse=True))

@@ -22,7 +22,8 @@ _DATE = pattern(
       | \d\ ?[年년]\ ?\d\d?\ ?[月월] | \d\ ?[月월]\ ?\d\d?\ ?[日号일]"""
 )
 _KIND_OF_RECORD = pattern(
-    r"""(?<![a-z])(?:(?:change|work|dev)?log|journal|diary|history|timeline|incidents?|outages?
+    r"""(?<![a-z])(?:(?:change|work|dev)log|log(?![\ _-](?!of|for|entr)[a-z])|journal
+            |diary|history|timeline|incidents?|outages?
             |post-?mortems?|retro(?:spective)?s?|minutes|archived?|release[\ _-]notes)(?![a-z])
       | ^logs/ | 日志|日记|历史|事故|复盘|纪要|更新记录|变更记录"""
 )
@@ -31,6 +32,10 @@ _NUMBERED_ENTRY = pattern(
         |(?:day|week|sprint|session|release|version)\ \#?\d|\d\d?:\d\d\b)"""
 )
 """A heading or a line that opens with a version, a year, a time or the number of a period."""
+_PAST = pattern(
+    r"""\b(?:was|were|had|used\ to|previously|formerly|originally)\b | 以前|原来|曾
+      | ^\W{0,3}(?:(?:we|i)\ )?(?:[a-z]{2,20}(?<!e)ed|ran)\s"""
+)
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
 _LONGEST_CAPTION = 60
 _LINES_SEARCHED = 200
@@ -49,6 +54,11 @@ def is_history(note: Note, claim: Claim) -> bool:
     if any(_is_dated(title) or _KIND_OF_RECORD.search(title) for title in titles):
         return True
     return any(_is_dated(caption) for caption in _captions_above(note, claim))
+
+
+def speaks_of_the_past(sentence: str) -> bool:
+    """Whether it tells what somebody did, or how things were."""
+    return bool(_PAST.search(mask(sentence)))
 
 
 def headings_above(note: Note, claim: Claim) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.prose.history import headings_above, is_history
-from dreamwell.dream.prose.sentences import sentences, split
+from dreamwell.dream.prose.sentences import find_whole, sentences, split
 from dreamwell.dream.prose.subjects import scope_of
 from dreamwell.dream.record import Record
 from dreamwell.dream.rules.audit.statements import (
@@ -22,7 +22,8 @@ _JOINT = re.compile(r"[;；]|\s[-–—]{1,2}\s|—")
 _TAIL = re.compile(r",\s\D{1,200}$|，\D{1,200}$|\s?[(（][^()（）\d]{1,200}[)）]\W{0,2}$")
 """What may follow a value, so long as it holds no second one."""
 _REMARK = re.compile(r"\W{0,2}(?:Exception|Correction|Disputed|例外|更正|有争议)\W{0,2}(?: \(|（|:)")
-_ONE_CASE = re.compile(r"\w['’]s |[a-z] #?\d")
+_OWNER = re.compile(r"\w['’]s ")
+_SERIAL = re.compile(r"[a-z] #?(\d[\d.]{0,20})")
 _NEAR_AT_HAND = frozenset({"dev", "local"})
 
 
@@ -73,11 +74,18 @@ def clauses_of(record: Record, targets: Sequence[Target]) -> list[Clause]:
         name = "" if note.is_instruction_file else note.path
         headings = headings_above(note, claim)
         scope = scope_of(" ".join([name, *headings]))
-        has_owner = any(_ONE_CASE.search(heading) for heading in headings)
+        has_owner = any(_names_one_case(heading, claim.text) for heading in headings)
         for text in _clause_texts(claim.text):
             statement = read_statement(text) or read_statement(_TAIL.sub("", text))
             found.append(Clause(target, text, scope, has_owner, statement))
     return found
+
+
+def _names_one_case(heading: str, claim: str) -> bool:
+    """A number that the claim has too is no serial: the heading only repeats the claim."""
+    return bool(_OWNER.search(heading)) or any(
+        not find_whole(number, claim) for number in _SERIAL.findall(heading)
+    )
 
 
 def _clause_texts(text: str) -> Iterator[str]:

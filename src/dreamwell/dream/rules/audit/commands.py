@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.proposal import Target
+from dreamwell.dream.prose.history import speaks_of_the_past
 from dreamwell.dream.prose.literals import as_code, code_spans
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.prose.sentences import cue, find_whole, is_negative, mask, pattern, sentences
@@ -68,7 +69,9 @@ def _named(target: Target) -> Iterator[tuple[str, str]]:
 
 def _prescribes(sentence: str) -> bool:
     """Whether the sentence counts on its code spans. One that lists several, or warns of one, does not."""
-    return not (is_negative(sentence) or _HEDGED(sentence) or _ENUMERATION.search(mask(sentence)))
+    if speaks_of_the_past(sentence) or _ENUMERATION.search(mask(sentence)):
+        return False
+    return not (is_negative(sentence) or _HEDGED(sentence))
 
 
 def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:

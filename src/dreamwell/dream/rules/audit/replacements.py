@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from dreamwell.dream.prose.history import speaks_of_the_past
 from dreamwell.dream.prose.literals import literals
 from dreamwell.dream.prose.sentences import find_whole, is_negative, pattern
 from dreamwell.dream.prose.subjects import scope_of, words
@@ -46,7 +47,9 @@ _RENAMINGS = (
 _RELIES_ON = pattern(
     r"""(?:(?:we|(?:this|the|our)\ (?:repo|project|team|codebase))\ )?(?:always\ )?
             (?:uses?|prefers?
-              |(?!(?:the|an?|our|my|their)\ )[a-z]{2,20}(?<!s)(?<!ed)(?<!ble)(?:\ [a-z]{2,20}){0,3}
+              |(?:build|bundle|cache|check|compile|deploy|format|generate|host|install|lint|manage|monitor
+                  |package|publish|release|run|send|serve|sort|start|store|test|track|type-?check|write)
+               (?:\ [a-z]{2,20}){0,3}
                \ (?:with|via|using)
               |(?:deploys?|hosts?)\ (?:on|to))\s
       | (?:the\ )?[a-z]{2,20}\ (?:(?:is|are)\ (?:[a-z]{2,20}ed|built|run|done)|runs?)
@@ -57,10 +60,6 @@ _RELIES_ON = pattern(
 """What stands before a name, in a clause which says no more than that the project uses it."""
 _NAME_ENDS = pattern(r"\W{0,3}$|\ (?:to|for|as|when|before|after)\ |\ ?[\u3400-\u9fff]")
 _IS_A = pattern(r"(?:the|our)(?:\ [a-z]{2,20}){1,2}\ is\ ")
-_PAST = pattern(
-    r"""\b(?:was|were|had|used\ to|previously|formerly|old|renamed|moved)\b
-      | ^\W{0,3}[a-z]{3,20}ed\s | 以前|原来|曾"""
-)
 _SIGN = re.compile("not |n['’]t|never|instead|rather|from|replaced|named|moved|longer|stopped|不|从")
 """One of these is in every statement of a replacement, and they are quicker to look for."""
 
@@ -129,7 +128,7 @@ def _standing_replacements(typed: Sequence[Said]) -> list[tuple[Replacement, Sai
 def _finding(found: Replacement, source: Said, clause: Clause, place: re.Match[str]) -> RulingKind | None:
     claim = clause.target.claim
     knows_already = bool(found.new and find_whole(found.new, claim.text))
-    if knows_already or is_negative(clause.text) or _PAST.search(clause.text):
+    if knows_already or is_negative(clause.text) or speaks_of_the_past(clause.text):
         return None
     if source.is_reserved or clause.has_owner or clause.scope - scope_of(source.text):
         return "doubted"

@@ -45,7 +45,12 @@ def is_same_measure(claimed: ValueStatement, heard: ValueStatement) -> bool:
     if old.kind in ("code", "name"):
         # "The test runner" is a role that one thing fills, where "the database" can be said to be anything.
         is_role = len(claimed.subject) > 1 and claimed.link == "is"
-        return is_role and (heard.link == "is" or (heard.link == "changed" and old.kind == "code"))
+        is_spelled_alike = old.text[0].isupper() == new.text[0].isupper()
+        return (
+            is_role
+            and is_spelled_alike
+            and (heard.link == "is" or (heard.link == "changed" and old.kind == "code"))
+        )
     if heard.link == "is":
         is_reading = new.sign == "%" or (_is_http_error(new.text) and len(old.text) != 3)
         return claimed.link == "is" and len(claimed.subject) > 1 and not is_reading

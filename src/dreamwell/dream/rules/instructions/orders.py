@@ -7,6 +7,7 @@ for good ("from now on", "never"), and makes sense alone. A sentence that only s
 import re
 from typing import Literal
 
+from dreamwell.dream.prose.literals import literals
 from dreamwell.dream.prose.sentences import asks, is_one_off, mask, pattern, supposes, unquoted
 from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.rules.audit.replacements import replacement
@@ -47,13 +48,21 @@ _ZH_ORDER = pattern(
         (?=.{0,60}(?:提交|推送|合并|部署|发布|测试|运行|跑|改|删|写|用|回复|回答|检查|确认|问我|叫我))"""
 )
 _WORK = frozenset(
-    """add address amend answer ask avoid branch build bump call cc check cite commit confirm convert create
-    delete deploy document edit email end explain force force-push format hardcode include install lint
-    list mention merge message mock modify name notify open pin prefer prefix publish pull push put quote read
-    rebase recommend regenerate remove rename reply respond restart run schedule sign skip squash start
-    suggest summarise summarize tag test touch translate update use verify write""".split()  # noqa: SIM905
+    """add amend answer ask branch bump cc check cite commit confirm convert delete deploy document edit email
+    explain force force-push format hardcode include install lint mention merge message mock modify notify pin
+    prefer prefix publish push quote rebase recommend regenerate remove rename reply respond restart run
+    schedule skip squash suggest summarise summarize tag test touch translate update use verify
+    write""".split()  # noqa: SIM905
 )
 """What an agent is told to do. An order with another verb is a lead, unless its shape shows it to be one."""
+_EVERYDAY = frozenset(
+    """address avoid build call create end give keep list name open pull put read save send set sign start
+    store""".split()  # noqa: SIM905
+)
+"""Verbs that proverbs have too: "never put all your eggs in one basket"."""
+_ACRONYM = re.compile(r"\b[A-Z]{2,5}s?\b")
+_BEFORE_VERB = pattern(r"\b(?:always|never|ever|don't|not|please)\ $")
+_BARE_VERB = pattern(r"[a-z-]{2,20}(?<!ed)(?<!ing)(?<![^s]s)")
 _OBJECT_FOLLOWS = pattern(
     r"[a-z-]{2,20}(?<!ed)(?<!ing)(?<![^s]s)(?<!ly)\ (?:(?:the|an?|my|me|all|any|every|your)\ |`)"
 )
@@ -126,28 +135,36 @@ def _stands_alone(text: str, prose: str) -> bool:
 
 def _gives_order(frames: tuple[re.Pattern[str], ...], prose: str) -> bool:
     """Whether a verb follows the mark. In "from now on the API is versioned", none does."""
-    for order in _orders(frames, prose):
-        verb = _FIRST_WORD.match(order)
-        if verb is None or verb[0].lower() in STOP_WORDS:
+    for match in _matches(frames, prose):
+        order = match["order"]
+        verb = _verb(order)
+        if not verb or verb in STOP_WORDS:
             continue
-        if verb[0].lower() in (*_WORK, "keep", "give") or _OBJECT_FOLLOWS.match(order):
+        follows_adverb = _BEFORE_VERB.search(prose[: match.start("order")]) and _BARE_VERB.fullmatch(verb)
+        if verb in _WORK or verb in _EVERYDAY or follows_adverb or _OBJECT_FOLLOWS.match(order):
             return True
     return False
 
 
 def _is_general_rule(sentence: Sentence, prose: str) -> bool:
-    """Whether "always" or "never" is about the agent's own work, and not about the task in hand."""
+    """Whether "always" or "never" is about the agent's own work, and not about life or the task in hand."""
     if len(sentence.event.text) > _LONGEST_MESSAGE:
         return False
     if any(_ASKS_FOR_WORK.match(without_interjections(near)) for near in (*sentence.before, *sentence.after)):
         return False
-    for order in _orders(_GENERAL, prose):
-        verb = _FIRST_WORD.match(order)
-        if verb and (verb[0].lower() in _WORK or _FOR_ME.match(order)):
+    is_technical = bool(literals(sentence.text) or _ACRONYM.search(prose))
+    for match in _matches(_GENERAL, prose):
+        verb = _verb(match["order"])
+        if verb in _WORK or (verb in _EVERYDAY and is_technical) or _FOR_ME.match(match["order"]):
             return True
     return False
 
 
-def _orders(frames: tuple[re.Pattern[str], ...], prose: str) -> list[str]:
+def _matches(frames: tuple[re.Pattern[str], ...], prose: str) -> list[re.Match[str]]:
     found = (frame.fullmatch(prose) for frame in frames)
-    return [match["order"] for match in found if match]
+    return [match for match in found if match]
+
+
+def _verb(order: str) -> str:
+    found = _FIRST_WORD.match(order)
+    return found[0].lower() if found else ""

@@ -9,6 +9,7 @@ from dreamwell.dream.rules.traps.mining import Trap
 from dreamwell.dream.rules.traps.steps import head, is_file
 from dreamwell.dream.rules.traps.votes import count_sessions
 from dreamwell.notes.labels import Language
+from dreamwell.sessions.shell import Step
 from dreamwell.text import squeeze
 from dreamwell.triggers import SHELL
 
@@ -125,7 +126,7 @@ def _say(name: str, trap: Trap, language: Language) -> str:
         removed = trap.subject[-1:] if name == "leave" and "/" in trap.subject[-1] else fix.removed
         values |= {
             "removed": _words(removed),
-            "added": _words(fix.added),
+            "added": _words(tuple(_as_typed(word, fix.working) for word in fix.added)),
             "working": _working(trap, language),
         }
     return _PHRASES[name][language == "zh"].format(**values)
@@ -147,13 +148,22 @@ def _words(words: tuple[str, ...]) -> str:
     )
 
 
+def _as_typed(word: str, step: Step) -> str:
+    """Return a variable's setting with the quotes that it was typed in. Any other word stays as it is."""
+    name, _, value = word.partition("=")
+    for quote in "\"'":
+        if (typed := f"{name}={quote}{value}{quote}") in step.text:
+            return typed
+    return word
+
+
 def _example(fix: Fix) -> str:
     """The working step, without the arguments that were that one time's business."""
     step = fix.working
     changed: set[str] = set()
     if fix.broken and fix.kind in ("words", "quoting"):
         changed = set(step.raw) - set(fix.broken.raw)
-    words = list(step.env)
+    words = [_as_typed(setting, step) for setting in step.env]
     for typed in step.raw:
         is_own = typed in changed or typed in head(step)
         is_incidental = (

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
+from dreamwell.dream.prose.history import is_history, speaks_of_the_past
 from dreamwell.dream.prose.literals import as_code, code_spans
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
@@ -69,10 +70,16 @@ def _new_note(trap: Trap, language: Language, evidence: tuple[Evidence, ...]) ->
         text=phrasing.text(trap, language),
         title=title,
         kind="trap",
-        status="confirmed",
+        status="confirmed" if _was_seen_to_pass(trap) else "unconfirmed",
         evidence=evidence,
         trigger=trap.trigger,
     )
+
+
+def _was_seen_to_pass(trap: Trap) -> bool:
+    """False if the transcripts give no outcome for the fix, and it merely printed no error."""
+    outcomes = [attempt.result.outcome for vote in trap.votes for attempt in vote.fix.shown_by]
+    return not outcomes or "passed" in outcomes
 
 
 def _evidence(trap: Trap) -> tuple[Evidence, ...]:
@@ -182,6 +189,8 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
         if not trap.subject or trap.subject[0] not in claim.text:
             continue
         if claim.shape == "code" or claim.status == "disputed" or holds_elsewhere(claim):
+            continue
+        if is_history(record.notes[target.path], claim) or speaks_of_the_past(claim.text):
             continue
         spans = _unlisted_spans(claim.text)
         failing = [span for span in spans if _is_failing_command(trap, span, claim.text)]
