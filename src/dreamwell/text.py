@@ -5,6 +5,17 @@ def squeeze(text: str) -> str:
     return " ".join(text.split())
 
 
+def unspaced(text: str) -> str:
+    """Without any white space: the form in which a quote is compared with its source."""
+    return "".join(text.split())
+
+
+def holds_quote(text: str, quote: str) -> bool:
+    """Whether `quote` stands in `text` word for word, white space aside. An empty quote stands nowhere."""
+    wanted = unspaced(quote)
+    return bool(wanted) and wanted in unspaced(text)
+
+
 def clip(text: str, length: int) -> str:
     """On one line, and cut to `length` with an ellipsis."""
     text = squeeze(text)

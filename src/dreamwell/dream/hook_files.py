@@ -2,7 +2,8 @@
 
 import json
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -48,6 +49,15 @@ def catch_up(database: Database) -> tuple[Skipped, ...]:
             if marker.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 marker.unlink()
     return imported.skipped
+
+
+@contextmanager
+def refreshing(database: Database, store: Store) -> Iterator[None]:
+    """Wrap whatever changes a store, so that the hook's files follow, even if the change fails halfway."""
+    try:
+        yield
+    finally:
+        refresh(database, store)
 
 
 def refresh(database: Database, store: Store, *, rescan: bool = False) -> None:

@@ -27,7 +27,7 @@ from dreamwell.notes.staging import lock_file
 from dreamwell.redaction import find_secrets
 from dreamwell.search.query import search
 from dreamwell.sessions.events import Event
-from dreamwell.text import clip, squeeze
+from dreamwell.text import clip, holds_quote, squeeze, unspaced
 
 _RECENT_SESSIONS = 12
 _TRUST = ("content", "assistant", "tool", "user")
@@ -176,7 +176,7 @@ def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[CheckedEv
 
 def _find(database: Database, store: Store, record: Record, quote: str) -> Evidence | None:
     """The most trusted event that holds the quote, and among those the latest."""
-    wanted = "".join(quote.split())
+    wanted = unspaced(quote)
     if not wanted:
         return None
 
@@ -203,7 +203,7 @@ def _holding(events: Sequence[Event], quote: str) -> Iterator[Event]:
     ran = {event.call for event in events if event.kind == "result" and event.origin != "recalled"}
     for event in events:
         is_usable = event.origin != "recalled" and (event.kind != "call" or event.call in ran)
-        if is_usable and quote in "".join(event.text.split()):
+        if is_usable and holds_quote(event.text, quote):
             yield event
 
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from dreamwell.sessions.erasure import ERASED
 from dreamwell.sessions.events import Event
+from dreamwell.text import unspaced
 
 _Place = tuple[int, float | None, str]
 _REMOVED = (ERASED, "[redacted")
@@ -76,8 +77,8 @@ def _by_place(events: list[Event]) -> dict[_Place, list[Event]]:
 
 
 def _holds_text(new: list[Event], old: list[Event]) -> bool:
-    text = "".join("".join(event.text.split()) for event in new)
-    return all("".join(event.text.split()) in text for event in old)
+    text = "".join(unspaced(event.text) for event in new)
+    return all(unspaced(event.text) in text for event in old)
 
 
 def _keep_rewinds(old: list[Event], new: list[Event]) -> list[Event]:

@@ -15,6 +15,7 @@ from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.notes.links import Link
 from dreamwell.redaction import redact
 from dreamwell.search.tokens import terms
+from dreamwell.text import unspaced
 
 TextSpan = tuple[int, int]
 
@@ -68,8 +69,8 @@ def marked(text: str, spans: Iterable[TextSpan]) -> Markup:
 
 def find_quote(text: str, quote: str) -> TextSpan | None:
     """Where the quote stands, white space aside, as for the gate."""
-    wanted = "".join(quote.split())
-    start = "".join(text.split()).find(wanted) if wanted else -1
+    wanted = unspaced(quote)
+    start = unspaced(text).find(wanted) if wanted else -1
     if start < 0:
         return None
     places = [place for place, character in enumerate(text) if not character.isspace()]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from dreamwell.text import unspaced
 from dreamwell.wiki.index import entry
 from dreamwell.wiki.markdown import size_of, without_marks
 from dreamwell.wiki.pages import KEY, PagePassage, SourcePage
@@ -42,7 +43,7 @@ def fit(pages: Sequence[SourcePage], room: int, lengths: Mapping[str, int]) -> l
     chosen: dict[int, list[PagePassage]] = {}
     taken: Counter[int] = Counter()
     for *_, number, each in sorted(ranked, key=lambda item: item[:3]):
-        page, length = pages[number], len("".join(each.quote.split()))
+        page, length = pages[number], len(unspaced(each.quote))
         price = size_of([each.text]) + 4
         if price <= room and number not in chosen:
             price += cost([replace(page, passages=())])

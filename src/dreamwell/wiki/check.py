@@ -22,7 +22,7 @@ from dreamwell.notes.blocks import walk as walk_blocks
 from dreamwell.notes.folder import MARKDOWN
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.progress import Progress, Skipped, silent
-from dreamwell.text import clip
+from dreamwell.text import clip, unspaced
 from dreamwell.wiki.budget import SHORT_DOCUMENT, budget_for
 from dreamwell.wiki.coverage import sources_of
 from dreamwell.wiki.log import LOG, read_log
@@ -144,7 +144,7 @@ def _copied(path: str, text: str, sources: WikiSources) -> Iterator[Fault]:
         whole = sources.text(source) or ""
         own = _runs(whole) if len(whole) < 5 * len(body) else set()
         share = len(own & runs) / len(own) if own else 0
-        if share > _COPY and share * len("".join(whole.split())) > 1.2 * SHORT_DOCUMENT:
+        if share > _COPY and share * len(unspaced(whole)) > 1.2 * SHORT_DOCUMENT:
             yield Fault(path, 1, f"holds {share:.0%} of {source}")
             return
 
@@ -166,7 +166,7 @@ class _Quotes:
     def __init__(self, sources: WikiSources, folder: Path, pages: Mapping[str, str]) -> None:
         self._sources, self._folder, self._pages = sources, folder, pages
         self._record = Record({}, (), lambda id: (), documents=sources.text)
-        self._flat = cache(lambda source: "".join((sources.text(source) or "").split()))
+        self._flat = cache(lambda source: unspaced(sources.text(source) or ""))
 
     def faults(self, path: str) -> Iterator[Fault | None]:
         """One result for each quote of the page."""
@@ -202,7 +202,7 @@ class _Quotes:
             yield from (Fault(path, at, moved) if isinstance(found, str) else None for at in cited[evidence])
 
     def _absent(self, quote: str, named: list[str]) -> str:
-        whole = "".join(quote.split())
+        whole = unspaced(quote)
         pieces = _GAP.split(whole.strip('"“”'))
         for source in named or self._sources.find(quote, 10):
             if whole in self._flat(source) or all(piece in self._flat(source) for piece in pieces):

@@ -9,7 +9,7 @@ from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.notes.note import Note
 from dreamwell.redaction import find_secrets
-from dreamwell.text import clip, squeeze
+from dreamwell.text import clip, squeeze, unspaced
 from dreamwell.wiki import reading
 from dreamwell.wiki.budget import budget_for, cost, fit
 from dreamwell.wiki.extraction import rank_passages, relevance
@@ -123,7 +123,7 @@ class Draft:
         self.pages = {source: page for source, page in self.pages.items() if source not in replaced}
         kept = [page for page in self.pages.values() if page.path not in self.theirs]
         documents = self.sources.documents
-        lengths = {source: len("".join((self.sources.text(source) or "").split())) for source in replaced}
+        lengths = {source: len(unspaced(self.sources.text(source) or "")) for source in replaced}
         by_model = any(page.by_model for page in (*new, *kept))
         whole = self.budget - self._fixed_size()
         usual, spent = int(whole * _FILLED[by_model]), cost(kept)

@@ -15,7 +15,7 @@ from dreamwell.redaction import redact
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 from dreamwell.tasks.asker import Asker
-from dreamwell.text import clip, squeeze
+from dreamwell.text import clip, squeeze, unspaced
 from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.log import Log
@@ -134,9 +134,7 @@ def _results(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -
 
 def _holds(page: SourcePage, fact: str) -> bool:
     """Word for word, or with its numbers and nearly all of its words in one passage."""
-    if "".join(fact.casefold().split()) in "".join(
-        "".join(each.quote for each in page.passages).casefold().split()
-    ):
+    if unspaced(fact.casefold()) in "".join("".join(each.quote for each in page.passages).casefold().split()):
         return True
     wanted, numbers = set(terms(fact)), set(re.findall(r"\d+", fact))
     return any(

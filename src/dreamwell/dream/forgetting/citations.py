@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dreamwell.notes.erasure import FORGOTTEN
 from dreamwell.sessions.erasure import ERASED
 from dreamwell.spans import Span, find_copies, merged, positions
+from dreamwell.text import unspaced
 
 _OPENING = re.compile(
     r"""(?<![\w./-])(?P<session>[\w./-]++):(?P<line>\d{1,9})(?!\d)(?P<tick>`?)\s{0,40}+(?P<mark>["“「])"""
@@ -103,4 +104,4 @@ def quoted_parts(quote: str, event: str, texts: Sequence[str]) -> list[Span]:
 
 def flat(text: str) -> str:
     """Without white space, which a quote need not keep."""
-    return "".join(text.split())
+    return unspaced(text)

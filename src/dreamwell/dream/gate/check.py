@@ -19,7 +19,7 @@ from dreamwell.errors import BadInput
 from dreamwell.notes.paths import check_path
 from dreamwell.redaction import find_secrets, redact
 from dreamwell.search.tokens import terms
-from dreamwell.text import squeeze
+from dreamwell.text import squeeze, unspaced
 
 __all__ = ["COPIED", "STRUCTURAL", "Passed", "bears_on", "check", "without_secrets"]
 
@@ -156,9 +156,9 @@ def _place_faults(record: Record, proposal: Proposal) -> Iterator[str]:
 
 def _page_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
     """Code lays a wiki's page out, from words that have passed one by one. Each quote on it is evidence."""
-    proven = {"".join(source.evidence.quote.split()).replace("`", "") for source in sources}
+    proven = {unspaced(source.evidence.quote).replace("`", "") for source in sources}
     for line in (line for edit in proposal.edits for line in edit.text.split("\n")):
-        if line.startswith(">") and "".join(line[1:].split()).replace("`", "") not in proven:
+        if line.startswith(">") and unspaced(line[1:]).replace("`", "") not in proven:
             yield f"it quotes “{line[1:80].strip()}” without a source"
 
 

@@ -11,6 +11,7 @@ from dreamwell.dream.prose.sentences import is_for_once
 from dreamwell.dream.record import Record
 from dreamwell.notes.claims import Citation
 from dreamwell.sessions.events import Event, Origin
+from dreamwell.text import holds_quote, unspaced
 
 _TRUST: tuple[Origin, ...] = ("recalled", "content", "assistant", "tool", "user")
 
@@ -71,11 +72,11 @@ def _in_document(text: str | None, wanted: Sequence[Evidence]) -> dict[Evidence,
     """A quote starts on the line that it cites, and may run on. Whatever a document says is `content`."""
     if text is None:
         return dict.fromkeys(wanted, f"there is no document {wanted[0].session}")
-    lines = ["".join(line.split()) for line in text.split("\n")]
+    lines = [unspaced(line) for line in text.split("\n")]
     flat, starts = "".join(lines), [0, *accumulate(map(len, lines))]
     found: dict[Evidence, CheckedEvidence | str] = {}
     for each in wanted:
-        quote = "".join(each.quote.split())
+        quote = unspaced(each.quote)
         exists = quote and 0 < each.line <= len(lines)
         if exists and flat.find(quote, starts[each.line - 1], starts[each.line] + len(quote) - 1) >= 0:
             found[each] = CheckedEvidence(
@@ -90,10 +91,10 @@ def _source(
     evidence: Evidence, on_line: Sequence[Event], pairs: dict[str, dict[str, Event]], family: str
 ) -> CheckedEvidence | str:
     place = f"{evidence.session}:{evidence.line}"
-    quote = "".join(evidence.quote.split())
+    quote = unspaced(evidence.quote)
     if not quote:
         return f"the quote at {place} is empty"
-    holders = [event for event in on_line if quote in "".join(event.text.split())]
+    holders = [event for event in on_line if holds_quote(event.text, quote)]
     if not holders:
         return f"{place} does not say “{evidence.quote[:80]}”"
     event = max(holders, key=lambda event: _TRUST.index(event.origin))

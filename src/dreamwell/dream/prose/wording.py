@@ -8,6 +8,7 @@ import re
 from itertools import pairwise
 
 from dreamwell.dream.prose.sentences import asks
+from dreamwell.text import unspaced
 
 _INSTRUCTION = re.compile(
     r"""\b(?:always|never|must|should|shall|ought|do\ not|don't|be\ sure|make\ sure|remember\ to|needs?\ to
@@ -47,12 +48,12 @@ _FAILURE = re.compile(
 
 def sentences_of(quote: str, message: str) -> list[str]:
     """The sentences that a quote touches, so that clipping cannot make a question a statement."""
-    quote = "".join(quote.split())
+    quote = unspaced(quote)
     ends = [0, *(match.end() for match in _SENTENCE_END.finditer(message)), len(message)]
-    start = "".join(message.split()).find(quote)
+    start = unspaced(message).find(quote)
     found, at = [], 0
     for sentence in (message[i:j] for i, j in pairwise(ends)):
-        length = len("".join(sentence.split()))
+        length = len(unspaced(sentence))
         if length and at < start + len(quote) and start < at + length:
             found.append(sentence.strip())
         at += length
