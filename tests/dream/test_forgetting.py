@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 import zstandard
 
+from dreamwell import Memory
 from tests.commands import data, run
 from tests.transcripts import Claude
 
@@ -76,3 +77,12 @@ def test_no_trap_is_learned_about_a_command_that_was_forgotten(project):
     assert project.dream()["changes"]
     run("forget", "kiln", "--yes")
     assert project.dream()["changes"] == []
+
+
+@pytest.mark.parametrize("marks", ["‘’", "«»", "„“"])
+def test_a_sessions_quote_goes_in_any_quotation_marks(marks):
+    memory = Memory("ada")
+    memory.add_session([{"role": "user", "content": "The kiln is cold."}], "chat")
+    memory.write("a.md", f"- Cold.\n  - Evidence: chat:1 {marks[0]}kiln is cold{marks[1]}\n")
+    memory.forget(session="chat")
+    assert memory.read("a.md") == "- Cold.\n  - Evidence: [forgotten]\n"

@@ -1,3 +1,5 @@
+import pytest
+
 from dreamwell.hook import respond
 from tests.test_project_stores import checkout, work  # noqa: F401 - a fixture
 
@@ -26,3 +28,19 @@ def test_a_forgotten_text_stays_out_of_a_store_that_is_split_off(checkout):  # n
     known = leaves.knows()
     assert "otter" in known
     assert "walrus" not in known
+
+
+@pytest.mark.parametrize("earlier", [[], ["init"], ["dream"]])
+def test_init_brings_the_agents_notes_whatever_ran_before(checkout, earlier):  # noqa: F811
+    project = checkout("shop", "shop")
+    if earlier == ["init"]:
+        project.run("init")
+    project.note("keys.md", "- The spare key is with Odile.\n")
+    if earlier == ["dream"]:
+        project.run("dream")
+    assert "Copied" in project.run("init", "notes")
+    assert "Odile" in (project.root / "notes" / "keys.md").read_text()
+
+    project.run("forget", "Odile", "--yes")
+    for folder in (project.memory, project.root / "notes"):
+        assert (folder / "keys.md").read_text() == "- The spare key is with [forgotten].\n"

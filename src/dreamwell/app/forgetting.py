@@ -14,12 +14,15 @@ from dreamwell.dream.forgetting.carrying_out import carry_out
 from dreamwell.dream.forgetting.plan import ErasurePlan, plan_quotes, plan_sessions, plan_text
 from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.journal import list_dreams, load_dream
+from dreamwell.dream.sources import folder_store
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import Store, get_store, list_stores
-from dreamwell.notes.erasure import FORGOTTEN, read_contents
+from dreamwell.notes.erasure import FORGOTTEN, Content, read_contents
+from dreamwell.notes.moving import folder_notes
 from dreamwell.recall.layers import shared_of
 from dreamwell.sessions.archive import find_session, list_sessions
 from dreamwell.sessions.locating import holders
+from dreamwell.sessions.projects import other_folders
 from dreamwell.spans import find_copies, line_end_forms
 
 
@@ -51,7 +54,8 @@ def forget_text(
     any_spelling: bool = False,
     preview: bool = False,
 ) -> Forgotten:
-    """Erase a text from these stores and from those that dreams made of them."""
+    """Erase a text from these stores, from those that dreams made of them, and from their earlier folders."""
+    stores = [*stores, *_earlier_folders_holding(database, stores, text, any_spelling=any_spelling)]
 
     def make_plan() -> ErasurePlan:
         return plan_text(database, with_copies(database, stores), text, any_spelling=any_spelling)
@@ -132,6 +136,24 @@ def with_copies(database: Database, named: Sequence[Store]) -> list[Store]:
     return list(found.values())
 
 
+def _earlier_folders_holding(
+    database: Database, stores: Sequence[Store], text: str, *, any_spelling: bool
+) -> list[Store]:
+    """A store for each folder that notes were left in, if the text may be there."""
+    if not text.strip():
+        return []
+    found = []
+    for folder in [folder for store in stores if store.root for folder in other_folders(database, store)]:
+        notes = [Content(path, data, "current") for path, data in folder_notes(folder).items()]
+        if any_spelling or any(_holds(note.text, text) for note in notes):
+            found.append(folder_store(database, folder))
+    return found
+
+
+def _holds(held: str, text: str) -> bool:
+    return bool(find_copies(held, line_end_forms(text), FORGOTTEN))
+
+
 def _output_folders(database: Database, store_id: str) -> list[Path]:
     dreams = [load_dream(database, entry.id) for entry in list_dreams(database, store_id)]
     return [Path(dream.output).resolve() for dream in dreams if dream.output]
@@ -150,16 +172,13 @@ def _refresh_briefings(database: Database, receipts: Mapping[str, Receipt]) -> N
 
 
 def _unreached_by_text(database: Database, shared: Sequence[Store], text: str) -> list[str]:
-    def holds(held: str) -> bool:
-        return bool(find_copies(held, line_end_forms(text), FORGOTTEN))
-
     said = []
     for store in shared:
-        if any(holds(content.text) for content in read_contents(database, store)[0]):
+        if any(_holds(content.text, text) for content in read_contents(database, store)[0]):
             said.append(f"The shared store {store.name} holds it too. Forget it there as well.")
     for folder in sorted(database.home.glob("evals/*")):
         files = [file for file in folder.rglob("*") if file.is_file()]
-        if any(holds(file.read_bytes().decode(errors="replace")) for file in files):
+        if any(_holds(file.read_bytes().decode(errors="replace"), text) for file in files):
             said.append(f"An evaluation holds it too. To erase that, delete {folder}.")
     for corpus in list_corpora(database):
         said.append(f"The index of {corpus.folder} was not searched. `forget --documents` erases it.")

@@ -65,6 +65,10 @@ class Rewrite:
     names: Mapping[str, str] = field(default_factory=dict)
     """The new path of each note that is renamed."""
 
+    def changes(self, data: bytes | None) -> bool:
+        """Whether a file has anything to lose. Damaged content is given up only for a text's sake."""
+        return bool(self.texts) if data is None else self.applied_to(data) != data
+
     def applied_to(self, data: bytes | None) -> bytes:
         """A file's new bytes, in its own encoding. Damaged content may hold anything, so it goes."""
         if data is None:
@@ -181,8 +185,8 @@ def _rewrite_history(database: Database, store: Store, rewrite: Rewrite) -> None
             if not content.hash or content.hash in done:
                 continue
             done.add(content.hash)
-            data = rewrite.applied_to(content.data)
-            if data != content.data:
+            if rewrite.changes(content.data):
+                data = rewrite.applied_to(content.data)
                 erased = {"hash": put_blob(connection, data), "size": len(data)}
                 connection.execute(versions.where(_columns.hash == content.hash).values(erased))
         # A note that could not be renamed keeps its current version under the old name.

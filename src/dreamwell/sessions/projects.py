@@ -19,7 +19,15 @@ from dreamwell.notes.catalog import (
     set_untrusted,
     store_of_folder,
 )
-from dreamwell.notes.moving import Brought, bring_store, copy_store, current_notes, folder_notes, left_behind
+from dreamwell.notes.moving import (
+    Brought,
+    bring_store,
+    copy_notes,
+    copy_store,
+    current_notes,
+    folder_notes,
+    left_behind,
+)
 from dreamwell.notes.paths import slug
 from dreamwell.notes.store import catch_up
 from dreamwell.progress import Skipped
@@ -48,7 +56,54 @@ def move_project(database: Database, project: Project, folder: Path) -> tuple[St
     """Make `folder` the project's notes, and copy its notes there. The earlier folder keeps its files."""
     store = open_store(database, project.keys, project.name, Path(project.root))
     store = _follow_rename(database, project, store)
-    return _move(database, project, store, folder)
+    from_claude = _copy_unused_memory(database, project, store, folder)
+    moved, brought = _move(database, project, store, folder)
+    if not from_claude.paths:
+        return moved, brought
+    _remember_folder(database, moved, memory_folder(project).resolve())
+    catch_up(database, moved)
+    from_claude.source += f" and {brought.source}" if brought.paths else ""
+    from_claude.paths |= brought.paths
+    from_claude.index = brought.index or from_claude.index
+    from_claude.skipped += brought.skipped
+    return moved, from_claude
+
+
+def other_folders(database: Database, store: Store) -> list[Path]:
+    """The folders that belong to no store, and may hold notes of this one's project.
+
+    They are those that its notes were copied from, and Claude Code's for each path that it has now.
+    """
+    known = keys_of(database, store)
+    folders = _earlier_folders(known)
+    folders += [
+        default_memory_folder(key.removeprefix("path:")).resolve() for key in keys_of_kind(known, "path")
+    ]
+    return [
+        folder
+        for folder in dict.fromkeys(folders)
+        if folder.is_dir() and not store_of_folder(database, folder)
+    ]
+
+
+def _copy_unused_memory(database: Database, project: Project, store: Store, folder: Path) -> Brought:
+    """Copy the notes that Claude Code keeps for the project, if its store has never had them."""
+    memory = memory_folder(project)
+    known_folders = (store.folder, folder.resolve(), *_earlier_folders(keys_of(database, store)))
+    if memory.resolve() in known_folders or not _may_use(database, project, store, memory):
+        return Brought()
+    brought = copy_notes(folder_notes(memory), folder.resolve())
+    brought.source = str(memory)
+    return brought
+
+
+def _remember_folder(database: Database, store: Store, folder: Path) -> None:
+    with database.write() as connection:
+        add_key(connection, store, f"copied:{store.id}:{folder}")
+
+
+def _earlier_folders(known: list[str]) -> list[Path]:
+    return [Path(key.split(":", 2)[2]) for key in keys_of_kind(known, "copied")]
 
 
 def warnings_for(database: Database, project: Project, store: Store) -> list[Skipped]:
@@ -182,6 +237,8 @@ def _move(database: Database, project: Project, store: Store, folder: Path) -> t
         moved = _take_over(database, project, store, owner)
     else:
         moved = bind_folder(database, store, folder)
+    if store.folder and store.folder != moved.folder:
+        _remember_folder(database, moved, store.folder)
     if brought.paths:
         catch_up(database, moved)
     return moved, brought

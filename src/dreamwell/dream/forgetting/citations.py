@@ -10,9 +10,9 @@ from dreamwell.spans import Span, find_copies, merged, positions
 from dreamwell.text import unspaced
 
 _OPENING = re.compile(
-    r"""(?<![\w./-])(?P<session>[\w./-]++):(?P<line>\d{1,9})(?!\d)(?P<tick>`?)\s{0,40}+(?P<mark>["“「])"""
+    r"""(?<![\w./-])(?P<session>[\w./-]++):(?P<line>\d{1,9})(?!\d)(?P<tick>`?)\s{0,40}+(?P<mark>["“「‘«„『])"""
 )
-_CLOSING_MARKS = {'"': '"”', "“": '”"', "「": "」"}
+_CLOSING_MARKS = {'"': '"”', "“": '”"', "「": "」", "‘": "’", "«": "»", "„": "“”", "『": "』"}
 _NEXT_BLOCK = re.compile(r"\n[ \t]*+(?:\r?\n|[-*+#]++ )")
 _GLUED_WORDS = re.compile(r"[^\x00-\x7f]++(?=[0-9a-f]{8})")
 """Chinese puts no space before an id."""
@@ -70,8 +70,8 @@ def names_session(cited: str, session: str) -> bool:
 
 def is_quote_of(quote: str, event: str) -> bool:
     """Whether the event says this, apart from white space and the marker of an earlier erasure."""
-    words = flat(quote).replace(FORGOTTEN, ERASED)
-    return bool(words) and words in flat(event)
+    words = unspaced(quote).replace(FORGOTTEN, ERASED)
+    return bool(words) and words in unspaced(event)
 
 
 def quoted_parts(quote: str, event: str, texts: Sequence[str]) -> list[Span]:
@@ -79,15 +79,15 @@ def quoted_parts(quote: str, event: str, texts: Sequence[str]) -> list[Span]:
 
     There are none if the event also has the quote's words somewhere else.
     """
-    flat_quote = flat(quote)
-    starts = list(positions(flat(event), flat_quote))
+    flat_quote = unspaced(quote)
+    starts = list(positions(unspaced(event), flat_quote))
     if not starts:
         return []
     copies = []  # As positions in the event without its white space.
     position = flat_position = 0
     for copy in merged(find_copies(event, texts, ERASED)):
-        first = flat_position + len(flat(event[position : copy.start]))
-        position, flat_position = copy.end, first + len(flat(event[copy.start : copy.end]))
+        first = flat_position + len(unspaced(event[position : copy.start]))
+        position, flat_position = copy.end, first + len(unspaced(event[copy.start : copy.end]))
         copies.append((first, flat_position))
     places = [index for index, character in enumerate(quote) if not character.isspace()]
     parts: list[Span] = []
@@ -100,8 +100,3 @@ def quoted_parts(quote: str, event: str, texts: Sequence[str]) -> list[Span]:
         if not parts:
             break
     return parts
-
-
-def flat(text: str) -> str:
-    """Without white space, which a quote need not keep."""
-    return unspaced(text)

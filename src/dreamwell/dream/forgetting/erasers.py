@@ -11,13 +11,14 @@ from os.path import commonprefix
 from typing import Protocol
 
 from dreamwell.database.connection import Database
-from dreamwell.dream.forgetting.citations import citations_in, flat, is_quote_of, names_session, quoted_parts
+from dreamwell.dream.forgetting.citations import citations_in, is_quote_of, names_session, quoted_parts
 from dreamwell.dream.report import Change
 from dreamwell.notes.erasure import FORGOTTEN
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.erasure import free_texts
 from dreamwell.sessions.scrubbing import all_events, holds
 from dreamwell.spans import Span, find_copies, find_in_readings, line_end_forms, merged, positions
+from dreamwell.text import unspaced
 
 _PROOF = 30
 """So many characters before an ellipsis must agree with a source, to count as a shortened copy of it."""
@@ -72,7 +73,7 @@ class TextEraser:
                     self._lines[store][session].add(event.line)
                     for field in free_texts(event):
                         self._events[event.line].add((session, field))
-                        self._flat_events[field] = flat(field)
+                        self._flat_events[field] = unspaced(field)
                         self.learn_source(field)
 
     def learn_source(self, source: str) -> None:
@@ -125,7 +126,7 @@ class TextEraser:
         if session is not None and line is not None:
             events = self._cited_events(session, line)
         else:
-            words = flat(quote)
+            words = unspaced(quote)
             events = [event for event, said in self._flat_events.items() if words in said]
         return any(quoted_parts(quote, event, self.texts) for event in events)
 

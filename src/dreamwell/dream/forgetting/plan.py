@@ -143,7 +143,7 @@ def plan_store(database: Database, held: Holdings, eraser: Eraser, lost: Collect
     """What the eraser changes in one store. `lost` has the hashes of versions that are gone already."""
     store = held.store
     rewrite = _rewrite_for(held, eraser)
-    rewritten = [content for content in held.contents if rewrite.applied_to(content.data) != content.data]
+    rewritten = [content for content in held.contents if rewrite.changes(content.data)]
     paths = {content.path for content in rewritten}
     paths.update(content.path for content in held.contents if content.path in rewrite.names)
 
