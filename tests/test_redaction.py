@@ -40,6 +40,14 @@ def test_a_secret_is_replaced_once(text):
     assert redact_all(["é before", text, "after"]) == ["é before", redacted, "after"]
 
 
+@pytest.mark.parametrize(
+    "form", ["DB_PASSWORD=%s", 'password = "%s"', "POSTGRES_PASSWORD: %s", "Server=db;Password=%s;"]
+)
+def test_a_dot_does_not_make_a_password_code(form):
+    assert "otter" not in redact(form % "green.otter")
+    assert redact(form % "db.password") == form % "db.password"
+
+
 def test_the_text_around_it_stays():
     text = "café? id AKIA" + "Q7ZK2LMP9XW4VB8N, 然后 redis://:s3cret@cache:6379"
     assert redact(text) == "café? id [redacted aws-key], 然后 redis://:[redacted password]@cache:6379"

@@ -1,4 +1,5 @@
 import json
+from datetime import timedelta
 
 import pytest
 from click.testing import CliRunner
@@ -46,8 +47,8 @@ def test_a_session_that_is_still_running_teaches_nothing(project):
     project.trapped()
     long = project.trapped()
     project.trapped()
-    long.at("2026-02-01").user("One more thing.")
-    project.day = project.day.replace(month=3)
+    long.at((project.day + timedelta(days=10)).isoformat()).user("One more thing.")
+    project.day += timedelta(days=20)
     project.trapped()
     assert column(replayed(project.save()), "forewarned") == [0, 0, 0, 1]
 

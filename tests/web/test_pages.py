@@ -1,11 +1,15 @@
 """What the pages say, read over HTTP."""
 
 import html
+import os
 import re
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+import dreamwell
 from dreamwell.dream.journal import load_dream, save_dream, short_id
 from dreamwell.dream.report import Options, Refused, Runner
 from dreamwell.dream.run import dream_over
@@ -27,6 +31,9 @@ def link(response, pattern):
 
 
 def test_each_claim_has_its_status_evidence_track_record_and_history(home, http):
+    # A claim is scored only by sessions that began after it was written.
+    notes = shutil.copytree(Path(dreamwell.__file__).parent / "example/memory", home / ".dreamwell/example")
+    os.utime(notes / "dev-server.md", (0, 1_700_000_000))
     dream = stores.example(home)
     note = dream.page("notes?path=dev-server.md")
     said = words(http.get(note))

@@ -133,11 +133,13 @@ def _value_at(text: str, link: re.Match[str], limit: int) -> str:
 
 def _is_secret(candidate: _Candidate, meaning: Meaning) -> bool:
     value, link = candidate.value, candidate.link
-    if values.is_stand_in(value) or values.is_reference(value) or _repeats_name(candidate):
+    if values.is_stand_in(value) or _repeats_name(candidate):
+        return False
+    place = _place_of(candidate)
+    if values.is_reference(value) and not _is_dotted_password(candidate, meaning, place):
         return False
     if link["scheme"]:
         return values.looks_like_password(value) or (len(value) >= 16 and value.isalpha())
-    place = _place_of(candidate)
     if place is None or _is_code(candidate, place):
         return False
     if " " in value:
@@ -159,6 +161,20 @@ def _is_secret(candidate: _Candidate, meaning: Meaning) -> bool:
     # `test-api-key` is a label, not a key.
     is_label = not _SECRET_WORDS.isdisjoint(values.words_of(value))
     return place != "loose" and not is_label and (len(value) >= 12 or values.looks_like_password(value))
+
+
+def _is_dotted_password(candidate: _Candidate, meaning: Meaning, place: ValuePlace | None) -> bool:
+    """Whether `blue.walrus` stands where no code can, and does not name a setting as `db.password` does."""
+    value = candidate.value
+    is_data = place == "literal" or (
+        place == "setting" and candidate.name.isupper() and ":" in candidate.link[0]
+    )
+    return (
+        meaning == "password"
+        and is_data
+        and "." in value
+        and _SECRET_WORDS.isdisjoint(values.words_of(value))
+    )
 
 
 def _place_of(candidate: _Candidate) -> ValuePlace | None:

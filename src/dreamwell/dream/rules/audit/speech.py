@@ -29,6 +29,8 @@ _RETRACTS = pattern(
             |never\ ?mind(?:\ that)?|I\ take\ (?:that|it)\ back)(?:$|[,.;:!]|\ [-–—])
       | 当我没说 | (?:^|[，,])算了(?:$|[，,。吧]) | 我收回"""
 )
+_SPEAKER = re.compile(r"\A[^\s:]{1,64}: \n")
+"""The line that a named chat message gets when it is imported."""
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _INTERJECTIONS = pattern(
     r"""(?:(?:nope|yes|yeah|ok(?:ay)?|and|also|so|oh|hey|actually|btw|by\ the\ way|fyi|heads[\ -]up
@@ -107,8 +109,9 @@ def own_sentences(messages: Sequence[Event]) -> list[Sentence]:
     previous_start = 0
     for event in messages:
         start = len(found)
-        texts = list(sentences(_own_part(event.text)))
-        openings = _list_openings(event.text)
+        message = _SPEAKER.sub("", event.text)
+        texts = list(sentences(_own_part(message)))
+        openings = _list_openings(message)
         for position, text in enumerate(texts):
             if _retracts(text):
                 del found[previous_start:]

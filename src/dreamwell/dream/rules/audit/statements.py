@@ -39,7 +39,8 @@ _NEW = rf"{_MEASURE}(?P<value>{VALUE})(?:\ (?P<counted>(?!now\b)[a-z]{{1,20}}(?:
 _OLD = rf"(?:(?:on|at|in)\ )?(?:(?:port|version)\ )?(?P<former>{VALUE})"
 _NOW = r"now|actually"
 _VERB = r"""(?:is|are)(?:\ (?:now|actually|still))?(?:\ (?:running|listening|set|hosted|stored|kept|called))?
-    |runs?|running|listens?|listening|uses?|lives?|stays?|defaults?|expires?|requires?|costs?|starts?"""
+    |runs?|running|listens?|listening|uses?|lives?|stays?|defaults?|expires?|requires?|costs?|starts?
+    |works?(?=\ at)"""
 _CHANGED = r"""(?:changed|moved|switched|migrated|renamed|bumped|(?:up|down)graded|raised|lowered
     |(?:in|de)creased|reduced)"""
 _WHEN = r"(?:\ (?:now|recently|today|yesterday|last\ (?:week|month)|this\ (?:week|morning)))?"

@@ -43,18 +43,25 @@ def is_same_measure(claimed: ValueStatement, heard: ValueStatement) -> bool:
     if claimed.names_measure or heard.names_measure:
         return old.kind == "number"
     if old.kind in ("code", "name"):
-        # "The test runner" is a role that one thing fills, where "the database" can be said to be anything.
-        is_role = len(claimed.subject) > 1 and claimed.link == "is"
-        is_spelled_alike = old.text[0].isupper() == new.text[0].isupper()
-        return (
-            is_role
-            and is_spelled_alike
-            and (heard.link == "is" or (heard.link == "changed" and old.kind == "code"))
-        )
+        return _is_same_role(claimed, heard)
     if heard.link == "is":
         is_reading = new.sign == "%" or (_is_http_error(new.text) and len(old.text) != 3)
         return claimed.link == "is" and len(claimed.subject) > 1 and not is_reading
     return heard.link in (claimed.link, "changed")
+
+
+def _is_same_role(claimed: ValueStatement, heard: ValueStatement) -> bool:
+    """Whether both name what fills a place that holds one thing, such as "the test runner" or a home.
+
+    Of a bare "the database", anything can be said.
+    """
+    if claimed.value.text[0].isupper() != heard.value.text[0].isupper():
+        return False
+    if claimed.link in ("live in", "work at"):
+        return heard.link == claimed.link
+    if claimed.link != "is" or len(claimed.subject) < 2:
+        return False
+    return heard.link == "is" or (heard.link == "changed" and claimed.value.kind == "code")
 
 
 def _is_http_error(number: str) -> bool:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
+from dreamwell.dream.prose.history import is_history
 from dreamwell.dream.prose.literals import as_code
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
@@ -77,6 +78,8 @@ def assess(
         score = replace(_score(rule, counted, witnesses, shown), checked=_last_borne_out(later))
         scores |= dict.fromkeys(rule.targets, score)
         if first in taken or (first.path, first.claim.start) in doubted or not later:
+            continue
+        if is_history(record.notes[first.path], first.claim):
             continue
         has_failed = any(trial.error for trials in every for trial in trials)
         finding = (

@@ -81,7 +81,7 @@ def _evades_git(step: Step, gained: Sequence[str]) -> bool:
 
 
 def _overrides(word: str, following: str, step: Step) -> bool:
-    if "[redacted " in word or (not is_file(word) and _POWER & _parts(word)):
+    if "[redacted" in word or (not is_file(word) and _POWER & _parts(word)):
         return True
     if word == "-x":
         return is_check([following])
