@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 NEED_DATA = "dream importing notes folders digest backtest retrieval multihop cuad corpus"
-SELF_CONTAINED = "rooms hook stores server fleet"
+SELF_CONTAINED = "remarks rooms hook stores server fleet"
 
 
 def main(data, *chosen):
