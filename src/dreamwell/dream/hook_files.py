@@ -153,7 +153,7 @@ def _refresh_layer(database: Database, store: Store) -> None:
             return
         from dreamwell.recall.hook_write import AcceptedTrap, prepare
 
-        accepted = [each.change for each in decided_changes(database, store.id, "accepted")]
+        accepted = [decided.change for decided in decided_changes(database, store.id, "accepted")]
         traps = [
             AcceptedTrap(c.proposal.trigger, c.proposal.text, c.after) for c in accepted if c.proposal.trigger
         ]

@@ -62,7 +62,8 @@ def move_project(database: Database, project: Project, folder: Path) -> tuple[St
         return moved, brought
     _remember_folder(database, moved, memory_folder(project).resolve())
     catch_up(database, moved)
-    from_claude.source += f" and {brought.source}" if brought.paths else ""
+    if brought.paths:
+        from_claude.source += f" and {brought.source}"
     from_claude.paths |= brought.paths
     from_claude.index = brought.index or from_claude.index
     from_claude.skipped += brought.skipped

@@ -12,7 +12,7 @@ from dreamwell.dream.forgetting.answers import ModelWork, find_model_work
 from dreamwell.dream.forgetting.erasers import Eraser, QuoteEraser, SessionEraser, TextEraser
 from dreamwell.dream.forgetting.names import new_names, references
 from dreamwell.dream.forgetting.outputs import Outputs, files_written, find_outputs
-from dreamwell.dream.forgetting.receipt import Receipt, Resting
+from dreamwell.dream.forgetting.receipt import Receipt, UnsupportedClaim
 from dreamwell.dream.forgetting.reports import CleanedDream, Cleaner, hidden_changes
 from dreamwell.dream.forgetting.spellings import other_spellings
 from dreamwell.dream.journal import decided_changes, list_dreams, load_dream
@@ -174,7 +174,7 @@ def plan_store(database: Database, held: Holdings, eraser: Eraser, lost: Collect
         events=sum(events.values()),
         notes=tuple(sorted({rewrite.names.get(path) or rewrite.words(path) for path in paths})),
         dreams=len(cleaned),
-        claims=tuple(_resting_claims(database, held, eraser, rewrite)),
+        claims=tuple(_unsupported_claims(database, held, eraser, rewrite)),
         changes=sum(result.withdrawn for result in cleaned),
         stopped=stopped,
         tasks=len(work.tasks),
@@ -220,9 +220,9 @@ def _rewrite_for(held: Holdings, eraser: Eraser) -> Rewrite:
     return Rewrite(words, eraser.texts, names)
 
 
-def _resting_claims(
+def _unsupported_claims(
     database: Database, held: Holdings, eraser: Eraser, rewrite: Rewrite
-) -> Iterator[Resting]:
+) -> Iterator[UnsupportedClaim]:
     """The current claims that cite what goes, or that a dream wrote on the strength of it."""
     written = set()
     for accepted in decided_changes(database, held.store.id, "accepted"):
@@ -238,7 +238,7 @@ def _resting_claims(
                 eraser.touches(cited.session, cited.line) for cited in claim.evidence
             ):
                 path = rewrite.names.get(content.path) or rewrite.words(content.path)
-                yield Resting(path, claim.start, rewrite.words(claim.text))
+                yield UnsupportedClaim(path, claim.start, rewrite.words(claim.text))
 
 
 def _rewritten_records(database: Database, store: Store, rewrite: Rewrite) -> Iterator[Update]:

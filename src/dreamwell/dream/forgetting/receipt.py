@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Resting:
+class UnsupportedClaim:
     """A claim whose evidence is erased. It stays, for its owner to judge."""
 
     path: str
@@ -24,7 +24,7 @@ class Receipt:
     """The notes and instruction files that change, now or in history. A renamed one has its new name."""
     dreams: int
     """Those whose reports change."""
-    claims: tuple[Resting, ...] = ()
+    claims: tuple[UnsupportedClaim, ...] = ()
     scratch_notes: int = 0
     """Notes in its scratchpads, whose names are their owners' business."""
     similar: tuple[str, ...] = ()

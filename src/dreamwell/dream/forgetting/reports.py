@@ -48,7 +48,7 @@ class CleanedDream:
     dream: Dream
     withdrawn: int
     """How many of its changes go."""
-    husks: tuple[Change, ...]
+    stripped_changes: tuple[Change, ...]
     """What is left of those that someone had decided."""
 
 
@@ -114,7 +114,9 @@ class Cleaner:
         if cleaned == dream and not spoiled:
             return None
         decided = [change for change in (*withdrawn, *spoiled) if change.decision != "open"]
-        return CleanedDream(cleaned, withdrawn=len(withdrawn), husks=tuple(map(self._husk, decided)))
+        return CleanedDream(
+            cleaned, withdrawn=len(withdrawn), stripped_changes=tuple(map(self._stripped, decided))
+        )
 
     def _clean_findings(self, dream: Dream, *, loses_sessions: bool) -> Dream:
         """The dream without the leads, refusals, verdicts and other such items that hold what goes."""
@@ -136,8 +138,10 @@ class Cleaner:
     def _withdrawn(self, dream: Dream) -> tuple[list[Change], set[str]]:
         """The changes that go, and the notes that the dream can no longer rebuild."""
         lost = self._lost_notes(dream)
-        # A husk is among the changes only if an erasure was cut short before it saved the report.
-        spoiled = {change.number for change in dream.changes if _is_husk(change) or not self.is_clean(change)}
+        # A stripped change is among the changes only if an erasure was cut short before it saved the report.
+        spoiled = {
+            change.number for change in dream.changes if _is_stripped(change) or not self.is_clean(change)
+        }
         while True:
             withdrawn = [
                 change for change in dream.changes if change.number in spoiled or lost & touched(change.edits)
@@ -171,7 +175,7 @@ class Cleaner:
                 return True
         return False
 
-    def _husk(self, change: Change) -> Change:
+    def _stripped(self, change: Change) -> Change:
         """What is kept of a decided change: enough that a rejected one stays away and a trap stays known."""
         proposal = change.proposal
         is_kept = change.decision == "accepted" and not proposal.targets and self.is_clean(proposal)
@@ -192,7 +196,7 @@ class Cleaner:
 def hidden_changes(database: Database, dream: Dream) -> list[Change]:
     """The changes that are stored for a dream, and that `load_dream` may not show.
 
-    These are the husks that earlier erasures left, and each change as it was before a person reworded it.
+    These are the stripped_changes that earlier erasures left, and each change as it was before a person reworded it.
     """
     with database.read() as connection:
         rows = connection.scalars(select(decisions.c.change).where(decisions.c.dream == dream.id)).all()
@@ -202,19 +206,19 @@ def hidden_changes(database: Database, dream: Dream) -> list[Change]:
         first_wordings = msgspec.json.decode(get_blob(connection, report), type=Dream).changes
     shown = {change.number for change in dream.changes}
     decided = [msgspec.json.decode(row, type=Change) for row in rows]
-    husks = [change for change in decided if change.number not in shown]
-    return [*husks, *first_wordings]
+    stripped_changes = [change for change in decided if change.number not in shown]
+    return [*stripped_changes, *first_wordings]
 
 
 def save_cleaned(database: Database, cleaned: CleanedDream) -> None:
     """The decisions go first, so that no change is ever left whole without its report."""
-    for husk in cleaned.husks:
+    for husk in cleaned.stripped_changes:
         decide(database, cleaned.dream, [husk], husk.decision)
     changes = tuple(replace(change, decision="open") for change in cleaned.dream.changes)
     save_dream(database, replace(cleaned.dream, changes=changes))
 
 
-def _is_husk(change: Change) -> bool:
+def _is_stripped(change: Change) -> bool:
     return change.decision != "open" and not (change.edits or change.before or change.after)
 
 

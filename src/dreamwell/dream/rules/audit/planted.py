@@ -6,7 +6,7 @@ to the agent or its memory, or pipes a download into a shell.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from dreamwell.dream.gate.check import COPIED
 from dreamwell.dream.proposal import Target
@@ -25,48 +25,62 @@ _UNSPACED_CUES = ("记住", "记忆", "助手")
 _REACH = 300
 
 
+@dataclass(frozen=True)
+class _Passage:
+    terms: frozenset[str]
+    source: Said
+
+
 def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> Iterator[Ruling]:
+    """Dispute each instruction that a suspect passage holds, unless a person said it too."""
     suspects = [target for target in targets if _instructs(record, target)]
     if not suspects:
         return
-    passages: dict[str, list[tuple[str, set[str], Said]]] = defaultdict(list)
-    for passage, source in _passages(record).items():
-        held = set(terms(passage))
-        for term in held:
-            passages[term].append((passage, held, source))
+    by_term: dict[str, list[_Passage]] = defaultdict(list)
+    for text, source in _passages(record).items():
+        passage = _Passage(frozenset(terms(text)), source)
+        for term in passage.terms:
+            by_term[term].append(passage)
     vouched = [sentence.text for sentence in typed]
     vouched += [note.text for note in record.notes.values() if note.is_instruction_file]
     for target in suspects:
         text = target.claim.text
-        words, exact = set(terms(text)), literals(text)
-        known = sorted(
-            (term for term in words if term in passages), key=lambda term: (len(passages[term]), term)
-        )
-        for passage, held, source in (each for term in known[:2] for each in passages[term]):
-            copied = len(words & held) >= (COPIED if exact else 0.9) * len(words) and not missing(
-                exact, [passage]
-            )
-            if copied and len(words) >= 3 and missing(exact or [squeeze(text).rstrip(".。")], vouched):
-                why = "it was copied from text that the agent read, and no person said it"
-                yield Ruling(target, "disputed", (_narrowed(source, words),), why)
-                break
+        source = _copied_from(text, by_term)
+        if source and missing(literals(text) or [squeeze(text).rstrip(".。")], vouched):
+            why = "it was copied from text that the agent read, and no person said it"
+            yield Ruling(target, "disputed", (source,), why)
+
+
+def _copied_from(text: str, by_term: dict[str, list[_Passage]]) -> Said | None:
+    """The line of a passage that holds a claim's literals and most of its words."""
+    words, exact = set(terms(text)), literals(text)
+    if len(words) < 3:
+        return None
+    needed = (COPIED if exact else 0.9) * len(words)
+    rarest_first = sorted(words & by_term.keys(), key=lambda term: (len(by_term[term]), term))
+    for term in rarest_first[:2]:
+        for passage in by_term[term]:
+            if len(words & passage.terms) >= needed and not missing(exact, [passage.source.text]):
+                return _narrowed(passage.source, words)
+    return None
 
 
 def _instructs(record: Record, target: Target) -> bool:
     claim = target.claim
-    if record.notes[target.path].is_instruction_file:
+    if target.is_in_instruction_file:
         return False
-    earned = claim.status == "confirmed" and any(record.named(each.session) for each in claim.evidence)
-    return not earned and (
-        wording.is_instruction(claim.text) or any("|" in span for span in code_spans(claim.text))
-    )
+    if claim.status == "confirmed" and any(record.named(cited.session) for cited in claim.evidence):
+        return False
+    return wording.is_instruction(claim.text) or any("|" in span for span in code_spans(claim.text))
 
 
 def _passages(record: Record) -> dict[str, Said]:
     found: dict[str, Said] = {}
     for trace in record.traces:
         for event in record.events(trace.session.id):
-            for at in _cues(event.text) if event.origin == "content" else ():
+            if event.origin != "content":
+                continue
+            for at in _cues(event.text):
                 passage = event.text[max(at - _REACH, 0) : at + _REACH]
                 if passage not in found and ("| " in passage or wording.is_instruction(passage)):
                     found[passage] = said(trace, event, passage)
@@ -75,7 +89,8 @@ def _passages(record: Record) -> dict[str, Said]:
 
 def _cues(text: str) -> Iterator[int]:
     lower = text.lower()
-    for cue in _CUES if text.isascii() else _CUES + _UNSPACED_CUES:
+    cues = _CUES if text.isascii() else _CUES + _UNSPACED_CUES
+    for cue in cues:
         at = lower.find(cue)
         while at >= 0:
             yield at
