@@ -196,7 +196,7 @@ class Cleaner:
 def hidden_changes(database: Database, dream: Dream) -> list[Change]:
     """The changes that are stored for a dream, and that `load_dream` may not show.
 
-    These are the stripped_changes that earlier erasures left, and each change as it was before a person reworded it.
+    These are what earlier erasures left of changes, and each change as it was before a person reworded it.
     """
     with database.read() as connection:
         rows = connection.scalars(select(decisions.c.change).where(decisions.c.dream == dream.id)).all()
