@@ -1,9 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from dreamwell.database.connection import open_database
+
+pytest_plugins = ["tests.postgresql", "tests.speed"]
 
 INHERITED = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX_", "DREAMWELL_", "XDG_", "OLLAMA_", "GIT_")
 SAMPLES = Path(__file__).parents[2] / "shared" / "data"
@@ -22,7 +25,9 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def database(home):
+def database(home, new_dreamwell_home):
+    if not (home / ".dreamwell").exists():
+        shutil.copytree(new_dreamwell_home, home / ".dreamwell")
     opened = open_database()
     yield opened
     opened.engine.dispose()

@@ -20,7 +20,6 @@ from dreamwell.recall.queue import enqueue
 from tests.commands import data, run
 from tests.dream.test_review import furnish
 from tests.notes.test_faults import was_killed
-from tests.postgresql import postgresql  # noqa: F401 (a fixture)
 from tests.transcripts import Chat, Claude
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and file modes")

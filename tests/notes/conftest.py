@@ -7,7 +7,6 @@ from dreamwell.database.connection import open_database
 from dreamwell.doctor.checkup import check_everything
 from dreamwell.notes import disk, staging
 from dreamwell.notes.catalog import bind_folder, create_store
-from tests.postgresql import postgresql  # noqa: F401 (a fixture)
 
 
 @pytest.fixture

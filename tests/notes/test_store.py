@@ -187,13 +187,19 @@ def test_an_instruction_file_keeps_its_link_and_mode(database, tmp_path, system)
     assert not any(file.stat().st_mode & 0o077 for file in database.home.rglob("*"))
 
 
+@pytest.fixture
+def second_file_system(home):
+    for place in (Path("/dev/shm"), Path("/var/tmp")):
+        if place.is_dir() and place.stat().st_dev != home.stat().st_dev:
+            return place
+    pytest.skip("there is no second file system")
+
+
 @pytest.mark.parametrize("noticed", [True, False])
-def test_a_folder_on_another_file_system(database, monkeypatch, noticed):
-    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == database.home.stat().st_dev:
-        pytest.skip("there is no second file system")
+def test_a_folder_on_another_file_system(database, monkeypatch, second_file_system, noticed):
     if not noticed:
         monkeypatch.setattr(staging, "_same_device", lambda *folders: True)
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
+    with tempfile.TemporaryDirectory(dir=second_file_system) as name:
         store = bind_folder(database, create_store(database, "far"), Path(name))
         version = write(database, store, "a/b.md", b"1", None, "ann")
         version = write(database, store, "a/b.md", b"2", version.hash, "ann")

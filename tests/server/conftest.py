@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 from tests.model_server import ModelServer, Reply
-from tests.postgresql import new_database, postgresql  # noqa: F401 (a fixture)
+from tests.postgresql import new_database
 from tests.server.sites import Site, model_settings, scripted
 
 
