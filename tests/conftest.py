@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,13 @@ pytest_plugins = ["tests.postgresql", "tests.speed"]
 
 INHERITED = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX_", "DREAMWELL_", "XDG_", "OLLAMA_", "GIT_")
 SAMPLES = Path(__file__).parents[2] / "shared" / "data"
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+    # A handler that does nothing has the same effect here, and is not inherited.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, lambda number, frame: None)
 
 
 @pytest.fixture(autouse=True)

@@ -157,7 +157,6 @@ def test_an_interrupted_job_repeats_only_the_calls_in_flight(database, name):
         return GOOD
 
     program = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "from dreamwell.database.connection import open_database\n"
         "from tests.tasks.examples import asker, tasks\n"
         "asker(open_database(), 'openai:any').ask(tasks(12))"
