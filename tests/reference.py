@@ -25,7 +25,8 @@ eval "$(_DREAMWELL_COMPLETE=bash_source dreamwell)"
 
 def contexts(command=main, name="dreamwell", parent=None):
     """One for each command that does something."""
-    context = click.Context(command, parent, name, terminal_width=110)
+    # With its settings, as in a real run: click keeps the help option that the first context asks for.
+    context = click.Context(command, parent, name, terminal_width=110, **command.context_settings)
     if not isinstance(command, click.Group) or command.invoke_without_command:
         yield context
     for each in command.list_commands(context) if isinstance(command, click.Group) else ():
