@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Each worker takes neighbouring tests, which share a server or a browser, and then helps the others.
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 SCRATCH := $(CURDIR)/.scratch
 DATA ?= ../shared/data
 
-.PHONY: dream test lint bench
+.PHONY: dream test test-slow lint bench
 
 dream: .venv/installed
 	@rm -rf "$(SCRATCH)" && mkdir -p "$(SCRATCH)"
@@ -11,7 +13,10 @@ dream: .venv/installed
 	@echo; echo 'To try those commands on this dream: export DREAMWELL_HOME="$(SCRATCH)/dreamwell"; . $(BIN)/activate'
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

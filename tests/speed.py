@@ -34,7 +34,7 @@ def pytest_collection():
 
 
 def _cache_bytecode():
-    """Let Python keep what it compiles. Otherwise each process that a test starts compiles the source anew."""
+    """Let Python keep what it compiles. Otherwise every process that a test starts compiles again."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
 
@@ -47,6 +47,15 @@ def _keep_scratch_files_in_memory():
     if shutil.disk_usage(MEMORY).free < ROOM_NEEDED or os.statvfs(MEMORY).f_flag & os.ST_NOEXEC:
         return
     os.environ["TMPDIR"] = tempfile.tempdir = str(MEMORY)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def memory_given_back(request, tmp_path_factory):
+    """Remove the scratch files from memory at the end, unless a test failed."""
+    yield
+    scratch = tmp_path_factory.getbasetemp()
+    if scratch.is_relative_to(MEMORY) and not request.session.testsfailed:
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 class CompiledSql:

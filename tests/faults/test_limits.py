@@ -38,6 +38,7 @@ def sparse(path, size):
         file.truncate(size)
 
 
+@pytest.mark.slow
 def test_transcripts_and_notes(project):
     transcripts = {
         "line.zst": (bomb(HELLO, b"a", 10**10), "line longer than the limit of 100 MB"),

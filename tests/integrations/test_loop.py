@@ -13,6 +13,8 @@ from tests.agents import agent_environment, run_agent
 from tests.hook.loop import ERROR, FIX, Shop, dreamwell, repository
 from tests.model_server import ModelServer, Reply
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = Path(__file__).parents[2] / "plugin"
 SHIP = f'#!/bin/sh\necho "$1" >> ran\n[ "$1" = --fast ] && echo "{ERROR}" >&2 && exit 2\necho shipped\n'
 AGENTS = pytest.mark.parametrize("name", ["claude-code", "codex"])

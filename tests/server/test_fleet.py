@@ -8,6 +8,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier, Event, Thread
 
+import pytest
 from sqlalchemy import func, select
 
 from dreamwell.database.blobs import drop_unused_blobs, get_blob, put_blob
@@ -24,6 +25,7 @@ CLIENTS = 200
 SERVER = {"models": {"*": "openai:scripted"}, "worker_timeout_seconds": 6}
 
 
+@pytest.mark.slow
 def test_200_clients_on_two_servers_lose_no_update(new_url, tmp_path):
     with Site(tmp_path, new_url()) as site:
         hosts = [site.serve("--no-work").url.removeprefix("http://") for _ in range(2)]
@@ -98,6 +100,7 @@ def same_as_undisturbed(site, dream, store, sessions):
     assert (site.changes(dream), site.notes(store)) == (site.changes(undisturbed), site.notes(other))
 
 
+@pytest.mark.slow
 def test_a_killed_server_resumes_its_dream_on_restart(new_url, tmp_path):
     with (
         Stalling() as model,
@@ -117,6 +120,7 @@ def test_a_killed_server_resumes_its_dream_on_restart(new_url, tmp_path):
         assert server.wait(30) == 0
 
 
+@pytest.mark.slow
 def test_a_dream_outlives_a_worker_that_never_returns(postgresql, tmp_path):
     """The one that is killed has both the dream itself and two of its tasks."""
     url = new_database(postgresql)

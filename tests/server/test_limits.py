@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import tomlkit
 
 from tests.server.sites import STALE, Site, correction
@@ -57,6 +58,7 @@ def test_what_is_past_a_limit_is_refused_whole(site):
     assert site.send("POST", memories, content=note + b"}").status_code == 200
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(new_url, tmp_path):
     """It is given real ids, or few requests would pass a 404. SCHEMATHESIS_EXAMPLES makes it longer."""
     with Site(tmp_path, new_url()) as site:
