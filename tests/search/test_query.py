@@ -271,7 +271,7 @@ def test_a_deleted_index_rebuilds_for_its_owner_alone(database, store, say, find
 WRITER = """
 import sys
 from dreamwell.database.connection import open_database
-from dreamwell.notes.stores import get_store
+from dreamwell.notes.catalog import get_store
 from dreamwell.search.query import search
 from dreamwell.sessions.importing import add_messages
 database = open_database()
