@@ -17,12 +17,11 @@ _BREAKS = (
     | {"title": "\n\n# ", "li": "\n- ", "br": "\n", "tr": "\n", "dt": "\n", "dd": "\n"}
     | {"td": " | ", "th": " | "}
 )
-_CHARSET = re.compile(rb"""<meta[^<>]{0,200}charset=["']?([\w-]{1,30})""", re.IGNORECASE)
 
 
 def html_text(data: bytes) -> str:
-    declared = _CHARSET.search(data, 0, 2048)
-    return _from_html(_decoded(data, declared[1].decode() if declared else None))
+    """Return the visible text of a page, with its headings and local links."""
+    return _from_html(decode(data).text)
 
 
 def mail_text(data: bytes) -> str:
@@ -39,28 +38,23 @@ def mailbox_text(data: bytes) -> str:
 
 
 def _from_message(message: EmailMessage) -> str:
-    lines = [f"# {message['subject']}", ""] if message["subject"] else []
-    lines += [f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name]]
-    lines += [f"Attachment: {name}" for part in message.walk() if (name := part.get_filename())]
+    lines = []
+    if message["subject"]:
+        lines += [f"# {message['subject']}", ""]
+    for header in ("From", "To", "Cc", "Date"):
+        if message[header]:
+            lines.append(f"{header}: {message[header]}")
+    for part in message.walk():
+        if file_name := part.get_filename():
+            lines.append(f"Attachment: {file_name}")
     body = message.get_body(("plain", "html"))
     if body is not None and isinstance(payload := body.get_payload(decode=True), bytes):
-        text = _decoded(payload, body.get_content_charset())
+        text = decode(payload, expected=body.get_content_charset("utf-8")).text
         lines += ["", _from_html(text) if body.get_content_subtype() == "html" else text]
     for part in message.iter_attachments():
         if part.get_content_type() == "message/rfc822":
             lines += ["", _from_message(part.get_content())]
     return "\n".join(lines)
-
-
-def _decoded(data: bytes, declared: str | None) -> str:
-    # Files are often saved again as UTF-8 with their old label, and other text rarely passes for UTF-8.
-    for encoding in ("utf-8-sig", declared) if declared and b"\x1b" not in data else (declared,):
-        try:
-            if encoding:
-                return data.decode(encoding)
-        except (UnicodeError, LookupError):
-            continue
-    return decode(data).text
 
 
 def _from_html(html: str) -> str:

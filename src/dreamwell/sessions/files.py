@@ -27,6 +27,7 @@ MAX_LINES = 2_000_000
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 _COMMENTS = re.compile(rb"\A(?:\s*+(?://|#)[^\n]*+)++")
 _CHECKED = 4096
+_SAMPLE_BYTES = 100_000
 
 
 class TranscriptFile:
@@ -62,7 +63,8 @@ class TranscriptFile:
                 file = io.BufferedReader(cast(io.RawIOBase, stream))
             if file is not raw:
                 start = cast(io.BufferedReader, file).peek(4)[:4]
-            if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or start.count(0) == 2:
+            if json.detect_encoding(start).startswith("utf-16"):
+                # Its lines cannot be told apart until it is decoded.
                 file = io.BytesIO(decode(_whole(file)).text.encode())
             self.seekable = file is raw
             yield file
@@ -99,17 +101,25 @@ class TranscriptFile:
             return None
         if line[:1] not in b"{[":
             raise BadInput("not JSON")
-        return _leniently(line.decode("utf-8" if _is_utf8(line) else self._encoding, "replace"))
+        encoding = "ascii" if line.isascii() else self._encoding
+        if encoding is None:
+            raise BadInput("not text in UTF-8, UTF-16, GBK or Windows-1252")
+        return _leniently(line.decode(encoding, "replace"))
 
     @cached_property
-    def _encoding(self) -> str:
-        """That of the lines that are not UTF-8. One line alone is too short to tell by."""
-        sample = b""
+    def _encoding(self) -> str | None:
+        """The file's encoding, or None if it is not text. Only a line that `fast` refuses needs it."""
+        sample = bytearray()
         for line in self.lines():
-            if len(sample) > 100_000:
+            # The last line may be still being written, and end in half a character.
+            if not line.isascii() and (line.endswith(b"\n") or not sample):
+                sample += line
+            if len(sample) > _SAMPLE_BYTES:
                 break
-            sample += b"" if _is_utf8(line) else line
-        return decode(sample).encoding
+        try:
+            return decode(bytes(sample)).encoding
+        except BadInput:
+            return None
 
     def check(self, offset: int) -> str:
         """A hash of both ends of the first `offset` bytes, to tell a file that grew from one rewritten."""
@@ -117,14 +127,6 @@ class TranscriptFile:
             head = file.read(min(offset, _CHECKED))
             file.seek(offset - len(head))
             return hashlib.sha256(head + file.read(len(head))).hexdigest()
-
-
-def _is_utf8(line: bytes) -> bool:
-    try:
-        codecs.utf_8_decode(line)  # Unlike `bytes.decode`, it allows a last character that was cut off.
-    except UnicodeDecodeError:
-        return False
-    return True
 
 
 def _whole(file: IO[bytes]) -> bytes:
