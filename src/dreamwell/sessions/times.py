@@ -1,58 +1,92 @@
-"""Time stamps as transcripts spell them. One that names no zone is taken as UTC."""
+"""Times and dates as people and programs spell them. One that names no zone is taken as UTC.
+
+`dateutil` reads whatever is not ISO 8601 or a number, and is imported only then.
+"""
 
 import re
 from datetime import UTC, datetime
+from functools import cache
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_SPELLED = (
-    r"(?i)(?:[a-z]{3,9},? (?=\d\d? [a-z]|[a-z]))?"
-    r"(\d{1,4}|[a-z]{3,9})[-/. 年]{1,2}(\d\d?|[a-z]{3,9})[-/., 月]{1,2}(\d{4}|\d\d?)日?"
-    r"(?:[ T_,]{1,3}(?:\(\w{3}\) )?(\d\d?)[:：](\d\d)(?:[:：](\d\d(?:[.,]\d{1,9})?))?)?"
-    r" ?([ap]m)? ?(?:UTC|GMT|Z)? ?([+-]\d\d(?::?\d\d)?)?"
-)
-_LAST = 32_503_680_000
+_LONGEST = 80
+_YEAR_3000 = 32_503_680_000
+_PLAIN_MARKS = str.maketrans({"年": "/", "月": "/", "日": " ", "：": ":", "_": " ", "(": " ", ")": " "})
+# dateutil reads `GMT+8` as POSIX does, as eight hours behind. Programs that write it mean ahead.
+_ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-])", re.IGNORECASE)
 
 
 def parse_time(value: object) -> float:
-    """Seconds since 1970. Raises `ValueError` for what is no time, or could mean two."""
+    """Return seconds since 1970. Raises `ValueError` for what is no time, or could mean two."""
     if isinstance(value, str):
-        value = value[:80].strip()
-        if len(value) > 8 and value.replace(".", "", 1).isdigit():
-            return parse_time(float(value))
-        try:
-            moment = datetime.fromisoformat(value)
-        except ValueError:
-            moment = _loosely(value)
-        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    elif isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e20:
-        seconds = float(value)
-        while seconds > 1e11:  # Milliseconds, or finer.
-            seconds /= 1000
+        seconds = _text_seconds(value[:_LONGEST].strip())
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        seconds = _number_seconds(value)
     else:
         raise ValueError("no time")
-    if not 0 <= seconds < _LAST:
+    if not 0 <= seconds < _YEAR_3000:
         raise ValueError("no time in this age")
     return seconds
 
 
-def _loosely(text: str) -> datetime:
-    match = re.fullmatch(_SPELLED, text)
-    if not match:
+def _number_seconds(number: float) -> float:
+    if not 0 <= number < 1e20:
         raise ValueError("no time")
-    first, middle, last, hour, minute, second, half, zone = match.groups("")
-    hours = int(hour or 0) % 12 + 12 * (half.lower() == "pm") if half else int(hour or 0)
-    clock = f"{hours:02}:{minute or '00'}:{second or '00'}"
-    return datetime.fromisoformat(f"{_date(first, middle, last)}T{clock}{zone}")
+    seconds = float(number)
+    while seconds > 1e11:  # Milliseconds, or finer.
+        seconds /= 1000
+    return seconds
 
 
-def _date(first: str, middle: str, last: str) -> str:
-    if len(first) == 4 and first.isdigit():
-        year, month, day = first, middle, last
-    elif first.isalpha() or (middle.isdigit() and int(middle) > 12):
-        month, day, year = first, middle, last
-    elif middle.isalpha() or int(first) > 12 or int(first) == int(middle):
-        day, month, year = first, middle, last
-    else:
-        raise ValueError("either number could be the month")
-    number = _MONTHS.index(month[:3].lower()) + 1 if month.isalpha() else int(month)
-    return f"{year}-{number:02}-{day:0>2}"
+def _text_seconds(text: str) -> float:
+    if len(text) > len("20260131") and text.replace(".", "", 1).isdigit():
+        return _number_seconds(float(text))
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        moment = _parse_date(text)
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return moment.timestamp()
+
+
+def _parse_date(text: str) -> datetime:
+    """Read a date, with or without a time. Raises `ValueError` unless it can mean only one day."""
+    from dateutil.parser import parse
+
+    text = _ZONE_BEFORE_OFFSET.sub("", text.translate(_PLAIN_MARKS))
+    # Nobody writes the day between a leading year and the month.
+    day_may_be_first = not text[:4].isdigit()
+    try:
+        # Two readings that differ in all that dateutil would assume: the order, and any missing part.
+        moment = parse(text, default=datetime(2000, 1, 1), tzinfos=_offset)
+        other = parse(text, default=datetime(2004, 3, 20), tzinfos=_offset, dayfirst=day_may_be_first)
+    except ArithmeticError as error:
+        raise ValueError("no time") from error
+    if moment != other or str(moment.year) not in text:
+        raise ValueError("it could mean more than one day")
+    if moment.utcoffset() and ":" not in text:
+        raise ValueError("in `09-05-30`, the minutes could be a zone")
+    return moment
+
+
+def _offset(zone: str | None, seconds: int | None) -> int:
+    """Return a zone's offset for dateutil. Other names than UTC are refused: `CST` is in two countries."""
+    if zone not in (None, "UTC", "GMT"):
+        raise ValueError("a zone that could be several")
+    return seconds or 0
+
+
+@cache
+def month_numbers() -> dict[str, int]:
+    """Return the number of each English name of a month, whole or shortened, in lower case."""
+    from dateutil.parser import parserinfo
+
+    numbers = {}
+    for number, names in enumerate(parserinfo.MONTHS, 1):
+        for name in names:
+            numbers[name.lower()] = number
+    return numbers
+
+
+def month_pattern() -> str:
+    """Return a regular expression for the name of a month in lower case, as the group `month`."""
+    return rf"(?P<month>{'|'.join(month_numbers())})\b\.?"

@@ -4,27 +4,23 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 
 from dreamwell.documents.text import title_of
 from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.search.hits import passages
 from dreamwell.search.tokens import STOP_WORDS
-from dreamwell.text import clip
+from dreamwell.sessions.times import month_numbers, month_pattern
+from dreamwell.text import clip, squeeze
 from dreamwell.wiki.pages import PagePassage
 
 _BREAK = re.compile(r"""[.!?]["'”’)]?\s++(?![a-z])|[。！？]\s*+|\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)""")
 _SHORTEST, _LONGEST = 40, 1200
 _HEAD = 3000
 _TITLE = 100
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = rf"\b(?P<m>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
-_DAY, _YEAR = r"\b(?P<d>\d\d?)(?:st|nd|rd|th)?", r"(?P<y>(?:19|20)\d\d)"
-_DATES = (
-    rf"(?<!\d){_YEAR}[-/年](?P<m>\d\d?)[-/月](?P<d>\d\d?)(?!\d)",
-    rf"{_MONTH} {_DAY},? {_YEAR}",
-    rf"{_DAY} (?:day )?(?:of )?{_MONTH},? {_YEAR}",
-)
+_DAY = r"\b(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
 _WORD = r"[A-ZÀ-ÖØ-ÞА-Я][^\W\d_]{1,30}+"
 _NAME = re.compile(
     rf"(?<![\w-]){_WORD}(?: (?:of )?{_WORD}){{0,3}}(?!\w)|(?<=[《「])[^《「》」\n]{{2,20}}(?=[》」])"
@@ -65,24 +61,30 @@ def _pieces(text: str, start: int) -> Iterator[str]:
 
 
 def title(path: str, text: str) -> str:
-    """A heading, a conversation's first words, or the file's name. A first line is too often a stamp."""
-    if asked := re.match(r"User \([\d-]{10}\): (.{1,80})", text.lstrip()):
-        return asked[1].strip()
-    heading = title_of(text) if text[:_HEAD].lstrip().startswith(("#", "---")) else ""
-    return (
-        clip(heading or posixpath.splitext(posixpath.basename(path))[0].replace("_", " "), 100) or "Untitled"
-    )
+    """Return a document's heading, or else its file's name. A first line is too often a stamp."""
+    heading = ""
+    if text[:_HEAD].lstrip().startswith(("#", "---")):
+        heading = title_of(text)
+    file_name = posixpath.splitext(posixpath.basename(path))[0].replace("_", " ")
+    return clip(heading or file_name, _TITLE) or "Untitled"
 
 
 def date_of(path: str, text: str) -> str:
-    """The first date in its opening or, failing that, in its path."""
-    opening = f"{' '.join(text[:_HEAD].split())} {path}".lower()
-    for found in sorted((one for form in _DATES for one in re.finditer(form, opening)), key=re.Match.start):
-        month = int(found["m"]) if found["m"].isdigit() else _MONTHS.index(found["m"]) + 1
-        try:
-            return date(int(found["y"]), month, int(found["d"])).isoformat()
-        except ValueError:
-            continue
+    """Return the first date in a document's opening or else in its path, as `2026-01-31`; or nothing."""
+    opening = f"{squeeze(text[:_HEAD])} {path}".lower()
+    month = rf"\b{month_pattern()}"
+    forms = (
+        rf"(?<!\d){_YEAR}[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)(?!\d)",
+        rf"{month} {_DAY},? {_YEAR}",
+        rf"{_DAY} (?:day )?(?:of )?{month},? {_YEAR}",
+    )
+    matches: list[re.Match[str]] = []
+    for form in forms:
+        matches += re.finditer(form, opening)
+    for match in sorted(matches, key=re.Match.start):
+        month_number = month_numbers().get(match["month"]) or int(match["month"])
+        with suppress(ValueError):
+            return date(int(match["year"]), month_number, int(match["day"])).isoformat()
     return ""
 
 
