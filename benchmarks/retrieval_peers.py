@@ -11,10 +11,6 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
-import bm25s
-import Stemmer
-from bm25s.stopwords import STOPWORDS_EN_PLUS
-
 
 @contextmanager
 def scratch_home():
@@ -44,6 +40,10 @@ def answering(command, **variables):
 
 
 def english(texts):
+    import bm25s
+    import Stemmer
+    from bm25s.stopwords import STOPWORDS_EN_PLUS
+
     stemmer = Stemmer.Stemmer("english")
     return bm25s.tokenize(
         texts, stopwords=list(STOPWORDS_EN_PLUS), stemmer=stemmer, return_ids=False, show_progress=False
@@ -60,6 +60,8 @@ def chinese(texts):
 
 class Bm25:
     def __init__(self, texts, tokenize=english):
+        import bm25s
+
         self._tokenize = tokenize
         self._index = bm25s.BM25(k1=1.2, b=0.75)
         self._index.index(tokenize(texts), show_progress=False)
