@@ -14,6 +14,7 @@ from dreamwell.database.schema.sessions import session_chunks, sessions
 from dreamwell.database.schema.stores import stores
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.sessions.events import Event, Session
+from dreamwell.sessions.ids import SUBAGENT_MARK, main_id, split_cited_id, split_id
 
 _decode = msgspec.msgpack.Decoder(list[Event]).decode
 _SHORT = 8
@@ -87,11 +88,14 @@ def chunks(connection: Connection, store_id: str, session_id: str) -> Iterator[t
 
 
 def short_ids(ids: Iterable[str]) -> dict[str, str]:
-    """The shortest form of each id that `find_session` resolves among these, of 8 characters or more."""
-    parts = {id: id.partition("/agent-") for id in ids}
-    heads = _prefixes({head for head, _, _ in parts.values()})
-    tails = _prefixes({tail for _, _, tail in parts.values()})
-    return {id: heads[head] + (f"/{tails[tail]}" if tail else "") for id, (head, _, tail) in parts.items()}
+    """Return the shortest form of each id that `find_session` resolves, of 8 characters or more."""
+    parts = {id: split_id(id) for id in ids}
+    short_mains = _prefixes({main for main, _ in parts.values()})
+    short_agents = _prefixes({agent for _, agent in parts.values()})
+    short = {}
+    for id, (main, agent) in parts.items():
+        short[id] = f"{short_mains[main]}/{short_agents[agent]}" if agent else short_mains[main]
+    return short
 
 
 def _prefixes(names: set[str]) -> dict[str, str]:
@@ -110,31 +114,44 @@ def _is_hex(text: str) -> bool:
 
 
 def find_session(database: Database, prefix: str, store_id: str | None = None) -> Session:
-    """The session whose id starts so. `PREFIX/PREFIX` names a subagent, and a parent wins over its own."""
-    head, slash, tail = prefix.partition("/")
-    conditions = [sessions.c.id.startswith(head.replace("\0", ""), autoescape=True), ~sessions.c.deleted]
+    """Return the session whose id starts with `prefix`. `PREFIX/PREFIX` names a subagent.
+
+    Raises `NotFound` if there is none, and `BadInput` if there are several.
+    """
+    main, _ = split_cited_id(prefix)
+    conditions = [sessions.c.id.startswith(main.replace("\0", ""), autoescape=True), ~sessions.c.deleted]
+    if store_id:
+        conditions.append(sessions.c.store == store_id)
     with database.read() as connection:
-        found = entries(connection, *conditions, *([sessions.c.store == store_id] if store_id else []))
+        found = entries(connection, *conditions)
     matches = [entry for entry in found if entry.id == prefix]
     if not matches and prefix:
-        named = [(entry, *entry.id.partition("/agent-")) for entry in found if entry.id.startswith(head)]
-        named = [one for one in named if one[1] == head] * bool(slash) or named
-        tail = tail.removeprefix("agent-")
-        matches = [
-            entry
-            for entry, _, _, agent in named
-            if entry.id.startswith(prefix) or (slash and agent and agent.startswith(tail))
-        ]
-        matches = [entry for entry in matches if entry.id.endswith(f"/agent-{tail}")] or matches
-        ids = {entry.id for entry in matches}
-        matches = [entry for entry in matches if "/" not in entry.id or entry.parent not in ids]
+        matches = _starting_with(prefix, found)
     if not matches:
         raise NotFound(f"there is no session {prefix}")
     if len(matches) > 1:
         names = sorted({entry.id for entry in matches})
         choices = ", ".join(names[:5]) if len(names) > 1 else f"it is in {len(matches)} stores"
         raise BadInput(f"{prefix} could be any of {len(matches)} sessions: {choices}")
-    return next(one for one in list_sessions(database, matches[0].store) if one.id == matches[0].id)
+    match = matches[0]
+    return next(session for session in list_sessions(database, match.store) if session.id == match.id)
+
+
+def _starting_with(prefix: str, rows: list[SessionRow]) -> list[SessionRow]:
+    """Return the rows that `prefix` may mean. A whole name wins, and a parent wins over its subagents."""
+    main, agent = split_cited_id(prefix)
+    names_subagent = "/" in prefix
+    rows = [row for row in rows if row.id.startswith(main)]
+    if names_subagent:
+        rows = [row for row in rows if main_id(row.id) == main] or rows
+    matches = []
+    for row in rows:
+        _, own_agent = split_id(row.id)
+        if row.id.startswith(prefix) or (names_subagent and own_agent and own_agent.startswith(agent)):
+            matches.append(row)
+    matches = [row for row in matches if row.id.endswith(SUBAGENT_MARK + agent)] or matches
+    ids = {row.id for row in matches}
+    return [row for row in matches if "/" not in row.id or row.parent not in ids]
 
 
 def lock_store(connection: Connection, store_id: str) -> None:
@@ -153,7 +170,8 @@ def delete_sessions(database: Database, store_id: str, ids: Iterable[str]) -> No
     with database.write() as connection:
         lock_store(connection, store_id)
         for id in ids:
-            own = or_(sessions.c.id == id, (sessions.c.parent == id) & sessions.c.id.contains("/agent-"))
+            is_subagent = (sessions.c.parent == id) & sessions.c.id.contains(SUBAGENT_MARK)
+            own = or_(sessions.c.id == id, is_subagent)
             chosen = (sessions.c.store == store_id) & own
             gone = session_chunks.c.session.in_(select(sessions.c.id).where(chosen))
             connection.execute(delete(session_chunks).where(session_chunks.c.store == store_id, gone))

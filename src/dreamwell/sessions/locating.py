@@ -9,6 +9,7 @@ from dreamwell.database.schema.sessions import sessions
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.sessions.archive import find_session
 from dreamwell.sessions.events import Session
+from dreamwell.sessions.ids import split_cited_id
 
 
 def locate_session(database: Database, prefix: str, preferred: str | None) -> Session:
@@ -29,11 +30,8 @@ def locate_session(database: Database, prefix: str, preferred: str | None) -> Se
 
 def holders(database: Database, prefix: str) -> list[Session]:
     """The session that each store knows by this prefix."""
-    query = (
-        select(sessions.c.store)
-        .where(sessions.c.id.startswith(prefix.partition("/")[0], autoescape=True))
-        .distinct()
-    )
+    main, _ = split_cited_id(prefix)
+    query = select(sessions.c.store).where(sessions.c.id.startswith(main, autoescape=True)).distinct()
     with database.read() as connection:
         stores = connection.scalars(query).all()
     found = []

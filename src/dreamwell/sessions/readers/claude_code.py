@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.sessions.events import Origin
+from dreamwell.sessions.ids import subagent_id
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 from dreamwell.sessions.turns import TurnRole
 
@@ -152,7 +153,7 @@ def _conversation(reading: Reading, record: JsonRecord, kind: str) -> None:
 def _identify(reading: Reading, record: JsonRecord) -> None:
     state, id = reading.state, label(record.get("sessionId"))
     if not state.id and record.get("isSidechain") and id and (agent := record.get("agentId")):
-        state.id, state.parent = f"{id}/agent-{label(agent)}", id
+        state.id, state.parent = subagent_id(id, label(agent)), id
     elif id != state.id and not state.parent:
         # A file may open with records of the session before it, so its name is the surer sign.
         state.id = reading.name if _UUID.fullmatch(reading.name) else id or state.id

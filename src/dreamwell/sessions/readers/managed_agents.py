@@ -1,5 +1,6 @@
 """The events of a Managed Agents session, one a line. A thread's own object may come first."""
 
+from dreamwell.sessions.ids import subagent_id
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 
 _CALL_IDS = ("tool_use_id", "mcp_tool_use_id", "custom_tool_use_id")
@@ -15,10 +16,11 @@ def read(reading: Reading, record: JsonRecord) -> None:
     kind, state = label(record.get("type")), reading.state
     reading.at(record.get("processed_at"), record.get("id"))
     if kind == "session_thread":
-        session, is_child = label(record["session_id"]), record.get("parent_thread_id")
-        state.id, state.parent = (
-            (f"{session}/agent-{label(record['id'])}", session) if is_child else (session, "")
-        )
+        session = label(record["session_id"])
+        if record.get("parent_thread_id"):
+            state.id, state.parent = subagent_id(session, label(record["id"])), session
+        else:
+            state.id, state.parent = session, ""
     elif kind.endswith("tool_use"):
         server = record.get("mcp_server_name")
         reading.call(
