@@ -70,6 +70,7 @@ def settings_file(home: Path) -> Path:
 
 
 def load_settings(home: Path) -> Settings:
+    """Read the settings, or return the defaults if there is no file. Raises `BadInput` for a bad one."""
     path = settings_file(home)
     if not path.exists():
         return Settings()

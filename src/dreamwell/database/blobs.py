@@ -18,6 +18,7 @@ def content_hash(data: bytes) -> str:
 
 
 def put_blobs(connection: Connection, contents: Iterable[bytes]) -> list[str]:
+    """Store the contents, and return their hashes in the same order."""
     rows = [{"hash": content_hash(data), "data": pack(data)} for data in contents]
     if rows:
         # An update that changes nothing still locks the row, which keeps `drop_unused_blobs` off it.
@@ -33,12 +34,12 @@ def put_blob(connection: Connection, data: bytes) -> str:
 
 
 def pack(data: bytes) -> bytes:
-    """With a checksum, so that damage is never read as other content."""
+    """Compress content, with a checksum, so that damage is never read as other content."""
     return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
 
 
 def unpack(stored: bytes) -> bytes:
-    """The content of a `blobs.data` value."""
+    """Return the content of a `blobs.data` value."""
     try:
         return zstandard.decompress(stored)
     except zstandard.ZstdError as error:
@@ -46,6 +47,7 @@ def unpack(stored: bytes) -> bytes:
 
 
 def get_blob(connection: Connection, hash: str) -> bytes:
+    """Return the content that has this hash. Raises `DreamwellError` if it is missing or damaged."""
     stored = connection.execute(select(blobs.c.data).where(blobs.c.hash == hash)).scalar()
     if stored is None:
         raise DreamwellError(f"stored content {hash[:12]} is missing; run `dreamwell doctor`")
@@ -54,8 +56,11 @@ def get_blob(connection: Connection, hash: str) -> bytes:
 
 def drop_unused_blobs(connection: Connection) -> None:
     """Delete the content that no row points at by a foreign key."""
-    keys = (key for table in all_tables().tables.values() for key in table.foreign_keys)
-    unused = [~exists().where(key.parent == blobs.c.hash) for key in keys if key.references(blobs)]
+    unused = []
+    for table in all_tables().tables.values():
+        for key in table.foreign_keys:
+            if key.references(blobs):
+                unused.append(~exists().where(key.parent == blobs.c.hash))
     found = connection.scalars(select(blobs.c.hash).where(*unused).with_for_update(skip_locked=True)).all()
     for start in range(0, len(found), 500):
         # Asked again, since a writer may have committed between the look and the lock.

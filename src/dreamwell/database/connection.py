@@ -37,12 +37,13 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
+        """Open a connection for reading, with no transaction."""
         with self._explained(), self.engine.connect() as connection:
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
-        """One transaction. They do not nest.
+        """Open one transaction. They do not nest.
 
         SQLite admits one writer at a time and PostgreSQL many, so read with `with_for_update()`
         whatever the write depends on.
@@ -54,6 +55,7 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn a failure of the database itself into a `DreamwellError` that says where it is."""
         try:
             yield
         except (exc.IntegrityError, exc.ProgrammingError):
@@ -64,7 +66,7 @@ class Database:
 
 
 def upsert(connection: Connection, table: Table) -> Any:
-    """An INSERT that offers `on_conflict_do_nothing` and `on_conflict_do_update` on either database."""
+    """Return an INSERT with `on_conflict_do_nothing` and `on_conflict_do_update`, on either database."""
     if connection.dialect.name == "sqlite":
         from sqlalchemy.dialects import sqlite
 
@@ -134,12 +136,14 @@ def _postgresql(url: str) -> Engine:
 
 
 def _format(connection: Connection) -> str | None:
+    """Return the last migration that was applied, or None for an empty database."""
     if not inspect(connection).has_table("alembic_version"):
         return None
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
 def _prepare(connection: Connection) -> None:
+    """Create the tables, or migrate them to `FORMAT`."""
     if connection.dialect.name != "sqlite":
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SCHEMA_LOCK})")
     found = _format(connection)

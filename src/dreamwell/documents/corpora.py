@@ -33,7 +33,7 @@ class Corpus:
 
 
 def open_corpus(database: Database, folder: Path) -> Corpus:
-    """The corpus of this folder. A new one takes the folder's name, numbered if another has that."""
+    """Return the corpus of this folder. A new one takes the folder's name, numbered if that is taken."""
     folder = folder.resolve()
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder")
@@ -53,10 +53,13 @@ def list_corpora(database: Database) -> list[Corpus]:
 
 
 def get_corpus(database: Database, name: str) -> Corpus:
+    """Return the corpus of that name. Raises `NotFound`, naming those that there are."""
     known = {corpus.name: corpus for corpus in list_corpora(database)}
-    if name not in known:
-        raise NotFound(f"there is no corpus {name}" + (f"; there are {', '.join(known)}" if known else ""))
-    return known[name]
+    if name in known:
+        return known[name]
+    if known:
+        raise NotFound(f"there is no corpus {name}; there are {', '.join(known)}")
+    raise NotFound(f"there is no corpus {name}")
 
 
 def delete_corpus(database: Database, corpus: Corpus) -> None:
@@ -65,7 +68,7 @@ def delete_corpus(database: Database, corpus: Corpus) -> None:
 
 
 def read_document(corpus: Corpus, path: str) -> str:
-    """The document as it is now, with the lines that hits and evidence count."""
+    """Return the document as it is now, with the lines that hits and evidence count."""
     try:
         file = (corpus.folder / path).resolve()
         inside = file.is_relative_to(corpus.folder) and file.is_file()

@@ -22,7 +22,7 @@ _Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 
 def walk(folder: Path, home: Path, skipped: list[Skipped]) -> Iterator[tuple[str, int, int]]:
-    """Each file's relative path, size and time of last change in nanoseconds. Adds to `skipped`."""
+    """Yield each file's relative path, size and time of last change in nanoseconds. Adds to `skipped`."""
     own = str(home.resolve())
     pending: list[tuple[str, _Rules]] = [("", ())]
     while pending:
@@ -51,7 +51,10 @@ def walk(folder: Path, home: Path, skipped: list[Skipped]) -> Iterator[tuple[str
 
 
 def reason(error: Exception) -> str:
-    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+    """Return what went wrong, without the number and the path that an `OSError` adds."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error)
 
 
 def _file(path: str, entry: os.DirEntry[str]) -> tuple[str, int, int]:

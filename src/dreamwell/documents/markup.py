@@ -25,7 +25,7 @@ def html_text(data: bytes) -> str:
 
 
 def mail_text(data: bytes) -> str:
-    """The subject, who and when, the body, and the names of the attachments."""
+    """Return a mail's subject, who and when, its body, and the names of its attachments."""
     try:
         return _from_message(email.message_from_bytes(data, policy=email.policy.default))
     except (ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
@@ -34,6 +34,7 @@ def mail_text(data: bytes) -> str:
 
 
 def mailbox_text(data: bytes) -> str:
+    """Return the text of every mail in an mbox file."""
     return "\n\n".join(map(mail_text, re.split(rb"(?<=\n\n)(?=From )", data.replace(b"\r\n", b"\n"))))
 
 
@@ -95,7 +96,8 @@ class _Page(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         if self._hidden:
-            self._hidden = "" if tag == self._hidden else self._hidden
+            if tag == self._hidden:
+                self._hidden = ""
         elif tag == "a" and self._link:
             self.parts.append(f"]({self._link})")
             self._link = ""

@@ -17,7 +17,10 @@ _MISSING = "PDF and Office files need the `documents` extra: pip install '.[docu
 
 
 def office_text(suffix: str, data: bytes) -> str:
-    """Raises `BadInput` for a fault of the file, and `DreamwellError` for one of the installation."""
+    """Return the file's text as Markdown.
+
+    Raises `BadInput` for a fault of the file, and `DreamwellError` for one of the installation.
+    """
     if find_spec("markitdown") is None:
         raise DreamwellError(_MISSING)
     worker, turn = _worker(os.getpid())

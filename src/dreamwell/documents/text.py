@@ -27,7 +27,10 @@ _LONGEST_BARE_TITLE = 100
 
 
 def document_text(path: str, data: bytes, converted: Path, patterns: Sequence[str] = ()) -> str:
-    """Raises `BadInput` if the bytes cannot be read. A slow conversion is kept in `converted`."""
+    """Return a document's text without its secrets.
+
+    Raises `BadInput` if the bytes cannot be read. A slow conversion is kept in `converted`.
+    """
     suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122
     if suffix not in office.SUFFIXES:
         return _clean(_convert(suffix, data), patterns)
@@ -42,7 +45,7 @@ def document_text(path: str, data: bytes, converted: Path, patterns: Sequence[st
 
 
 def title_of(text: str) -> str:
-    """Its first heading, or a short first line that stands for one. Empty if it has neither."""
+    """Return the first heading, or a short first line that stands for one, or nothing."""
     head = text[:_TITLE_WITHIN].lstrip()
     first = head.partition("\n")[0].strip()
     if (first.startswith(("#", "---", "<", "[", "!")) or not first) and (heading := _TITLE.search(head)):
@@ -74,7 +77,7 @@ def _clean(text: str, patterns: Sequence[str]) -> str:
 
 
 def redact_in_place(original: str, patterns: Sequence[str]) -> str:
-    """Without secrets, and with the line breaks put back that a secret of several lines took along."""
+    """Return the text without secrets, and with the line breaks put back that a secret took along."""
     redacted = redact(original, patterns)
     if redacted == original:
         return original

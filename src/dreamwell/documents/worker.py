@@ -30,7 +30,10 @@ class Worker:
         self._child: subprocess.Popen[bytes] | None = None
 
     def call(self, function: Callable[[T], R], argument: T, seconds: float = 0) -> R:
-        """Raises what the function raises, and `BadInput` if it takes more than `seconds`."""
+        """Return `function(argument)`, called in the child.
+
+        Raises what the function raises, and `BadInput` if it takes more than `seconds`.
+        """
         if self._child is None or self._child.poll() is not None:
             self.close()
             command = [sys.executable, "-P", "-m", __name__]
@@ -64,7 +67,7 @@ class Worker:
 def in_parallel(
     function: Callable[[T], R], arguments: Iterable[T], processes: int
 ) -> Generator[R, None, None]:
-    """`map` over child processes, if any. It keeps just ahead of its reader, so memory stays flat."""
+    """Map over child processes, if any. It keeps just ahead of its reader, so memory stays flat."""
     if not processes:
         yield from map(function, arguments)
         return
@@ -96,6 +99,7 @@ def in_parallel(
 
 
 def _serve() -> None:
+    """Answer the parent's calls until it closes the input."""
     # Whatever a library prints must not land among the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

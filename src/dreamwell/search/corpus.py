@@ -59,7 +59,7 @@ def index_corpus(database: Database, folder: Path, progress: Progress = silent) 
 
 
 def list_documents(corpus: Corpus) -> list[Document]:
-    """Its readable documents as they were last indexed, by path."""
+    """Return the corpus's readable documents as they were last indexed, by path."""
     index.mending(corpus.derived, partial(searcher_of, corpus))
     with index.locked(corpus.derived):
         files = _files(corpus)
@@ -75,7 +75,7 @@ def remove_corpus(database: Database, corpus: Corpus) -> None:
 
 
 def searcher_of(corpus: Corpus) -> tantivy.Searcher:
-    """The index as it stands. The folder is read only if there is none."""
+    """Return the index as it stands. The folder is read only if there is none."""
     if not (found := _usable(corpus, load_settings(corpus.home).redact)):
         _index(corpus, silent)
         if not (found := index.snapshot(corpus.derived)):
@@ -84,6 +84,7 @@ def searcher_of(corpus: Corpus) -> tantivy.Searcher:
 
 
 def _usable(corpus: Corpus, patterns: Sequence[str]) -> index.Snapshot | None:
+    """Return the index, unless it is missing or was made with other patterns."""
     found = index.snapshot(corpus.derived)
     return found if found and found.labels["basis"] == index.recipe(patterns) else None
 
@@ -116,7 +117,7 @@ def _index(corpus: Corpus, progress: Progress) -> CorpusReport:
 def _compare(
     corpus: Corpus, before: dict[str, File], skipped: list[Skipped], progress: Progress
 ) -> tuple[dict[str, File], list[tuple[str, File]]]:
-    """The files that are as they were, and those to read, each with the hash that the index has of it."""
+    """Return the files that are as they were, and those to read, each with the index's hash of it."""
     settled = time.time_ns() - _SETTLED_NANOSECONDS
     same, stale = {}, []
     for count, (path, size, changed) in enumerate(walk(corpus.folder, corpus.home, skipped)):
@@ -125,7 +126,7 @@ def _compare(
             same[path] = known
         else:
             hash = known.hash if known and not known.problem else ""
-            stale.append((path, File(size, changed if changed < settled else -1, hash)))
+            stale.append((path, File(size=size, changed=changed if changed < settled else -1, hash=hash)))
         if count % 5000 == 0:
             progress("Looking for documents", count, 0)
     return same, sorted(stale, key=lambda pair: pair[0])
@@ -138,7 +139,12 @@ def _batches(
     for end, (path, file) in enumerate(stale, 1):
         size += _BATCH_BYTES if path.lower().endswith(office.SUFFIXES) else file.size
         if size >= _BATCH_BYTES or end - start >= _BATCH_FILES or end == len(stale):
-            yield PassageBatch(str(corpus.folder), corpus.converted, patterns, stale[start:end])
+            yield PassageBatch(
+                folder=str(corpus.folder),
+                converted=corpus.converted,
+                patterns=patterns,
+                files=stale[start:end],
+            )
             start, size = end, 0
 
 
@@ -152,7 +158,8 @@ def _write(
 ) -> None:
     """Index the batches, adding each file to `files`, and drop the documents that are gone."""
     large = len(batches) >= _BATCHES_WORTH_A_PROCESS
-    results = in_parallel(prepare, batches, min(os.cpu_count() or 1, _MOST_PROCESSES, len(batches)) * large)
+    processes = min(os.cpu_count() or 1, _MOST_PROCESSES, len(batches)) if large else 0
+    results = in_parallel(prepare, batches, processes)
     done, total = 0, sum(len(batch.files) for batch in batches)
     with index.writing(corpus.derived, SCHEMA, large=large) as writer, closing(results):
         for prepared in results:
@@ -176,17 +183,15 @@ def _write(
 def _report(
     corpus: Corpus, before: dict[str, File], files: dict[str, File], skipped: list[Skipped]
 ) -> CorpusReport:
-    added, changed, removed = (
-        [],
-        [],
-        [path for path in before.keys() - files.keys() if not before[path].problem],
-    )
+    added, changed = [], []
+    removed = [path for path in before.keys() - files.keys() if not before[path].problem]
     documents = size = 0
     for path, file in files.items():
         old = before.get(path)
         if file.problem:
             skipped.append(Skipped(path, file.problem))
-            removed += [path] if old and not old.problem else []
+            if old and not old.problem:
+                removed.append(path)
             continue
         documents, size = documents + 1, size + file.size
         if old is None or old.problem:
@@ -195,5 +200,11 @@ def _report(
             changed.append(path)
     skipped.sort(key=lambda item: item.path)
     return CorpusReport(
-        corpus, documents, size, tuple(added), tuple(changed), tuple(sorted(removed)), tuple(skipped)
+        corpus=corpus,
+        documents=documents,
+        size=size,
+        added=tuple(added),
+        changed=tuple(changed),
+        removed=tuple(sorted(removed)),
+        skipped=tuple(skipped),
     )

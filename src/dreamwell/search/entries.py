@@ -77,6 +77,7 @@ def drop_index(database: Database, store_id: str) -> None:
 
 
 def current_store(database: Database, store_id: str) -> Store:
+    """Return the store as it is now. If it is gone, drop its index and raise `NotFound`."""
     try:
         return get_store(database, store_id)
     except NotFound:
@@ -86,15 +87,14 @@ def current_store(database: Database, store_id: str) -> Store:
 
 
 def catch_up(database: Database, store: Store, within: Collection[str]) -> tantivy.Searcher:
-    """The store's index, holding all that the store has now of the kinds in `within`."""
+    """Return the store's index, holding all that the store has now of the kinds in `within`."""
     folder = folder_of(database, store.id)
     patterns = load_settings(database.home).redact
     found = index.snapshot(folder)
-    if (
-        found
-        and _labels(store, patterns, _sources(database, store, within)[0]).items() <= found.labels.items()
-    ):
-        return found.searcher
+    if found:
+        revisions, _ = _sources(database, store, within)
+        if _labels(store, patterns, revisions).items() <= found.labels.items():
+            return found.searcher
     with index.locked(folder):
         # Read again under the lock, or an erasure could come between the reading and the writing.
         _update(database, get_store(database, store.id), within, patterns)
@@ -106,8 +106,12 @@ def catch_up(database: Database, store: Store, within: Collection[str]) -> tanti
 def _sources(
     database: Database, store: Store, within: Collection[str]
 ) -> tuple[dict[str, dict[str, str]], dict[str, Note]]:
-    notes = scan(database, store).notes if "notes" in within else {}
-    revisions = {"notes": {path: note.hash for path, note in notes.items()}} if "notes" in within else {}
+    """Return the revision of each note and session, by kind, and the notes themselves."""
+    notes: dict[str, Note] = {}
+    revisions = {}
+    if "notes" in within:
+        notes = scan(database, store).notes
+        revisions["notes"] = {path: note.hash for path, note in notes.items()}
     if "sessions" in within:
         revisions["sessions"] = {
             session.id: session.revision for session in list_sessions(database, store.id)
@@ -116,6 +120,7 @@ def _sources(
 
 
 def _labels(store: Store, patterns: Sequence[str], revisions: Mapping[str, dict[str, str]]) -> dict[str, str]:
+    """Return the labels that an index has if it holds these revisions."""
     digests = {kind: str(index.key(repr(sorted(held.items())))) for kind, held in revisions.items()}
     return {"basis": f"{index.recipe(patterns)}:{store.erasures}", **digests}
 
@@ -131,12 +136,7 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
             return
     else:
         index.wipe(folder)
-    stale = [
-        (kind, name)
-        for kind, revisions in wanted.items()
-        for name in sorted(revisions.keys() | held.get(kind, {}).keys())
-        if revisions.get(name) != held.get(kind, {}).get(name)
-    ]
+    stale = _stale(held, wanted)
     with index.writing(folder, SCHEMA, large=len(stale) > _MANY_SOURCES) as writer:
         for kind, name in stale:
             source = index.key(f"{kind}:{name}")
@@ -155,6 +155,17 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
         index.commit(folder, writer, _labels(store, patterns, held), json.dumps(held).encode())
 
 
+def _stale(held: Mapping[str, dict[str, str]], wanted: Mapping[str, dict[str, str]]) -> list[tuple[str, str]]:
+    """Return the kind and name of each note or session that is new, changed or gone."""
+    stale = []
+    for kind, revisions in wanted.items():
+        indexed = held.get(kind, {})
+        for name in sorted(revisions.keys() | indexed.keys()):
+            if revisions.get(name) != indexed.get(name):
+                stale.append((kind, name))
+    return stale
+
+
 def _read(database: Database, store: Store, session: str, patterns: Sequence[str]) -> list[Event]:
     try:
         if patterns:
@@ -166,6 +177,7 @@ def _read(database: Database, store: Store, session: str, patterns: Sequence[str
 
 
 def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[IndexedItem, dict[str, Any]]]:
+    """Yield each piece of each event, with the fields that it is found by."""
     openings = [
         spread(event.text[:_NEIGHBOUR_SIZE]) if event.origin != "recalled" else "" for event in events
     ]
@@ -187,34 +199,42 @@ def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[IndexedItem
             near.add(call)
         context = " ".join(openings[other] for other in near)
         for _, piece in passages(event.text):
-            entry = IndexedItem(session, event.line, piece, None, event.origin, event.time, event.uid)
+            entry = IndexedItem(
+                source=session,
+                line=event.line,
+                text=piece,
+                origin=event.origin,
+                time=event.time,
+                uid=event.uid,
+            )
             yield entry, {**shared, "text": f"{spread(with_flags(piece))} {cause}", "near": context}
             context = ""
 
 
 def _hides_failure(call: Event, result: Event) -> bool:
-    """A pipeline or a list has the status of its last step alone."""
+    """Whether a call passed only because a pipeline or a list has the status of its last step."""
     can_hide = call.act == "shell" and result.origin == "tool" and ("|" in call.text or ";" in call.text)
     return can_hide and result.outcome == "passed" and read_output(result.text[-_ENDING:], False)[1]
 
 
 def _speaker(event: Event) -> int:
+    """Return the key of the name in a message's leading `Name: `, or 0."""
     named = _SPEAKER.match(event.text) if event.kind == "message" else None
     name = terms(named[1]) if named else []
     return index.key(name[0]) if name else 0
 
 
 def _claims(note: Note, patterns: Sequence[str]) -> Iterator[tuple[IndexedItem, dict[str, Any]]]:
+    """Yield each piece of each of a note's claims, with the fields that it is found by."""
     lines = redact_in_place(note.text, patterns).replace("\r\n", "\n").split("\n")
     spans = [(claim.start, claim.end, claim.heading, claim.status) for claim in note.claims]
     summary = " ".join(note.front_matter.get(name, "") for name in ("name", "title", "description"))
     for start, end, heading, stated in spans or [(1, len(lines), "", None)]:
         status = stated or "unconfirmed"
         text = "\n".join(lines[start - 1 : end])
-        subject = redact(
-            f"{note.path.rpartition('.')[0]}\n{heading * (heading not in text)}\n{summary}", patterns
-        )
+        missing_heading = "" if heading in text else heading
+        subject = redact(f"{note.path.rpartition('.')[0]}\n{missing_heading}\n{summary}", patterns)
         summary = ""
         for _, piece in passages(text):
             fields = {"text": spread(with_flags(f"{piece}\n{subject}")), "tag": ["notes", status]}
-            yield IndexedItem(note.path, start, piece, status), fields
+            yield IndexedItem(source=note.path, line=start, text=piece, status=status), fields

@@ -50,17 +50,17 @@ _opening = threading.Lock()
 
 
 def key(name: str) -> int:
-    """A number that stands for `name`, small enough to pass through JSON exactly."""
+    """Return a number that stands for `name`, small enough to pass through JSON exactly."""
     return int.from_bytes(hashlib.blake2s(name.encode(errors="replace"), digest_size=7).digest()) >> 4
 
 
 def recipe(patterns: Sequence[str]) -> str:
-    """Changes whenever the same input would be indexed differently."""
+    """Return a label that changes whenever the same input would be indexed differently."""
     return str(key(json.dumps([_LAYOUT, *patterns])))
 
 
 def snapshot(folder: Path) -> Snapshot | None:
-    """The last commit, or None if there is no sound one. Only under `locked` is None final."""
+    """Return the last commit, or None if there is no sound one. Only under `locked` is None final."""
     try:
         # Looking every time costs little, and reading a mapped file that was cut short kills the process.
         files = _files(folder)
@@ -81,13 +81,13 @@ def snapshot(folder: Path) -> Snapshot | None:
 
 
 def manifest(folder: Path) -> bytes:
-    """Call it under `locked`, once `snapshot` has found the index sound."""
+    """Return the manifest's contents. Call it under `locked`, once `snapshot` has found the index sound."""
     return (folder / _MANIFEST).read_bytes().partition(b"\n")[2]
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The sole right to change this index. Never hold two: indexes share a few lock files."""
+    """Take the sole right to change this index. Never hold two: indexes share a few lock files."""
     from filelock import FileLock
 
     # Shared files outlive any one index without keeping its name.
@@ -102,7 +102,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 def wipe(folder: Path) -> None:
-    """Call it under `locked`."""
+    """Delete the index. Call it under `locked`."""
     with _opening:
         _open.pop(folder, None)
     with suppress(FileNotFoundError):
@@ -111,7 +111,7 @@ def wipe(folder: Path) -> None:
 
 @contextmanager
 def writing(folder: Path, schema: tantivy.Schema, *, large: bool) -> Iterator[tantivy.IndexWriter]:
-    """Call it under `locked`. What is not passed to `commit` is dropped."""
+    """Open a writer. Call it under `locked`. What is not passed to `commit` is dropped."""
     folder.mkdir(mode=0o700, exist_ok=True)
     index = tantivy.Index(schema, str(folder))
     index.config_reader("manual")
@@ -127,6 +127,7 @@ def writing(folder: Path, schema: tantivy.Schema, *, large: bool) -> Iterator[ta
 
 
 def commit(folder: Path, writer: tantivy.IndexWriter, labels: Mapping[str, str], contents: bytes) -> None:
+    """Commit what was written, with a manifest of these labels and contents."""
     writer.commit()
     record(folder, labels, contents)
 

@@ -57,11 +57,12 @@ class _Passage:
 def search_documents(
     database: Database, corpus: Corpus | None, query: str, limit: int = 10, *, follow: bool = True
 ) -> list[Hit]:
-    """The best passages of a corpus, or of all if it is None, as they were last indexed."""
+    """Return the best passages of a corpus, or of all if it is None, as they were last indexed."""
     check_limit(limit)
     hits: list[Hit] = []
-    for one in [corpus] if corpus else list_corpora(database):
-        hits += index.mending(one.derived, partial(_search, one, query, limit, follow))
+    corpora = [corpus] if corpus else list_corpora(database)
+    for searched in corpora:
+        hits += index.mending(searched.derived, partial(_search, searched, query, limit, follow))
     return heapq.nlargest(limit, hits, key=lambda hit: hit.score)
 
 
@@ -69,57 +70,75 @@ def _search(corpus: Corpus, query: str, limit: int, follow: bool) -> list[Hit]:
     searcher = searcher_of(corpus)
     weights = weigh(searcher, query)
     pool = min(max(_POOL, 2 * limit), searcher.num_docs + 1)
-    words = [term(SCHEMA, "text", word) for word in weights]
+    queries = [term(SCHEMA, "text", word) for word in weights]
     # The words of a title that the query mentions count again, for the document that bears it.
-    named = [
-        Query.const_score_query(
-            term(SCHEMA, "name", title), sum(weights.get(word, 0) for word in terms(title))
-        )
-        for title in _mentioned(searcher, query)
-    ]
-    found = _best(searcher, any_of(words + named), pool)
-    found = _in_order([replace(one, score=one.score * verbatim(query, one.text)) for one in found])
+    for title in _mentioned(searcher, query):
+        weight = sum(weights.get(word, 0) for word in terms(title))
+        queries.append(Query.const_score_query(term(SCHEMA, "name", title), weight))
+    found = _best(searcher, any_of(queries), pool)
+    found = _in_order(
+        [replace(passage, score=passage.score * verbatim(query, passage.text)) for passage in found]
+    )
     if follow and found:
-        linked = [
-            one for start in found[:_STARTS] for one in _follow(searcher, start, weights, found[0].score)
-        ]
+        top = found[0].score
         # What the words themselves found best stays first.
-        ceiling = math.nextafter(found[0].score, 0)
-        found += [replace(one, score=min(one.score, ceiling)) for one in linked]
+        ceiling = math.nextafter(top, 0)
+        for start in found[:_STARTS]:
+            for linked in _follow(searcher, start, weights, top):
+                found.append(replace(linked, score=min(linked.score, ceiling)))
     hits = []
-    for one in _varied(_in_order(found))[:limit]:
-        breaks, text = excerpt(one.text, weights)
-        hits.append(Hit("documents", corpus.name, one.path, one.line + breaks, text, one.score, via=one.via))
+    for passage in _varied(_in_order(found))[:limit]:
+        breaks, text = excerpt(passage.text, weights)
+        hits.append(
+            Hit(
+                kind="documents",
+                store=corpus.name,
+                source=passage.path,
+                line=passage.line + breaks,
+                text=text,
+                score=passage.score,
+                via=passage.via,
+            )
+        )
     return hits
 
 
 def _best(searcher: tantivy.Searcher, query: Query, limit: int) -> list[_Passage]:
-    found = [(score, searcher.doc(at)) for score, at in searcher.search(query, limit, count=False).hits]
-    return [_Passage(one["path"][0], one["line"][0], one["shown"][0].decode(), score) for score, one in found]
+    found = []
+    for score, address in searcher.search(query, limit, count=False).hits:
+        fields = searcher.doc(address)
+        found.append(
+            _Passage(
+                path=fields["path"][0], line=fields["line"][0], text=fields["shown"][0].decode(), score=score
+            )
+        )
+    return found
 
 
 def _in_order(found: list[_Passage]) -> list[_Passage]:
-    """Best first, and each passage once."""
+    """Return the passages best first, and each once."""
     distinct: dict[tuple[str, int, str], _Passage] = {}
-    for one in sorted(found, key=lambda one: (-one.score, one.path, one.line)):
-        distinct.setdefault((one.path, one.line, one.text), one)
+    for passage in sorted(found, key=lambda passage: (-passage.score, passage.path, passage.line)):
+        distinct.setdefault((passage.path, passage.line, passage.text), passage)
     return list(distinct.values())
 
 
 def _varied(found: list[_Passage]) -> list[_Passage]:
-    """A document's further passages give way to other documents that are nearly as good."""
+    """Reorder so that a document's further passages give way to other documents that are nearly as good."""
     seen: set[str] = set()
     varied = []
-    for one in found:
-        varied.append(replace(one, score=one.score * _SAME_DOCUMENT) if one.path in seen else one)
-        seen.add(one.path)
+    for passage in found:
+        varied.append(
+            replace(passage, score=passage.score * _SAME_DOCUMENT) if passage.path in seen else passage
+        )
+        seen.add(passage.path)
     return _in_order(varied)
 
 
 def _follow(
     searcher: tantivy.Searcher, start: _Passage, weights: Mapping[str, float], top: float
 ) -> list[_Passage]:
-    """What `start` links to, ranked by the link and by the words of the query that `start` lacks."""
+    """Return what `start` links to, ranked by the link and by the query's words that `start` lacks."""
     lacking = weights.keys() - terms(f"{start.text}\n{start.path}")
     rest = [
         (Occur.MustNot, term(SCHEMA, "path", start.path)),
@@ -133,25 +152,29 @@ def _follow(
     found = through([Query.const_score_query(query, _TITLE) for query in _titles(searcher, start)])
     names = dict(_names(searcher, start, weights))
     # The index knows only that a passage has a name's words, in some order and case.
-    found += [one for one in through(list(names.values())) if any(name in one.text for name in names)]
-    return [replace(one, score=one.score * start.score, via=start.path) for one in found]
+    for passage in through(list(names.values())):
+        if any(name in passage.text for name in names):
+            found.append(passage)
+    return [replace(passage, score=passage.score * start.score, via=start.path) for passage in found]
 
 
 def _mentioned(searcher: tantivy.Searcher, text: str) -> list[str]:
-    """The titles in `text` that open with a capital or a digit."""
+    """Return the titles in `text` that open with a capital or a digit."""
     words = WORD.findall(without_accents(text))
     lower = [word.casefold() for word in words]
-    runs = {
-        " ".join(lower[first:last])
-        for first, word in enumerate(words)
-        if not word.islower()
-        for last in range(first + 1, min(first + _LONGEST_TITLE, len(words)) + 1)
-        if lower[last - 1] not in STOP_WORDS and not (last == first + 1 and word.isdigit())
-    }
+    runs = set()
+    for first, word in enumerate(words):
+        if word.islower():
+            continue
+        for end in range(first + 1, min(first + _LONGEST_TITLE, len(words)) + 1):
+            is_bare_number = end == first + 1 and word.isdigit()
+            if lower[end - 1] not in STOP_WORDS and not is_bare_number:
+                runs.add(" ".join(lower[first:end]))
     return sorted(run for run in runs if 0 < searcher.doc_freq("name", run) <= _COMMON)
 
 
 def _titles(searcher: tantivy.Searcher, start: _Passage) -> Iterator[Query]:
+    """Yield a query for each document that `start` mentions or links to."""
     yield from (term(SCHEMA, "name", title) for title in _mentioned(searcher, start.text))
     for link in filter(is_local, find_links(start.text)):
         target = unquote(link.target.partition("#")[0])
@@ -165,7 +188,7 @@ def _titles(searcher: tantivy.Searcher, start: _Passage) -> Iterator[Query]:
 def _names(
     searcher: tantivy.Searcher, start: _Passage, weights: Mapping[str, float]
 ) -> Iterator[tuple[str, Query]]:
-    """The rare names in `start` that the query lacks, each with a query that scores by how rare it is."""
+    """Yield the rare names in `start` that the query lacks, each with a query that scores its rarity."""
     total = searcher.num_docs
     for name in list(dict.fromkeys(_PROPER_NAME.findall(start.text)))[:_MOST_NAMES]:
         words = set(terms(name))

@@ -16,12 +16,12 @@ _FLAG = re.compile(r" -([A-Za-z]{1,3})\b")
 
 
 def with_flags(text: str) -> str:
-    """Short options as words. As plain terms `-A` and `-i` would be stop words."""
+    """Return `text` with its short options added as words. Plain `-A` and `-i` would be stop words."""
     return " ".join([text, *(f"{letters.lower()}0flag" for letters in _FLAG.findall(f" {text}"))])
 
 
 def weigh(searcher: Searcher, query: str) -> dict[str, float]:
-    """The query's terms and how rare each is. Of a pasted page, only the most telling."""
+    """Return the query's terms and how rare each is. Of a pasted page, only the most telling."""
     asked = _QUESTION_WORDS.sub(" ", query)
     asked = asked if terms(asked) else query
     holders = {word: searcher.doc_freq("text", word) for word in dict.fromkeys(terms(asked))}

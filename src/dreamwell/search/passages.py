@@ -55,11 +55,12 @@ SCHEMA = _schema()
 
 
 def name_of(title: str) -> str:
-    """A title as another document would mention it: no case, accents, punctuation or remark in brackets."""
+    """Return a title as others would mention it: no case, accents, punctuation or remark in brackets."""
     return " ".join(WORD.findall(fold(title).partition("(")[0]))
 
 
 def prepare(batch: PassageBatch) -> list[Prepared]:
+    """Read a batch of files, and cut each into passages."""
     return [_prepare(batch, path, file) for path, file in batch.files]
 
 
@@ -75,17 +76,18 @@ def _prepare(batch: PassageBatch, path: str, file: File) -> Prepared:
     except (OSError, DreamwellError) as error:
         # Only a fault of the file itself will be the same next time.
         changed = file.changed if isinstance(error, BadInput) else -1
-        return path, File(file.size, changed, hash, reason(error)), (), []
+        return path, File(size=file.size, changed=changed, hash=hash, problem=reason(error)), (), []
     stem = path.rpartition("/")[2].rsplit(".", 1)[0]
     title = title_of(text)
     names = {name_of(title), name_of(stem)} - {""}
     subject = f"{title}\n{stem}" if len(names) > 1 else title or stem
     subject = spread(subject)
     found = [(line, f"{spread(piece)} {subject}", piece.encode()) for line, piece in passages(text)]
-    return path, File(len(data), file.changed, hash), tuple(names), found
+    return path, File(size=len(data), changed=file.changed, hash=hash), tuple(names), found
 
 
 def add(writer: tantivy.IndexWriter, path: str, names: Sequence[str], found: list[PassageRow]) -> None:
+    """Add one document's passages to the index."""
     for line, text, shown in found:
         # Field by field is a quarter quicker than from JSON.
         document = tantivy.Document()

@@ -43,12 +43,14 @@ def search(
     failures: bool = False,
     retired: bool = False,
 ) -> list[Hit]:
-    """The best hits, first to last, among all that the stores hold at this moment.
+    """Return the best hits, first to last, among all that the stores hold at this moment.
 
     `since` and `until` are seconds since 1970, both inclusive. They, `origins` and `failures` describe
     events, so with any of them no claim is found.
     """
-    filters = Filters(within, since, until, origins, failures, retired)
+    filters = Filters(
+        within=within, since=since, until=until, origins=origins, failures=failures, retired=retired
+    )
     return Searcher(database, stores, filters).search(query, limit)
 
 
@@ -100,6 +102,7 @@ class Searcher:
 
 
 def _conditions(filters: Filters) -> tuple[set[SearchKind], list[tuple[Occur, Query]]]:
+    """Return the kinds to search and the clauses that hits must meet. Raises `BadInput` for bad filters."""
     for given, known in ((filters.within, KINDS), (filters.origins, get_args(Origin))):
         if unknown := set(given) - set(known):
             raise BadInput(f"{min(unknown)!r} is not one of {', '.join(known)}")
@@ -113,7 +116,11 @@ def _conditions(filters: Filters) -> tuple[set[SearchKind], list[tuple[Occur, Qu
         if "sessions" not in within:
             raise BadInput("only sessions can be searched by time, origin or failure")
         within = {"sessions"}
-    unwanted = ["retired"] * (not filters.retired) + ["recalled"] * ("recalled" not in filters.origins)
+    unwanted = []
+    if not filters.retired:
+        unwanted.append("retired")
+    if "recalled" not in filters.origins:
+        unwanted.append("recalled")
     conditions = [(Occur.Must, Query.const_score_query(query, 0)) for query in [*needed, tagged(within)]]
     return within, [*conditions, (Occur.MustNot, tagged(unwanted))]
 
@@ -121,7 +128,7 @@ def _conditions(filters: Filters) -> tuple[set[SearchKind], list[tuple[Occur, Qu
 def _distinct(
     searcher: tantivy.Searcher, query: str, ranked: list[tuple[float, tantivy.DocAddress]], limit: int
 ) -> list[tuple[float, IndexedItem]]:
-    """Each event or claim once, however many pieces it has and however many forks hold it."""
+    """Return each event or claim once, however many pieces it has and however many forks hold it."""
     best: dict[object, tuple[float, IndexedItem]] = {}
     for score, address in ranked:
         entry = IndexedItem(*msgspec.msgpack.decode(searcher.doc(address)["entry"][0]))
@@ -137,4 +144,14 @@ def _distinct(
 def _hit(store: str, entry: IndexedItem, score: float, weights: Mapping[str, float]) -> Hit:
     kind: SearchKind = "notes" if entry.status else "sessions"
     text = excerpt(entry.text, weights)[1]
-    return Hit(kind, store, entry.source, entry.line, text, score, entry.status, entry.origin, entry.time)
+    return Hit(
+        kind=kind,
+        store=store,
+        source=entry.source,
+        line=entry.line,
+        text=text,
+        score=score,
+        status=entry.status,
+        origin=entry.origin,
+        time=entry.time,
+    )

@@ -12,7 +12,7 @@ _LENGTH_WEIGHT = 0.75
 
 
 def rarity(holders: int, total: int) -> float:
-    """BM25's weight for a term that `holders` of `total` texts contain."""
+    """Return BM25's weight for a term that `holders` of `total` texts contain."""
     return math.log(1 + (max(total - holders, 0) + 0.5) / (holders + 0.5))
 
 
@@ -29,15 +29,16 @@ class Ranking:
         self._damping = [_SATURATION * (1 - _LENGTH_WEIGHT * (1 - length / mean)) for length in lengths]
 
     def top(self, query: str, n: int) -> list[tuple[int, float]]:
-        """The position and score of the best `n` texts that share a term with `query`, best first."""
+        """Return the position and score of the best `n` texts that share a term with `query`."""
         scores = self.scores(dict.fromkeys(terms(query), 1))
         return heapq.nsmallest(n, scores.items(), key=lambda item: (-item[1], item[0]))
 
     def holders(self, term: str) -> int:
+        """Return how many texts hold the term."""
         return len(self._postings.get(term, ()))
 
     def scores(self, weights: Mapping[str, float]) -> dict[int, float]:
-        """By position, for each text that has any of these terms."""
+        """Return the score of each text that has any of these terms, by position."""
         scores: defaultdict[int, float] = defaultdict(float)
         for term, factor in weights.items():
             postings = self._postings.get(term, [])

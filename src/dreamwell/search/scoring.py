@@ -38,11 +38,14 @@ _CLAIM = 1.3
 
 
 def tagged(tags: Collection[str]) -> Query:
+    """Return a query for the entries that have any of these tags."""
     return any_of(term(SCHEMA, "tag", tag) for tag in tags)
 
 
 def between(start: float | None, end: float | None) -> Query:
-    low, high = -math.inf if start is None else float(start), math.inf if end is None else float(end)
+    """Return a query for the events between two times, both inclusive. None leaves that end open."""
+    low = -math.inf if start is None else float(start)
+    high = math.inf if end is None else float(end)
     if not low <= high:
         raise BadInput("the time to search since is after the time to search until")
     return Query.range_query(SCHEMA, "time", FieldType.Float, low, high)
@@ -55,19 +58,18 @@ def rank(
     conditions: list[tuple[Occur, Query]],
     pool: int,
 ) -> list[tuple[float, tantivy.DocAddress]]:
+    """Return about `pool` matching entries with their scores, best first."""
     now = time.time()
     year = datetime.fromtimestamp(now, UTC).year
     named = periods(query, range(year - _YEARS_BACK, year + 1), now)
     subject = set(terms(with_flags(without_dates(query)))) if named else set(weights)
     own = {word: _with_relatives(searcher, word) for word in weights}
     # A neighbour fills in only for a word that the event lacks, and never makes a hit alone.
-    either = [
-        Query.boost_query(
-            Query.disjunction_max_query([found, Query.boost_query(term(SCHEMA, "near", word), _NEAR)]),
-            1 if word in subject else _DATE_WORD,
-        )
-        for word, found in own.items()
-    ]
+    either = []
+    for word, own_query in own.items():
+        near = Query.boost_query(term(SCHEMA, "near", word), _NEAR)
+        boost = 1 if word in subject else _DATE_WORD
+        either.append(Query.boost_query(Query.disjunction_max_query([own_query, near]), boost))
     # A query that is nothing but a date asks what was said then.
     said = all_of([tagged(["user"]), any_of(between(period.start, period.end) for period in named)])
     undirected = [] if subject else [Query.const_score_query(said, _DATE_WORD * sum(weights.values()))]
@@ -87,7 +89,7 @@ def rank(
     columns: list[list[Any]] = [
         searcher.fast_field_values(name, addresses) for name in ("source", "speaker", "size", "time")
     ]
-    coverage = _coverage(searcher, [found for word, found in own.items() if word in subject], conditions)
+    coverage = _coverage(searcher, [own[word] for word in own if word in subject], conditions)
     speakers = set(map(index.key, weights))
     ranked = []
     for (score, address), source, speaker, size, when in zip(found, *columns, strict=True):
@@ -95,14 +97,15 @@ def rank(
         if speaker is None:
             score *= _CLAIM
         elif size:
+            named_speaker = 1 + _SPEAKER if speaker in speakers else 1
             # BM25 favours the shortest texts, but "Yes, the tests!" answers nothing.
-            score *= (1 + _SPEAKER * (speaker in speakers)) * min(size / _FULL_SIZE, 1) ** _SUBSTANCE
+            score *= named_speaker * min(size / _FULL_SIZE, 1) ** _SUBSTANCE
         ranked.append((score, address))
     return sorted(ranked, key=lambda pair: -pair[0])
 
 
 def _with_relatives(searcher: tantivy.Searcher, word: str) -> Query:
-    """The word, or at a discount one that it begins or that begins it: `config` and `configuration`."""
+    """Return a query for the word and, at a discount, its relatives: `config` and `configuration`."""
     exact = term(SCHEMA, "text", word)
     if len(word) < 4 or not word.isalpha():
         return exact
@@ -122,18 +125,18 @@ def _with_relatives(searcher: tantivy.Searcher, word: str) -> Query:
 def _coverage(
     searcher: tantivy.Searcher, words: Sequence[Query], conditions: list[tuple[Occur, Query]]
 ) -> dict[int, float]:
-    """How well each session or note as a whole answers the query, where the best has 1."""
+    """Return how well each session or note as a whole answers the query, where the best has 1."""
     request = {"sources": {"terms": {"field": "source", "size": _MOST_SOURCES}}}
-    counts = [
-        searcher.aggregate(Query.boolean_query([(Occur.Must, query), *conditions]), request)["sources"][
-            "buckets"
-        ]
-        for query in words
-    ]
-    total = len({bucket["key"] for buckets in counts for bucket in buckets})
+    counts = []
+    sources: set[int] = set()
+    for query in words:
+        aggregated = searcher.aggregate(Query.boolean_query([(Occur.Must, query), *conditions]), request)
+        buckets = aggregated["sources"]["buckets"]
+        counts.append(buckets)
+        sources.update(bucket["key"] for bucket in buckets)
     scores: defaultdict[int, float] = defaultdict(float)
     for buckets in counts:
-        weight = rarity(len(buckets), total)
+        weight = rarity(len(buckets), len(sources))
         for bucket in buckets:
             scores[int(bucket["key"])] += weight * bucket["doc_count"] / (bucket["doc_count"] + 1.2)
     best = max(scores.values(), default=1)
@@ -141,9 +144,14 @@ def _coverage(
 
 
 def _timeliness(when: float | None, named: Sequence[Period]) -> float:
-    """A day either side allows for time zones. What happened is often told in the week after."""
+    """Return how well a time fits the periods that the query names, from 0 to 1.
+
+    A day either side allows for time zones. What happened is often told in the week after.
+    """
     if when is None or not named:
         return 0
     if any(period.start - DAY <= when < period.end + DAY for period in named):
         return 1
-    return _TOLD_LATER * any(period.end <= when < period.end + 7 * DAY for period in named)
+    if any(period.end <= when < period.end + 7 * DAY for period in named):
+        return _TOLD_LATER
+    return 0

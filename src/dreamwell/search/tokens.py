@@ -44,7 +44,7 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 def terms(text: str) -> list[str]:
-    """Lower-case stems without accents or stop words. Repeats are kept; the order means nothing.
+    """Return lower-case stems without accents or stop words. Repeats are kept; the order means nothing.
 
     An identifier counts whole and in parts, so `due_at` meets `dueAt` and `due`. Chinese, Japanese,
     Korean and Thai count as single characters and as pairs.
@@ -53,7 +53,7 @@ def terms(text: str) -> list[str]:
 
 
 def spread(text: str) -> str:
-    """`text` as `analyzer` needs it, with every term set apart."""
+    """Return `text` as `analyzer` needs it, with every term set apart."""
     text = unicodedata.normalize("NFKC", text)
     try:
         data = text.encode()
@@ -67,7 +67,11 @@ def spread(text: str) -> str:
         text = " ".join(pieces)
         shape = shape.replace(b"*", b" ")
     forms = [text]
-    for end, seam in {seam.end(): seam.start() for kind in _SEAMS for seam in kind.finditer(shape)}.items():
+    seam_by_end = {}
+    for pattern in _SEAMS:
+        for match in pattern.finditer(shape):
+            seam_by_end[match.end()] = match.start()
+    for end, seam in seam_by_end.items():
         start = shape.rfind(b" ", 0, seam) + 1
         if end - start < _LONGEST_TERM:
             forms.append(_other_forms(data[start:end]))
@@ -94,6 +98,7 @@ def _characters_and_pairs(run: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _other_forms(identifier: bytes) -> str:
+    """Return an identifier's other spellings: joined into one word, and cut at its capitals."""
     parts = _JOINT.split(identifier.decode().strip("_.-"))
     forms = ["".join(parts)] if len(parts) > 1 else []
     for part in parts:

@@ -38,22 +38,35 @@ class SessionRow(NamedTuple):
 
 
 def entries(connection: Connection, *conditions: ColumnElement[bool]) -> list[SessionRow]:
+    """Return the rows of the `sessions` table that meet the conditions."""
     return [SessionRow(*row) for row in connection.execute(select(sessions).where(*conditions))]
 
 
 def as_session(entry: SessionRow, lookup: Callable[[str], SessionRow | None]) -> Session:
-    """Its family is worked out here and not stored, so that it is the same whatever was imported first."""
+    """Return the session of a row. `lookup` finds the rows of its ancestors.
+
+    Its family is worked out here and not stored, so that it is the same whatever was imported first.
+    """
     root, seen, uploader = entry, {entry.id}, entry.family
     while root.parent not in seen and root.parent and (parent := lookup(root.parent)):
         root, uploader = parent, uploader or parent.family
         seen.add(root.id)
     lineage = root.parent or root.opening
-    facts = (entry.started, entry.ended, entry.events, entry.revision)
-    return Session(entry.id, entry.store, entry.format, uploader or lineage, *facts, lineage)
+    return Session(
+        id=entry.id,
+        store=entry.store,
+        format=entry.format,
+        family=uploader or lineage,
+        started=entry.started,
+        ended=entry.ended,
+        events=entry.events,
+        revision=entry.revision,
+        lineage=lineage,
+    )
 
 
 def list_sessions(database: Database, store_id: str) -> list[Session]:
-    """Oldest first. One without times counts as of its import."""
+    """Return the store's sessions, oldest first. One without times counts as of its import."""
     with database.read() as connection:
         found = {entry.id: entry for entry in entries(connection, sessions.c.store == store_id)}
 
@@ -72,7 +85,7 @@ def list_sessions(database: Database, store_id: str) -> list[Session]:
 
 
 def read_events(database: Database, store_id: str, session_id: str) -> list[Event]:
-    """In the order in which they were archived."""
+    """Return a session's events in the order in which they were archived. Raises `NotFound`."""
     with database.read() as connection:
         events = [event for _, chunk in chunks(connection, store_id, session_id) for event in chunk]
     if not events:
@@ -81,6 +94,7 @@ def read_events(database: Database, store_id: str, session_id: str) -> list[Even
 
 
 def chunks(connection: Connection, store_id: str, session_id: str) -> Iterator[tuple[int, list[Event]]]:
+    """Yield a session's events as they are stored: in runs, each with the number of its first event."""
     table = session_chunks.c
     query = select(table.start, table.hash).where(table.store == store_id, table.session == session_id)
     for start, hash in connection.execute(query.order_by(table.start)).all():
@@ -99,6 +113,7 @@ def short_ids(ids: Iterable[str]) -> dict[str, str]:
 
 
 def _prefixes(names: set[str]) -> dict[str, str]:
+    """Return, for each name, the shortest start of it that no other shares."""
     ordered = ["", *sorted(names), ""]
     short = {}
     for before, name, after in zip(ordered, ordered[1:], ordered[2:], strict=False):
@@ -162,11 +177,12 @@ def lock_store(connection: Connection, store_id: str) -> None:
 
 
 def next_revision(revision: str, change: bytes) -> str:
+    """Return the revision that follows `revision` when `change` is stored."""
     return hashlib.sha256(revision.encode() + change).hexdigest()[:32]
 
 
 def delete_sessions(database: Database, store_id: str, ids: Iterable[str]) -> None:
-    """Delete them and their subagents' sessions. No later import brings them back."""
+    """Delete these sessions and their subagents'. No later import brings them back."""
     with database.write() as connection:
         lock_store(connection, store_id)
         for id in ids:

@@ -27,16 +27,19 @@ def read_outdated(intake: Intake, store_ids: set[str], done: set[str], progress:
     rows = [row for row in rows if row.path not in done and os.path.isfile(row.path)]  # noqa: PTH113
     for number, row in enumerate(rows):
         progress("Reading sessions again", number, len(rows))
-        run = Importer(intake, get_store(intake.database, row.store), None, adds_sessions=False)
+        importer = Importer(intake, get_store(intake.database, row.store), fallback=None, adds_sessions=False)
         # Nobody asked for this file. If it is unreadable now, its session stays as it is.
         with suppress(Unreadable):
-            run.file(Path(row.path), row)
-        sequels += run.sequels
+            importer.file(Path(row.path), row)
+        sequels += importer.sequels
     return sequels
 
 
 def rewind_earlier_files(intake: Intake, sequels: list[Bookmark]) -> None:
-    """Codex goes on in a new file after a rewind, and only that says where the earlier ones now end."""
+    """Take back the rewound turns in the files that came before these ones.
+
+    Codex goes on in a new file after a rewind, and only that says where the earlier ones now end.
+    """
     table = session_sources.c
     for sequel in sequels:
         intake.commit()

@@ -40,7 +40,7 @@ class Found:
 
 
 def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
-    """What ran in any of the project's worktrees and subfolders, or where it was before it was renamed.
+    """Find what ran in the project's worktrees and subfolders, or where it was before it was renamed.
 
     A path may have held another repository before; `sessions.ownership` tells their transcripts apart.
     """
@@ -63,13 +63,21 @@ def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
         if likely or belongs(*_first_place(files)):
             transcripts += [file for file in files if belongs(*place_of(file))]
     transcripts += [file for file in _other_transcripts() if belongs(*place_of(file))]
-    gemini = [folder for checkout in checkouts for folder in _gemini_folders(checkout)]
-    transcripts += [file for folder in gemini for file in _list(folder, (".json", ".jsonl"))]
-    top = Path(project.checkout or project.root)
-    files = [*(top / name for name in _INSTRUCTIONS), *sorted(top.glob(".claude/rules/**/*.md"))]
-    instructions = dict.fromkeys(file.resolve() for file in files if file.is_file())
-    looked_in = (_claude() / "projects", *_other_folders(), Path.home() / ".gemini" / "tmp")
-    return Found(tuple(dict.fromkeys(transcripts)), memory_folder(project), tuple(instructions), looked_in)
+    for checkout in checkouts:
+        for folder in _gemini_folders(checkout):
+            transcripts += _list(folder, (".json", ".jsonl"))
+    return Found(
+        transcripts=tuple(dict.fromkeys(transcripts)),
+        memory=memory_folder(project),
+        instruction_files=_instruction_files(Path(project.checkout or project.root)),
+        looked_in=(_claude() / "projects", *_other_folders(), Path.home() / ".gemini" / "tmp"),
+    )
+
+
+def _instruction_files(top: Path) -> tuple[Path, ...]:
+    files = [top / name for name in _INSTRUCTIONS]
+    files += sorted(top.glob(".claude/rules/**/*.md"))
+    return tuple(dict.fromkeys(file.resolve() for file in files if file.is_file()))
 
 
 def is_same_project(one: Project, other: Project) -> bool:
@@ -77,9 +85,11 @@ def is_same_project(one: Project, other: Project) -> bool:
 
 
 def discover_projects() -> list[Project]:
-    """Every project that an agent on this machine has a transcript of, by name."""
+    """Return every project that an agent on this machine has a transcript of, by name."""
     # Slugs are lossy, so one folder can hold the sessions of two projects.
-    places = [place_of(file) for folder in _list(_claude() / "projects") for file in _list(folder, ".jsonl")]
+    places: list[tuple[str, str]] = []
+    for folder in _list(_claude() / "projects"):
+        places += map(place_of, _list(folder, ".jsonl"))
     places += map(place_of, _other_transcripts())
     found = [identify(*place) for place in dict.fromkeys(places) if place[0]]
     projects: list[Project] = []
@@ -103,11 +113,9 @@ def _other_folders() -> tuple[Path, ...]:
 def _other_transcripts() -> Iterator[Path]:
     for root in _other_folders():
         for folder, _, names in sorted(os.walk(root)):
-            yield from (
-                Path(folder, name)
-                for name in sorted(names)
-                if name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz"))
-            )
+            for name in sorted(names):
+                if name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz")):
+                    yield Path(folder, name)
 
 
 def _gemini_folders(checkout: str) -> Iterator[Path]:
@@ -129,7 +137,7 @@ def _list(folder: Path, endings: str | tuple[str, ...] = "") -> list[Path]:
 
 
 def place_of(file: Path) -> tuple[str, str]:
-    """The directory that a transcript began in, and its repository's address if it gives one."""
+    """Return the directory that a transcript began in, and its repository's address if it gives one."""
     with suppress(BadInput, ValueError):
         for line in islice(TranscriptFile(file.name, file).lines(), 200):
             if directory := _CWD.search(line):
@@ -143,7 +151,7 @@ def _first_place(files: Iterable[Path]) -> tuple[str, str]:
 
 
 def _slug(directory: str) -> str:
-    """Claude Code's name for a directory's folder. It counts in UTF-16 units, as JavaScript does."""
+    """Return Claude Code's name for a directory's folder. Like JavaScript, it counts UTF-16 units."""
     units = memoryview(directory.encode("utf-16-le", "surrogatepass")).cast("H")
     slug = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
     if len(slug) <= _LONGEST_SLUG:
@@ -159,7 +167,7 @@ def _slug(directory: str) -> str:
 
 
 def default_memory_folder(root: str) -> Path:
-    """Claude Code's memory folder for a project at this path, where no setting names another."""
+    """Return Claude Code's memory folder for a project at this path, if no setting names another."""
     return _claude() / "projects" / _slug(root) / "memory"
 
 
@@ -168,6 +176,7 @@ def _folder_name(project: Project) -> str:
 
 
 def memory_folder(project: Project) -> Path:
+    """Return the project's memory folder, as Claude Code's settings name it or else by default."""
     own = Path(project.checkout or project.root) / ".claude"
     for settings in (own / "settings.local.json", own / "settings.json", _claude() / "settings.json"):
         # Claude Code passes over settings that it cannot read, too.

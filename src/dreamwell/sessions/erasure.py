@@ -29,12 +29,15 @@ class Erased(NamedTuple):
 
 
 def fingerprint(store_id: str, text: str) -> Erased:
+    """Return what is kept of an erased text to recognise it by."""
     data = text.encode(errors="replace")
-    return Erased(store_id, _hash(store_id, data), len(data), data[:_SKETCH].translate(_BITS))
+    return Erased(
+        store=store_id, hash=_hash(store_id, data), size=len(data), sketch=data[:_SKETCH].translate(_BITS)
+    )
 
 
 def erase_known(known: Sequence[Erased], text: str) -> str:
-    """The text without any plain or escaped copy of the texts that these fingerprints were taken of."""
+    """Return `text` without any plain or escaped copy of the texts that have these fingerprints."""
     found = set()
     for reading in readings(text):
         data = reading.encode()
@@ -46,7 +49,7 @@ def erase_known(known: Sequence[Erased], text: str) -> str:
 
 
 def _recognise(erased: Erased, data: bytes, bits: bytes) -> str | None:
-    """The erased text, if `data` holds it."""
+    """Return the erased text, if `data` holds it."""
     previous = None
     start = bits.find(erased.sketch)
     while 0 <= start <= len(data) - erased.size:
@@ -59,19 +62,19 @@ def _recognise(erased: Erased, data: bytes, bits: bytes) -> str | None:
 
 
 def erase(text: str, *unwanted: str) -> str:
-    """The text with a marker for each plain or escaped copy of the `unwanted` texts."""
+    """Return `text` with a marker for each plain or escaped copy of the `unwanted` texts."""
     if not unwanted:
         return text
     return splice(text, find_copies(text, unwanted, ERASED))
 
 
 def free_texts(event: Event) -> list[str]:
-    """The values of the fields that `rewrite` changes."""
+    """Return the values of the fields that `rewrite` changes."""
     return [value for name in _FREE_TEXT if (value := getattr(event, name))]
 
 
 def rewrite(event: Event, change: Callable[[str], str]) -> Event:
-    """The event with `change` applied to every field that holds free text."""
+    """Return the event with `change` applied to every field that holds free text."""
     fields = {name: change(value) for name in _FREE_TEXT if (value := getattr(event, name))}
     return msgspec.structs.replace(event, **fields)
 

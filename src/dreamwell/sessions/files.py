@@ -51,6 +51,7 @@ class TranscriptFile:
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
+        """Open the file unpacked, and converted to UTF-8 if it was UTF-16."""
         with self._raw() as raw:
             file, start = raw, raw.read(4)
             raw.seek(0)
@@ -70,6 +71,7 @@ class TranscriptFile:
             yield file
 
     def lines(self, offset: int = 0) -> Iterator[bytes]:
+        """Yield the lines from the byte at `offset` on, with their line ends."""
         with self._open() as file:
             if offset:
                 file.seek(offset)
@@ -83,7 +85,7 @@ class TranscriptFile:
                 yield line
 
     def document(self) -> list[Any]:
-        """The JSON values in the whole file: one, unless several follow each other."""
+        """Return the JSON values in the whole file: one, unless several follow each other."""
         with self._open() as file:
             data = _COMMENTS.sub(b"", _whole(file).removeprefix(codecs.BOM_UTF8), 1)
         try:
@@ -92,7 +94,7 @@ class TranscriptFile:
             return [_leniently(decode(data).text)]
 
     def value(self, line: bytes, fast: Callable[[bytes], Any] = msgspec.json.decode) -> Any:
-        """One line's JSON, or None for a blank line or a comment."""
+        """Return one line's JSON, or None for a blank line or a comment."""
         try:
             return fast(line)
         except (ValueError, RecursionError):
@@ -122,7 +124,7 @@ class TranscriptFile:
             return None
 
     def check(self, offset: int) -> str:
-        """A hash of both ends of the first `offset` bytes, to tell a file that grew from one rewritten."""
+        """Hash both ends of the first `offset` bytes, to tell a file that grew from one rewritten."""
         with self._raw() as file:
             head = file.read(min(offset, _CHECKED))
             file.seek(offset - len(head))
@@ -137,7 +139,7 @@ def _whole(file: IO[bytes]) -> bytes:
 
 
 def _leniently(text: str) -> Any:
-    """JSON as programs really write it: with NaN, raw control characters, or half an emoji."""
+    """Parse JSON as programs really write it: with NaN, raw control characters, or half an emoji."""
     try:
         value = json.loads(text, strict=False, parse_constant=lambda _: None)
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

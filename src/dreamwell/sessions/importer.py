@@ -73,6 +73,7 @@ class Importer:
         self._sessions: dict[tuple[str, str], None] = {}
 
     def file(self, path: Path, known: Row[Any] | None) -> None:
+        """Archive what is new in a file. `known` is its row from the last import. Raises `Unreadable`."""
         try:
             status = path.stat()
         except OSError as error:
@@ -107,10 +108,15 @@ class Importer:
         routed = known.routed if known and not self._adds_sessions else self._store is None
         if self._intake.holds_erased(mark.sessions[0][0], msgspec.msgpack.encode(mark.place.state)):
             mark.place = ReadPosition(problems=mark.place.problems)
-        row = {"path": path_text(path), "store": mark.sessions[0][0], "routed": routed}
-        self._intake.remember(
-            row | {"size": status.st_size, "stamp": stamp, "bookmark": msgspec.msgpack.encode(mark)}
-        )
+        row = {
+            "path": path_text(path),
+            "store": mark.sessions[0][0],
+            "routed": routed,
+            "size": status.st_size,
+            "stamp": stamp,
+            "bookmark": msgspec.msgpack.encode(mark),
+        }
+        self._intake.remember(row)
         self.report(path_text(path), mark)
 
     def read(self, source: TranscriptFile, mark: Bookmark, *, is_second: bool = False) -> Bookmark:
@@ -135,7 +141,7 @@ class Importer:
             # A rewind changes events that are archived already, so the whole file is merged with them.
             return self.read(source, Bookmark(sessions=list(found)), is_second=True)
         first = self._intake.entry(*next(iter(found)))
-        return Bookmark(mark.place, "", list(found), first.events if first else 0)
+        return Bookmark(place=mark.place, sessions=list(found), events=first.events if first else 0)
 
     def _archive(
         self,
@@ -158,7 +164,8 @@ class Importer:
                     return None, False
                 if not self._adds_sessions and not (to.id in before and to.archived):
                     raise Unreadable("holds another session now")
-                whole = [] if to.archived and reading.format in REVISED else None
+                if to.archived and reading.format in REVISED:
+                    whole = []
             if whole is None:
                 self._intake.add(to, reading, events, self._family)
             else:
@@ -168,6 +175,7 @@ class Importer:
         return to, bool(whole)
 
     def _route(self, reading: Reading) -> str:
+        """Return the id of the store that a session goes to."""
         if self._store:
             return self._store.id
         if reading.home:
@@ -177,17 +185,20 @@ class Importer:
         return self._fallback().id
 
     def report(self, path: str, mark: Bookmark) -> None:
+        """Add a file's sessions, and what was passed over in it, to the result."""
         kept = [session for session in mark.sessions if self._intake.session(*session)]
         self._sessions |= dict.fromkeys(kept)
         if mark.place.state.is_sequel:
             self.sequels.append(mark)
-        self.skipped += [Skipped(path, reason) for reason in (mark.place.reasons() if kept else [_FORGOTTEN])]
+        reasons = mark.place.reasons() if kept else [_FORGOTTEN]
+        self.skipped += [Skipped(path, reason) for reason in reasons]
 
     def stores(self) -> set[str]:
-        """The stores of the sessions that were read."""
+        """Return the stores of the sessions that were read."""
         return {store for store, _ in self._sessions}
 
     def finish(self) -> Imported:
+        """Commit, and return the result of the import."""
         self._intake.finish()
         found = (self._intake.session(*session) for session in self._sessions)
         return Imported(tuple(filter(None, found)), self._intake.new_events, tuple(self.skipped))
@@ -201,16 +212,21 @@ def _readings(source: TranscriptFile, place: ReadPosition, folders: tuple[str, .
 
 
 def note_folders(database: Database) -> tuple[str, ...]:
-    """Where notes are kept, spelled as commands may spell it."""
+    """Return the folders in which notes are kept, spelled as commands may spell them."""
     with database.read() as connection:
         bound = (
             connection.execute(select(stores.c.folder).where(stores.c.folder.is_not(None))).scalars().all()
         )
     folders = [str(folder).replace("\\", "/") for folder in (*bound, database.home)]
     home = os.path.expanduser("~").replace("\\", "/")  # noqa: PTH111
-    inside = [folder.removeprefix(home) for folder in folders if folder.startswith(f"{home}/")]
-    return (*folders, *(start + rest for rest in inside for start in ("~", "$HOME")))
+    spellings = list(folders)
+    for folder in folders:
+        if folder.startswith(f"{home}/"):
+            rest = folder.removeprefix(home)
+            spellings += [f"~{rest}", f"$HOME{rest}"]
+    return tuple(spellings)
 
 
 def path_text(path: Path | str) -> str:
+    """Return a path as text that can be stored, whatever bytes are in its name."""
     return str(path).encode(errors="backslashreplace").decode()

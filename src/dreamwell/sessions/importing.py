@@ -35,7 +35,7 @@ from dreamwell.sessions.importer import (
 )
 from dreamwell.sessions.intake import Destination, Intake, Overtaken
 from dreamwell.sessions.reading import Problems, ReaderState, Reading
-from dreamwell.sessions.rereading import key
+from dreamwell.sessions.rereading import common_start, key
 from dreamwell.sessions.transcript import ReadPosition, read_transcript
 
 _COMPANIONS = (".meta.json", "sessions-index.json")
@@ -56,25 +56,28 @@ def import_paths(
     In the stores that it reaches, files that an older version archived are read again.
     """
     missed: list[Skipped] = []
-    files = list(dict.fromkeys(file for path in paths for file in _files(Path(path), missed)))
+    files: list[Path] = []
+    for path in paths:
+        files += _files(Path(path), missed)
+    files = list(dict.fromkeys(files))
 
     def attempt(intake: Intake) -> Imported:
-        run = Importer(intake, store, fallback)
-        run.skipped += missed
+        importer = Importer(intake, store, fallback)
+        importer.skipped += missed
         known = _known(database, store, [path_text(file) for file in files])
         for number, file in enumerate(files):
             progress("Reading sessions", number, len(files))
             try:
-                run.file(file, known.get(path_text(file)))
+                importer.file(file, known.get(path_text(file)))
             except Unreadable as error:
-                run.skipped.append(Skipped(path_text(file), str(error)))
+                importer.skipped.append(Skipped(path_text(file), str(error)))
         progress("Reading sessions", len(files), len(files))
-        reached = {store.id} if store else run.stores()
+        reached = {store.id} if store else importer.stores()
         sequels = read_outdated(intake, reached, {path_text(file) for file in files}, progress)
-        rewind_earlier_files(intake, run.sequels + sequels)
-        return run.finish()
+        rewind_earlier_files(intake, importer.sequels + sequels)
+        return importer.finish()
 
-    imported, new_events = _until_done(database, len(files) > 8, attempt)
+    imported, new_events = _until_done(database, attempt, many=len(files) > 8)
     return Imported(imported.sessions, new_events, imported.skipped)
 
 
@@ -84,14 +87,14 @@ def import_bytes(
     """Import a file's content. Sessions that are given one `family` never count as independent."""
 
     def attempt(intake: Intake) -> Imported:
-        run = Importer(intake, store, None, family or "")
+        importer = Importer(intake, store, fallback=None, family=family or "")
         try:
-            run.report(name, run.read(TranscriptFile(name, data), Bookmark()))
+            importer.report(name, importer.read(TranscriptFile(name, data), Bookmark()))
         except Unreadable as error:
-            run.skipped.append(Skipped(name, str(error)))
-        return run.finish()
+            importer.skipped.append(Skipped(name, str(error)))
+        return importer.finish()
 
-    imported, new_events = _until_done(database, False, attempt)
+    imported, new_events = _until_done(database, attempt)
     return Imported(imported.sessions, new_events, imported.skipped)
 
 
@@ -102,18 +105,26 @@ def copy_session(database: Database, session: Session, store: Store) -> Session:
     def attempt(intake: Intake) -> Session:
         source = intake.entry(session.store, session.id)
         parent, family = (source.parent, source.family) if source else ("", "")
-        reading = Reading(session.format, session.id, ReaderState(session.id, parent), Problems(), (), None)
+        reading = Reading(
+            format=session.format,
+            name=session.id,
+            state=ReaderState(id=session.id, parent=parent),
+            problems=Problems(),
+            folders=(),
+            path=None,
+        )
         cleaned = intake.clean(store.id, events)
-        if to := intake.destination(store.id, reading, cleaned, [], family):
-            is_revised = to.archived and session.format in REVISED
-            archive = intake.revise if is_revised else intake.add
-            archive(to, reading, cleaned, family)
+        if to := intake.destination(store.id, reading, cleaned, before=[], family=family):
+            if to.archived and session.format in REVISED:
+                intake.revise(to, reading, cleaned, family)
+            else:
+                intake.add(to, reading, cleaned, family)
             intake.commit()
         if to and (copy := intake.session(store.id, to.id)):
             return copy
         raise BadInput(f"session {session.id} was forgotten in {store.id}, and cannot be added again")
 
-    return _until_done(database, False, attempt)[0]
+    return _until_done(database, attempt)[0]
 
 
 def add_messages(database: Database, store: Store, messages: Iterable[Any], id: str | None = None) -> Session:
@@ -152,11 +163,11 @@ def add_messages(database: Database, store: Store, messages: Iterable[Any], id: 
             return session
         raise BadInput("the messages hold no text")
 
-    return _until_done(database, False, attempt)[0]
+    return _until_done(database, attempt)[0]
 
 
 def read_again(database: Database, store: str, session: str) -> Iterator[list[Event]]:
-    """The events in each file that a session was imported from, as they would be archived now."""
+    """Yield the events in each file that a session came from, as they would be archived now."""
     with database.read() as connection:
         rows = connection.execute(select(session_sources).where(session_sources.c.store == store)).all()
     for row in rows:
@@ -186,17 +197,18 @@ def _encode(messages: Iterable[Any]) -> bytes:
 
 
 def _overlap(old: list[bytes], new: list[bytes]) -> int:
-    """How many of the new events are archived already: as a common start, or as the end of the old."""
-    common = next(
-        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-    )
+    """Count the new events that are archived already: as a common start, or as the end of the old."""
+    common = common_start(old, new)
     # A caller that keeps a window of the latest messages may still put its system prompt first.
     rest = new[common:]
-    sizes = range(min(len(old) - common, len(rest)), 0, -1)
-    return common + next((size for size in sizes if old[-size] == rest[0] and old[-size:] == rest[:size]), 0)
+    for size in range(min(len(old) - common, len(rest)), 0, -1):
+        if old[-size] == rest[0] and old[-size:] == rest[:size]:
+            return common + size
+    return common
 
 
-def _until_done(database: Database, many: bool, attempt: Callable[[Intake], _T]) -> tuple[_T, int]:
+def _until_done(database: Database, attempt: Callable[[Intake], _T], *, many: bool = False) -> tuple[_T, int]:
+    """Repeat `attempt` until no other process overtakes it. Returns its result and the new events' count."""
     new_events = 0
     while True:
         intake = Intake(database, many=many)
@@ -207,16 +219,20 @@ def _until_done(database: Database, many: bool, attempt: Callable[[Intake], _T])
 
 
 def _known(database: Database, store: Store | None, paths: list[str]) -> dict[str, Row[Any]]:
+    """Return what the last import recorded of each of these files, by path."""
     table = session_sources.c
     query = select(session_sources).where(table.store == store.id if store else table.routed)
+    rows = {}
     with database.read() as connection:
-        batches = (
-            query.where(table.path.in_(paths[start : start + 500])) for start in range(0, len(paths), 500)
-        )
-        return {row.path: row for batch in batches for row in connection.execute(batch)}
+        for start in range(0, len(paths), 500):
+            for row in connection.execute(query.where(table.path.in_(paths[start : start + 500]))):
+                rows[row.path] = row
+    return rows
 
 
 def _files(path: Path, missed: list[Skipped]) -> Iterator[Path]:
+    """Yield the files that `path` stands for, and add unreadable folders to `missed`."""
+
     def note(error: OSError) -> None:
         missed.append(Skipped(path_text(error.filename), f"cannot be read: {error.strerror}"))
 
@@ -227,9 +243,10 @@ def _files(path: Path, missed: list[Skipped]) -> Iterator[Path]:
         if not os.path.isdir(path):  # noqa: PTH112
             return
     for folder, inner, names in os.walk(path, onerror=note):
-        beside_sessions = any(name.endswith(".jsonl") for name in names)
-        passed = (".git", "node_modules", "tool-results", "memory" if beside_sessions else "")
-        inner[:] = sorted(name for name in inner if name not in passed)
-        yield from (
-            Path(folder, name) for name in sorted(names) if name[0] != "." and not name.endswith(_COMPANIONS)
-        )
+        passed_over = {".git", "node_modules", "tool-results"}
+        if any(name.endswith(".jsonl") for name in names):
+            passed_over.add("memory")
+        inner[:] = sorted(name for name in inner if name not in passed_over)
+        for name in sorted(names):
+            if not name.startswith(".") and not name.endswith(_COMPANIONS):
+                yield Path(folder, name)

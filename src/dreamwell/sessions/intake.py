@@ -23,7 +23,7 @@ from dreamwell.sessions.archive import SessionRow, as_session, chunks, entries, 
 from dreamwell.sessions.erasure import ERASED, Erased, erase_known, rewrite
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.reading import Reading
-from dreamwell.sessions.rereading import key, merge, take
+from dreamwell.sessions.rereading import common_start, key, merge, take
 from dreamwell.sessions.scrubbing import kept_out
 from dreamwell.sessions.turns import taken_back
 from dreamwell.settings import load_settings
@@ -51,6 +51,8 @@ class Destination:
 
 
 class Intake:
+    """Gathers the events of one import, and writes them in few transactions."""
+
     def __init__(self, database: Database, *, many: bool) -> None:
         """For `many` sessions, a store's rows are all fetched at once."""
         self.database, self.new_events = database, 0
@@ -71,6 +73,7 @@ class Intake:
         """The session whose chunks the uncommitted ones replace, and how many events stay the same."""
 
     def entry(self, store: str, id: str) -> SessionRow | None:
+        """Return a session's row with this import's changes, or None if there is none."""
         self._load(store)
         if not self._many and (store, id) not in self._entries:
             with self.database.read() as connection:
@@ -79,14 +82,17 @@ class Intake:
         return self._entries.get((store, id))
 
     def _load(self, store: str) -> None:
-        if store not in self._erased:
-            with self.database.read() as connection:
-                self._erased[store] = kept_out(connection, store)
-                found = entries(
-                    connection, sessions.c.store == store, *([] if self._many else [sessions.c.deleted])
-                )
-            self._entries |= {(store, entry.id): entry for entry in found}
-            self._forgotten[store] = {entry.opening for entry in found if entry.deleted}
+        """Fetch, once, what was erased and forgotten in a store."""
+        if store in self._erased:
+            return
+        conditions = [sessions.c.store == store]
+        if not self._many:
+            conditions.append(sessions.c.deleted)
+        with self.database.read() as connection:
+            self._erased[store] = kept_out(connection, store)
+            found = entries(connection, *conditions)
+        self._entries |= {(store, entry.id): entry for entry in found}
+        self._forgotten[store] = {entry.opening for entry in found if entry.deleted}
 
     def session(self, store: str, id: str) -> Session | None:
         entry = self.entry(store, id)
@@ -99,24 +105,23 @@ class Intake:
         return bool(self._erased[store]) and erase_known(self._erased[store], text) != text
 
     def clean(self, store: str, events: list[Event]) -> list[Event]:
-        """The events as they may be stored."""
+        """Return the events as they may be stored: without secrets and erased texts, and cut to size."""
         self._load(store)
         texts = [event.text for event in events]
         texts += {text for event in events for text in (event.target, event.directory, event.branch)}
         cleaned = redact_all(texts, self._patterns)
         if erased := self._erased[store]:
             cleaned = [erase_known(erased, text) for text in cleaned]
-        changes = {
-            old: _cut(new)
-            for old, new in zip(texts, cleaned, strict=True)
-            if old != new or len(new) > MAX_TEXT
-        }
-        return (
-            [rewrite(event, lambda text: changes.get(text, text)) for event in events] if changes else events
-        )
+        changes = {}
+        for old, new in zip(texts, cleaned, strict=True):
+            if old != new or len(new) > MAX_TEXT:
+                changes[old] = _cut(new)
+        if not changes:
+            return events
+        return [rewrite(event, lambda text: changes.get(text, text)) for event in events]
 
     def keys(self, store: str, id: str) -> list[bytes]:
-        """Those of the session's events, in order."""
+        """Return the keys of the session's events, in order."""
         if (store, id) in self._seen:
             self.commit()
         with self.database.read() as connection:
@@ -128,15 +133,15 @@ class Intake:
     def destination(
         self, store: str, reading: Reading, events: list[Event], before: Sequence[str], family: str = ""
     ) -> Destination | None:
-        """Where a transcript belongs that begins with `events`, or None if its session was forgotten.
+        """Return where a transcript that begins with `events` belongs, or None if it was forgotten.
 
         `before` are the sessions that the same file held when it was last read. One `family` cannot
         add to another's session.
         """
         own, parent = reading.state.id, self.entry(store, reading.state.parent)
-        if (parent and parent.deleted and "/" in own) or (
-            not own and _opening(events, False) in self._forgotten[store]
-        ):
+        if parent and parent.deleted and "/" in own:
+            return None
+        if not own and _opening(events, has_ids=False) in self._forgotten[store]:
             return None
         for id in _names(own or reading.name, events, before):
             entry = self.entry(store, id)
@@ -163,29 +168,29 @@ class Intake:
             return
         old = self.entry(to.store, to.id)
         self._seen.setdefault((to.store, to.id), old.revision if old else None)
-        own = bool(reading.state.id and (events[0].uid or events[0].time))
+        has_ids = bool(reading.state.id and (events[0].uid or events[0].time))
         if old is None:
-            parent, opening = reading.state.parent, _opening(events, own)
             old = SessionRow(
-                to.store,
-                to.id,
-                reading.format,
-                opening,
-                parent,
-                family,
-                None,
-                None,
-                0,
-                "",
-                time.time(),
-                False,
+                store=to.store,
+                id=to.id,
+                format=reading.format,
+                opening=_opening(events, has_ids=has_ids),
+                parent=reading.state.parent,
+                family=family,
+                started=None,
+                ended=None,
+                events=0,
+                revision="",
+                imported=time.time(),
+                deleted=False,
             )
         elif not reading.state.id and old.events < _OPENING:
-            old = old._replace(opening=_opening(events[: _OPENING - old.events], False, old.opening))
+            old = old._replace(
+                opening=_opening(events[: _OPENING - old.events], has_ids=False, opening=old.opening)
+            )
         data = msgspec.msgpack.encode(events)
-        times = [
-            time for time in (old.started, old.ended, *(event.time for event in events)) if time is not None
-        ]
+        times = [event.time for event in events if event.time is not None]
+        times += [moment for moment in (old.started, old.ended) if moment is not None]
         self._entries[to.store, to.id] = old._replace(
             started=min(times, default=None),
             ended=max(times, default=None),
@@ -204,7 +209,7 @@ class Intake:
             archived = {event.text for event in old}
             events = [event if event.text in archived else self._erase_escaped(to, event) for event in events]
         new = merge(old, events, lambda events: self.clean(to.store, events))
-        same = _common_start(old, new)
+        same = common_start(old, new)
         if same == len(old):
             self.add(Destination(to.store, to.id, Counter()), reading, new[same:], family)
         else:
@@ -218,7 +223,7 @@ class Intake:
         old = self._events(store, id)
         new = [taken_back(event) if event.line >= line else event for event in old]
         if new != old:
-            self._replace(Destination(store, id, Counter()), new, _common_start(old, new))
+            self._replace(Destination(store, id, Counter()), new, common_start(old, new))
 
     def _events(self, store: str, id: str) -> list[Event]:
         if (store, id) in self._seen:
@@ -227,7 +232,7 @@ class Intake:
             return [event for _, chunk in chunks(connection, store, id) for event in chunk]
 
     def _erase_escaped(self, to: Destination, event: Event) -> Event:
-        """A text may have been forgotten as the archive spelled it then, inside a string of JSON."""
+        """Erase the texts that were forgotten as the archive spelled them then, inside a string of JSON."""
         escaped = msgspec.json.encode(event.text).decode()
         erased = erase_known(self._erased[to.store], escaped)
         if erased.count(ERASED) == escaped.count(ERASED):
@@ -262,10 +267,11 @@ class Intake:
         self.new_events += max(0, len(events) - old.events)
 
     def remember(self, source: dict[str, Any]) -> None:
-        """A row of `session_sources`, written with the events that it speaks of or after them."""
+        """Queue a row of `session_sources`, to be written with its events or after them."""
         self._sources[source["path"], source["store"]] = source
 
     def commit(self) -> None:
+        """Write all that is queued in one transaction. Raises `Overtaken`."""
         if not self._seen and not self._sources:
             return
         with self.database.write() as connection:
@@ -292,21 +298,16 @@ class Intake:
                 drop_unused_blobs(connection)
 
     def _check(self, connection: Connection, store: str) -> None:
+        """Lock the store, and raise `Overtaken` if it has changed since it was read."""
         lock_store(connection, store)
         expected = {id: revision for (own, id), revision in self._seen.items() if own == store}
-        chosen = [sessions.c.id.in_(expected)] if len(expected) < 500 else []
-        now = {entry.id: entry.revision for entry in entries(connection, sessions.c.store == store, *chosen)}
+        conditions = [sessions.c.store == store]
+        if len(expected) < 500:
+            conditions.append(sessions.c.id.in_(expected))
+        now = {entry.id: entry.revision for entry in entries(connection, *conditions)}
         moved = any(now.get(id) != revision for id, revision in expected.items())
         if moved or len(kept_out(connection, store)) != len(self._erased[store]):
             raise Overtaken
-
-
-def _common_start(old: list[Event], new: list[Event]) -> int:
-    """How many events the two lists begin with alike."""
-    for number, (before, after) in enumerate(zip(old, new, strict=False)):
-        if before != after:
-            return number
-    return min(len(old), len(new))
 
 
 def _clear(connection: Connection, store: str, session: str, same: int) -> None:
@@ -316,18 +317,19 @@ def _clear(connection: Connection, store: str, session: str, same: int) -> None:
     connection.execute(read_past.values(events=same))
 
 
-def _opening(events: list[Event], own: bool, opening: str = "") -> str:
-    """Without ids it takes more than one event to tell a copy from another chat that starts alike."""
-    for event in events[: 1 if own else _OPENING]:
+def _opening(events: list[Event], *, has_ids: bool, opening: str = "") -> str:
+    """Hash how a session begins. Without ids, one event cannot tell a copy from a chat that starts alike."""
+    length = 1 if has_ids else _OPENING
+    for event in events[:length]:
         opening = next_revision(opening, key(event) + repr(event.time).encode())
     return opening
 
 
 def _names(name: str, events: list[Event], before: Sequence[str]) -> Iterator[str]:
-    """The ids that a session may have. Different sessions that go by one name get a suffix."""
+    """Yield the ids that a session may have. Different sessions that go by one name get a suffix."""
     yield from (id for id in before if id == name or id.startswith(f"{name}~"))
     yield name
-    suffixed = f"{name}~{_opening(events[:4], False)[:6]}"
+    suffixed = f"{name}~{_opening(events[:4], has_ids=False)[:6]}"
     yield suffixed
     yield from (f"{suffixed}-{number}" for number in count(2))
 
@@ -340,11 +342,10 @@ def _cut(text: str) -> str:
 
 
 def _put(connection: Connection, table: Any, rows: list[dict[str, Any]]) -> None:
-    if rows:
-        statement = upsert(connection, table)
-        values = {
-            column.name: statement.excluded[column.name] for column in table.c if not column.primary_key
-        }
-        connection.execute(
-            statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values), rows
-        )
+    """Insert the rows, in place of any that have the same key."""
+    if not rows:
+        return
+    statement = upsert(connection, table)
+    values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    statement = statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+    connection.execute(statement, rows)

@@ -13,7 +13,7 @@ from dreamwell.sessions.ids import split_cited_id
 
 
 def locate_session(database: Database, prefix: str, preferred: str | None) -> Session:
-    """In the preferred store, or else in any. Copies of one session in several stores are no ambiguity."""
+    """Find a session in the preferred store, or else in any. Copies of one session are no ambiguity."""
     if preferred:
         with suppress(NotFound):
             return find_session(database, prefix, preferred)
@@ -29,7 +29,7 @@ def locate_session(database: Database, prefix: str, preferred: str | None) -> Se
 
 
 def holders(database: Database, prefix: str) -> list[Session]:
-    """The session that each store knows by this prefix."""
+    """Return the session that each store knows by this prefix."""
     main, _ = split_cited_id(prefix)
     query = select(sessions.c.store).where(sessions.c.id.startswith(main, autoescape=True)).distinct()
     with database.read() as connection:

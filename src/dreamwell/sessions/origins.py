@@ -69,8 +69,10 @@ class Purpose(msgspec.Struct, frozen=True, array_like=True, gc=False):
 def describe(
     tool: str, given: object, directory: str, folders: tuple[str, ...]
 ) -> tuple[Purpose, str, str, Origin]:
-    """A call's purpose, text, target and origin. `folders` are where notes are kept."""
-    arguments = given if isinstance(given, dict) else {"input": given} if given else {}
+    """Return a call's purpose, text, target and origin. `folders` are where notes are kept."""
+    arguments = given or {}
+    if not isinstance(arguments, dict):
+        arguments = {"input": given}
     act, yields = _kind(tool)
     if act == "shell" and (command := _command(arguments)):
         return _shell(tool, command, directory, folders)
@@ -87,11 +89,12 @@ def describe(
     elif "/.claude/plans/" in target.replace("\\", "/"):
         yields = "assistant"
     own_words = yields == "assistant" or (yields == "recalled" and act != "read")
-    return Purpose(tool, act, yields), text, target, "assistant" if own_words else "tool"
+    return Purpose(tool=tool, act=act, yields=yields), text, target, "assistant" if own_words else "tool"
 
 
 @lru_cache(maxsize=1024)
 def _kind(tool: str) -> tuple[Act, Origin]:
+    """Return what a tool does and the origin of its results, going by its name."""
     name = tool.rpartition("__")[2]
     words = [word.lower() for word in _WORD.findall(name)]
     joined, remote = "".join(words), name != tool
@@ -111,11 +114,12 @@ def _kind(tool: str) -> tuple[Act, Origin]:
 
 
 def _is_memory(tool: str) -> bool:
-    """Some agents give our tools without their server's name."""
+    """Whether it is a memory tool. Some agents give ours without their server's name."""
     return tool in _OWN or not _MEMORY.isdisjoint(_WORD.findall(tool.lower()))
 
 
 def _command(arguments: Mapping[str, Any]) -> str:
+    """Return the command line in a shell tool's arguments, without any `bash -c` around it."""
     command = arguments.get("command") or arguments.get("cmd") or arguments.get("input")
     if isinstance(command, list):
         import shlex
@@ -168,6 +172,7 @@ def _is_notes(path: str, directory: str, folders: tuple[str, ...]) -> bool:
 def _shell(
     tool: str, command: str, directory: str, folders: tuple[str, ...]
 ) -> tuple[Purpose, str, str, Origin]:
+    """Do what `describe` does, for a shell command."""
     steps = parse_command(command)
     readers: list[str] = []
     recalls = writes = runs = runs_first = False
@@ -181,26 +186,37 @@ def _shell(
             writes |= _names_notes(step, directory, folders)
         elif _prints_content(step):
             recalls |= _names_notes(step, directory, folders)
-            readers += [program_name(word)[:40] for word in step.words[: 1 + (not _is_reader(step))]]
+            # A wrapper such as `sudo` stands before the program that reads.
+            programs = step.words[:1] if _is_reader(step) else step.words[:2]
+            readers += [program_name(word)[:40] for word in programs]
         elif step.joiner != "|" and (step.output or step.words[0] not in _SILENT):
             runs_first |= not readers
             runs = True
         elif step.joiner == "|" and readers:
             readers.append(program_name(step.words[0])[:40])
-    echoes = (
-        not runs and any(step.words[0] in ("echo", "printf") for step in steps[-1:]) and "$" not in command
+    yields: Origin = "tool"
+    if recalls:
+        yields = "recalled"
+    elif readers:
+        yields = "content"
+    elif not runs and steps and steps[-1].words[0] in ("echo", "printf") and "$" not in command:
+        yields = "assistant"
+    purpose = Purpose(
+        tool=tool,
+        act="shell",
+        yields=yields,
+        readers=tuple(dict.fromkeys(readers))[:20],
+        runs_first=runs_first,
     )
-    yields: Origin = "recalled" if recalls else "content" if readers else "assistant" if echoes else "tool"
-    purpose = Purpose(tool, "shell", yields, tuple(dict.fromkeys(readers))[:20], runs_first)
     return purpose, command, "", "assistant" if writes else "tool"
 
 
 def _prints_content(step: Step) -> bool:
     if step.joiner == "|":
         # Behind a pipe a reader only filters, unless it is handed files.
-        return step.words[0] == "xargs" and only_reads(Step((*step.words, "-"), ()))
+        return step.words[0] == "xargs" and only_reads(Step(words=(*step.words, "-"), raw=()))
     if step.words[0] == "find" and "-exec" in step.words[:-1]:
-        return only_reads(Step(step.words[step.words.index("-exec") + 1 :], ()))
+        return only_reads(Step(words=step.words[step.words.index("-exec") + 1 :], raw=()))
     return only_reads(step)
 
 
@@ -220,7 +236,7 @@ def _names_notes(step: Step, directory: str, folders: tuple[str, ...]) -> bool:
 
 
 def judge(purpose: Purpose, text: str, outcome: CallOutcome) -> tuple[Origin, CallOutcome]:
-    """A result's origin, and its outcome once the harness's own messages are told apart."""
+    """Return a result's origin, and its outcome once the harness's own messages are told apart."""
     failed = outcome == "failed"
     body = text.partition("\n")[2] if text.startswith("Exit code ") else text
     if purpose.yields == "recalled" and outcome != "declined" and _is_memory(purpose.tool):
@@ -239,6 +255,7 @@ def judge(purpose: Purpose, text: str, outcome: CallOutcome) -> tuple[Origin, Ca
 
 
 def _is_own_failure(purpose: Purpose, body: str, failed: bool) -> bool:
+    """Whether the output is the command's own complaint, and not content that it printed."""
     if failed and (not body or purpose.runs_first or _PRINTS_SEVERAL.isdisjoint(purpose.readers)):
         return True
     lines = body.split("\n", 3)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
-from dreamwell.sessions.events import RECALL_MARKER, CallOutcome, Event, Origin
+from dreamwell.sessions.events import RECALL_MARKER, Act, CallOutcome, Event, Origin
 from dreamwell.sessions.origins import Purpose, describe, judge
 from dreamwell.sessions.times import parse_time
 from dreamwell.sessions.turns import Turns
@@ -63,10 +63,12 @@ class Problems(msgspec.Struct):
         self.found[reason] = first, count + 1
 
     def reasons(self) -> list[str]:
-        return [
-            f"line {line}{f' and {count - 1} more' if count > 1 else ''}: {reason}"
-            for reason, (line, count) in self.found.items()
-        ]
+        """Return one sentence for each reason, with the line where it first came up."""
+        reasons = []
+        for reason, (line, count) in self.found.items():
+            others = f" and {count - 1} more" if count > 1 else ""
+            reasons.append(f"line {line}{others}: {reason}")
+        return reasons
 
 
 class Reading:
@@ -98,11 +100,12 @@ class Reading:
         self._part = 0
 
     def take(self) -> list[Event]:
+        """Return the events that were added since the last call, by line."""
         events, self.events, self.size = self.events, [], 0
         return sorted(events, key=attrgetter("line"))
 
     def at(self, time: object, uid: object = "") -> None:
-        """Start a record."""
+        """Start a record, which has this time and id."""
         self._uid, self._part, self._time = label(uid), 0, None
         if time is not None and time != "":
             try:
@@ -113,6 +116,7 @@ class Reading:
                 )
 
     def position(self) -> Position:
+        """Return the current record, for `back_at`."""
         return self.line, self._time, self._uid
 
     @contextmanager
@@ -126,6 +130,7 @@ class Reading:
             (self.line, self._time, self._uid), self._part = now, next_part
 
     def move(self, directory: object, branch: object = None) -> None:
+        """Set the directory and the branch of the events that follow."""
         if directory and isinstance(directory, str):
             self.state.directory = directory[:4096]
             self.home = self.home or self.state.directory
@@ -133,15 +138,20 @@ class Reading:
             self.state.branch = label(branch)
 
     def skip(self, reason: str) -> None:
+        """Report that something in the current record was passed over."""
         self._problems.add(self.line, reason)
 
     def unknown(self, what: str, name: object) -> None:
-        shown = name if isinstance(name, str) and re.fullmatch(r"[A-Za-z_$-]{1,40}", name) else None
-        self.skip(f"a record of unknown {what}" + (f" `{shown}`" if shown else ""))
+        """Report a record of an unknown type or role. Its name is shown only if it looks like one."""
+        if isinstance(name, str) and re.fullmatch(r"[A-Za-z_$-]{1,40}", name):
+            self.skip(f"a record of unknown {what} `{name}`")
+        else:
+            self.skip(f"a record of unknown {what}")
 
     def message(self, origin: Origin, text: str, call: str = "") -> None:
+        """Add a message, unless it is blank."""
         if text.strip():
-            self._add("message", origin, text, "", "", call, "", "", "")
+            self._add("message", origin, text, call=call)
 
     def typed(self, text: str) -> None:
         """Add what came as a prompt, apart from anything that was injected into it.
@@ -169,70 +179,92 @@ class Reading:
         return purpose.yields == "recalled"
 
     def call(self, id: object, tool: object, arguments: object, directory: object = "") -> None:
+        """Add a tool call, and remember it for its result."""
         id, calls = label(id) or f"line-{self.line}.{self._part}", self.state.calls
         place = directory if directory and isinstance(directory, str) else self.state.directory
         purpose, text, target, origin = describe(label(tool), parsed(arguments), place, self._folders)
         calls[id] = purpose
         if len(calls) > _MAX_OPEN_CALLS:
             del calls[next(iter(calls))]
-        self._add("call", origin, text, purpose.tool, purpose.act, id, "", target[:4096], place[:4096])
+        self._add(
+            "call",
+            origin,
+            text,
+            tool=purpose.tool,
+            act=purpose.act,
+            call=id,
+            target=target[:4096],
+            directory=place[:4096],
+        )
 
     def result(self, id: object, text: str, outcome: CallOutcome, origin: Origin | None = None) -> None:
-        """Without an id, it answers the latest call. One whose call is unknown is taken for content."""
+        """Add a call's result. With no id it answers the latest call; with an unknown one it is content."""
         id = label(id) or next(reversed(self.state.calls), "")
-        purpose = self.state.calls.pop(id, None) or Purpose("", "other", "content")
+        purpose = self.state.calls.pop(id, None) or Purpose(tool="", act="other", yields="content")
         text = _plain(text)
         judged, outcome = judge(purpose, text, outcome)
-        self._add("result", origin or judged, text, purpose.tool, purpose.act, id, outcome, "", "")
+        self._add(
+            "result", origin or judged, text, tool=purpose.tool, act=purpose.act, call=id, outcome=outcome
+        )
 
     def exited(self, id: object, text: str, code: object) -> None:
-        """A result in a format that gives the exit code apart; it is put first, as `Exit code N`."""
+        """Add a result whose exit code the format gives apart. The code is put first, as `Exit code N`."""
         if code in (0, "0", None):
             self.result(id, text, "passed")
         else:
             stopped = str(code) in ("-1", "130")
             self.result(id, f"Exit code {code}\n{text}", "aborted" if stopped else "failed")
 
-    def _add(self, kind: Any, origin: Origin, text: str, tool: str, act: Any, *rest: Any) -> None:
-        call, outcome, target, directory = rest
+    def _add(
+        self,
+        kind: Literal["message", "call", "result"],
+        origin: Origin,
+        text: str,
+        *,
+        tool: str = "",
+        act: Act = "",
+        call: str = "",
+        outcome: CallOutcome = "",
+        target: str = "",
+        directory: str = "",
+    ) -> None:
         if RECALL_MARKER in text:
             origin = "assistant" if kind == "call" else "recalled"
-        uid = self._uid and f"{self._uid}.{self._part}"
+        uid = f"{self._uid}.{self._part}" if self._uid else ""
         self._part += 1
         self.size += len(text) + 200
-        text, branch = _plain(text), self.state.branch
-        self.events.append(
-            Event(
-                self.line,
-                kind,
-                origin,
-                text,
-                self._time,
-                tool,
-                act,
-                call,
-                outcome,
-                target,
-                directory,
-                branch,
-                uid,
-            )
+        event = Event(
+            line=self.line,
+            kind=kind,
+            origin=origin,
+            text=_plain(text),
+            time=self._time,
+            tool=tool,
+            act=act,
+            call=call,
+            outcome=outcome,
+            target=target,
+            directory=directory,
+            branch=self.state.branch,
+            uid=uid,
         )
+        self.events.append(event)
 
 
 def _plain(text: str) -> str:
+    """Return `text` without terminal codes and NULs."""
     if "\x1b" in text:
         text = _ANSI.sub("", text)
     return text.replace("\0", "") if "\0" in text else text
 
 
 def label(value: object) -> str:
-    """An id or a name, whatever type the file gave it."""
+    """Return an id or a name as short text, whatever type the file gave it."""
     return "" if value is None else str(value)[:200].replace("\0", "")
 
 
 def parsed(value: object) -> object:
-    """The object that a string of JSON holds; anything else as it is."""
+    """Return the object that a string of JSON holds, and anything else as it is."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
         try:
             return msgspec.json.decode(value)
@@ -242,13 +274,15 @@ def parsed(value: object) -> object:
 
 
 def blocks(content: object) -> list[JsonRecord]:
-    """A message's content as a list of blocks, however it was given."""
-    items = content if isinstance(content, list) else [] if content is None else [content]
+    """Return a message's content as a list of blocks, however it was given."""
+    if content is None:
+        return []
+    items = content if isinstance(content, list) else [content]
     return [item if isinstance(item, dict) else {"type": "text", "text": str(item)} for item in items]
 
 
 def text_of(content: object) -> str:
-    """The text in some content, without its pictures."""
+    """Return the text in some content, without its pictures."""
     if isinstance(content, str):
         return content
     texts = []

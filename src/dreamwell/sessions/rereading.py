@@ -6,7 +6,7 @@ citation still finds its words at its line, a rewritten file loses nothing, and 
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -19,7 +19,7 @@ _REMOVED = (ERASED, "[redacted")
 
 
 def key(event: Event) -> bytes:
-    """What tells an event from others when a file is read again, perhaps with its lines shifted."""
+    """Return what tells an event from others when a file is read again, perhaps with its lines shifted."""
     text = event.call if event.uid and event.kind == "result" else event.text
     return hashlib.sha256(f"{event.kind} {event.uid or event.time} {text}".encode()).digest()[:12]
 
@@ -32,8 +32,16 @@ def take(keys: Counter[bytes], key: bytes) -> bool:
     return found
 
 
+def common_start(old: Sequence[object], new: Sequence[object]) -> int:
+    """Return how many items the two lists begin with alike."""
+    for number, (before, after) in enumerate(zip(old, new, strict=False)):
+        if before != after:
+            return number
+    return min(len(old), len(new))
+
+
 def merge(old: list[Event], new: list[Event], clean: Callable[[list[Event]], list[Event]]) -> list[Event]:
-    """The events that the session should hold now. `clean` redacts as `new` was redacted."""
+    """Return the events that the session should hold now. `clean` redacts as `new` was redacted."""
     if old == new[: len(old)]:
         return new
     new = _keep_rewinds(old, new)
@@ -43,7 +51,7 @@ def merge(old: list[Event], new: list[Event], clean: Callable[[list[Event]], lis
         before, after = old_at[place], new_at[place]
         if before == after or _holds_text(after, before) or _holds_text(after, clean(before)):
             replaced.add(place)
-        elif any(marker in event.text for event in before for marker in _REMOVED):
+        elif any(map(_has_removal, before)):
             # The new reading cuts the text differently, and might show what was removed from it.
             sealed.add(place)
 
@@ -64,8 +72,12 @@ def merge(old: list[Event], new: list[Event], clean: Callable[[list[Event]], lis
     return _in_order(old, relabelled, wanted, new)
 
 
+def _has_removal(event: Event) -> bool:
+    return any(marker in event.text for marker in _REMOVED)
+
+
 def _place(event: Event) -> _Place:
-    """The record that an event was read from."""
+    """Return the record that an event was read from."""
     return event.line, event.time, event.uid.rpartition(".")[0]
 
 
@@ -82,7 +94,7 @@ def _holds_text(new: list[Event], old: list[Event]) -> bool:
 
 
 def _keep_rewinds(old: list[Event], new: list[Event]) -> list[Event]:
-    """A copy of the file that ends early cannot know what was rewound later, so the archive decides."""
+    """Carry the archive's rewinds over to `new`, if it is a copy that ends too early to know of them."""
     last = old[-1]
     if any(_place(event) == _place(last) or key(event) == key(last) for event in reversed(new)):
         return new
@@ -91,13 +103,21 @@ def _keep_rewinds(old: list[Event], new: list[Event]) -> list[Event]:
 
 
 def _like_its_record(event: Event, reading: list[Event]) -> Event:
-    """An old event that has to stay, claiming no more than the new reading of its record does."""
+    """Return an old event that has to stay, claiming no more than the new reading of its record does."""
     if any((other.kind, other.origin) == (event.kind, event.origin) for other in reading):
         return event
     origin = reading[0].origin
     if reading[0].kind == event.kind:
         return replace(event, origin=origin)
-    return Event(event.line, "message", origin, event.text, event.time, branch=event.branch, uid=event.uid)
+    return Event(
+        line=event.line,
+        kind="message",
+        origin=origin,
+        text=event.text,
+        time=event.time,
+        branch=event.branch,
+        uid=event.uid,
+    )
 
 
 def _in_order(old: list[Event], kept: list[Event], wanted: list[Event], new: list[Event]) -> list[Event]:

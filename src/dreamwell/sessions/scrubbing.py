@@ -19,7 +19,7 @@ _INHERITED = "erased-in:"
 
 
 def all_events(database: Database, store_id: str) -> Iterator[tuple[str, Event]]:
-    """Every event of the store, with its session's id."""
+    """Yield every event of the store, with its session's id."""
     with database.read() as connection:
         found = entries(connection, sessions.c.store == store_id)
     for entry in found:
@@ -52,7 +52,7 @@ def scrub(database: Database, store_id: str, texts: Sequence[str]) -> bool:
 
 
 def kept_out(connection: Connection, store_id: str) -> list[Erased]:
-    """The fingerprints of the texts that may not come into this store again."""
+    """Return the fingerprints of the texts that may not come into this store again."""
     query = select(erased_texts).where(erased_texts.c.store.in_(_erasing_stores(connection, store_id)))
     return [Erased(row.store, row.hash, row.size, row.sketch) for row in connection.execute(query)]
 

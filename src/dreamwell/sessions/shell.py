@@ -53,14 +53,17 @@ _OPAQUE = frozenset({"command_substitution", "process_substitution", "heredoc_bo
 
 @lru_cache(maxsize=8192)
 def parse_command(command: str) -> tuple[Step, ...]:
-    """Its steps in order, without what here-documents and substitutions hold. It never raises."""
+    """Return a command's steps in order, without what here-documents and substitutions hold.
+
+    It never raises.
+    """
     command = command[:MAX_COMMAND].replace("\r\n", "\n")
     steps = _parse_plain(command)
     return _parse_tree(_bounded(command)) if steps is None else steps
 
 
 def _parse_plain(command: str) -> tuple[Step, ...] | None:
-    """Most commands are only words and joiners, and need no grammar."""
+    """Parse a command that is only words and joiners, as most are. Returns None if it needs the grammar."""
     steps: list[Step] = []
     raw: list[str] = []
     joiner = ""
@@ -77,13 +80,23 @@ def _parse_plain(command: str) -> tuple[Step, ...] | None:
 
 
 def _step(raw: list[str], joiner: str, output: str = "") -> list[Step]:
+    """Return the step that these words make, or none if they only set variables."""
     start = 0
     while start < len(raw) and _ASSIGNMENT.match(raw[start]):
         start += 1
     if start == len(raw):
         return []
     words = tuple(map(_unquote, raw))
-    return [Step(words[start:], tuple(raw[start:]), words[:start], joiner, " ".join(raw), output)]
+    return [
+        Step(
+            words=words[start:],
+            raw=tuple(raw[start:]),
+            env=words[:start],
+            joiner=joiner,
+            text=" ".join(raw),
+            output=output,
+        )
+    ]
 
 
 def _unquote(word: str) -> str:
@@ -109,6 +122,7 @@ def _parser() -> "Parser":
 
 
 def _bounded(command: str) -> str:
+    """Return as much of a command as the grammar can safely be given."""
     if len(command) > MAX_BRANCHES and len(_BRANCH.findall(command)) > MAX_BRANCHES:
         command = _HERE_DOCUMENT.sub(r"\1\3", command)
         if excess := next(islice(_BRANCH.finditer(command), MAX_BRANCHES, None), None):
@@ -167,6 +181,7 @@ _NO_WRAPPERS = _names(
 
 
 def program_name(word: str) -> str:
+    """Return a program's name without its folder and `.exe`, in lower case."""
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
@@ -190,7 +205,8 @@ def only_reads(step: Step) -> bool:
 def _reads(program: str, arguments: tuple[str, ...]) -> bool:
     if program == "git":
         while arguments and arguments[0].startswith("-"):
-            arguments = arguments[2 if arguments[0] in ("-C", "-c") else 1 :][:20]
+            option_length = 2 if arguments[0] in ("-C", "-c") else 1
+            arguments = arguments[option_length:][:20]
         checks = {"--check", "--quiet"}.intersection(arguments)
         return bool(arguments) and arguments[0] in _GIT_READERS and not checks
     if program in ("gh", "glab"):

@@ -20,7 +20,7 @@ from dreamwell.sessions.readers import (
     pi,
     plain,
 )
-from dreamwell.sessions.reading import JsonRecord, Problems, ReaderState, Reading, label
+from dreamwell.sessions.reading import Problems, ReaderState, Reading, label
 from dreamwell.text import encodable
 
 READERS = {
@@ -55,7 +55,11 @@ class ReadPosition(msgspec.Struct):
     """What is wrong with the end of the file, which may yet be completed."""
 
     def reasons(self) -> list[str]:
-        return self.problems.reasons() + [self.unfinished] * bool(self.unfinished)
+        """Return all that there is to report of the file."""
+        reasons = self.problems.reasons()
+        if self.unfinished:
+            reasons.append(self.unfinished)
+        return reasons
 
 
 def read_transcript(
@@ -89,7 +93,7 @@ def read_transcript(
             yield from _documents(source, documents, place, folders)
             place.offset = 0
             return
-        if isinstance(value, dict) and (format := _format([value])):
+        if format := _format([value]):
             place.format = format
             yield from _lines(source, place, folders)
             return
@@ -105,11 +109,13 @@ def _is_value(source: TranscriptFile, line: bytes) -> bool:
 
 
 def _values(source: TranscriptFile, place: ReadPosition) -> Iterator[tuple[int, Any]]:
+    """Yield each line's number and JSON from `place` on, moving it along and noting damaged lines."""
     fast = _CLAUDE_LINE if place.format == "claude-code" else msgspec.json.decode
     damaged = 0
     # A last line that was whole but lacked its line end gets that first.
     open_ended = place.offset > 0 and next(source.lines(place.offset - 1))[:1] != b"\n"
-    place.line -= open_ended
+    if open_ended:
+        place.line -= 1
     for line in source.lines(place.offset):
         try:
             value = source.value(line, fast)
@@ -128,9 +134,15 @@ def _values(source: TranscriptFile, place: ReadPosition) -> Iterator[tuple[int, 
 
 
 def _lines(source: TranscriptFile, place: ReadPosition, folders: tuple[str, ...]) -> Iterator[Reading]:
-    name, is_partial = stem(source.name), place.offset > 0
+    """Read a transcript that has one record a line."""
     reading = Reading(
-        place.format, name, place.state, place.problems, folders, source.path, is_partial=is_partial
+        format=place.format,
+        name=stem(source.name),
+        state=place.state,
+        problems=place.problems,
+        folders=folders,
+        path=source.path,
+        is_partial=place.offset > 0,
     )
     try:
         yield from _read(reading, _values(source, place))
@@ -147,6 +159,7 @@ def _documents(
     place: ReadPosition,
     folders: tuple[str, ...],
 ) -> Iterator[Reading]:
+    """Read a transcript in which each JSON document is a whole session."""
     found = False
     for number, document in enumerate(documents, 1):
         records = _records(document)
@@ -156,12 +169,21 @@ def _documents(
         if records and all(map(_records, records[:2])) and isinstance(records[0], dict):
             yield from _documents(source, records, place, folders)
             found = True
-        elif format := _format([header, *(one for one in records[:_SAMPLE] if isinstance(one, dict))]):
-            name = stem(source.name) + (f"-{number}" if number > 1 else "")
+        elif format := _format([header, *records[:_SAMPLE]]):
+            name = stem(source.name)
+            if number > 1:
+                name += f"-{number}"
             if format == "openhands":
                 name = label(header.get("instance_id")) or name
             state = ReaderState(id=label(header.get("sessionId")) if format == "gemini" else "")
-            reading = Reading(format, name, state, place.problems, folders, source.path)
+            reading = Reading(
+                format=format,
+                name=name,
+                state=state,
+                problems=place.problems,
+                folders=folders,
+                path=source.path,
+            )
             reading.move(header.get("cwd"))
             yield from _read(reading, enumerate(records, 1))
             found = True
@@ -172,6 +194,7 @@ def _documents(
 
 
 def _read(reading: Reading, records: Iterator[tuple[int, Any]]) -> Iterator[Reading]:
+    """Give the records to the format's reader, and yield the reading whenever it has a batch of events."""
     read = READERS[reading.format].read
     for reading.line, record in records:
         try:
@@ -187,18 +210,24 @@ def _read(reading: Reading, records: Iterator[tuple[int, Any]]) -> Iterator[Read
 
 
 def _records(document: object) -> list[Any]:
-    """The messages of a whole session, or none if this is not one."""
+    """Return the messages of a whole session, or none if this is not one."""
     if isinstance(document, dict) and "role" not in document:
         lists = (document.get(key) for key in ("messages", "Messages", "history", "conversation"))
         document = next((found for found in lists if isinstance(found, list)), None)
     return document if isinstance(document, list) else []
 
 
-def _format(records: Sequence[JsonRecord]) -> str:
-    return next((name for name, reader in READERS.items() if any(map(reader.recognises, records))), "")
+def _format(values: Sequence[object]) -> str:
+    """Return the name of the first reader that recognises any of the values, or nothing."""
+    records = [value for value in values if isinstance(value, dict)]
+    for name, reader in READERS.items():
+        if any(map(reader.recognises, records)):
+            return name
+    return ""
 
 
 def stem(name: str) -> str:
+    """Return a file's name without its folder and endings, to name a session that has no id."""
     name = encodable(name.replace("\\", "/")).removesuffix(".gz").removesuffix(".zst")
     path = PurePosixPath(name)
     return label(path.name if path.suffix[1:].isdigit() else path.stem) or "session"

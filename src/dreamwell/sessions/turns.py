@@ -13,7 +13,7 @@ _RECENT = 12
 
 
 def taken_back(event: Event) -> Event:
-    """An event of a rewound turn. A person's words become `recalled`, which proves nothing.
+    """Return an event as of a rewound turn: a person's words become `recalled`, which proves nothing.
 
     What tools did in that turn really happened, and stays as it is.
     """
@@ -102,7 +102,7 @@ class Turns:
             self._current = self._parents[turn] if id in self._prompts else turn
 
     def rewound(self) -> set[int]:
-        """The turns that do not lead to the current one."""
+        """Return the turns that do not lead to the current one."""
         turns = set(range(1, len(self._parents)))
         turn = self._current
         while turn:
@@ -111,7 +111,7 @@ class Turns:
         return turns
 
     def without_rewound_words(self, events: list[Event]) -> list[Event]:
-        """The events, with those of rewound turns taken back."""
+        """Return the events, with those of rewound turns taken back."""
         rewound = self.rewound()
         return [taken_back(event) if self._turn_at(event.line) in rewound else event for event in events]
 

@@ -21,7 +21,7 @@ _JOINED = re.compile(r"[-_#]")
 
 @lru_cache(maxsize=256)
 def words(text: str) -> frozenset[str]:
-    """The terms that carry a text's meaning."""
+    """Return the terms that carry a text's meaning."""
     text = _JOINED.sub(" ", text)
     if text.isascii():
         return frozenset(terms(text)) - _filler()
@@ -31,7 +31,7 @@ def words(text: str) -> frozenset[str]:
 
 
 def scope_of(text: str) -> frozenset[str]:
-    """The environments, platforms and branches that the text names."""
+    """Return the environments, platforms and branches that the text names."""
     text = text.lower()
     named = _SCOPE.findall(text)
     if "branch" in text or "分支" in text:

@@ -12,6 +12,7 @@ _LATEST = 4e9
 
 
 def export(id: str, parent: str, events: Iterable[Event]) -> bytes:
+    """Return a session in the form that `read` reads."""
     records = [{_HEAD: id, "parent": parent}, *({"event": event} for event in events)]
     return msgspec.json.Encoder().encode_lines(records)
 

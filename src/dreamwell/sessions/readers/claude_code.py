@@ -61,7 +61,7 @@ class _Answers(TypedDict, total=False):
 
 
 class Fields(TypedDict, total=False):
-    """The rest, which is most of a file's bytes, is never decoded."""
+    """The fields that are read. The rest, which is most of a file's bytes, is never decoded."""
 
     type: Any
     message: _Message
@@ -108,7 +108,7 @@ def read(reading: Reading, record: JsonRecord) -> None:
 
 
 def _role(record: JsonRecord) -> TurnRole:
-    """What a record is to its turn. Only a prompt can take the place of an earlier one."""
+    """Return what a record is to its turn. Only a prompt can take the place of an earlier one."""
     kind = record.get("type")
     if kind != "user":
         return "reply" if kind == "assistant" else "other"
@@ -128,9 +128,8 @@ def _sender(record: JsonRecord) -> str:
 
 def _conversation(reading: Reading, record: JsonRecord, kind: str) -> None:
     _identify(reading, record)
-    reading.at(
-        record.get("timestamp"), (record.get("forkedFrom") or {}).get("messageUuid") or record.get("uuid")
-    )
+    original_id = (record.get("forkedFrom") or {}).get("messageUuid")
+    reading.at(record.get("timestamp"), original_id or record.get("uuid"))
     reading.move(record.get("cwd"), record.get("gitBranch"))
     if "entrypoint" in record:
         is_human = _sender(record) == "human" or _sender(record.get("attachment") or {}) == "human"
@@ -151,6 +150,7 @@ def _conversation(reading: Reading, record: JsonRecord, kind: str) -> None:
 
 
 def _identify(reading: Reading, record: JsonRecord) -> None:
+    """Set the session's id and its parent's from a record."""
     state, id = reading.state, label(record.get("sessionId"))
     if not state.id and record.get("isSidechain") and id and (agent := record.get("agentId")):
         state.id, state.parent = subagent_id(id, label(agent)), id
@@ -160,7 +160,7 @@ def _identify(reading: Reading, record: JsonRecord) -> None:
 
 
 def _queue(reading: Reading, record: JsonRecord) -> None:
-    """Words typed while the agent works. Those that are removed reach it mid-turn, and leave no record."""
+    """Read words typed while the agent works. Removed ones reach it mid-turn, and leave no other record."""
     operation, waiting = record.get("operation"), reading.waiting
     if operation == "enqueue":
         waiting.append((reading.line, record))
@@ -263,7 +263,7 @@ def _answers(reading: Reading, text: str, details: object) -> None:
 
 
 def _persisted(reading: Reading, preview: str) -> str:
-    """The whole of a long output, which is only ever looked for in the session's own folder."""
+    """Return the whole of a long output, which is only ever looked for in the session's own folder."""
     saved = _SAVED.search(preview, 0, 2000)
     if not saved or not reading.path:
         return preview

@@ -122,8 +122,9 @@ def _message(reading: Reading, item: JsonRecord) -> None:
     kinds = (item.get("internal_chat_message_metadata_passthrough") or {}).get("content_item_kinds") or []
     is_prompt = False
     for number, block in enumerate(blocks(item.get("content"))):
-        text, kind = text_of(block).strip(), label(kinds[number]) if number < len(kinds) else ""
-        tag = wrapped[1] if (wrapped := _WRAPPED.match(text)) and text.endswith(f"</{wrapped[1]}>") else ""
+        text = text_of(block).strip()
+        kind = label(kinds[number]) if number < len(kinds) else ""
+        tag = _enclosing_tag(text)
         memory = text.startswith(("# AGENTS.md instructions", "## Memory", "Another language model started"))
         if role == "assistant" or tag == "subagent_notification":
             reading.message("assistant", text)
@@ -143,6 +144,14 @@ def _message(reading: Reading, item: JsonRecord) -> None:
             _typed(reading, text)
     if is_prompt:
         reading.turns.begin(reading.line)
+
+
+def _enclosing_tag(text: str) -> str:
+    """Return the name of the tag that the whole text stands in, or nothing."""
+    opening = _WRAPPED.match(text)
+    if opening and text.endswith(f"</{opening[1]}>"):
+        return opening[1]
+    return ""
 
 
 def _reply(reading: Reading, text: str) -> None:

@@ -132,7 +132,7 @@ def _directory(address: object) -> str:
 
 
 def _patch_text(changes: JsonRecord) -> str:
-    """The changes in the form of the patch that a direct call would hold."""
+    """Return the changes in the form of the patch that a direct call would hold."""
     parts = []
     for path, change in changes.items():
         parts.append(f"*** {label(change.get('type') or 'update').title()} File: {path}")
@@ -179,7 +179,7 @@ def _read_calls(
 
 
 def _kind(tool: str) -> str:
-    """The kind of item that records a call of this tool, if any does."""
+    """Return the kind of item that records a call of this tool, if any does."""
     if tool in _SHELLS:
         return _COMMAND
     if tool == "apply_patch":
@@ -212,7 +212,7 @@ def _result(reading: Reading, id: str, result: JsonRecord) -> None:
 
 
 def _printed_results(printed: list[str]) -> list[JsonRecord]:
-    """The commands' results among what a script printed as JSON, in order."""
+    """Return the commands' results among what a script printed as JSON, in order."""
     results = []
     for text in printed:
         try:

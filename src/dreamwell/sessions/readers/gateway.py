@@ -88,7 +88,7 @@ def _parts(text: str) -> list[tuple[Origin, str]]:
 
 
 def _next_part(text: str, start: int, *, has_words: bool) -> tuple[Origin, int]:
-    """The origin of what stands at `start`, and where it ends."""
+    """Return the origin of what stands at `start`, and where it ends."""
     if found := _MEMORY.match(text, start):
         return "recalled", found.end()
     found = None

@@ -26,28 +26,31 @@ def read(reading: Reading, record: JsonRecord) -> None:
     elif "$rewindTo" in record:
         reading.turns.rewind_to(label(record["$rewindTo"]))
     elif kind in ("user", "gemini", "model"):
-        time = record.get("timestamp") or record.get("ts")
-        id = f"{record['id']}@{time}" if record.get("id") else ""
-        parts = blocks(record.get("content") or record.get("parts"))
-        text = "\n".join(
-            text_of(part["text"]) for part in parts if "text" in part and not part.get("thought")
-        )
-        reading.at(time, id)
-        is_prompt = kind == "user" and bool(text)
-        reading.turns.follow(reading.line, label(record.get("id")), "", "prompt" if is_prompt else "reply")
-        if text and _is_new(reading, id):
-            _message(reading, kind, text)
-        for call in blocks(record.get("toolCalls")):
-            if call.get("status") in ("success", "error", "cancelled", None) and _is_new(
-                reading, call.get("id")
-            ):
-                reading.at(call.get("timestamp") or time, id and f"{id}:{call.get('id')}")
-                _call(reading, call)
+        _turn(reading, record, kind)
     elif kind not in ("info", "warning", "error") and not any(key.startswith("$") for key in record):
         reading.unknown("type", kind)
 
 
+def _turn(reading: Reading, record: JsonRecord, kind: str) -> None:
+    """Read a message and its finished calls, but for what an earlier copy of the record held."""
+    time = record.get("timestamp") or record.get("ts")
+    id = f"{record['id']}@{time}" if record.get("id") else ""
+    parts = blocks(record.get("content") or record.get("parts"))
+    text = "\n".join(text_of(part["text"]) for part in parts if "text" in part and not part.get("thought"))
+    reading.at(time, id)
+    is_prompt = kind == "user" and bool(text)
+    reading.turns.follow(reading.line, label(record.get("id")), "", "prompt" if is_prompt else "reply")
+    if text and _is_new(reading, id):
+        _message(reading, kind, text)
+    for call in blocks(record.get("toolCalls")):
+        is_finished = call.get("status") in ("success", "error", "cancelled", None)
+        if is_finished and _is_new(reading, call.get("id")):
+            reading.at(call.get("timestamp") or time, f"{id}:{call.get('id')}" if id else "")
+            _call(reading, call)
+
+
 def _is_new(reading: Reading, id: object) -> bool:
+    """Note an id as seen, and return whether this is the first time."""
     new = not id or label(id) not in reading.state.marks
     reading.state.marks[label(id)] = ""
     return new
@@ -79,10 +82,12 @@ def _call(reading: Reading, call: JsonRecord) -> None:
     elif call.get("status") == "error":
         reading.result(call.get("id"), text, "failed")
     elif call.get("name") == "run_shell_command":
-        output = (
-            text.partition("\nOutput: ")[2] if text.startswith("Command: ") else text.removeprefix("Output: ")
-        )
-        reading.exited(call.get("id"), _FOOTER.sub("", output), ["0", *_EXIT.findall(text)][-1])
+        if text.startswith("Command: "):
+            output = text.partition("\nOutput: ")[2]
+        else:
+            output = text.removeprefix("Output: ")
+        codes = _EXIT.findall(text)
+        reading.exited(call.get("id"), _FOOTER.sub("", output), codes[-1] if codes else "0")
     else:
         reading.result(call.get("id"), text, "passed")
         if call.get("name") == "ask_user" and isinstance(reply := parsed(text), dict):

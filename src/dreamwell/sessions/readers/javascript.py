@@ -33,7 +33,7 @@ class Script:
         self._read_constants()
 
     def calls(self) -> list[ScriptCall]:
-        """The calls in the order of the text. A lone call in a loop over a literal list is unrolled."""
+        """Return the calls in the order of the text. A lone call in a loop over a literal is unrolled."""
         if len(self._starts) != 1 or not (loop := self._loop()):
             return [self._call(start) for start in self._starts]
         name, values = loop
@@ -62,7 +62,7 @@ class Script:
         return is_straight and len(self._find("text", "(", "await", "tools", ".")) == len(self._starts)
 
     def prints_in_order(self) -> bool:
-        """False if results are kept in variables, and those are printed in another order."""
+        """Whether results that are kept in variables are printed in the order of their calls."""
         first_use: dict[str, int] = {}
         for index, token in enumerate(self._tokens):
             first_use.setdefault(token, index)
@@ -78,7 +78,7 @@ class Script:
         return self._tokens[index] if 0 <= index < len(self._tokens) else ""
 
     def _find(self, *wanted: str) -> list[int]:
-        """Where these tokens stand in a row."""
+        """Return each place where these tokens stand in a row."""
         return [
             index
             for index, token in enumerate(self._tokens)
@@ -94,7 +94,7 @@ class Script:
             self._constants[name] = value if is_whole and name not in self._constants else None
 
     def _loop(self) -> tuple[str, list[object]] | None:
-        """The variable and the values of the script's `for (const x of LIST)` or `LIST.map(x => ...)`."""
+        """Return the variable and the values of a `for (const x of LIST)` or `LIST.map(x => ...)`."""
         name, values = "", None
         if starts := self._find("for", "("):
             name, (values, end) = self._at(starts[0] + 3), self._value(starts[0] + 5)
@@ -115,7 +115,7 @@ class Script:
         return ScriptCall(self._at(start + 2), arguments if self._at(start + 3) == "(" and is_whole else None)
 
     def _value(self, index: int) -> tuple[object, int]:
-        """The value that starts at a token, or None, and the index after what was read."""
+        """Return the value that starts at a token, or None, and the index after what was read."""
         token = self._at(index)
         if token == "{":
             return self._object(index + 1)
@@ -159,7 +159,7 @@ class Script:
 
 
 def _string(token: str) -> str | None:
-    """What a string literal stands for. None for any other token, and for a template that computes."""
+    """Return what a string literal stands for. None for any other token, or a template that computes."""
     if len(token) < 2 or token[0] not in "'\"`" or token[-1] != token[0]:
         return None
     if token[0] == "`" and any(_COMPUTED.findall(token)):

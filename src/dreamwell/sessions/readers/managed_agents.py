@@ -22,10 +22,10 @@ def read(reading: Reading, record: JsonRecord) -> None:
         else:
             state.id, state.parent = session, ""
     elif kind.endswith("tool_use"):
-        server = record.get("mcp_server_name")
-        reading.call(
-            record["id"], f"mcp__{server}__{record['name']}" if server else record["name"], record["input"]
-        )
+        tool = record["name"]
+        if server := record.get("mcp_server_name"):
+            tool = f"mcp__{server}__{tool}"
+        reading.call(record["id"], tool, record["input"])
     elif kind.endswith("tool_result"):
         _result(reading, record)
     elif kind.startswith(_FAMILIES):
@@ -46,9 +46,8 @@ def _words(reading: Reading, kind: str, record: JsonRecord) -> None:
     text = text_of(record.get("content"))
     if kind in ("user.message", "user.define_outcome"):
         # A document that came with the message is not the user's own words.
-        typed = [
-            each for each in blocks(record.get("content") or record.get("description")) if "text" in each
-        ]
+        content = blocks(record.get("content") or record.get("description"))
+        typed = [block for block in content if "text" in block]
         reading.typed(text_of(typed))
     elif kind == "user.tool_confirmation" and record.get("result") == "deny":
         reading.state.marks[label(record["tool_use_id"])] = "denied"

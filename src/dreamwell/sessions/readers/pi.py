@@ -55,9 +55,8 @@ def _message(reading: Reading, message: JsonRecord) -> None:
         _result(reading, message)
     elif role == "bashExecution":
         reading.call("", "bash", {"command": message.get("command")})
-        reading.exited(
-            "", text_of(message.get("output")), -1 if message.get("cancelled") else message.get("exitCode")
-        )
+        code = -1 if message.get("cancelled") else message.get("exitCode")
+        reading.exited("", text_of(message.get("output")), code)
     else:
         reading.message("recalled", text_of(content or message.get("summary")))
 
@@ -69,10 +68,10 @@ def _result(reading: Reading, message: JsonRecord) -> None:
         reading.exited(id, text, details.get("exitCode") if isinstance(details, dict) else None)
     elif last.startswith("Command exited with code "):
         reading.exited(id, output, last.rpartition(" ")[2])
+    elif last.startswith(("Command aborted", "Command timed")):
+        reading.result(id, text, "aborted")
     else:
-        reading.result(
-            id, text, "aborted" if last.startswith(("Command aborted", "Command timed")) else "failed"
-        )
+        reading.result(id, text, "failed")
 
 
 def _user(reading: Reading, text: str) -> None:

@@ -47,6 +47,7 @@ def read(reading: Reading, record: JsonRecord) -> None:
 
 
 def _fields(record: JsonRecord) -> JsonRecord:
+    """Return the record with its keys in one spelling: `tool_calls` and `toolCalls` are `toolcalls`."""
     return {
         key.lower().replace("_", "").replace(" ", "").replace("-", ""): value for key, value in record.items()
     }
@@ -69,7 +70,10 @@ def _block(reading: Reading, role: str, block: JsonRecord) -> None:
 
 
 def _sign(reading: Reading, first: int, name: str) -> None:
-    """Search ranks by a leading `Name: `. On a line of its own, it leaves the rest as rules expect it."""
+    """Put the speaker's name before the messages from the event numbered `first` on.
+
+    Search ranks by a leading `Name: `. On a line of its own, it leaves the rest as rules expect it.
+    """
     if not name or not name.isprintable() or name.lower() in _ROLES:
         return
     for at in range(first, len(reading.events)):
