@@ -8,11 +8,13 @@ from typing import Literal
 from dreamwell.errors import BadInput
 from dreamwell.search.folding import fold
 from dreamwell.search.tokens import terms
+from dreamwell.sentences import sentence_spans
 
 _PASSAGE = 2000
 _EXCERPT = 400
 _VERBATIM = 1.5
-_SENTENCE = re.compile(r"\S.{0,200}?(?:[.!?](?=\s)|[。！？]|$)|\S.{0,200}(?=\s)|\S.{0,200}", re.MULTILINE)
+# As much of a long sentence as an excerpt weighs at a time, cut at a space if there is one.
+_STRETCH = re.compile(r"\S.{0,200}(?=\s|$)|\S.{0,200}")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def check_limit(limit: int) -> None:
 
 
 def passages(text: str, size: int = _PASSAGE) -> Iterator[tuple[int, str]]:
-    """`text` in pieces of at most `size` characters, cut at the best break, each with its first line."""
+    """Yield `text` in pieces of at most `size` characters, cut at the best break, with their lines."""
     start, line = 0, 1
     while start < len(text):
         end = start + size
@@ -57,26 +59,34 @@ def passages(text: str, size: int = _PASSAGE) -> Iterator[tuple[int, str]]:
 
 
 def verbatim(query: str, text: str) -> float:
-    """A factor for a text's score, above 1 if it holds a query of several words, word for word."""
+    """Return a factor for a text's score, above 1 if it holds a query of several words, word for word."""
     words = fold(query).strip("\"' ").split()
     return _VERBATIM if len(words) > 1 and " ".join(words) in " ".join(fold(text).split()) else 1
 
 
 def excerpt(text: str, weights: Mapping[str, float]) -> tuple[int, str]:
-    """The run of sentences that holds most of the weighted terms, after how many line breaks it starts."""
+    """Return the sentences that hold most of the weighted terms, and first the line breaks before them."""
     start, end = len(text) - len(text.lstrip()), len(text.rstrip())
     whole = start, end
     if end - start > _EXCERPT:
         start, end = _best_run(text, weights)
-    shown = ("…" if start > whole[0] else "") + text[start:end] + ("…" if end < whole[1] else "")
+    shown = text[start:end]
+    if start > whole[0]:
+        shown = f"…{shown}"
+    if end < whole[1]:
+        shown = f"{shown}…"
     return text.count("\n", 0, start), shown
 
 
 def _best_run(text: str, weights: Mapping[str, float]) -> tuple[int, int]:
-    spans = [match.span() for match in _SENTENCE.finditer(text)]
+    """Return the start and end of the best run of sentences that fits in an excerpt."""
+    spans: list[tuple[int, int]] = []
+    for start, end in sentence_spans(text):
+        spans += [stretch.span() for stretch in _STRETCH.finditer(text, start, end)]
     held = [weights.keys() & terms(text[start:end]) for start, end in spans]
     best, run = (-1.0, 0.0), spans[0]
-    for first in [position for position, found in enumerate(held) if found] or [0]:
+    openings = [position for position, found in enumerate(held) if found]
+    for first in openings or [0]:
         last = first
         while last + 1 < len(spans) and spans[last + 1][1] - spans[first][0] <= _EXCERPT:
             last += 1

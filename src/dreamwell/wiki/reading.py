@@ -11,11 +11,13 @@ from dreamwell.documents.text import title_of
 from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.search.hits import passages
 from dreamwell.search.tokens import STOP_WORDS
+from dreamwell.sentences import sentence_ends
 from dreamwell.sessions.times import month_numbers, month_pattern
 from dreamwell.text import clip, squeeze
 from dreamwell.wiki.pages import PagePassage
 
-_BREAK = re.compile(r"""[.!?]["'”’)]?\s++(?![a-z])|[。！？]\s*+|\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)""")
+_BLOCK_BREAK = re.compile(r"\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)")
+_SPACE = re.compile(r"\s*+")
 _SHORTEST, _LONGEST = 40, 1200
 _HEAD = 3000
 _TITLE = 100
@@ -29,13 +31,13 @@ _NAMES = 6
 
 
 def sentences(text: str) -> list[PagePassage]:
-    """The whole text after any front matter and title, in pieces that end where sentences do."""
+    """Return the whole text after any front matter and title, in pieces that end where sentences do."""
     head = text[:_HEAD].split("\n")
     skipped = front_matter_length(head)
     first = next((number for number in range(skipped, len(head) - 1) if head[number].strip()), None)
     if first is not None and head[first].startswith("# ") and len(head[first]) <= _TITLE:
         skipped = first + 1
-    line, start = skipped + 1, sum(len(each) + 1 for each in head[:skipped])
+    line, start = skipped + 1, sum(len(text_line) + 1 for text_line in head[:skipped])
     found = []
     for piece in _pieces(text, start):
         if not piece.isspace():
@@ -45,8 +47,21 @@ def sentences(text: str) -> list[PagePassage]:
     return found
 
 
+def _breaks(text: str) -> list[int]:
+    """Return each position at which a sentence or a block begins, and the end of the text."""
+    breaks = {match.end() for match in _BLOCK_BREAK.finditer(text)}
+    for end in sentence_ends(text):
+        space = _SPACE.match(text, end)
+        following = space.end() if space else end
+        # Documents are edited prose, in which a small letter after a dot shows an abbreviation.
+        if not (text[end - 1].isascii() and "a" <= text[following : following + 1] <= "z"):
+            breaks.add(following)
+    return sorted(breaks | {len(text)})
+
+
 def _pieces(text: str, start: int) -> Iterator[str]:
-    for end in [*(found.end() for found in _BREAK.finditer(text, start)), len(text)]:
+    """Yield the text from `start` on in sentences, with short ones joined and long ones cut."""
+    for end in _breaks(text):
         # A heading or a number stays with what follows it.
         last = text[max(start, end - _TITLE) : end].rstrip().rpartition("\n")[2]
         if (end - start < _SHORTEST or last.startswith("#")) and end < len(text):
@@ -89,20 +104,21 @@ def date_of(path: str, text: str) -> str:
 
 
 def names_in(text: str) -> tuple[str, ...]:
-    """The names that its first pages use most. A single word is one only if it is never in lower case."""
+    """Return the names that its first pages use most. One word is a name only if never in lower case."""
     text = text[:60_000]
     words = set(re.findall(r"\w+", text))
     counts: Counter[str] = Counter()
-    for found in _NAME.finditer(text):
-        parts = found[0].split()
+    for match in _NAME.finditer(text):
+        parts = match[0].split()
         while parts and parts[0].lower() in STOP_WORDS:
             parts.pop(0)
-        is_numbered = len(parts) == 1 and text[found.end() + 1 : found.end() + 2].isdigit()
-        if is_numbered or any(part.isupper() and part.lower() in STOP_WORDS for part in parts):
+        if not parts or any(part.isupper() and part.lower() in STOP_WORDS for part in parts):
             continue
-        opens = text[max(found.start() - 3, 0) : found.start()].strip(" ")[-1:] in ".!?:\n#*->|"
-        if len(parts) > 1 or (
-            parts and not opens and (parts[0].lower() not in words or not parts[0].isascii())
-        ):
-            counts[" ".join(parts)] += len(parts)
+        if len(parts) == 1:
+            is_numbered = text[match.end() + 1 : match.end() + 2].isdigit()
+            opens_sentence = text[max(match.start() - 3, 0) : match.start()].strip(" ")[-1:] in ".!?:\n#*->|"
+            is_common_word = parts[0].isascii() and parts[0].lower() in words
+            if is_numbered or opens_sentence or is_common_word:
+                continue
+        counts[" ".join(parts)] += len(parts)
     return tuple(name for name, _ in counts.most_common(_NAMES))

@@ -9,13 +9,15 @@ import string
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
+from dreamwell.sentences import split_sentences
+
 LONGEST = 400
 
 _SPACED = {ord(mark): " " for mark in string.punctuation if mark not in "'_-"} | {ord("’"): "'"}
 
 
 def cue(phrases: str) -> Callable[[str], bool]:
-    """A test for any of these comma-separated phrases, outside code. It is far quicker than a pattern."""
+    """Return a test for any of these comma-separated phrases, outside code. A pattern is far slower."""
     listed = [phrase.strip() for phrase in phrases.split(",")]
     single = frozenset(phrase for phrase in listed if phrase.isascii() and " " not in phrase)
     longer = [f" {phrase} " for phrase in listed if phrase.isascii() and " " in phrase]
@@ -31,21 +33,18 @@ def cue(phrases: str) -> Callable[[str], bool]:
 
 @lru_cache(maxsize=4)
 def _plain(text: str) -> tuple[str, list[str]]:
-    """A sentence is put to several cues in a row."""
+    """Return a sentence's prose in lower case, and its words. Cached, as several cues ask in a row."""
     plain = f" {mask(text).lower().translate(_SPACED)} "
     return plain, plain.split()
 
 
 def pattern(text: str) -> re.Pattern[str]:
-    """For wording: laid out freely, in any case, and with either apostrophe."""
+    """Compile a pattern for wording: laid out freely, in any case, and with either apostrophe."""
     return re.compile(text.replace("'", "['’]"), re.IGNORECASE | re.VERBOSE)
 
 
 _CODE = re.compile(r"`[^`\n]{1,300}`")
 QUOTATION = re.compile(r'(?<![\w"])"(?=\S)[^"]{1,1000}+"|“[^“”]{1,1000}+”|「[^「」]{1,1000}+」')
-_END = re.compile(
-    r"[。！？]|[.!?](?<!\b[A-Z]\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)[\"”)]?(?=\s)"
-)
 _MARKER = re.compile(r"\s*(?:[-*+•]\s+|\d{1,3}[.)]\s+)?")
 _QUESTION = re.compile(
     r"""\W*(?:(?:ok(?:ay)?|so|also|and|but|wait|then)\W+)*
@@ -75,7 +74,7 @@ _MAY_END = cue("this branch, temporary, until, yet, 临时, 先不, 先别")
 
 
 def sentences(text: str) -> Iterator[str]:
-    """The writer's own sentences: fenced code, quoted lines and overlong runs are left out."""
+    """Yield the writer's own sentences: fenced code, quoted lines and overlong runs are left out."""
     fenced = False
     for line in text.split("\n"):
         start = line.lstrip()
@@ -83,26 +82,27 @@ def sentences(text: str) -> Iterator[str]:
             fenced = not fenced
         elif start and not fenced and not start.startswith(">"):
             marker = _MARKER.match(line)
-            pieces = split(line[marker.end() if marker else 0 :], _END, keep=True)
+            pieces = split_sentences(line[marker.end() if marker else 0 :], cut_if_doubtful=False)
             yield from (piece for piece in pieces if len(piece) <= LONGEST)
 
 
-def split(text: str, joint: re.Pattern[str], *, keep: bool = False) -> list[str]:
-    """The pieces between joints, with `keep` each ending in its own. A joint inside a code span is none."""
-    pieces, at = [], 0
-    for found in joint.finditer(mask(text)):
-        pieces.append(text[at : found.end() if keep else found.start()].strip())
-        at = found.end()
-    return [piece for piece in (*pieces, text[at:].strip()) if piece]
+def split(text: str, joint: re.Pattern[str]) -> list[str]:
+    """Return the pieces between joints. A joint inside a code span is none."""
+    pieces, start = [], 0
+    for match in joint.finditer(mask(text)):
+        pieces.append(text[start : match.start()].strip())
+        start = match.end()
+    pieces.append(text[start:].strip())
+    return [piece for piece in pieces if piece]
 
 
 def mask(text: str) -> str:
-    """`text` with its code spans blanked out, so that their words are not read as prose."""
+    """Return `text` with its code spans blanked out, so that their words are not read as prose."""
     return _CODE.sub(lambda span: f"`{'_' * (len(span[0]) - 2)}`", text) if "`" in text else text
 
 
 def unquoted(text: str) -> str:
-    """`text` without the phrases that it quotes. A quoted name or value stays."""
+    """Return `text` without the phrases that it quotes. A quoted name or value stays."""
 
     def kept(found: re.Match[str]) -> str:
         is_phrase = found[0].count(" ") > 2 or (not found[0][1:-1].isascii() and len(found[0]) > 10)
@@ -112,6 +112,7 @@ def unquoted(text: str) -> str:
 
 
 def asks(sentence: str) -> bool:
+    """Whether it is a question, with or without its mark."""
     return bool(_QUESTION.match(sentence) or _ASKING.search(mask(sentence)))
 
 
@@ -125,12 +126,12 @@ def is_negative(sentence: str) -> bool:
 
 
 def is_one_off(sentence: str) -> bool:
-    """It says that it is for once, or may well be. The gate refuses only the first."""
+    """Whether it says that it is for once, or may well be. The gate refuses only the first."""
     return is_for_once(sentence) or _MAY_END(sentence)
 
 
 def find_whole(part: str, text: str) -> re.Match[str] | None:
-    """Where `part` stands as a word or value of its own: 80 is not in 8080 or 1.80, nor npm in pnpm."""
+    """Find `part` as a word or value of its own: 80 is not in 8080 or 1.80, nor npm in pnpm."""
     if part.casefold() not in text.casefold():
         return None
     around = rf"(?<![A-Za-z0-9_-])(?<!\d\.){re.escape(part)}(?![A-Za-z0-9_-]|\.[A-Za-z0-9])"

@@ -5,9 +5,9 @@ refusing, and a model can word its way round them: review is the last check.
 """
 
 import re
-from itertools import pairwise
 
 from dreamwell.dream.prose.sentences import asks
+from dreamwell.sentences import split_sentences
 from dreamwell.text import unspaced
 
 _INSTRUCTION = re.compile(
@@ -36,7 +36,6 @@ _PASSING = re.compile(
       | 目前|当前|现在|正在|今天|暂时|进行中|本次|尚未|未提交|下一步|进度|状态""",
     re.IGNORECASE | re.VERBOSE,
 )
-_SENTENCE_END = re.compile(r"[.!?](?=\s|$)|[。！？\n]")
 _REQUEST = re.compile(
     r"\b(?:please|(?:can|could|would|will|did|didn't|don't) you|why (?:did|do|are))\b|请|麻烦", re.IGNORECASE
 )
@@ -47,21 +46,21 @@ _FAILURE = re.compile(
 
 
 def sentences_of(quote: str, message: str) -> list[str]:
-    """The sentences that a quote touches, so that clipping cannot make a question a statement."""
+    """Return the sentences that a quote touches, so that clipping cannot make a question a statement."""
     quote = unspaced(quote)
-    ends = [0, *(match.end() for match in _SENTENCE_END.finditer(message)), len(message)]
-    start = unspaced(message).find(quote)
-    found, at = [], 0
-    for sentence in (message[i:j] for i, j in pairwise(ends)):
-        length = len(unspaced(sentence))
-        if length and at < start + len(quote) and start < at + length:
-            found.append(sentence.strip())
-        at += length
-    return found
+    quote_start = unspaced(message).find(quote)
+    quote_end = quote_start + len(quote)
+    touched, start = [], 0
+    for sentence in split_sentences(message):
+        end = start + len(unspaced(sentence))
+        if start < quote_end and quote_start < end:
+            touched.append(sentence)
+        start = end
+    return touched
 
 
 def is_question(sentence: str) -> bool:
-    """A request in the form of a question is not one."""
+    """Whether it asks something. A request in the form of a question does not."""
     return asks(sentence) and not _REQUEST.search(sentence)
 
 
