@@ -91,3 +91,11 @@ def test_a_transcript_that_ends_in_half_a_character_is_utf8_and_is_resumed():
     assert texts_in(whole[:-5], place) == [FRENCH]
     assert place.offset == len(with_nan.encode())
     assert texts_in(whole, place) == [CHINESE]
+
+
+def test_a_line_torn_inside_a_character_costs_no_other_line():
+    torn = line(CHINESE).encode()[:30] + b"\n"
+    with_nan = line(CHINESE).replace("}", ', "score": NaN}')
+    place = ReadPosition()
+    assert texts_in(line(FRENCH).encode() + torn + with_nan.encode(), place) == [FRENCH, CHINESE]
+    assert [reason[:7] for reason in place.reasons()] == ["line 2:"]

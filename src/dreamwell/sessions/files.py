@@ -103,18 +103,20 @@ class TranscriptFile:
             return None
         if line[:1] not in b"{[":
             raise BadInput("not JSON")
-        encoding = "ascii" if line.isascii() else self._encoding
+        encoding = "utf-8" if _is_utf8(line) else self._encoding
         if encoding is None:
             raise BadInput("not text in UTF-8, UTF-16, GBK or Windows-1252")
         return _leniently(line.decode(encoding, "replace"))
 
     @cached_property
     def _encoding(self) -> str | None:
-        """The file's encoding, or None if it is not text. Only a line that `fast` refuses needs it."""
+        """What `decode` makes of the lines that are not UTF-8, or None if they are not text.
+
+        It is asked once for them all: one line is too short to tell by, and the whole may be 2 GB.
+        """
         sample = bytearray()
         for line in self.lines():
-            # The last line may be still being written, and end in half a character.
-            if not line.isascii() and (line.endswith(b"\n") or not sample):
+            if not _is_utf8(line):
                 sample += line
             if len(sample) > _SAMPLE_BYTES:
                 break
@@ -129,6 +131,15 @@ class TranscriptFile:
             head = file.read(min(offset, _CHECKED))
             file.seek(offset - len(head))
             return hashlib.sha256(head + file.read(len(head))).hexdigest()
+
+
+def _is_utf8(line: bytes) -> bool:
+    """Whether a line is UTF-8. Such a line is read whatever damage there is in the others."""
+    try:
+        codecs.utf_8_decode(line)  # Unlike `bytes.decode`, it allows a last character that was cut off.
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _whole(file: IO[bytes]) -> bytes:
