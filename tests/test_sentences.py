@@ -20,6 +20,7 @@ from dreamwell.wiki.reading import sentences as wiki_sentences
         ["Run `git add . && make` first.", "Then push."],
         ['He said "Stop."', "We stopped."],
         ['Did he say "Use port 80." yesterday?'],
+        ["? no test files"],
         ["先跑测试。", "可以部署吗？"],
     ],
 )

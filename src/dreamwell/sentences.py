@@ -1,7 +1,8 @@
 """Where sentences end, in English and Chinese. Dreams, wikis and search all cut text here.
 
-A mark inside a code span ends nothing, and nor does the dot of `e.g.`, `i.e.` or `vs.`. The dot of an
-initial or of `etc.` can go either way ("Go with plan B. It works", "John F. Kennedy"), so the caller chooses.
+A mark that opens a line or stands in a code span ends nothing, and nor does the dot of `e.g.`, `i.e.` or
+`vs.`. The dot of an initial or of `etc.` can go either way ("Go with plan B. It works", but "John F.
+Kennedy"), so the caller chooses.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 
 _END = re.compile(
     r"""[。！？]
-      | [.!?] (?<!\be\.g\.) (?<!\bi\.e\.) (?<!\bvs\.)
+      | [.!?] (?<=[^\n].) (?<!\be\.g\.) (?<!\bi\.e\.) (?<!\bvs\.)
         # After a closing quotation mark or bracket, a small letter carries the outer sentence on.
         (?: (?=\s) | ["'”’)] (?=\s++(?![a-z])) )""",
     re.VERBOSE,
