@@ -59,6 +59,26 @@ class Edit:
 
 
 @dataclass(frozen=True)
+class Expectation:
+    """What a lesson says to run and not to run. Later sessions are scored against it.
+
+    Each command is one step of a shell line, and may have `…` for the arguments that vary.
+    """
+
+    do: tuple[str, ...] = ()
+    """Running any of these follows the lesson."""
+    avoid: tuple[str, ...] = ()
+    guarded: str = ""
+    """The command that will pass once one of `do` has run."""
+    errors: tuple[str, ...] = ()
+    """The messages that following the lesson keeps away."""
+    always_fails: bool = False
+    """What it avoids is said to fail, so one pass refutes it. A prohibition is refuted by nothing."""
+    promises: bool = False
+    """It says that following it works, and not merely that it is to be followed."""
+
+
+@dataclass(frozen=True)
 class Proposal:
     """One suggested change.
 
@@ -93,10 +113,14 @@ class Proposal:
     """Rules find their proposals again in every dream; a model's are carried over until someone decides."""
     replaces: tuple[str, ...] = ()
     """The keys of the rules' proposals that this one says better."""
+    expectation: Expectation | None = None
+    """For a trap that rules worded, what `text` says, as data. Whoever rewrites `text` drops it."""
 
 
 @dataclass(frozen=True)
 class Lead:
+    """Something that may be worth a note. It is shown to people and to a model, and never written."""
+
     summary: str
     evidence: tuple[Evidence, ...] = ()
 

@@ -132,7 +132,7 @@ def _rules(record: Record, accepted: Sequence[Accepted]) -> Iterator[_Rule]:
             continue
         # An exception beside another claim opens with a label.
         origin = written.get(text) or written.get(text.partition(": ")[2])
-        if not (prediction := predict(claim, origin.change.proposal.trigger if origin else None)):
+        if not (prediction := predict(claim, origin.change.proposal if origin else None)):
             continue
         opening = hint(text).rstrip("… ")
         copies = [

@@ -7,10 +7,12 @@ from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.rules.traps import places
 from dreamwell.sessions.shell import Step, program_name
 
+FixKind = Literal["words", "quoting", "directory", "parent", "step", "instead", "joiner", "argument"]
+
 
 @dataclass(frozen=True)
 class Fix:
-    kind: Literal["words", "quoting", "directory", "parent", "step", "instead", "joiner", "argument"]
+    kind: FixKind
     broken: Step | None
     """The step that failed, where the call was a shell command."""
     working: Step

@@ -1,10 +1,15 @@
-"""A trap in words. Every command and message in them is copied from the record."""
+"""A trap in words, and as data. Every command and message in them is copied from the record.
+
+The track record scores a trap by its `expectation`, so a phrase can be reworded freely.
+"""
 
 import re
+from typing import Literal
 
+from dreamwell.dream.proposal import Expectation
 from dreamwell.dream.prose.literals import as_code
 from dreamwell.dream.rules.traps import places
-from dreamwell.dream.rules.traps.fixes import Fix
+from dreamwell.dream.rules.traps.fixes import Fix, FixKind
 from dreamwell.dream.rules.traps.mining import Trap
 from dreamwell.dream.rules.traps.steps import head, is_file
 from dreamwell.dream.rules.traps.votes import count_sessions
@@ -12,6 +17,10 @@ from dreamwell.notes.labels import Language
 from dreamwell.sessions.shell import Step
 from dreamwell.text import squeeze
 from dreamwell.triggers import SHELL
+
+_Symptom = Literal["fails", "can fail", "tool", "tool fails"]
+_Remedy = FixKind | Literal["none", "nothing", "drop", "leave", "add", "swap", "instead whole", "root"]
+"""What a trap says to do. Each has a phrase of the same name."""
 
 _PHRASES = {
     "fails": ("{call} fails with “{error}”.", "{call} 会失败：“{error}”。"),
@@ -61,18 +70,39 @@ _EXAMPLE_WORDS = 10
 
 
 def text(trap: Trap, language: Language) -> str:
-    """What happens, then what to do."""
-    if trap.trigger.tool != SHELL:
-        symptom = "tool" if trap.subject else "tool fails"
-    else:
-        symptom = "fails" if trap.trigger.features and _remedy(trap) != "quoting" else "can fail"
-    parts = (_say(name, trap, language) for name in (symptom, _remedy(trap)))
-    return (" " if language == "en" else "").join(parts).strip()
+    """Return what happens, then what to do."""
+    sentences = [_say(_symptom(trap), trap, language), remedy(trap, language)]
+    separator = " " if language == "en" else ""
+    return separator.join(sentences).strip()
+
+
+def expectation(trap: Trap) -> Expectation:
+    """Return what `text` says, as the commands to run and to avoid."""
+    call, symptom, do = " ".join(trap.subject), _symptom(trap), _commands_to_run(trap)
+    is_preparation = _remedy(trap) == "step"
+    guarded = ""
+    avoid = _replaced_program(trap)
+    if is_preparation or (symptom == "can fail" and not do):
+        guarded = call
+    elif symptom in ("fails", "tool"):
+        avoid.append(call)
+    return Expectation(
+        do=tuple(do),
+        avoid=tuple(avoid),
+        guarded=guarded,
+        errors=(error(trap),),
+        always_fails=symptom == "fails" and avoid == [call],
+        promises=True,
+    )
 
 
 def title(trap: Trap, language: Language) -> str:
-    name = f"title {'tool' if trap.trigger.tool != SHELL else _remedy(trap)}"
-    name = name if trap.subject else "title any"
+    """Return the heading of the trap's note."""
+    if not trap.subject:
+        return _say("title any", trap, language)
+    if trap.trigger.tool != SHELL:
+        return _say("title tool", trap, language)
+    name = f"title {_remedy(trap)}"
     return _say(name if name in _PHRASES else "title", trap, language)
 
 
@@ -88,11 +118,11 @@ def support(trap: Trap, language: Language) -> str:
     if not fixed or (fixed == met and not trap.follower):
         return ""
     name = "followed" if fixed == 1 else "shared"
-    return _PHRASES[name][language == "zh"].format(met=met, fixed=fixed)
+    return _phrase(name, language).format(met=met, fixed=fixed)
 
 
 def error(trap: Trap) -> str:
-    """Without the shell's prefix or that one time's file, and cut between words."""
+    """Return the error line without the shell's prefix or that one time's file, cut between words."""
     root = places.root_of(trap.failures[0].trace)
     words = _SHELL_PREFIX.sub("", squeeze(places.portable(trap.error, root))).split(" ")
     if len(words) > 3 and "/" in words[-1] and words[-2].endswith(":"):
@@ -101,10 +131,20 @@ def error(trap: Trap) -> str:
     if len(line) > _ERROR_LENGTH:
         end = max(line.rfind(mark, _ERROR_LENGTH // 2, _ERROR_LENGTH) for mark in (", ", ". ", "; "))
         line = line[:end] if end > 0 else line[:_ERROR_LENGTH].rsplit(" ", 1)[0]
-    return (line.replace("`", "'") if line.count("`") % 2 else line).rstrip(":.,")
+    if line.count("`") % 2:
+        line = line.replace("`", "'")
+    return line.rstrip(":.,")
 
 
-def _remedy(trap: Trap) -> str:
+def _symptom(trap: Trap) -> _Symptom:
+    if trap.trigger.tool != SHELL:
+        return "tool" if trap.subject else "tool fails"
+    if trap.trigger.features and _remedy(trap) != "quoting":
+        return "fails"
+    return "can fail"
+
+
+def _remedy(trap: Trap) -> _Remedy:
     fix = trap.fix
     if fix is None:
         return "none" if trap.trigger.features and trap.is_unsolved else "nothing"
@@ -119,33 +159,75 @@ def _remedy(trap: Trap) -> str:
     return "leave" if "/" in fix.removed[0] else "drop"
 
 
-def _say(name: str, trap: Trap, language: Language) -> str:
+def _commands_to_run(trap: Trap) -> list[str]:
+    """Return the commands by which a session follows the fix. A change of folder or of joiner has none."""
+    fix, kind = trap.fix, _remedy(trap)
+    if fix is None:
+        return []
+    commands = []
+    # The words that are put in may be a command of their own, or only a subcommand or a flag.
+    if kind == "instead" or (kind in ("swap", "instead whole") and fix.working.words[0] in fix.added):
+        commands.append(_added(fix))
+    if kind in ("drop", "add", "swap", "instead whole", "quoting", "step"):
+        commands.append(_examples(trap)[0])
+    if kind in ("drop", "leave") and _symptom(trap) == "fails":
+        removed = _removed(trap, fix).split()
+        rest = tuple(word for word in trap.subject if word not in removed)
+        if rest and rest != trap.subject:
+            commands.append(" ".join(rest))
+    return commands
+
+
+def _replaced_program(trap: Trap) -> list[str]:
+    """Return the words that the fix swaps for others, if they start the command."""
     fix = trap.fix
+    if fix and fix.broken and _remedy(trap) == "swap" and fix.broken.words[0] in fix.removed:
+        return [_removed(trap, fix)]
+    return []
+
+
+def _phrase(name: str, language: Language) -> str:
+    english, chinese = _PHRASES[name]
+    return chinese if language == "zh" else english
+
+
+def _say(name: str, trap: Trap, language: Language) -> str:
+    """Return the phrase of this name, filled in from the trap."""
     values = {"call": as_code(" ".join(trap.subject)), "tool": trap.trigger.tool, "error": error(trap)}
-    if fix:
-        removed = trap.subject[-1:] if name == "leave" and "/" in trap.subject[-1] else fix.removed
-        values |= {
-            "removed": _words(removed),
-            "added": _words(tuple(_as_typed(word, fix.working) for word in fix.added)),
-            "working": _working(trap, language),
-        }
-    return _PHRASES[name][language == "zh"].format(**values)
+    if trap.fix:
+        conjunction = " and " if language == "en" else " 和 "
+        values["removed"] = as_code(_removed(trap, trap.fix))
+        values["added"] = as_code(_added(trap.fix))
+        values["working"] = conjunction.join(map(as_code, _examples(trap)))
+    return _phrase(name, language).format(**values)
 
 
-def _working(trap: Trap, language: Language) -> str:
-    """Return the command that worked. Several steps are given in the order in which they were run."""
+def _examples(trap: Trap) -> list[str]:
+    """Return the commands that worked, in the order in which they were run."""
     fixes = [fix for fix in (trap.fix, *trap.companions) if fix]
     if trap.companions:
-        fixes.sort(
-            key=lambda fix: (fix.shown_by[0].call.line, fix.shown_by[0].call.text.find(fix.working.text))
-        )
-    return (" and " if language == "en" else " 和 ").join(as_code(_example(fix)) for fix in fixes)
+        fixes.sort(key=_place_in_session)
+    return [_example(fix) for fix in fixes]
 
 
-def _words(words: tuple[str, ...]) -> str:
-    return as_code(
-        " ".join(word if len(word) <= _LONG_WORD * 2 and "\n" not in word else "…" for word in words)
-    )
+def _place_in_session(fix: Fix) -> tuple[int, int]:
+    call = fix.shown_by[0].call
+    return call.line, call.text.find(fix.working.text)
+
+
+def _removed(trap: Trap, fix: Fix) -> str:
+    if _remedy(trap) == "leave" and trap.subject and "/" in trap.subject[-1]:
+        return _joined(trap.subject[-1:])
+    return _joined(fix.removed)
+
+
+def _added(fix: Fix) -> str:
+    return _joined(tuple(_as_typed(word, fix.working) for word in fix.added))
+
+
+def _joined(words: tuple[str, ...]) -> str:
+    """Return the words on one line, with `…` for one that is too long to show."""
+    return " ".join(word if len(word) <= _LONG_WORD * 2 and "\n" not in word else "…" for word in words)
 
 
 def _as_typed(word: str, step: Step) -> str:
@@ -158,7 +240,7 @@ def _as_typed(word: str, step: Step) -> str:
 
 
 def _example(fix: Fix) -> str:
-    """The working step, without the arguments that were that one time's business."""
+    """Return the working step, without the arguments that were that one time's business."""
     step = fix.working
     changed: set[str] = set()
     if fix.broken and fix.kind in ("words", "quoting"):
