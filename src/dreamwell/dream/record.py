@@ -64,39 +64,56 @@ class Record:
     @cached_property
     def language(self) -> Language:
         """That of most notes, or where there are none, of the people in the latest sessions."""
-        written = [note.text[:2000] for note in islice(self.notes.values(), 50)]
-        said = [event.text[:500] for trace in self.traces[-20:] for event in trace.statements[:10]]
-        texts = written or said
-        return "zh" if 2 * sum(language_of(text) == "zh" for text in texts) > len(texts) else "en"
+        texts = [note.text[:2000] for note in islice(self.notes.values(), 50)]
+        if not texts:
+            for trace in self.traces[-20:]:
+                texts += [event.text[:500] for event in trace.statements[:10]]
+        in_chinese = sum(language_of(text) == "zh" for text in texts)
+        return "zh" if 2 * in_chinese > len(texts) else "en"
 
     def unread_size(self, read: Mapping[str, int]) -> int:
-        """Characters past these counts of events, taking a session's events to be of one size."""
-        return sum(
-            each.size - each.size * read.get(each.session.id, 0) // max(each.session.events, 1)
-            for each in self.traces
-        )
+        """Return the characters past these counts of events, taking a session's events to be of one size."""
+        unread = 0
+        for trace in self.traces:
+            session = trace.session
+            unread += trace.size - trace.size * read.get(session.id, 0) // max(session.events, 1)
+        return unread
 
     def named(self, prefix: str) -> list[str]:
-        """The sessions that a citation's id may mean."""
+        """Return the sessions that a citation's id may mean."""
         exact = [id for id, short in self.short_ids.items() if prefix in (id, short)]
         return exact or [id for id in self.short_ids if id.startswith(prefix) and "/" not in id]
 
+    def is_always_loaded(self, target: Target) -> bool:
+        """Return whether every session gets this claim, from the index or from an instruction file."""
+        return target.path == self.index or target.is_in_instruction_file
+
     @cached_property
     def traces(self) -> tuple[Trace, ...]:
+        """One for each session, oldest first."""
         seen: set[str] = set()
         traces = []
         for session in self.sessions:
             events = [event for event in self.events(session.id) if event.uid not in seen]
             seen.update(event.uid for event in events if event.uid)
             said = tuple(event for event in events if event.origin == "user" and event.kind == "message")
-            size = sum(len(event.text) for event in events)
-            recalled = tuple(event for event in events if event.origin == "recalled")
-            traces.append(Trace(session, said, find_attempts(session.id, events), size, recalled))
+            trace = Trace(
+                session=session,
+                statements=said,
+                attempts=find_attempts(session.id, events),
+                size=sum(len(event.text) for event in events),
+                recalled=tuple(event for event in events if event.origin == "recalled"),
+            )
+            traces.append(trace)
         return tuple(traces)
 
     @cached_property
     def claims(self) -> tuple[Target, ...]:
-        return tuple(Target(path, claim) for path, note in self.notes.items() for claim in note.claims)
+        """Those of every note."""
+        targets = []
+        for path, note in self.notes.items():
+            targets += [Target(path, claim) for claim in note.claims]
+        return tuple(targets)
 
     @cached_property
     def known_claims(self) -> frozenset[Target]:
@@ -104,4 +121,5 @@ class Record:
 
 
 def cite(session: str, event: Event, quote: str) -> Evidence:
-    return Evidence(session, event.line, quote, event.origin, event.time)
+    """Return evidence that quotes this event."""
+    return Evidence(session=session, line=event.line, quote=quote, origin=event.origin, time=event.time)

@@ -6,11 +6,11 @@ from dataclasses import replace
 from dreamwell.database.connection import Database
 from dreamwell.dream.carry_over import note_mark
 from dreamwell.dream.gate.check import Passed, check
-from dreamwell.dream.model.advice import Advice
 from dreamwell.dream.model.analysts import analyst_task
 from dreamwell.dream.model.forecast import forecast
-from dreamwell.dream.model.session import Waiting
-from dreamwell.dream.model.steps import consult, plan
+from dreamwell.dream.model.outcome import ModelOutcome
+from dreamwell.dream.model.session import ModelSession, Waiting
+from dreamwell.dream.model.steps import plan, run_steps
 from dreamwell.dream.proposal import Findings, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Dream, Runner
@@ -23,7 +23,7 @@ from dreamwell.tasks.prices import estimate
 from dreamwell.tasks.task import Model
 
 
-def advise(
+def run_model(
     database: Database,
     record: Record,
     dream: Dream,
@@ -33,51 +33,48 @@ def advise(
     read: Mapping[str, int],
     *,
     dry_run: bool,
-) -> tuple[Dream, Advice | None]:
-    """The dream comes back still `running` if nothing went wrong."""
+) -> tuple[Dream, ModelOutcome]:
+    """Have the model read what is new. Returns the dream with its status and usage, and what was found.
+
+    The dream is still `running` if nothing went wrong. A dry run only estimates the usage. Where the model
+    did not get to the end, its findings are those that were `carried` over from the last dream.
+    """
     settings, options = load_settings(database.home), dream.options
     model = runner.function or options.model or ""
-    # What a dream wrote is no news to the next one.
-    dreamt = {
-        each.hash
-        for each in history(database, get_store(database, dream.store))
-        if each.author.startswith("dream ")
-    }
-    fresh = {
-        path
-        for path, note in record.notes.items()
-        if note_mark(note.hash) not in read and note.hash not in dreamt
-    }
+    nothing_new = ModelOutcome(Findings(proposals=tuple(carried)))
+    fresh = _unseen_notes(database, record, dream, read)
     # The model is told what rules have found, and must not be told what the gate turns away.
-    passed = [each.proposal for each in check(record, rules.proposals) if isinstance(each, Passed)]
-    rules = replace(rules, proposals=tuple(passed))
+    decisions = check(record, rules.proposals)
+    passed = tuple(decision.proposal for decision in decisions if isinstance(decision, Passed))
+    rules = replace(rules, proposals=passed)
     runner.progress("digest", 0, 0)
     batches = plan(record, rules, read, fresh, settings, options.model or "")
     if dry_run:
         tasks = [analyst_task(record, options.focus, batch, rules) for batch in batches]
-        return replace(
-            dream,
-            usage=forecast(
-                [estimate([task], model, settings).input_tokens for task in tasks], model, settings
-            ),
-        ), None
+        tokens = [estimate([task], model, settings).input_tokens for task in tasks]
+        return replace(dream, usage=forecast(tokens, model, settings)), nothing_new
+
     asker = asker_for(database, dream, runner, model, settings)
+    session = ModelSession(record, asker, options.focus)
     try:
-        advice = consult(record, asker, options.focus, batches, rules, carried, shelve=bool(fresh))
+        outcome = run_steps(session, batches, rules, carried, may_regroup=bool(fresh))
     except Waiting:
-        return replace(dream, status="waiting", usage=asker.usage), None
+        return replace(dream, status="waiting", usage=asker.usage), nothing_new
     except KeyboardInterrupt:
-        return replace(dream, status="canceled", usage=asker.usage), None
+        return replace(dream, status="canceled", usage=asker.usage), nothing_new
+
     remarks = [f"Not done: {problem}" for problem in asker.problems]
-    if left := len(record.sessions) - len(advice.read):
+    if left := len(record.sessions) - len(outcome.bookmarks):
         remarks.append(f"{left} of {len(record.sessions)} sessions are left for a model to read.")
-    return replace(
-        dream, status="partial" if asker.problems else "running", usage=asker.usage, remarks=tuple(remarks)
-    ), advice
+    dream = replace(dream, usage=asker.usage, remarks=tuple(remarks))
+    if asker.problems:
+        return replace(dream, status="partial"), outcome
+    seen_notes = {note_mark(note.hash): 1 for note in record.notes.values()}
+    return dream, replace(outcome, bookmarks=outcome.bookmarks | seen_notes)
 
 
 def asker_for(database: Database, dream: Dream, runner: Runner, model: Model, settings: Settings) -> Asker:
-    """The dream's one asker, which the runner is told of."""
+    """Return the dream's one asker, and tell the runner of it."""
     strong = None if runner.function or model == AGENT else settings.organiser_model
     budget = dream.options.budget
     asker = Asker(
@@ -85,3 +82,14 @@ def asker_for(database: Database, dream: Dream, runner: Runner, model: Model, se
     )
     runner.on_asker(asker)
     return asker
+
+
+def _unseen_notes(database: Database, record: Record, dream: Dream, read: Mapping[str, int]) -> set[str]:
+    """Return the paths of the notes that no model has seen. What a dream wrote is no news to the next."""
+    versions = history(database, get_store(database, dream.store))
+    written_by_dreams = {version.hash for version in versions if version.author.startswith("dream ")}
+    return {
+        path
+        for path, note in record.notes.items()
+        if note_mark(note.hash) not in read and note.hash not in written_by_dreams
+    }

@@ -6,15 +6,13 @@ Every step is a pure function of the dream's inputs and of saved answers, so res
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from dreamwell.dream.gate.check import STRUCTURAL
 from dreamwell.dream.model import analysts, organiser, regroup, veto
-from dreamwell.dream.model.advice import Advice
 from dreamwell.dream.model.batches import TASK_CHARACTERS, Batch, make_batches
+from dreamwell.dream.model.outcome import ModelOutcome
 from dreamwell.dream.model.session import ModelSession
-from dreamwell.dream.proposal import Findings, Proposal
+from dreamwell.dream.proposal import STRUCTURAL, Evidence, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.settings import Settings
-from dreamwell.tasks.asker import Asker
 
 
 def plan(
@@ -25,52 +23,72 @@ def plan(
     settings: Settings,
     model: str,
 ) -> list[Batch]:
-    cited = [each.evidence for each in rules.proposals] + [each.evidence for each in rules.leads]
-    pointed = [each for evidence in cited for each in evidence[:3]]
-    context = settings.models[model].context_tokens if model in settings.models else None
-    # Half of a context is left for instructions, claims and the answer.
-    return make_batches(
-        record, read, fresh, pointed, min(TASK_CHARACTERS, context * 3 // 2) if context else TASK_CHARACTERS
-    )
+    """Return what each analyst is to read, in parts that fit the model.
+
+    `read` counts each session's events that a model has read. `fresh` are the notes that none has seen.
+    """
+    found: list[Proposal | Lead] = [*rules.proposals, *rules.leads]
+    pointed: list[Evidence] = []
+    for item in found:
+        pointed += item.evidence[:3]
+    size = TASK_CHARACTERS
+    if model in settings.models and (context := settings.models[model].context_tokens):
+        # Half of a context is left for instructions, claims and the answer.
+        size = min(size, context * 3 // 2)
+    return make_batches(record, read, fresh, pointed, size)
 
 
-def consult(
-    record: Record,
-    asker: Asker,
-    focus: str,
+def run_steps(
+    session: ModelSession,
     batches: Sequence[Batch],
     rules: Findings,
     carried: Sequence[Proposal],
     *,
-    shelve: bool,
-) -> Advice:
-    desk = ModelSession(record, asker, focus)
-    found, unread = analysts.analyse(desk, batches, rules)
+    may_regroup: bool,
+) -> ModelOutcome:
+    """Ask the analysts, the organiser and the checker in turn, and then how to regroup small notes.
+
+    `carried` are the undecided proposals of the last dream. Raises `Waiting` if an agent owes answers.
+    """
+    record = session.record
+    analysed, unread = analysts.analyse(session, batches, rules)
     proposals = list(carried)
     if any(batch.sessions - unread for batch in batches):
-        known = [
-            each
-            for each in (*carried, *rules.proposals)
-            if each.action not in STRUCTURAL and each.evidence and not each.role
-        ]
-        found = Findings((*known, *found.proposals), (*found.leads, *rules.leads))
-        across = (
-            analysts.look_across(desk, found) if len(found.proposals) + len(found.leads) > 1 else Findings()
-        )
-        desk.leads += across.leads
-        proposals = organiser.organise(desk, (*found.proposals, *across.proposals))
-        proposals += [each for each in carried if each not in known]
-    new = [each for each in proposals if each not in carried]
-    upheld, all_checked = veto.uphold(desk, new)
-    shelves = regroup.ask_shelves(desk) if shelve else []
-    standing = [each for each in proposals if each in carried or each in upheld]
-    standing += regroup.retirements(record, shelves)
-    read = {session.id for session in record.sessions} - unread if all_checked else set()
-    return Advice(
-        proposals=tuple(replace(proposal, by_model=True) for proposal in standing),
-        shelves=tuple(shelves),
-        leads=tuple(desk.leads),
-        refused=(*desk.refused, *regroup.refused_retirements(record, shelves)),
-        read=frozenset(read),
-        left_out=tuple(desk.left_out),
+        proposals = _organise(session, analysed, rules, carried)
+    new = [proposal for proposal in proposals if proposal not in carried]
+    upheld, all_checked = veto.uphold(session, new)
+    regroupings = regroup.ask_shelves(session) if may_regroup else []
+
+    standing = [proposal for proposal in proposals if proposal in carried or proposal in upheld]
+    standing += regroup.retirements(record, regroupings)
+    bookmarks = {}
+    if all_checked:
+        bookmarks = {read.id: read.events for read in record.sessions if read.id not in unread}
+    return ModelOutcome(
+        findings=Findings(
+            proposals=tuple(replace(proposal, by_model=True) for proposal in standing),
+            leads=tuple(session.leads),
+        ),
+        regroupings=tuple(regroupings),
+        refused=(*session.refused, *regroup.refused_retirements(record, regroupings)),
+        left_out=tuple(session.left_out),
+        bookmarks=bookmarks,
     )
+
+
+def _organise(
+    session: ModelSession, analysed: Findings, rules: Findings, carried: Sequence[Proposal]
+) -> list[Proposal]:
+    """Look for patterns in all that was found, and return it merged and ranked."""
+    known = [proposal for proposal in (*carried, *rules.proposals) if _can_be_merged(proposal)]
+    found = Findings(proposals=(*known, *analysed.proposals), leads=(*analysed.leads, *rules.leads))
+    patterns = Findings()
+    if len(found.proposals) + len(found.leads) > 1:
+        patterns = analysts.look_across(session, found)
+    session.leads += patterns.leads
+    organised = organiser.organise(session, (*found.proposals, *patterns.proposals))
+    return organised + [proposal for proposal in carried if proposal not in known]
+
+
+def _can_be_merged(proposal: Proposal) -> bool:
+    return proposal.action not in STRUCTURAL and bool(proposal.evidence) and not proposal.role
