@@ -5,11 +5,12 @@ import re
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from dreamwell.dream.edits import apply_edits, clash, touched
-from dreamwell.dream.gate.check import STRUCTURAL, Passed, check
+from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.premises import Premise, premises_of
-from dreamwell.dream.proposal import Edit, Proposal, Target
+from dreamwell.dream.proposal import STRUCTURAL, Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
 from dreamwell.dream.writing.layout import DIRECTIONS, Layout
@@ -45,7 +46,7 @@ class ChangeList:
         self._layout = Layout(record)
         self._room = max_new_notes
         self._changes: dict[str, Change] = {}
-        self._replacing: dict[str, list[Edit]] = defaultdict(list)
+        self._edits_by_path: dict[str, list[Edit]] = defaultdict(list)
         self._rejected: dict[str, set[str]] = defaultdict(set)
         self._settled: dict[str, str] = {}
         """For a key that needs no other change, the reason."""
@@ -63,15 +64,21 @@ class ChangeList:
 
     @property
     def changes(self) -> tuple[Change, ...]:
+        """Those taken so far, numbered, the most valuable first."""
         ranked = sorted(self._changes.values(), key=lambda change: _rank(change.proposal, change.sessions))
         return tuple(replace(change, number=number) for number, change in enumerate(ranked, 1))
 
     @property
     def edits(self) -> list[Edit]:
-        return [edit for change in self.changes for edit in change.edits]
+        """Those of all the changes taken so far."""
+        return list(chain.from_iterable(change.edits for change in self.changes))
 
     def offer(self, proposals: Sequence[Proposal], *, ranked: bool = False) -> None:
-        """Put proposals through the gate. The more valuable has the room, and lines that two want."""
+        """Put proposals through the gate, and make changes of those that pass.
+
+        The more valuable comes first, both for room and for lines that two of them want to edit. With
+        `ranked`, they are in that order already.
+        """
         decisions = check(self._record, proposals)
         self.refused += [decision for decision in decisions if isinstance(decision, Refused)]
         passed = [decision for decision in decisions if isinstance(decision, Passed)]
@@ -87,6 +94,7 @@ class ChangeList:
                 self.refused.append(Refused(offer.proposal.summary, str(error)))
 
     def leave_out(self, proposal: Proposal, reason: str) -> None:
+        """Note that a proposal with no fault becomes no change."""
         summary = redact(proposal.summary, self._record.secret_patterns)
         self.left_out.append(Refused(summary, reason))
 
@@ -104,8 +112,9 @@ class ChangeList:
             return None
 
         edits = self._layout.edits(passed)
-        if any(clash(edit, other) for edit in edits for other in self._replacing[edit.path]):
-            raise BadInput("another change edits the same lines; the next dream will look again")
+        for edit in edits:
+            if any(clash(edit, other) for other in self._edits_by_path[edit.path]):
+                raise BadInput("another change edits the same lines; the next dream will look again")
         if all(note == record.notes.get(path) for path, note in apply_edits(record.notes, edits).items()):
             return WRITTEN
         premises = premises_of(proposal, edits, record.notes, record.notes)
@@ -118,10 +127,10 @@ class ChangeList:
             self._revised.update(proposal.targets, self._index_claims(edits))
         self._settled.update(dict.fromkeys(keys, COVERED))
         for edit in edits:
-            self._replacing[edit.path].append(edit)
+            self._edits_by_path[edit.path].append(edit)
         for premise in premises:
             self._premises[premise.path].append(premise)
-        self._changes[key] = _change(record, passed, edits, key)
+        self._changes[key] = make_change(record, passed, edits)
         return None
 
     def _why_needless(self, passed: Passed, key: str) -> str | None:
@@ -138,11 +147,14 @@ class ChangeList:
 
     def _all_hold(self, premises: Sequence[Premise], edits: Sequence[Edit]) -> bool:
         """Whether a new change, and those taken so far, would all still have what they rest on."""
-        at_stake = [premise for premise in premises if premise.is_touched_by(self._replacing[premise.path])]
+        earlier = self._edits_by_path
+        at_stake = [premise for premise in premises if premise.is_touched_by(earlier[premise.path])]
         for path in touched(edits):
             at_stake += [premise for premise in self._premises[path] if premise.is_touched_by(edits)]
         paths = {premise.path for premise in at_stake}
-        together = [edit for path in sorted(paths) for edit in self._replacing[path]]
+        together = []
+        for path in sorted(paths):
+            together += earlier[path]
         together += [edit for edit in edits if edit.path in paths]
         after = ChainMap(apply_edits(self._record.notes, together), self._notes)
         return all(premise.holds(after, together) for premise in at_stake)
@@ -152,7 +164,7 @@ class ChangeList:
         return proposal.action not in STRUCTURAL and paths == {self._record.index}
 
     def _index_claims(self, edits: Sequence[Edit]) -> list[Target]:
-        """The claims of the index whose first line these edits replace."""
+        """Return the claims of the index whose first line these edits replace."""
         index = self._record.notes.get(self._record.index)
         if index is None:
             return []
@@ -161,6 +173,7 @@ class ChangeList:
 
 
 def _rank(proposal: Proposal, sessions: int) -> tuple[int, bool, int]:
+    """Return a key that sorts the more valuable proposal first."""
     stated = any(evidence.origin == "user" for evidence in proposal.evidence)
     return (
         _ORDER.index(proposal.action),
@@ -196,7 +209,7 @@ def _has_steps(record: Record, proposal: Proposal) -> bool:
 
 
 def _sentences_opening_with(record: Record, text: str) -> Iterator[tuple[Claim, str]]:
-    """Each claim in which a sentence starts with `text`, and the rest of that claim."""
+    """Yield each claim in which a sentence starts with `text`, and the rest of that claim."""
     wanted = squeeze(text).rstrip(".。")
     if not wanted:
         return
@@ -210,9 +223,10 @@ def _sentences_opening_with(record: Record, text: str) -> Iterator[tuple[Claim, 
 
 
 def key_of(proposal: Proposal) -> str:
-    """Leaves out what a later dream may word or count differently."""
+    """Return a hash that is the same for the same suggestion, however a later dream words or counts it."""
     if proposal.targets:
-        subject = [f"{target.path}\0{squeeze(target.claim.text)}" for target in proposal.targets[:1]]
+        target = proposal.targets[0]
+        subject = [f"{target.path}\0{squeeze(target.claim.text)}"]
     elif proposal.trigger:
         subject = [proposal.trigger.tool, *(proposal.trigger.features or proposal.trigger.errors[:1])]
     else:
@@ -221,32 +235,38 @@ def key_of(proposal: Proposal) -> str:
     return hashlib.sha256("\0".join([proposal.action, *subject]).encode()).hexdigest()
 
 
-def _change(record: Record, passed: Passed, edits: tuple[Edit, ...], key: str) -> Change:
+def make_change(record: Record, passed: Passed, edits: tuple[Edit, ...], number: int = 0) -> Change:
+    """Return the change that makes these edits, with its main note's lines before and after."""
     proposal = passed.proposal
-    target = proposal.targets[0] if proposal.targets and proposal.action not in STRUCTURAL else None
-    path = target.path if target else next((edit for edit in edits if edit.move_to), edits[0]).path
+    is_structural = proposal.action in STRUCTURAL
+    target = proposal.targets[0] if proposal.targets and not is_structural else None
+    if target:
+        path = target.path
+    else:
+        moves = [edit for edit in edits if edit.move_to]
+        path = (moves or edits)[0].path
     lines = record.notes[path].lines if path in record.notes else ()
     own = sorted((edit for edit in edits if edit.path == path), key=lambda edit: edit.start)
-    before = "".join(line for edit in own for line in lines[edit.start - 1 : edit.end])
+    before = "".join("".join(lines[edit.start - 1 : edit.end]) for edit in own)
     after = "".join(edit.text for edit in own)
     if target and not before:
         # The remark stands beside the claim, and means nothing without it.
         before = "".join(lines[target.claim.start - 1 : target.claim.end])
         after = after + before if own[0].start <= target.claim.start else before + after
-    first = own[-1 if proposal.action == "add" else 0]
+    main_edit = own[-1] if proposal.action == "add" else own[0]
     return Change(
-        number=0,
+        number=number,
         action=proposal.action,
         path=path,
-        line=target.claim.start if target else min(first.start, len(lines) + 1),
+        line=target.claim.start if target else min(main_edit.start, len(lines) + 1),
         summary=redact(proposal.summary, record.secret_patterns),
         before=redact(before, record.secret_patterns),
         after=redact(after, record.secret_patterns),
-        status=None if proposal.action in STRUCTURAL else _STATUSES.get(proposal.action, proposal.status),
+        status=None if is_structural else _STATUSES.get(proposal.action, proposal.status),
         sessions=len(passed.support),
         evidence=proposal.evidence,
         edits=edits,
         proposal=replace(proposal, evidence=(), edits=()),
-        key=key,
+        key=key_of(proposal),
         support=tuple(sorted(passed.support)),
     )

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from dreamwell.database.connection import Database
-from dreamwell.dream.changes import key_of
-from dreamwell.dream.gate.check import Passed
+from dreamwell.dream.changes import key_of, make_change
 from dreamwell.dream.gate.evidence import CheckedEvidence, look_up
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.journal import decided_changes, save_dream
@@ -16,7 +15,7 @@ from dreamwell.dream.output import write_output
 from dreamwell.dream.proposal import Evidence, Proposal, Target
 from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
-from dreamwell.dream.remember import claims_named, edits_of, read_record, repeated, weigh
+from dreamwell.dream.remember import claims_named, earned_status, edits_of, find_same_claim, read_record
 from dreamwell.dream.report import Change, Dream, Options, Refused
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
@@ -33,30 +32,40 @@ _QUOTE_LENGTH = 120
 
 
 def promote(database: Database, store: Store, names: Sequence[str]) -> Dream:
-    """A claim stays confirmed only if its evidence passes the gate again. The project keeps its copy."""
+    """Return a stored dream that would add the named claims to the shared store.
+
+    A claim stays confirmed only if its evidence passes the gate again. The project keeps its copy.
+    """
     if not names:
         raise BadInput("name a claim to promote: an id such as R-007, PATH:LINE, or a note")
     project = read_record(database, store)
-    targets = dict.fromkeys(target for name in names for target in claims_named(project, name))
+    targets = []
+    for name in names:
+        targets += claims_named(project, name)
     shared = open_shared(database, store)
     dream, notes = begin(database, Sources(shared, sessions=frozenset()), Options())
     # The project's sessions lend their short ids to the citations, and are no input of the dream.
     record = replace(open_record(database, shared, dream, notes), sessions=project.sessions)
-    accepted = [each.change for each in decided_changes(database, store.id, "accepted")]
-    layout, changes, refused, remarks = Layout(record), list[Change](), [], []
-    for target in targets:
+    accepted = [decided.change for decided in decided_changes(database, store.id, "accepted")]
+    layout = Layout(record)
+    changes: list[Change] = []
+    refused, remarks = [], []
+    for target in dict.fromkeys(targets):
         place = target.claim.id or f"{target.path}:{target.claim.start}"
         place = redact(place, record.secret_patterns)
         summary = redact(f"Promote {place} from {store.name}", record.secret_patterns)
         try:
             proposal = _proposal(project, target, accepted, summary)
-            if repeated(record, proposal) or key_of(proposal) in {change.key for change in changes}:
+            if find_same_claim(record, proposal) or key_of(proposal) in {change.key for change in changes}:
                 raise BadInput("the shared store has it already")
-            passed, why = weigh(project, proposal)
+            passed, why = earned_status(project, proposal)
         except BadInput as error:
             refused.append(Refused(summary, str(error)))
             continue
-        changes.append(_change(record, layout, passed, len(changes) + 1))
+        edits = edits_of(record, layout, passed)
+        shown = replace(passed, proposal=_for_review(passed.proposal))
+        # The shared store is not told which of the project's sessions are behind it.
+        changes.append(replace(make_change(record, shown, edits, number=len(changes) + 1), support=()))
         if why and target.claim.status != "unconfirmed":
             remarks.append(f"{place} would go up as unconfirmed: {why}.")
     dream = replace(
@@ -68,19 +77,16 @@ def promote(database: Database, store: Store, names: Sequence[str]) -> Dream:
 
 
 def _proposal(project: Record, target: Target, accepted: Iterable[Change], summary: str) -> Proposal:
+    """Return the claim as a new note. Raises `BadInput` for one that cannot be promoted."""
     claim, text = target.claim, squeeze(target.claim.text)
     if claim.status in ("disputed", "retired"):
         raise BadInput(f"it is {claim.status}")
     if claim.shape in ("code", "row"):
         raise BadInput("a line of code or of a table does not stand alone; say it in a sentence first")
-    cited = [
-        Evidence(session, each.line, each.quote)
-        for each in claim.evidence
-        for session in project.named(each.session)[:1]
-    ]
     # The dream that wrote the claim had more evidence than the note has room for.
-    origin = next((each for each in accepted if squeeze(each.proposal.text) == text), None)
-    evidence = origin.evidence if origin and origin.evidence else cited
+    origin = next((change for change in accepted if squeeze(change.proposal.text) == text), None)
+    evidence = origin.evidence if origin and origin.evidence else _cited(project, target)
+    found = look_up(project, evidence)
     return Proposal(
         "add",
         summary,
@@ -91,49 +97,38 @@ def _proposal(project: Record, target: Target, accepted: Iterable[Change], summa
         condition=claim.condition,
         counterexample=claim.counterexample,
         trigger=origin.proposal.trigger if origin else None,
-        evidence=tuple(
-            each for each, found in look_up(project, evidence).items() if isinstance(found, CheckedEvidence)
-        ),
+        evidence=tuple(cited for cited, source in found.items() if isinstance(source, CheckedEvidence)),
     )
 
 
-def _shown(proposal: Proposal) -> Proposal:
+def _cited(project: Record, target: Target) -> list[Evidence]:
+    """Return the claim's own citations of the sessions that the project has."""
+    evidence = []
+    for citation in target.claim.evidence:
+        if sessions := project.named(citation.session):
+            evidence.append(Evidence(sessions[0], citation.line, citation.quote))
+    return evidence
+
+
+def _for_review(proposal: Proposal) -> Proposal:
+    """Return the proposal with no more of the project's sessions than the new note shows."""
     evidence = tuple(
-        replace(each, quote=squeeze(each.quote)[:_QUOTE_LENGTH].rstrip())
-        for each in proposal.evidence[:_QUOTES]
+        replace(cited, quote=squeeze(cited.quote)[:_QUOTE_LENGTH].rstrip())
+        for cited in proposal.evidence[:_QUOTES]
     )
-    proposal = replace(proposal, evidence=evidence)
-    return replace(proposal, trigger=_trigger(proposal))
+    proposal = replace(proposal, summary=f"{proposal.summary}: {clip(proposal.text, 80)}", evidence=evidence)
+    return replace(proposal, trigger=_readable_trigger(proposal))
 
 
-def _trigger(proposal: Proposal) -> Trigger | None:
-    """It was cut from transcripts too, so only what the reviewer can read goes up."""
-    if (trigger := proposal.trigger) is None:
+def _readable_trigger(proposal: Proposal) -> Trigger | None:
+    """Return the part of the trigger that a reviewer can read in the note. It too was cut from sessions."""
+    trigger = proposal.trigger
+    if trigger is None:
         return None
-    shown = [*code_spans(proposal.text), *(each.quote for each in proposal.evidence)]
-    errors = tuple(error for error in trigger.errors if any(error in signature(each) for each in shown))
+    shown = [*code_spans(proposal.text), *(cited.quote for cited in proposal.evidence)]
+    signatures = "\n".join(map(signature, shown))
+    errors = tuple(error for error in trigger.errors if error in signatures)
     words = "\n".join([proposal.text, *shown])
     is_readable = all(feature.partition(":")[2] in words for feature in trigger.features)
     features = trigger.features if is_readable else ()
     return trigger._replace(features=features, errors=errors) if features or errors else None
-
-
-def _change(record: Record, layout: Layout, passed: Passed, number: int) -> Change:
-    proposal, edits = _shown(passed.proposal), edits_of(record, layout, passed)
-    path = edits[0].path
-    return Change(
-        number=number,
-        action="add",
-        path=path,
-        line=len(record.notes[path].lines) + 1 if path in record.notes else 1,
-        summary=f"{proposal.summary}: {clip(proposal.text, 80)}",
-        before="",
-        after="".join(edit.text for edit in edits if edit.path == path),
-        status=proposal.status,
-        sessions=len(passed.support),
-        evidence=proposal.evidence,
-        edits=edits,
-        proposal=replace(proposal, evidence=()),
-        key=key_of(proposal),
-        support=(),
-    )

@@ -70,18 +70,20 @@ def remember(
         record = read_record(database, store)
         found = {quote: _find(database, store, record, quote) for quote in quotes}
         claim = replace(claim, evidence=tuple(filter(None, found.values())))
-        lost = "; ".join(f"no session says “{clip(each, 60)}”" for each in found if not found[each])
+        lost = "; ".join(f"no session says “{clip(quote, 60)}”" for quote in found if not found[quote])
         if corrects:
             return _correct(database, store, record, claim, corrects, author, lost)
-        passed, why = weigh(record, claim)
-        why, status = (lost or why) if why else "", passed.proposal.status
-        if same := repeated(record, claim):
+        passed, why = earned_status(record, claim)
+        status = passed.proposal.status
+        if why and lost:
+            why = lost
+        if same := find_same_claim(record, claim):
             if same.claim.status != "unconfirmed" or status != "confirmed":
-                return Remembered(same.path, same.claim.status or status, False, why)
+                return Remembered(same.path, same.claim.status or status, written=False, why=why)
             passed = replace(passed, proposal=replace(passed.proposal, action="confirm", targets=(same,)))
         edits = edits_of(record, Layout(record), passed)
         _write(database, store, record.notes, edits, author)
-        return Remembered(edits[0].path, status, True, why)
+        return Remembered(edits[0].path, status, written=True, why=why)
 
 
 def await_quotes(database: Database, gather: Callable[[], Sources], quotes: Sequence[str]) -> Store:
@@ -100,35 +102,44 @@ def read_record(database: Database, store: Store) -> Record:
     return open_record(database, store, dream, notes)
 
 
-def weigh(record: Record, claim: Proposal) -> tuple[Passed, str]:
-    """The claim at the status that it has earned, and why that is less than it asked for."""
+def earned_status(record: Record, claim: Proposal) -> tuple[Passed, str]:
+    """Return the claim at the status that it has earned, and why that is less than it asked for.
+
+    Raises `BadInput` for a claim that may not be written even as unconfirmed.
+    """
     for words in (claim.title, claim.text, claim.condition, claim.counterexample):
         if secrets := find_secrets(words, record.secret_patterns):
             raise BadInput(f"its text holds a secret ({secrets[0]})")
     doubted = replace(claim, status="unconfirmed")
     asked, lesser = check(record, [claim, doubted])
-    sources = [each for each in look_up(record, claim.evidence).values() if isinstance(each, CheckedEvidence)]
+    found = look_up(record, claim.evidence).values()
+    sources = [source for source in found if isinstance(source, CheckedEvidence)]
     bears = bears_on(claim.text, sources)
     if isinstance(asked, Passed) and bears:
         return asked, ""
     if isinstance(lesser, Refused) or not bears:
         _refuse_planted(record, claim, sources)
         lesser = Passed(replace(doubted, evidence=()), frozenset())
-    return lesser, asked.reason if isinstance(asked, Refused) else "its evidence is about something else"
+    if isinstance(asked, Refused):
+        return lesser, asked.reason
+    return lesser, "its evidence is about something else"
 
 
-def repeated(record: Record, claim: Proposal) -> Target | None:
+def find_same_claim(record: Record, claim: Proposal) -> Target | None:
+    """Return the claim of the notes that has these words and this condition, if there is one."""
+
     def gist(text: str, condition: str) -> tuple[str, str]:
         return squeeze(text).casefold().rstrip(".。"), squeeze(condition).casefold()
 
     wanted = gist(claim.text, claim.condition)
-    return next(
-        (each for each in record.claims if gist(each.claim.text, each.claim.condition) == wanted), None
-    )
+    for target in record.claims:
+        if gist(target.claim.text, target.claim.condition) == wanted:
+            return target
+    return None
 
 
 def edits_of(record: Record, layout: Layout, passed: Passed) -> tuple[Edit, ...]:
-    """A claim without evidence gets no line for it."""
+    """Return the edits that write the claim. One without evidence gets no line for it."""
     edits = layout.edits(passed)
     if passed.proposal.evidence:
         return edits
@@ -138,14 +149,14 @@ def edits_of(record: Record, layout: Layout, passed: Passed) -> tuple[Edit, ...]
 
 
 def claims_named(record: Record, name: str) -> list[Target]:
-    """By id (`R-007`), by `PATH:LINE`, or all those of a note."""
+    """Return the claim with this id (`R-007`) or at this `PATH:LINE`, or all those of this note."""
     path, _, line = name.rpartition(":")
-    found = [
-        each
-        for each in record.claims
-        if name in (each.path, each.claim.id or None)
-        or (each.path == path and line.isdecimal() and each.claim.start <= int(line[:9]) <= each.claim.end)
-    ]
+    found = []
+    for target in record.claims:
+        claim = target.claim
+        is_at_line = target.path == path and line.isdecimal() and claim.start <= int(line[:9]) <= claim.end
+        if is_at_line or name in (target.path, claim.id or None):
+            found.append(target)
     if not found:
         raise NotFound(f"there is no claim {name}; give an id such as R-007, or PATH:LINE")
     return found
@@ -154,18 +165,19 @@ def claims_named(record: Record, name: str) -> list[Target]:
 def _correct(
     database: Database, store: Store, record: Record, claim: Proposal, name: str, author: str, lost: str
 ) -> Remembered:
+    """Replace the named claim's words. `lost` says which quotes were not found."""
     target, *others = claims_named(record, name)
     if others:
         raise BadInput(f"{name} names {len(others) + 1} claims; give PATH:LINE")
-    passed, why = weigh(record, replace(claim, action="correct", targets=(target,)))
+    passed, why = earned_status(record, replace(claim, action="correct", targets=(target,)))
     if not passed.proposal.evidence:
         raise BadInput(f"{name} was not corrected: {lost or why}")
     _write(database, store, record.notes, Layout(record).edits(passed), author)
-    return Remembered(target.path, passed.proposal.status, True, why)
+    return Remembered(target.path, passed.proposal.status, written=True, why=why)
 
 
 def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[CheckedEvidence]) -> None:
-    """Even marked unconfirmed, these would put a stranger's order in front of every later session."""
+    """Raise `BadInput` for a stranger's order, which even marked unconfirmed would reach later sessions."""
     is_rule = claim.kind in ("rule", "trap")
     fetched = any(source.evidence.origin == "content" for source in sources)
     if fetched and (is_rule or claim.kind == "preference" or wording.is_instruction(claim.text)):
@@ -175,23 +187,22 @@ def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[CheckedEv
 
 
 def _find(database: Database, store: Store, record: Record, quote: str) -> Evidence | None:
-    """The most trusted event that holds the quote, and among those the latest."""
+    """Return the most trusted event that holds the quote, and among those the latest."""
     wanted = unspaced(quote)
     if not wanted:
         return None
 
     def best(sessions: Sequence[str]) -> Evidence | None:
-        found = [
-            cite(id, event, squeeze(quote))
-            for id in sessions
-            for event in _holding(record.events(id), wanted)
-        ]
+        found = []
+        for session in sessions:
+            events = _holding(record.events(session), wanted)
+            found += [cite(session, event, squeeze(quote)) for event in events]
         return max(
-            reversed(found), key=lambda each: (_TRUST.index(each.origin), each.time or 0), default=None
+            reversed(found), key=lambda cited: (_TRUST.index(cited.origin), cited.time or 0), default=None
         )
 
-    latest = sorted(record.sessions, key=lambda each: each.ended or float("inf"))[-_RECENT_SESSIONS:]
-    near = best([each.id for each in latest])
+    latest = sorted(record.sessions, key=lambda session: session.ended or float("inf"))[-_RECENT_SESSIONS:]
+    near = best([session.id for session in latest])
     if (near and near.origin != "assistant") or len(latest) == len(record.sessions):
         return near
     hits = search(database, [store], quote, within=["sessions"], limit=_RECENT_SESSIONS)
@@ -199,6 +210,7 @@ def _find(database: Database, store: Store, record: Record, quote: str) -> Evide
 
 
 def _holding(events: Sequence[Event], quote: str) -> Iterator[Event]:
+    """Yield the events that hold the quote and could support a claim."""
     # A call counts once it has run, and never if it was to our own tools: they only repeat the agent.
     ran = {event.call for event in events if event.kind == "result" and event.origin != "recalled"}
     for event in events:
