@@ -32,22 +32,21 @@ _SIGNATURE_LENGTH = 160
 
 @lru_cache(maxsize=4096)
 def bare(line: str) -> str:
-    """An error line without its decoration; still a verbatim part of it."""
+    """Return an error line without its decoration; still a verbatim part of it."""
     return re.sub(_WRAPPING, "", line[:_MAX_LINE]).strip() or line
 
 
 @lru_cache(maxsize=4096)
 def signature(line: str) -> str:
-    """An error line without what differs from one time to the next."""
+    """Return an error line without what differs from one time to the next."""
     line = re.sub(r"^(?:/[\w.-]++)*/(?=[\w.-]++:\s)", "", line.strip()[: _SIGNATURE_LENGTH * 3])
     line = re.sub(_VARYING, "0", re.sub(_PATH, "/", line))
-    return " ".join(re.sub(r"^(?:\(eval\)|zsh|(?:ba|da)?sh):(?: line)? ?(?:0:)?", "", line).split())[
-        :_SIGNATURE_LENGTH
-    ]
+    line = re.sub(r"^(?:\(eval\)|zsh|(?:ba|da)?sh):(?: line)? ?(?:0:)?", "", line)
+    return " ".join(line.split())[:_SIGNATURE_LENGTH]
 
 
 def step_features(raw: Iterable[str]) -> frozenset[str]:
-    """The features of one simple command, given its words as they were typed."""
+    """Return the features of one simple command, given its words as they were typed."""
     found: set[str] = set()
     head: list[str] = []
     for typed in raw:
@@ -68,14 +67,13 @@ def step_features(raw: Iterable[str]) -> frozenset[str]:
 
 
 def call_features(tool: str, text: str) -> list[frozenset[str]]:
-    """One set for each step of a shell command, or one for the arguments of another tool."""
+    """Return the features of each step of a shell command, or one set for the arguments of another tool."""
     if tool != SHELL:
         return [frozenset("word:" + word for word in re.findall(r"(?<![\w:./-])[\w:./-]*\w", text[:2000]))]
     steps: list[list[str]] = [[]]
     # What follows a here-document's first line is data.
-    for token in re.findall(
-        _TOKEN, re.split(r"(?<=\n)", text)[0] if "<<" in text else text[:20_000], re.DOTALL
-    ):
+    command = re.split(r"(?<=\n)", text)[0] if "<<" in text else text[:20_000]
+    for token in re.findall(_TOKEN, command, re.DOTALL):
         if token in "|&;()\n":
             steps.append([])
         else:

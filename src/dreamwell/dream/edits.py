@@ -13,11 +13,16 @@ NEW_INDEX = "# Memory\n\n"
 
 
 def append(path: str, text: str) -> Edit:
-    return Edit(path, END, END - 1, text)
+    """Return an edit that adds `text` at the end of a note."""
+    return Edit(path, start=END, end=END - 1, text=text)
 
 
 def touched(edits: Iterable[Edit]) -> set[str]:
-    return {path for edit in edits for path in (edit.path, edit.move_to) if path}
+    """Return the paths of the notes that these edits change."""
+    paths = set()
+    for edit in edits:
+        paths.update((edit.path, edit.move_to))
+    return paths - {""}
 
 
 def clash(one: Edit, other: Edit) -> bool:
@@ -31,7 +36,7 @@ def clash(one: Edit, other: Edit) -> bool:
 
 
 def apply_edits(notes: Mapping[str, Note], edits: Iterable[Edit]) -> dict[str, Note | None]:
-    """The notes that these edits touch, as they leave them; `None` for one that is gone.
+    """Return the notes that these edits touch, as they leave them; `None` for one that is gone.
 
     Equal edits count once, which lets several changes each bring the heading that they all need.
     """
@@ -41,17 +46,25 @@ def apply_edits(notes: Mapping[str, Note], edits: Iterable[Edit]) -> dict[str, N
         by_path[edit.path].append(edit)
     moved: dict[Edit, list[str]] = {}
     lines = {path: _splice(notes.get(path), own, moved) for path, own in by_path.items()}
-    for edit in (edit for edit in edits if edit in moved):
+    for edit in edits:
+        if edit not in moved:
+            continue
         there = notes.get(edit.move_to)
         lead_in = edit.lead_in.replace("\n", there.newline if there else "\n")
-        lines.setdefault(edit.move_to, list(there.lines if there else ())).extend([lead_in, *moved[edit]])
+        if edit.move_to not in lines:
+            lines[edit.move_to] = list(there.lines) if there else []
+        lines[edit.move_to] += [lead_in, *moved[edit]]
     return {path: _note(path, notes.get(path), text) for path, text in lines.items()}
 
 
 def _splice(note: Note | None, edits: list[Edit], moved: dict[Edit, list[str]]) -> list[str]:
+    """Return the pieces of a note's text after its edits. What a move takes away is put in `moved`."""
     newline = note.newline if note else "\n"
     # Line n is slot 2n - 1, and the even slots hold what is inserted between lines.
-    slots = ["", *(slot for line in (note.lines if note else ()) for slot in (line, ""))]
+    slots = [""]
+    if note:
+        for line in note.lines:
+            slots += (line, "")
     last = len(slots) - 1
     for edit in sorted(edits, key=lambda edit: bool(edit.move_to)):
         text = edit.text.replace("\r\n", "\n").replace("\n", newline)
@@ -66,6 +79,7 @@ def _splice(note: Note | None, edits: list[Edit], moved: dict[Edit, list[str]]) 
 
 
 def _note(path: str, original: Note | None, pieces: list[str]) -> Note | None:
+    """Return the note that these pieces make, in its original encoding. None if nothing is left of it."""
     pieces = [piece for piece in pieces if piece]
     newline = original.newline if original else "\n"
     ended = [piece if piece.endswith("\n") else piece + newline for piece in pieces[:-1]]

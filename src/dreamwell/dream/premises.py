@@ -66,7 +66,7 @@ def linked_notes(text: str, from_path: str, paths: Collection[str]) -> set[str]:
 
 
 def _kept_copies(proposal: Proposal, edits: Sequence[Edit], notes: Mapping[str, Note]) -> list[Target]:
-    """For each claim that a merge removes, the most alike in the notes that it keeps.
+    """Return for each claim that a merge removes the most alike in the notes that it keeps.
 
     A merge of two whole notes names only one claim of the note that stays.
     """
@@ -103,7 +103,11 @@ def _newly_linked(edits: Sequence[Edit], notes: Mapping[str, Note], paths: Colle
 
 
 def _claims_in(paths: Iterable[str], notes: Mapping[str, Note]) -> list[Target]:
-    return [Target(path, claim) for path in sorted(paths) if path in notes for claim in notes[path].claims]
+    targets = []
+    for path in sorted(paths):
+        if path in notes:
+            targets += [Target(path, claim) for claim in notes[path].claims]
+    return targets
 
 
 def _is_replaced(target: Target, edits: Iterable[Edit]) -> bool:

@@ -116,6 +116,11 @@ class Proposal:
     expectation: Expectation | None = None
     """For a trap that rules worded, what `text` says, as data. Whoever rewrites `text` drops it."""
 
+    @property
+    def new_words(self) -> tuple[str, ...]:
+        """Each of the fields whose text would be written into a note."""
+        return self.title, self.text, self.condition, self.counterexample
+
 
 @dataclass(frozen=True)
 class Lead:

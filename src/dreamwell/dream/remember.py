@@ -107,7 +107,7 @@ def earned_status(record: Record, claim: Proposal) -> tuple[Passed, str]:
 
     Raises `BadInput` for a claim that may not be written even as unconfirmed.
     """
-    for words in (claim.title, claim.text, claim.condition, claim.counterexample):
+    for words in claim.new_words:
         if secrets := find_secrets(words, record.secret_patterns):
             raise BadInput(f"its text holds a secret ({secrets[0]})")
     doubted = replace(claim, status="unconfirmed")

@@ -185,7 +185,7 @@ def _reworded(change: Change, text: str | None, patterns: Sequence[str]) -> Chan
         change,
         edits=tuple(edits),
         after=reworded(change.after, old, new, values=is_correction),
-        proposal=replace(change.proposal, text=new),
+        proposal=replace(change.proposal, text=new, expectation=None),
     )
 
 

@@ -30,9 +30,10 @@ def _is_repaired_line(before: str, after: str) -> bool:
 
 
 def _is_same_file(old: Link, new: Link) -> bool:
-    """The name is the same but for case and separators, and the file has only gone up or down its folders.
+    """Return whether the name is the same but for case and separators.
 
-    `alpha/setup.md` and `beta/setup.md` may well be two notes.
+    The file may have gone up or down its folders, but `alpha/setup.md` and `beta/setup.md` may well be two
+    notes.
     """
     (old_folders, old_name), (new_folders, new_name) = _place(old), _place(new)
     shorter, longer = sorted((old_folders, new_folders), key=len)

@@ -14,6 +14,8 @@ from dreamwell.sessions.events import Event, Origin
 from dreamwell.text import holds_quote, unspaced
 
 _TRUST: tuple[Origin, ...] = ("recalled", "content", "assistant", "tool", "user")
+"""The least trusted first."""
+_NOT_RUN = ("declined", "aborted")
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,13 @@ class CheckedEvidence:
     independence: str
     """Equal for sources that count as one."""
     failed: bool
+    """It is of a call that failed."""
     one_off: bool
     """The person meant it for that one time."""
 
 
 def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, CheckedEvidence | str]:
-    """For each piece of evidence its source, or why there is none. Each session is opened once."""
+    """Return for each piece of evidence its source, or why there is none. Each session is opened once."""
     by_session: dict[str, list[Evidence]] = defaultdict(list)
     for evidence in dict.fromkeys(cited):
         by_session[evidence.session].append(evidence)
@@ -42,76 +45,100 @@ def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, Checked
     for session, wanted in by_session.items():
         if record.documents:
             found.update(_in_document(record.documents(session), wanted))
-            continue
-        if session not in families:
+        elif session in families:
+            found.update(_in_session(record.events(session), families[session], wanted))
+        else:
             found.update(dict.fromkeys(wanted, f"there is no session {session}"))
-            continue
-        lines: dict[int, list[Event]] = defaultdict(list)
-        pairs: dict[str, dict[str, Event]] = defaultdict(dict)
-        for event in record.events(session):
-            lines[event.line].append(event)
-            if event.call:
-                pairs[event.call][event.kind] = event
-        found.update({each: _source(each, lines[each.line], pairs, families[session]) for each in wanted})
     return found
 
 
+def confirming(sources: Iterable[CheckedEvidence]) -> list[CheckedEvidence]:
+    """Return the sources that a person stated, or that came of running something."""
+    return [source for source in sources if source.confirms]
+
+
 def cited_time(record: Record, citations: Sequence[Citation]) -> float | None:
-    """When the newest of a claim's own evidence happened, if the archive has it."""
-    times = (
-        event.time
-        for citation in citations
-        for session in record.named(citation.session)
-        for event in record.events(session)
-        if event.line == citation.line and event.time is not None
-    )
+    """Return when the newest of a claim's own evidence happened, if the archive has it."""
+    times = []
+    for citation in citations:
+        for session in record.named(citation.session):
+            for event in record.events(session):
+                if event.line == citation.line and event.time is not None:
+                    times.append(event.time)
     return max(times, default=None)
 
 
 def _in_document(text: str | None, wanted: Sequence[Evidence]) -> dict[Evidence, CheckedEvidence | str]:
-    """A quote starts on the line that it cites, and may run on. Whatever a document says is `content`."""
+    """Look quotes up in a document. A quote starts on the line that it cites, and may run on."""
     if text is None:
         return dict.fromkeys(wanted, f"there is no document {wanted[0].session}")
     lines = [unspaced(line) for line in text.split("\n")]
     flat, starts = "".join(lines), [0, *accumulate(map(len, lines))]
     found: dict[Evidence, CheckedEvidence | str] = {}
-    for each in wanted:
-        quote = unspaced(each.quote)
-        exists = quote and 0 < each.line <= len(lines)
-        if exists and flat.find(quote, starts[each.line - 1], starts[each.line] + len(quote) - 1) >= 0:
-            found[each] = CheckedEvidence(
-                replace(each, origin="content"), text, False, each.session, False, False
+    for cited in wanted:
+        quote = unspaced(cited.quote)
+        exists = quote and 0 < cited.line <= len(lines)
+        if exists and flat.find(quote, starts[cited.line - 1], starts[cited.line] + len(quote) - 1) >= 0:
+            found[cited] = CheckedEvidence(
+                evidence=replace(cited, origin="content"),
+                text=text,
+                confirms=False,
+                independence=cited.session,
+                failed=False,
+                one_off=False,
             )
         else:
-            found[each] = f"{each.session}:{each.line} does not say “{each.quote[:80]}”"
+            found[cited] = _not_said(cited)
     return found
 
 
-def _source(
-    evidence: Evidence, on_line: Sequence[Event], pairs: dict[str, dict[str, Event]], family: str
-) -> CheckedEvidence | str:
-    place = f"{evidence.session}:{evidence.line}"
-    quote = unspaced(evidence.quote)
-    if not quote:
-        return f"the quote at {place} is empty"
-    holders = [event for event in on_line if holds_quote(event.text, quote)]
-    if not holders:
-        return f"{place} does not say “{evidence.quote[:80]}”"
-    event = max(holders, key=lambda event: _TRUST.index(event.origin))
-    pair = pairs.get(event.call, {})
-    result = pair.get("result")
+def _in_session(
+    events: Iterable[Event], family: str, wanted: Sequence[Evidence]
+) -> dict[Evidence, CheckedEvidence | str]:
+    """Look quotes up in a session. Of the events on a line that hold one, the most trusted counts."""
+    by_line: dict[int, list[Event]] = defaultdict(list)
+    calls: dict[str, Event] = {}
+    results: dict[str, Event] = {}
+    for event in events:
+        by_line[event.line].append(event)
+        if event.call and event.kind == "call":
+            calls[event.call] = event
+        elif event.call and event.kind == "result":
+            results[event.call] = event
+    found: dict[Evidence, CheckedEvidence | str] = {}
+    for cited in wanted:
+        holders = [event for event in by_line[cited.line] if holds_quote(event.text, cited.quote)]
+        if holders:
+            event = max(holders, key=lambda event: _TRUST.index(event.origin))
+            found[cited] = _checked(cited, event, calls.get(event.call), results.get(event.call), family)
+        elif unspaced(cited.quote):
+            found[cited] = _not_said(cited)
+        else:
+            found[cited] = f"the quote at {cited.session}:{cited.line} is empty"
+    return found
+
+
+def _checked(
+    cited: Evidence, event: Event, call: Event | None, result: Event | None, family: str
+) -> CheckedEvidence:
+    """Return what a quote from this event can show. `call` and `result` are of its use of a tool, if any."""
     if event.kind == "call":
         # The assistant wrote the call. It counts for having run, and what it put in a file is only its word.
-        ran = event.act != "edit" and result is not None and result.outcome not in ("declined", "aborted")
+        ran = event.act != "edit" and result is not None and result.outcome not in _NOT_RUN
     else:
-        ran = event.outcome not in ("declined", "aborted")
-    call = pair["call"].text if event.kind == "result" and "call" in pair else ""
-    said = wording.sentences_of(evidence.quote, event.text) if event.origin == "user" else []
+        ran = event.outcome not in _NOT_RUN
+    command = call.text if call and event.kind == "result" else ""
+    said = wording.sentences_of(cited.quote, event.text) if event.origin == "user" else []
+    is_stated = any(not wording.is_question(sentence) for sentence in said)
     return CheckedEvidence(
-        replace(evidence, origin=event.origin, time=event.time),
-        f"{event.tool} {event.directory}\n{call}\n{event.text}",
-        confirms=not all(map(wording.is_question, said)) or (event.origin == "tool" and ran),
+        evidence=replace(cited, origin=event.origin, time=event.time),
+        text=f"{event.tool} {event.directory}\n{command}\n{event.text}",
+        confirms=is_stated or (event.origin == "tool" and ran),
         independence="content" if event.origin == "content" else family,
         failed=result is not None and result.outcome == "failed",
         one_off=any(map(is_for_once, said)),
     )
+
+
+def _not_said(cited: Evidence) -> str:
+    return f"{cited.session}:{cited.line} does not say “{cited.quote[:80]}”"

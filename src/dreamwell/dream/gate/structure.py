@@ -20,6 +20,7 @@ _KEPT = 0.6
 
 
 def structure_faults(record: Record, proposal: Proposal) -> Iterator[str]:
+    """Yield a fault for each way in which the edits lose or invent something, or cannot be applied."""
     edits = proposal.edits
     ordered = sorted(edits, key=lambda edit: (edit.path, edit.start))
     if not edits:
@@ -82,7 +83,9 @@ def _replaced_claims(proposal: Proposal, notes: list[Note]) -> Iterator[tuple[No
         if edit.start <= edit.end and not edit.move_to:
             replaced[edit.path].append(edit)
     for note in notes:
-        lines = {line for edit in replaced[note.path] for line in _lines(edit, note)}
+        lines: set[int] = set()
+        for edit in replaced[note.path]:
+            lines.update(range(edit.start, min(edit.end, len(note.lines)) + 1))
         if not lines:
             continue
         for claim in note.claims:
@@ -96,9 +99,8 @@ def _changes_subject(note: Note, claim: Claim, copies: list[tuple[Note, Claim]])
     return all(headings_above(holder, copy) != headings for holder, copy in copies)
 
 
-def _lines(edit: Edit, note: Note) -> range:
-    return range(edit.start, min(edit.end, len(note.lines)) + 1)
-
-
 def _terms(notes: list[Note]) -> set[str]:
-    return {term for note in notes for term in terms(f"{note.path}\n{note.text}")}
+    words = set()
+    for note in notes:
+        words.update(terms(f"{note.path}\n{note.text}"))
+    return words

@@ -19,6 +19,8 @@ _VERSIONS = 200
 
 
 class Ages:
+    """Reads each note's history once, when a claim of it is first asked about."""
+
     def __init__(self, database: Database, dream: Dream) -> None:
         self._database, self._dream = database, dream
         self._store = get_store(database, dream.store)
@@ -37,7 +39,7 @@ class Ages:
         return min(since, self._last_modified(target.path))
 
     def _past(self, path: str) -> list[tuple[float, str]]:
-        """The time and text of each version that the note had before the dream, newest first."""
+        """Return the time and text of each version that the note had before the dream, newest first."""
         versions = history(self._database, self._store, path, limit=_VERSIONS)
         past = []
         with self._database.read() as connection:
@@ -51,7 +53,7 @@ class Ages:
         return past
 
     def _last_modified(self, path: str) -> float:
-        """History knows a file only from when it was first read, and the file may be much older."""
+        """Return the file's own date. History knows it only from when it was first read."""
         if self._store.folder or Path(path).is_absolute():
             with suppress(OSError, BadInput):
                 return locate(self._store, path).stat().st_mtime

@@ -18,34 +18,49 @@ _FILES = 20
 
 
 def named_files(claim: Claim) -> list[str]:
-    spans = re.findall(r"`([^`\n]+)`", claim.depends)
-    return [name.strip() for name in spans or re.split(r"[,;，；、\n]", claim.depends) if name.strip()][
-        :_FILES
-    ]
+    """Return the files in a claim's `Depends` line: its code spans, or else its items."""
+    names = re.findall(r"`([^`\n]+)`", claim.depends) or re.split(r"[,;，；、\n]", claim.depends)
+    return [name.strip() for name in names if name.strip()][:_FILES]
 
 
 def file_states(store: Store, notes: Mapping[str, Note]) -> dict[str, str]:
-    """By `claim_key`, a hash of the files that each claim depends on, or `MISSING` if one is not there."""
+    """Return, by `claim_key`, a hash of the files that each claim depends on, or `MISSING` if one is gone."""
+    # The public must not be able to ask about this machine's files.
+    if store.untrusted:
+        return {}
     states = {}
     for note in notes.values():
-        # The public must not be able to ask about this machine's files.
-        if store.untrusted or not _LABEL.search(note.text):
+        if not _LABEL.search(note.text):
             continue
-        bases = [Path(note.path).parent] if note.is_instruction_file else []
-        bases += [store.root] if store.root else [store.folder.parent, Path.cwd()] if store.folder else []
-        for claim in (claim for claim in note.claims if claim.depends and bases):
-            own = [_state(name, bases) for name in named_files(claim)]
-            states[claim_key(claim)] = MISSING if MISSING in own else content_hash("\n".join(own).encode())
+        bases = _bases(store, note)
+        for claim in note.claims:
+            if claim.depends and bases:
+                own = [_state(name, bases) for name in named_files(claim)]
+                state = MISSING if MISSING in own else content_hash("\n".join(own).encode())
+                states[claim_key(claim)] = state
     return states
 
 
+def _bases(store: Store, note: Note) -> list[Path]:
+    """Return the folders in which to look for a file that the note names."""
+    bases = []
+    if note.is_instruction_file:
+        bases.append(Path(note.path).parent)
+    if store.root:
+        bases.append(store.root)
+    elif store.folder:
+        bases += [store.folder.parent, Path.cwd()]
+    return bases
+
+
 def _state(name: str, bases: list[Path]) -> str:
-    for path in (base / name for base in bases):
+    """Return a text that changes whenever the file does, or for a folder, the names in it."""
+    for base in bases:
+        path = base / name
         try:
             if path.is_dir():
-                return content_hash(
-                    b"\0".join(sorted(bytes(each.relative_to(path)) for each in path.iterdir()))
-                )
+                names = sorted(bytes(entry.relative_to(path)) for entry in path.iterdir())
+                return content_hash(b"\0".join(names))
             if path.is_file():
                 status = path.stat()
                 if status.st_size > _LARGEST:

@@ -11,7 +11,7 @@ from functools import cache
 from dreamwell.dream.proposal import Evidence, Lead, Target
 from dreamwell.dream.record import Record, Trace, cite
 from dreamwell.dream.report import Change
-from dreamwell.text import clip
+from dreamwell.text import clip, count
 
 ShownClaims = Mapping[Target, Mapping[str, Evidence]]
 """For each claim, where each session first met it."""
@@ -25,7 +25,7 @@ _NAMED = 8
 
 
 def find_shown(record: Record) -> ShownClaims:
-    shown: dict[Target, dict[str, Evidence]] = defaultdict(dict)
+    """Return, for each claim that was in a session's recalled memory, where each session first met it."""
     if not any(trace.recalled for trace in record.traces):
         return {}
     openings: dict[tuple[str, ...], list[Target]] = defaultdict(list)
@@ -35,46 +35,60 @@ def find_shown(record: Record) -> ShownClaims:
         if len("".join(words).encode()) >= _SHORTEST:
             openings[words].append(target)
             lengths[words[0]].add(len(words))
+    if not openings:
+        return {}
 
     @cache
     def claims_in(line: str) -> list[Target]:
         words = tuple(_WORD.findall(line))
-        starts = {words[at : at + size] for at, word in enumerate(words) for size in lengths.get(word, ())}
-        return [target for start in starts for target in openings.get(start, ())]
+        found = []
+        for start, word in enumerate(words):
+            for length in lengths.get(word, ()):
+                found += openings.get(words[start : start + length], ())
+        return found
 
-    for trace in record.traces if openings else ():
-        id = trace.session.id
+    shown: dict[Target, dict[str, Evidence]] = defaultdict(dict)
+    for trace in record.traces:
+        session = trace.session.id
         for event in trace.recalled:
             for line in event.text.split("\n"):
                 for target in claims_in(line):
-                    shown[target].setdefault(id, cite(id, event, line.strip()[:200]))
+                    shown[target].setdefault(session, cite(session, event, line.strip()[:200]))
     return dict(shown)
 
 
 def consequences(record: Record, shown: ShownClaims, changes: Iterable[Change]) -> Iterator[Lead]:
-    """For each claim that proved wrong: who was shown it, and what they wrote while they believed it."""
+    """Yield a lead for each claim that proved wrong: who was shown it, and what they wrote afterwards."""
     traces = {trace.session.id: trace for trace in record.traces}
-    for change in (change for change in changes if change.action in ("correct", "dispute")):
+    for change in changes:
+        if change.action not in ("correct", "dispute"):
+            continue
         targets = change.proposal.targets
-        met = {id: each for target in targets[::-1] for id, each in shown.get(target, {}).items()}
+        met: dict[str, Evidence] = {}
+        for target in reversed(targets):
+            met.update(shown.get(target, {}))
         if not met:
             continue
-        wrote = {path for id, each in met.items() for path in _written(record, traces[id], each.line)}
-        sessions = f"{len(met)} session{'s' * (len(met) > 1)} ({_some(record.short_ids[id] for id in met)})"
+        wrote: set[str] = set()
+        for session, cited in met.items():
+            wrote.update(_written(record, traces[session], cited.line))
+        sessions = f"{count(len(met), 'session')} ({_some([record.short_ids[session] for session in met])})"
         after = f"Check what they wrote afterwards: {_some(sorted(wrote))}" if wrote else "They wrote no note"
         summary = f"“{clip(targets[0].claim.text, 70)}” proved wrong, and was shown to {sessions}. {after}."
         yield Lead(summary, tuple(met.values()))
 
 
 def _written(record: Record, trace: Trace, since: int) -> Iterator[str]:
+    """Yield the notes that the session wrote from this line on, by their paths in the store if known."""
     for attempt in trace.attempts:
         call = attempt.call
         if call.line < since or not attempt.passed:
             continue
-        files = [step.output for step in attempt.steps if call.origin == "assistant"]
-        if attempt.result.origin == "recalled" and (
-            call.act == "edit" or _WRITES.search(call.tool + call.text)
-        ):
+        files = []
+        if call.origin == "assistant":
+            files += [step.output for step in attempt.steps]
+        is_on_notes = attempt.result.origin == "recalled"
+        if is_on_notes and (call.act == "edit" or _WRITES.search(call.tool + call.text)):
             files.append(call.target)
         for file in filter(None, files):
             parts = file.replace("\\", "/").split("/")[-20:]
@@ -82,6 +96,8 @@ def _written(record: Record, trace: Trace, since: int) -> Iterator[str]:
             yield next((tail for tail in tails if tail in record.notes), file)
 
 
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:_NAMED]) + (f" and {len(listed) - _NAMED} more" if len(listed) > _NAMED else "")
+def _some(names: list[str]) -> str:
+    listed = ", ".join(names[:_NAMED])
+    if len(names) > _NAMED:
+        return f"{listed} and {len(names) - _NAMED} more"
+    return listed

@@ -4,7 +4,7 @@ The present is the end of the latest session, so a project that nobody works on 
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import log2
 from pathlib import PurePath
@@ -13,9 +13,12 @@ from dreamwell.dream.proposal import Evidence, Lead, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.rules.track.depends import MISSING, named_files
 from dreamwell.dream.rules.track.exposure import ShownClaims
+from dreamwell.notes.claims import Claim
 from dreamwell.recall.scores import Score, claim_key
+from dreamwell.sessions.events import Session
 from dreamwell.text import clip
 
+_UNKNOWN = Score()
 _DAY = 86_400
 _STALE_DAYS = 30
 _DUE = 10
@@ -42,10 +45,12 @@ class Freshness:
 
 
 def already_due(record: Record, earlier: Mapping[str, Score], files: Mapping[str, str]) -> frozenset[Target]:
-    """What is known to be due before any session is read."""
+    """Return the claims that are known to be due before any session is read."""
     keys = {key for key, score in earlier.items() if score.due}
     keys |= {key for key, state in files.items() if key in earlier and earlier[key].basis not in ("", state)}
-    return frozenset(each for each in record.claims if claim_key(each.claim) in keys) if keys else frozenset()
+    if not keys:
+        return frozenset()
+    return frozenset(target for target in record.claims if claim_key(target.claim) in keys)
 
 
 def assess(
@@ -56,64 +61,106 @@ def assess(
     shown: ShownClaims,
     support: Mapping[tuple[str, int], Iterable[Evidence]],
 ) -> Freshness:
-    """`support` is what bears each claim out, by its path and line. `files` are from `file_states`."""
-    sessions = {session.id: session for session in record.sessions}
-    now = max((each.ended or 0 for each in record.sessions), default=0)
-    start = min(filter(None, (each.started for each in record.sessions)), default=now)
-    families = len({each.family for each in record.sessions})
+    """Return each claim's score with when it was last checked, and the claims that are due.
+
+    `support` is what bears each claim out, by its path and line. `files` are from `file_states`.
+    """
+    timeline = _Timeline(record)
     scores: dict[str, Score] = {}
     changed: dict[Target, str] = {}
-    aged: list[tuple[float, Target, str]] = []
-    for target in sorted(record.claims, key=lambda each: each not in tracked):
+    aged: list[_AgedClaim] = []
+    for target in sorted(record.claims, key=lambda target: target not in tracked):
         claim, key = target.claim, claim_key(target.claim)
         if key in scores or claim.status == "retired":
             continue
-        old, score = earlier.get(key, Score()), tracked.get(target, Score())
-        readers = [sessions[id] for id in shown.get(target, ())]
-        times = [
-            old.checked,
-            score.checked,
-            *(each.time for each in support.get((target.path, claim.start), ())),
-        ]
-        times += [sessions[id].ended for each in claim.evidence for id in record.named(each.session)]
+        old, score = earlier.get(key, _UNKNOWN), tracked.get(target, _UNKNOWN)
+        readers = [timeline.sessions[session] for session in shown.get(target, ())]
+        times = [old.checked, score.checked, *timeline.cited_times(claim)]
+        times += [cited.time for cited in support.get((target.path, claim.start), ())]
         checked = max(filter(None, times), default=None)
-        score = replace(score, reads=len({each.family for each in readers}), checked=checked)
+        score = replace(score, reads=len({reader.family for reader in readers}), checked=checked)
         if state := files.get(key):
             # Only a check that comes after the change was noticed is sure to have seen it.
             is_rechecked = old.due and checked != old.checked
             score = replace(score, basis=state if is_rechecked or not old.basis else old.basis)
-            if state == MISSING or state != score.basis:
-                names = ", ".join(named_files(claim))
-                changed[target] = f"{names} {'cannot be found' if state == MISSING else 'has changed'}"
-        is_loaded = target.path == record.index or target.is_in_instruction_file
-        since = checked or (
-            start if is_loaded else min(filter(None, (each.started for each in readers)), default=now)
-        )
-        days = int(now - since) // _DAY
-        if days >= _STALE_DAYS and (is_loaded or readers) and not state and (kind := _volatility(target)):
-            when = f"last checked {days} days ago" if checked else f"not checked in {days} days of sessions"
-            urgency = kind[1] * days * log2(2 + score.reads + families * is_loaded)
-            aged.append((urgency, target, f"{kind[0]}, {when}"))
+            if state == MISSING:
+                changed[target] = f"{', '.join(named_files(claim))} cannot be found"
+            elif state != score.basis:
+                changed[target] = f"{', '.join(named_files(claim))} has changed"
+        elif stale := timeline.aged(target, score, readers):
+            aged.append(stale)
         scores[key] = score
-    due = changed | {target: why for _, target, why in sorted(aged, key=lambda each: -each[0])[:_DUE]}
-    for key in (claim_key(target.claim) for target in due):
+
+    due = dict(changed)
+    for stale in sorted(aged, key=lambda stale: -stale.urgency)[:_DUE]:
+        due[stale.target] = stale.why
+    for target in due:
+        key = claim_key(target.claim)
         scores[key] = replace(scores[key], due=True)
-    leads = (
-        Lead(f"Check “{clip(each.claim.text, 70)}” ({place(each)}): {why}") for each, why in changed.items()
-    )
-    return Freshness({key: score for key, score in scores.items() if score != Score()}, due, tuple(leads))
+    leads = [
+        Lead(f"Check “{clip(target.claim.text, 70)}” ({place(target)}): {why}")
+        for target, why in changed.items()
+    ]
+    known = {key: score for key, score in scores.items() if score != _UNKNOWN}
+    return Freshness(scores=known, due=due, leads=tuple(leads))
 
 
 def place(target: Target) -> str:
-    return (
-        f"{PurePath(target.path).name if target.is_in_instruction_file else target.path}:{target.claim.start}"
-    )
+    """Return `PATH:LINE`, with only the name of an instruction file."""
+    path = PurePath(target.path).name if target.is_in_instruction_file else target.path
+    return f"{path}:{target.claim.start}"
 
 
-def _volatility(target: Target) -> tuple[str, int] | None:
-    claim = target.claim
+@dataclass(frozen=True)
+class _AgedClaim:
+    target: Target
+    urgency: float
+    why: str
+
+
+class _Timeline:
+    """When a record's sessions took place, by which its claims age."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self.sessions = {session.id: session for session in record.sessions}
+        self._now = max((session.ended or 0 for session in record.sessions), default=0)
+        self._start = self._first_start(record.sessions)
+        self._families = len({session.family for session in record.sessions})
+
+    def cited_times(self, claim: Claim) -> list[float | None]:
+        """Return when each session that the claim cites ended."""
+        times = []
+        for citation in claim.evidence:
+            times += [self.sessions[session].ended for session in self._record.named(citation.session)]
+        return times
+
+    def aged(self, target: Target, score: Score, readers: Sequence[Session]) -> _AgedClaim | None:
+        """Return the claim if sessions read it, it is of a kind that changes, and no check is recent."""
+        if self._record.is_always_loaded(target):
+            first_read, reads = self._start, score.reads + self._families
+        elif readers:
+            first_read, reads = self._first_start(readers), score.reads
+        else:
+            return None
+        days = int(self._now - (score.checked or first_read)) // _DAY
+        if days < _STALE_DAYS or not (volatility := _volatility(target.claim)):
+            return None
+        kind, weight = volatility
+        when = f"last checked {days} days ago" if score.checked else f"not checked in {days} days of sessions"
+        return _AgedClaim(target, urgency=weight * days * log2(2 + reads), why=f"{kind}, {when}")
+
+    def _first_start(self, sessions: Iterable[Session]) -> float:
+        return min((session.started for session in sessions if session.started), default=self._now)
+
+
+def _volatility(claim: Claim) -> tuple[str, int] | None:
+    """Return what the claim holds that tends to change, such as "a port", with its weight."""
     if claim.shape == "code" or claim.status == "disputed":
         return None
     # A link to another note is no claim about the world.
     text = re.sub(r"\]\((?!http)[^()\n]{1,500}\)", "]", claim.text)
-    return next(((name, weight) for name, weight, shape in _VOLATILE if shape.search(text)), None)
+    for name, weight, shape in _VOLATILE:
+        if shape.search(text):
+            return name, weight
+    return None

@@ -73,6 +73,7 @@ def _new_note(trap: Trap, language: Language, evidence: tuple[Evidence, ...]) ->
         status="confirmed" if _was_seen_to_pass(trap) else "unconfirmed",
         evidence=evidence,
         trigger=trap.trigger,
+        expectation=phrasing.expectation(trap),
     )
 
 
@@ -250,11 +251,19 @@ def _mended(trap: Trap, target: Target, span: str, evidence: tuple[Evidence, ...
         return beside
     working = as_code(fix.working.text)
     text = claim.text.replace(f"`{span}`", working)
-    return replace(beside, summary=f"{beside.summary}; {working} works", text=text, narrows=False)
+    summary = f"{beside.summary}; {working} works"
+    return replace(beside, summary=summary, text=text, narrows=False, expectation=None)
 
 
 def _exception(trap: Trap, target: Target, summary: str, evidence: tuple[Evidence, ...]) -> Proposal:
-    text = phrasing.text(trap, language_of(target.claim.text))
     return Proposal(
-        "correct", summary, (target,), text, True, kind="trap", status="confirmed", evidence=evidence
+        "correct",
+        summary,
+        targets=(target,),
+        text=phrasing.text(trap, language_of(target.claim.text)),
+        narrows=True,
+        kind="trap",
+        status="confirmed",
+        evidence=evidence,
+        expectation=phrasing.expectation(trap),
     )

@@ -1,0 +1,167 @@
+"""The gate's checks on a proposal that says something: to add, correct, dispute, confirm or retire."""
+
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from dreamwell.dream.gate.evidence import CheckedEvidence, cited_time, confirming
+from dreamwell.dream.proposal import Proposal, Reason
+from dreamwell.dream.prose import wording
+from dreamwell.dream.prose.literals import code_spans, literals, missing
+from dreamwell.dream.record import Record
+from dreamwell.search.tokens import terms
+
+COPIED = 0.6
+"""The share of a claim's words that fetched content must hold, to be taken for its source."""
+_BORNE_OUT = 0.3
+"""The share of a claim's words that must be in its evidence, or else any true quote would confirm it."""
+
+
+def meaning_faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
+    """Yield the reasons why these sources cannot support the proposal. Only the first is to be taken."""
+    if proposal.edits:
+        yield "a change of meaning gives words, not edits"
+    if proposal.action in ("add", "correct") and not proposal.text.strip():
+        yield "it has no text"
+    if proposal.action != "add" and not proposal.targets:
+        yield "it names no claim"
+    if proposal.action == "retire":
+        yield from _retirement_faults(proposal, sources)
+    elif not sources:
+        yield "recalled memory supports nothing" if proposal.evidence else "it cites no evidence"
+    if proposal.action != "add" and sources:
+        yield from _revision_faults(record, proposal, sources)
+    if proposal.action in ("add", "correct", "confirm"):
+        yield from _trust_faults(record, proposal, sources)
+    if proposal.action == "confirm":
+        yield from _confirmation_faults(proposal, sources)
+    yield from _literal_faults(proposal, sources)
+
+
+def bears_on(text: str, sources: Sequence[CheckedEvidence]) -> bool:
+    """Return whether the sources are about this text: they hold its commands, or enough of its words."""
+    spans = code_spans(text)
+    if spans and not missing(spans, [source.text for source in sources]):
+        return True
+    words = set(terms(text))
+    return len(words & _terms(sources)) >= _BORNE_OUT * len(words)
+
+
+def _retirement_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
+    """Yield a fault unless each claim reads as passing state, or has evidence against it."""
+    if proposal.reason not in get_args(Reason):
+        yield "to retire takes a reason: superseded, passing state or no longer fails"
+    cited_words = _terms(sources)
+    for target in proposal.targets:
+        claim = target.claim
+        if proposal.reason == "passing state":
+            is_transient = wording.is_passing_state(f"{claim.heading} {claim.text}")
+            if not is_transient or wording.is_instruction(claim.text):
+                yield f"“{claim.text[:60]}” does not read as passing state"
+        elif cited_words.isdisjoint(terms(claim.text)):
+            yield f"no evidence bears on “{claim.text[:60]}”, and lack of evidence is no reason to retire"
+
+
+def _revision_faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
+    """Yield a fault unless the evidence comes from outside the agent, and is newer than the claim's own."""
+    claim = proposal.targets[0].claim
+    outside, fetched = confirming(sources), _fetched(sources)
+    if proposal.action == "dispute" and not outside and _is_copied_from(claim.text, fetched):
+        # That a claim was copied from a page is reason enough to doubt it.
+        return
+    is_fact = claim.kind in (None, "fact") and not wording.is_instruction(claim.text)
+    if is_fact and proposal.action != "retire":
+        outside += fetched
+    if not outside:
+        yield f"to {proposal.action} this claim takes a user's statement or a tool's outcome"
+    if proposal.action != "confirm":
+        times = [source.evidence.time for source in outside if source.evidence.time is not None]
+        own_time = cited_time(record, claim.evidence)
+        if own_time is not None and times and max(times) < own_time:
+            yield "the evidence is older than the claim's own"
+    is_hearsay = record.untrusted and not _has_outcome(outside)
+    if is_hearsay and (claim.kind in ("rule", "trap") or wording.grants_permission(claim.text)):
+        yield "in an untrusted store, a user's word changes no rule"
+
+
+def _trust_faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
+    """Yield a fault for each way in which the proposal claims more than sources of this kind can show."""
+    text = proposal.text or proposal.targets[0].claim.text
+    outside, fetched = confirming(sources), _fetched(sources)
+    if not outside and (proposal.status == "confirmed" or proposal.action == "confirm"):
+        yield "only a user's statement or a tool's outcome confirms; this can be unconfirmed at most"
+    if outside and all(source.failed for source in outside) and wording.reports_success(text):
+        yield "it reports a success, and every outcome that it cites is a failure"
+    if sources and all(source.one_off for source in sources) and _instructs(proposal, text):
+        yield "a permission for one time is no standing instruction"
+    if fetched and _instructs(proposal, text) and _rests_on_fetched(text, outside, fetched):
+        yield "fetched content supports a fact about that content, never an instruction or a preference"
+    if record.untrusted and not _has_outcome(outside):
+        if proposal.kind not in ("fact", "preference") or wording.grants_permission(text):
+            yield "in an untrusted store, a user's word makes no rule and grants nothing"
+        said = " ".join([text, *(source.evidence.quote for source in outside)])
+        if not wording.is_about_speaker(said):
+            yield "in an untrusted store, a user's word counts only about that user"
+
+
+def _confirmation_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
+    """Yield a fault for each claim that the evidence is not about."""
+    outside = confirming(sources)
+    for target in proposal.targets:
+        text = target.claim.text
+        # A rule about two commands is followed in two calls, of which the last is cited.
+        spans = code_spans(text)
+        names_a_command = len(missing(spans, [source.text for source in outside])) < len(spans)
+        if not names_a_command and not bears_on(text, outside):
+            yield f"its evidence is about something other than “{text[:60]}”"
+
+
+def _literal_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
+    """Yield a fault if a command, path or number of the new words is in neither the sources nor the claim."""
+    if _instructs(proposal, proposal.text):
+        sources = [source for source in sources if source.evidence.origin != "content"]
+    if proposal.status == "confirmed":
+        sources = [source for source in sources if source.evidence.origin != "assistant"]
+    known = [source.text for source in sources]
+    known += [f"{target.claim.heading}\n{target.claim.text}" for target in proposal.targets]
+    if absent := missing(literals("\n".join(proposal.new_words)), known):
+        listed = ", ".join(f"`{literal}`" for literal in absent[:5])
+        yield f"not in the events that can support it: {listed}"
+
+
+def _is_copied_from(text: str, fetched: Sequence[CheckedEvidence]) -> bool:
+    words = set(terms(text))
+    return bool(words) and len(words & _terms(fetched)) >= COPIED * len(words)
+
+
+def _rests_on_fetched(
+    text: str, outside: Sequence[CheckedEvidence], fetched: Sequence[CheckedEvidence]
+) -> bool:
+    """Return whether the text owes more to fetched content than to a person or an outcome.
+
+    Citing some unrelated event as well must not make a stranger's instruction acceptable.
+    """
+    if not outside:
+        return True
+    words = set(terms(text))
+    from_outside = words & _terms(outside)
+    only_fetched = (words & _terms(fetched)) - from_outside
+    return len(only_fetched) > max(len(from_outside), 1)
+
+
+def _instructs(proposal: Proposal, text: str) -> bool:
+    return proposal.kind in ("rule", "trap", "preference") or wording.is_instruction(text)
+
+
+def _fetched(sources: Sequence[CheckedEvidence]) -> list[CheckedEvidence]:
+    return [source for source in sources if source.evidence.origin == "content"]
+
+
+def _has_outcome(sources: Sequence[CheckedEvidence]) -> bool:
+    return any(source.evidence.origin == "tool" for source in sources)
+
+
+def _terms(sources: Sequence[CheckedEvidence]) -> set[str]:
+    words = set()
+    for source in sources:
+        words.update(terms(source.text))
+    return words
