@@ -20,8 +20,8 @@ from dreamwell.server.audit import AuditLog
 from dreamwell.server.maintenance import drop_erased_indexes
 from dreamwell.server.middleware import PAGES, UPLOADS, Door, Refusal
 from dreamwell.server.pages import keyed_pages
+from dreamwell.server.repeating import repeat
 from dreamwell.server.routes import dreams, memories, record, reviews, stores, tools
-from dreamwell.server.work import repeat
 from dreamwell.version import __version__
 
 _AUDIT_SECONDS = 0.5

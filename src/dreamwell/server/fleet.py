@@ -20,7 +20,7 @@ from dreamwell.database.schema.server import fleet_tasks, fleet_workers
 from dreamwell.server.audit import is_outage, log, log_fault
 from dreamwell.server.dreaming import carry_out
 from dreamwell.server.jobs import next_in_turn
-from dreamwell.server.work import LOOK_SECONDS, repeat
+from dreamwell.server.repeating import LOOK_SECONDS, repeat
 from dreamwell.settings import Settings
 from dreamwell.tasks.backends import SERVERS
 from dreamwell.tasks.call import CANCELED, Request
@@ -35,18 +35,21 @@ _tasks = fleet_tasks.c
 
 @contextmanager
 def joined(database: Database, settings: Settings) -> Iterator[Event]:
-    for provider in {name.partition(":")[0] for name in settings.server.models.values()} & set(SERVERS):
+    """Work as one of the fleet, and yield the event that stops this worker."""
+    providers = {name.partition(":")[0] for name in settings.server.models.values()}
+    for provider in providers.intersection(SERVERS):
         # It takes seconds, for which a worker should not be holding tasks.
-        importlib.import_module(f"pydantic_ai.models.{'anthropic' if provider == 'anthropic' else 'openai'}")
+        client = "anthropic" if provider == "anthropic" else "openai"
+        importlib.import_module(f"pydantic_ai.models.{client}")
     worker = _Worker(database, settings)
     stop = Event()
-    worker.beat()
-    repeat(stop, min(5, settings.server.worker_timeout_seconds / 6), worker.beat)
+    worker.send_heartbeat()
+    repeat(stop, min(5, settings.server.worker_timeout_seconds / 6), worker.send_heartbeat)
     worker.launch()
     log({"event": "joined", "worker": worker.id})
     repeat(stop, LOOK_SECONDS, worker.offer_dreams)
-    repeat(stop, LOOK_SECONDS / 2, worker.collect)
-    repeat(stop, min(5, settings.server.worker_timeout_seconds / 3), worker.mend)
+    repeat(stop, LOOK_SECONDS / 2, worker.wake_waiters)
+    repeat(stop, min(5, settings.server.worker_timeout_seconds / 3), worker.recover)
     try:
         yield stop
     finally:
@@ -85,7 +88,7 @@ class _Worker:
         def dream(id: str) -> None:
             try:
                 carry_out(self._database, id, self._hand_over)
-            except Exception as error:  # noqa: BLE001 (DBOS would store its message; `mend` offers it again)
+            except Exception as error:  # noqa: BLE001 (DBOS would store its message; `recover` offers it again)
                 log_fault(error, dream=id)
 
         @DBOS.workflow(name="task")
@@ -104,7 +107,7 @@ class _Worker:
         }
 
     def _offer(self, queue: str, id: str) -> None:
-        """Offering what is queued or running already does nothing."""
+        """Put an id in a queue, unless it is queued or running already."""
         with SetWorkflowID(id):
             self._queues[queue].enqueue(self._workflows[queue], id)
 
@@ -114,12 +117,12 @@ class _Worker:
                 self._offer("dreams", id)
                 self._offered.add(id)
 
-    def beat(self) -> None:
+    def send_heartbeat(self) -> None:
         with self._database.write() as connection:
             row = upsert(connection, fleet_workers).values(id=self.id, seen=_NOW)
             connection.execute(row.on_conflict_do_update(index_elements=["id"], set_={"seen": _NOW}))
 
-    def mend(self) -> None:
+    def recover(self) -> None:
         """Take back the work of silent workers, and offer again whatever ended without a result."""
         silent = fleet_workers.c.seen < _NOW - self._settings.server.worker_timeout_seconds
         with self._database.read() as connection:
@@ -130,27 +133,31 @@ class _Worker:
                 connection.execute(delete(fleet_workers).where(silent, fleet_workers.c.id.in_(dead)))
         over = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
         ended = DBOS.list_workflows(status=over, limit=5000, load_input=False, load_output=False)
-        if ids := [each.workflow_id for each in ended]:
+        if ids := [workflow.workflow_id for workflow in ended]:
             DBOS.delete_workflows(ids)
-        queued = {each.workflow_id for each in DBOS.list_queued_workflows(load_input=False)}
+        queued = {workflow.workflow_id for workflow in DBOS.list_queued_workflows(load_input=False)}
         self._offered &= queued
         for id in self._awaited.copy().keys() - queued:
             self._offer("tasks", id)
 
-    def collect(self) -> None:
-        """One query serves all the threads that wait."""
-        if watched := [*self._awaited.copy().items(), *self._running.copy().items()]:
-            query = select(_tasks.id).where(
-                _tasks.id.in_([id for id, _ in watched]), _tasks.outcome.is_(None)
-            )
-            with self._database.read() as connection:
-                unanswered = set(connection.scalars(query))
-            for id, event in watched:
-                if id not in unanswered:
-                    event.set()
+    def wake_waiters(self) -> None:
+        """Set the event of each task that has been answered or withdrawn, with one query for them all."""
+        watched = [*self._awaited.copy().items(), *self._running.copy().items()]
+        if not watched:
+            return
+        ids = [id for id, _ in watched]
+        query = select(_tasks.id).where(_tasks.id.in_(ids), _tasks.outcome.is_(None))
+        with self._database.read() as connection:
+            unanswered = set(connection.scalars(query))
+        for id, event in watched:
+            if id not in unanswered:
+                event.set()
 
     def _hand_over(self, request: Request, stop: Event) -> TaskOutcome:
-        """A dream that is resumed finds its tasks where they were, so none is sent twice."""
+        """Queue a task for any worker, and wait for its outcome or for `stop`.
+
+        A dream that is resumed finds its tasks where they were, so none is sent twice.
+        """
         row = {"store": request.store, "job": request.job, "key": request.key}
         with self._database.write() as connection:
             new = upsert(connection, fleet_tasks).values(
@@ -173,6 +180,7 @@ class _Worker:
         return TaskOutcome(reason=CANCELED)
 
     def _answer(self, id: str) -> None:
+        """Run a queued task and save its outcome, unless it has one or has been withdrawn."""
         with self._database.read() as connection:
             stored = connection.scalar(
                 select(_tasks.request).where(_tasks.id == id, _tasks.outcome.is_(None))
