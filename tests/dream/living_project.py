@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from dreamwell.dream import review, sources
+from dreamwell.app import reviewing
+from dreamwell.dream import sources
 from dreamwell.dream.report import Options, Runner
 from dreamwell.dream.run import dream_over
 from dreamwell.notes.note import Note
@@ -55,7 +56,7 @@ class Project:
         return dream
 
     def accept(self, dream):
-        review.accept(self.database, dream.id, None)
+        reviewing.accept(self.database, dream.id, None)
         assert self.dream().changes == ()
 
     def scores(self, words):

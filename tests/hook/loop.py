@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dreamwell.agents.parts import program
+from dreamwell.app import reviewing
 from dreamwell.database.connection import Database
-from dreamwell.dream import review, sources
+from dreamwell.dream import sources
 from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.report import Options, Runner
 from dreamwell.dream.run import dream_over
@@ -76,7 +77,7 @@ class Shop:
 
     def learn(self):
         dream = self.hit_trap().dream()
-        assert review.accept(self.database, dream.id).done
+        assert reviewing.accept(self.database, dream.id).done
         return dream
 
     def write(self, path, text):

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from dreamwell.agents.parts import program
-from dreamwell.dream import review
+from dreamwell.app import reviewing
 from dreamwell.dream.hook_files import catch_up, refresh
 from dreamwell.notes import store as notes
 from dreamwell.recall import queue
@@ -34,10 +34,10 @@ def test_a_lesson_arrives_with_accept_and_leaves_with_undo(shop):
     dream = shop.hit_trap().dream()
     assert FIX not in shop.briefing() + shop.hint()
     assert "1 change is waiting" in shop.briefing()
-    review.accept(shop.database, dream.id)
+    reviewing.accept(shop.database, dream.id)
     assert shop.briefing().count(FIX) == 1 and "waiting" not in shop.briefing()
     assert FIX in shop.hint()
-    review.undo(shop.database, dream.id)
+    reviewing.undo(shop.database, dream.id)
     assert FIX not in shop.briefing() + shop.hint()
 
 

@@ -6,10 +6,9 @@ model needs, the user puts in `nightly.env`.
 
 import os
 import re
-import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -18,23 +17,20 @@ from filelock import FileLock, Timeout
 
 from dreamwell.agents.parts import is_usual, program
 from dreamwell.agents.timers import Nightly, set_timer, usual_timer
+from dreamwell.app.models import choose_model
+from dreamwell.app.unattended import dream_nightly, record_failure
+from dreamwell.atomic import replace_file
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, open_database
-from dreamwell.dream import review, sources
-from dreamwell.dream.hook_files import catch_up, refresh
-from dreamwell.dream.journal import PREFIX, save_dream, short_id
-from dreamwell.dream.report import Dream, Inputs, Options, Runner
-from dreamwell.dream.run import dream_over
+from dreamwell.dream.journal import short_id
+from dreamwell.dream.report import DreamStatus
+from dreamwell.dream.sources import NothingToRead
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, DreamwellError, NotFound
-from dreamwell.notes.catalog import get_store
-from dreamwell.progress import silent
-from dreamwell.project import identify
-from dreamwell.recall.hook_read import make_folder, save
 from dreamwell.settings import load_settings
-from dreamwell.tasks.backends import check_model
 
-AcceptPolicy = Literal["none", "safe"]
+NightlyPolicy = Literal["none", "safe"]
+NightStatus = Literal[DreamStatus, "nothing to read"]
 
 _KEPT = ("PATH", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME", "CODEX_HOME")
 _SERVICES = ("ANTHROPIC_", "OPENAI_", "OLLAMA_", "DREAMWELL_DATABASE_URL")
@@ -45,12 +41,12 @@ class ScheduledJob(msgspec.Struct, frozen=True):
     model: str | None = None
     """None for the one in the settings, if there is one."""
     budget: float | None = None
-    accept: AcceptPolicy = "none"
+    accept: NightlyPolicy = "none"
 
 
 class RunResult(msgspec.Struct, frozen=True):
     time: float
-    status: str
+    status: NightStatus
     dream: str = ""
     accepted: int = 0
     waiting: int = 0
@@ -78,45 +74,55 @@ def load_plan(home: Path) -> Schedule:
 def schedule(
     home: Path, root: str, job: ScheduledJob, at: str | None = None, timer: str | None = None
 ) -> Schedule:
-    """Refuses a job that would lack its key or its database at night."""
+    """Give the project in `root` a nightly dream, and set the timer.
+
+    Raises `BadInput` if the dream would lack its key or its database at night.
+    """
     with _editing(home) as plan:
-        if not (found := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", at or plan.at)):
-            raise BadInput(f"{at} is not a time of day, such as 03:00")
-        hour, minute = int(found[1]), int(found[2])
+        hour, minute = _time_of_day(at or plan.at)
         plan.environment = {name: os.environ[name] for name in _KEPT if name in os.environ}
-        _check(home, plan, job)
+        _check_job(home, plan, job)
         timer = timer or plan.timer or usual_timer()
         command = [*program("dreamwell"), "schedule", "--run", "--home", str(home)]
-        set_timer(timer, _name(home), Nightly(command, hour, minute))
+        set_timer(timer, _timer_name(home), Nightly(command, hour, minute))
         if plan.timer not in ("", timer):
-            set_timer(plan.timer, _name(home), None)
-        plan.timer, plan.at = timer, f"{hour:02}:{minute:02}"
-        plan.jobs = {path: each for path, each in plan.jobs.items() if each.store != job.store} | {root: job}
+            set_timer(plan.timer, _timer_name(home), None)
+        plan.timer = timer
+        plan.at = f"{hour:02}:{minute:02}"
+        # The project may have been scheduled before it moved here.
+        plan.jobs = {path: other for path, other in plan.jobs.items() if other.store != job.store}
+        plan.jobs[root] = job
     return plan
 
 
 def unschedule(home: Path, root: str | None) -> list[str]:
-    """That project, or with None every one. The timer goes with the last. Returns those that had a dream."""
+    """Stop that project's nightly dream, or with None every one, and return the folders that had one.
+
+    The timer goes with the last.
+    """
     with _editing(home) as plan:
         gone = [path for path in plan.jobs if root in (None, path)]
         for path in gone:
             del plan.jobs[path]
             plan.results.pop(path, None)
         if plan.timer and not plan.jobs:
-            set_timer(plan.timer, _name(home), None)
+            set_timer(plan.timer, _timer_name(home), None)
             plan.timer = ""
     return gone
 
 
 def run_nightly(home: Path) -> dict[str, RunResult]:
-    """One project's failure does not stop the others, and its next briefing tells of it."""
+    """Run every scheduled dream, and return the results by folder.
+
+    One project's failure does not stop the others, and its next briefing tells of it.
+    """
     plan = load_plan(home)
     if not plan.jobs:
         raise NotFound("no dream is scheduled; `dreamwell schedule` in a project sets one up")
     try:
         with FileLock(home / "nightly.lock", timeout=0, mode=0o600), _at_night(home, plan):
             database = open_database(home)
-            results = {root: _attempt(database, root, job) for root, job in plan.jobs.items()}
+            results = {root: _run_job(database, root, job) for root, job in plan.jobs.items()}
     except Timeout as error:
         raise DreamwellError("the nightly dream is running already") from error
     with _editing(home) as plan:
@@ -124,72 +130,56 @@ def run_nightly(home: Path) -> dict[str, RunResult]:
     return results
 
 
-def _attempt(database: Database, root: str, job: ScheduledJob) -> RunResult:
+def _run_job(database: Database, root: str, job: ScheduledJob) -> RunResult:
     try:
-        return _dream(database, root, job)
-    except sources.NothingToRead:
-        return RunResult(time.time(), "nothing to read")
+        dream = dream_nightly(database, root, model=job.model, budget=job.budget, policy=job.accept)
+    except NothingToRead:
+        return RunResult(time=time.time(), status="nothing to read")
     except Exception as error:  # noqa: BLE001 - nobody is watching, so even a bug must leave a trace
         reason = str(error) if isinstance(error, DreamwellError) else f"{type(error).__name__}: {error}"
-        failed = Dream(
-            PREFIX + secrets.token_hex(12),
-            job.store,
-            "failed",
-            time.time(),
-            Options(),
-            Inputs(),
-            remarks=(reason,),
-        )
-        with suppress(DreamwellError, OSError):
-            store = get_store(database, job.store)
-            save_dream(database, failed)
-            refresh(database, store)
-        return RunResult(failed.created, "failed", error=reason)
+        record_failure(database, job.store, reason)
+        return RunResult(time=time.time(), status="failed", error=reason)
+    decisions = [change.decision for change in dream.changes]
+    return RunResult(
+        time=time.time(),
+        status=dream.status,
+        dream=short_id(dream.id),
+        accepted=decisions.count("accepted"),
+        waiting=decisions.count("open"),
+    )
 
 
-def _dream(database: Database, root: str, job: ScheduledJob) -> RunResult:
-    if not Path(root).is_dir():
-        raise NotFound(f"{root} is gone; run `dreamwell schedule` where the project is now")
-    catch_up(database)
-    settings = load_settings(database.home)
-    if model := None if job.model == "rules" else job.model or settings.model:
-        check_model(model, settings)
-    found = sources.of_project(database, identify(root), silent)
-    dream = dream_over(database, found, Options(model, "", job.budget, settings.max_new_notes), Runner())
-    left = [change for change in dream.changes if change.decision == "open"]
-    # Deciding any change of an unfinished dream would keep it from being resumed.
-    may_accept = job.accept == "safe" and dream.status == "completed"
-    safe = [change.number for change in left if may_accept and change.is_safe]
-    accepted = len(review.accept(database, dream.id, safe).done) if safe else 0
-    refresh(database, found.store)
-    return RunResult(time.time(), dream.status, short_id(dream.id), accepted, len(left) - accepted)
+def _time_of_day(text: str) -> tuple[int, int]:
+    """Return the hour and the minute of a time such as 03:00."""
+    found = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text)
+    if not found:
+        raise BadInput(f"{text} is not a time of day, such as 03:00")
+    return int(found[1]), int(found[2])
 
 
-def _check(home: Path, plan: Schedule, job: ScheduledJob) -> None:
-    settings, url = load_settings(home), os.environ.get("DREAMWELL_DATABASE_URL")
+def _check_job(home: Path, plan: Schedule, job: ScheduledJob) -> None:
+    """Raise `BadInput` if the job needs a variable that only this shell has."""
+    settings = load_settings(home)
+    url = os.environ.get("DREAMWELL_DATABASE_URL")
+    keys = {model.key_variable for model in settings.models.values()}
+    shell_only = [name for name in os.environ if name.startswith(_SERVICES) or name in keys]
     advice = f"A timer does not see your shell's variables: put NAME=VALUE lines in {home / 'nightly.env'}"
-    with _at_night(home, plan, inherit=False):
+    with _at_night(home, plan, without=shell_only):
         if url and url != os.environ.get("DREAMWELL_DATABASE_URL"):
             raise BadInput(f"the nightly dream would lack DREAMWELL_DATABASE_URL. {advice}")
-        if model := None if job.model == "rules" else job.model or settings.model:
-            try:
-                check_model(model, settings)
-            except DreamwellError as error:
-                raise BadInput(f"{str(error).rstrip('.')}. {advice}") from error
+        try:
+            choose_model(settings, job.model)
+        except DreamwellError as error:
+            raise BadInput(f"{str(error).rstrip('.')}. {advice}") from error
 
 
 @contextmanager
-def _at_night(home: Path, plan: Schedule, inherit: bool = True) -> Iterator[None]:
-    """Back ends read the process's own environment, so that is what has to change."""
-    file, before = home / "nightly.env", dict(os.environ)
-    lines = decode(file.read_bytes()).text.splitlines() if file.exists() else []
-    pairs = [line.strip().removeprefix("export ").partition("=") for line in lines]
-    given = {
-        name.strip(): value.strip().strip("'\"") for name, _, value in pairs if name.strip().isidentifier()
-    }
-    keys = {each.key_variable for each in load_settings(home).models.values()} if not inherit else set()
+def _at_night(home: Path, plan: Schedule, *, without: Sequence[str] = ()) -> Iterator[None]:
+    """Give this process the nightly dream's variables for a while, since back ends read them from there."""
+    before = dict(os.environ)
+    given = _read_variables(home / "nightly.env")
     try:
-        for name in () if inherit else [n for n in before if n.startswith(_SERVICES) or n in keys]:
+        for name in without:
             del os.environ[name]
         os.environ.update(plan.environment | given)
         yield
@@ -198,14 +188,27 @@ def _at_night(home: Path, plan: Schedule, inherit: bool = True) -> Iterator[None
         os.environ.update(before)
 
 
+def _read_variables(file: Path) -> dict[str, str]:
+    """Return the NAME=VALUE lines of a file, if it exists. Other lines are passed over."""
+    if not file.exists():
+        return {}
+    variables = {}
+    for line in decode(file.read_bytes()).text.splitlines():
+        name, _, value = line.strip().removeprefix("export ").partition("=")
+        if name.strip().isidentifier():
+            variables[name.strip()] = value.strip().strip("'\"")
+    return variables
+
+
 @contextmanager
 def _editing(home: Path) -> Iterator[Schedule]:
-    make_folder(str(home))
+    """Yield the plan under a lock, and save it afterwards."""
+    home.mkdir(parents=True, exist_ok=True, mode=0o700)
     with FileLock(home / "schedule.lock", mode=0o600):
         plan = load_plan(home)
         yield plan
-        save(str(home / "schedule.json"), msgspec.json.format(msgspec.json.encode(plan)).decode())
+        replace_file(home / "schedule.json", msgspec.json.format(msgspec.json.encode(plan)))
 
 
-def _name(home: Path) -> str:
+def _timer_name(home: Path) -> str:
     return "dreamwell" if is_usual(home) else f"dreamwell-{content_hash(bytes(home))[:8]}"

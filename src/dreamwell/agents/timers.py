@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from dreamwell.atomic import replace_file
 from dreamwell.errors import BadInput, DreamwellError
-from dreamwell.recall.hook_read import save
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,13 @@ class Nightly:
 
 
 def usual_timer() -> str:
+    """Return the name of the timer that this system usually has."""
     if own := {"darwin": "launchd", "win32": "schtasks"}.get(sys.platform):
         return own
-    if (
-        shutil.which("systemctl")
-        and _run("systemctl", "--user", "show-environment", check=False).returncode == 0
-    ):
-        return "systemd"
+    if shutil.which("systemctl"):
+        session = _run("systemctl", "--user", "show-environment", check=False)
+        if session.returncode == 0:
+            return "systemd"
     if shutil.which("crontab"):
         return "cron"
     raise DreamwellError(
@@ -37,7 +37,7 @@ def usual_timer() -> str:
 
 
 def set_timer(timer: str, name: str, nightly: Nightly | None) -> None:
-    """With None, the timer of that name is removed."""
+    """Create or replace the timer of that name, or with None remove it."""
     if nightly and not all(word.isprintable() for word in nightly.command):
         raise BadInput("a timer cannot be given a path with a control character in it")
     TIMERS[timer](name, nightly)
@@ -56,9 +56,9 @@ def _systemd(name: str, nightly: Nightly | None) -> None:
     program, *arguments = (f'"{word.translate(escapes)}"' for word in nightly.command)
     line = " ".join([program, *(word.replace("$", "$$") for word in arguments)])
     unit = "[Unit]\nDescription=Dreamwell's nightly dream\n\n"
-    save(str(service), f"{unit}[Service]\nType=oneshot\nNice=10\nExecStart={line}\n")
+    _save(service, f"{unit}[Service]\nType=oneshot\nNice=10\nExecStart={line}\n")
     when = f"OnCalendar=*-*-* {nightly.hour:02}:{nightly.minute:02}:00\nPersistent=true"
-    save(str(timer), f"{unit}[Timer]\n{when}\n\n[Install]\nWantedBy=timers.target\n")
+    _save(timer, f"{unit}[Timer]\n{when}\n\n[Install]\nWantedBy=timers.target\n")
     _run("systemctl", "--user", "daemon-reload")
     _run("systemctl", "--user", "enable", timer.name)
     _run("systemctl", "--user", "restart", timer.name)
@@ -77,7 +77,7 @@ def _launchd(name: str, nightly: Nightly | None) -> None:
         "StartCalendarInterval": {"Hour": nightly.hour, "Minute": nightly.minute},
         "ProcessType": "Background",
     }
-    save(str(file), plistlib.dumps(job).decode())
+    _save(file, plistlib.dumps(job).decode())
     _run("launchctl", "bootstrap", domain, str(file))
 
 
@@ -85,17 +85,17 @@ def _schtasks(name: str, nightly: Nightly | None) -> None:
     if nightly is None:
         _run("schtasks", "/Delete", "/F", "/TN", name, check=False)
         return
-    line, start = subprocess.list2cmdline(nightly.command), f"{nightly.hour:02}:{nightly.minute:02}"
+    line = subprocess.list2cmdline(nightly.command)
+    start = f"{nightly.hour:02}:{nightly.minute:02}"
     _run("schtasks", "/Create", "/F", "/TN", name, "/SC", "DAILY", "/ST", start, "/TR", line)
 
 
 def _cron(name: str, nightly: Nightly | None) -> None:
     listed = _run("crontab", "-l", check=False)
+    has_no_table = b"no crontab" in listed.stderr.lower() or b"no such file" in listed.stderr.lower()
     # Writing after a failed read would wipe the user's other jobs.
-    if listed.returncode and not any(
-        said in listed.stderr.lower() for said in (b"no crontab", b"no such file")
-    ):
-        raise DreamwellError(f"`crontab -l` failed: {_said(listed)}")
+    if listed.returncode and not has_no_table:
+        raise DreamwellError(f"`crontab -l` failed: {_complaint(listed)}")
     mark = f" # {name}".encode()
     lines = [line for line in listed.stdout.splitlines() if not line.endswith(mark)]
     if nightly:
@@ -103,6 +103,11 @@ def _cron(name: str, nightly: Nightly | None) -> None:
         line = " ".join("\\%".join(map(shlex.quote, word.split("%"))) for word in nightly.command)
         lines.append(os.fsencode(f"{nightly.minute} {nightly.hour} * * * {line} >/dev/null") + mark)
     _run("crontab", "-", input=b"".join(line + b"\n" for line in lines))
+
+
+def _save(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    replace_file(file, text.encode())
 
 
 def _run(*command: str, check: bool = True, input: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -113,11 +118,11 @@ def _run(*command: str, check: bool = True, input: bytes = b"") -> subprocess.Co
     except (OSError, subprocess.TimeoutExpired) as error:
         raise DreamwellError(f"cannot run {command[0]}: {error}") from error
     if check and done.returncode:
-        raise DreamwellError(f"`{' '.join(command[:3])}` failed: {_said(done)}")
+        raise DreamwellError(f"`{' '.join(command[:3])}` failed: {_complaint(done)}")
     return done
 
 
-def _said(done: subprocess.CompletedProcess[bytes]) -> str:
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     return (done.stderr or done.stdout).decode(errors="replace").strip() or f"exit status {done.returncode}"
 
 

@@ -3,21 +3,22 @@
 from collections import Counter
 from dataclasses import asdict
 
+from dreamwell.app.wikis import Build, Figures, WikiCheck
 from dreamwell.cli.next_steps import UNFINISHED, offer_resume
 from dreamwell.cli.output import near, print_json, say
+from dreamwell.cli.report import ReportPage, usage_text
 from dreamwell.database.connection import Database
 from dreamwell.dream.journal import short_id
+from dreamwell.dream.report import Dream
 from dreamwell.dream.summary import dream_data
 from dreamwell.text import count
-from dreamwell.wiki.build import Build, Figures
-from dreamwell.wiki.check import WikiCheck
 
 _SHOWN = 8
 _VERBS = {"add": "new", "correct": "redone", "retire": "removed", "link": "with links mended"}
 
 
 def conclude_build(database: Database, build: Build, as_json: bool) -> None:
-    """Exits with 1 if the build is unfinished."""
+    """Print the build's report and exit, with 1 if it is unfinished."""
     dream, figures = build.dream, build.figures
     if as_json:
         print_json(dream_data(dream) | {"wiki": asdict(figures) | {"ratio": _ratio(figures)}})
@@ -38,8 +39,8 @@ def print_check(check: WikiCheck, as_json: bool) -> None:
         "Quotes that do not match": check.stale_quotes,
     }
     for heading, faults in kinds.items():
-        _list(heading, [f"{each.path}:{each.line}  {each.detail}" for each in faults], 50)
-    _list("Skipped", [f"{each.path}: {each.reason}" for each in check.skipped])
+        _list(heading, [f"{fault.path}:{fault.line}  {fault.detail}" for fault in faults], most=50)
+    _list("Skipped", [f"{file.path}: {file.reason}" for file in check.skipped])
     if check.size > check.budget:
         say("\nThe wiki is over its budget.", fg="yellow")
     if check.is_sound:
@@ -47,35 +48,56 @@ def print_check(check: WikiCheck, as_json: bool) -> None:
 
 
 def _describe(database: Database, build: Build) -> None:
-    from dreamwell.cli.report import ReportPage, usage_text
-
     dream, figures = build.dream, build.figures
-    page, id = ReportPage(dream), short_id(dream.id)
-    state = "" if dream.status == "completed" else f" ({dream.status})"
+    page = ReportPage(dream)
+    title = f"Dream {short_id(dream.id)}"
+    if dream.status != "completed":
+        title += f" ({dream.status})"
     page.line(
-        f"Dream {id}{state}: a wiki of {count(figures.documents, 'document')} in {near(dream.output or '')}",
-        "bold",
+        f"{title}: a wiki of {count(figures.documents, 'document')} in {near(dream.output or '')}", "bold"
     )
-    for number, trial in enumerate(figures.trials):
-        verdict = "Your focus" if number == 0 else f"Rewrite {number}, {'kept' if trial.kept else 'not kept'}"
-        seen, unseen = (f"{each.found} of {each.facts}" for each in (trial.seen, trial.unseen))
-        page.line(f"{verdict}: {unseen} facts for the questions held back, {seen} for the others")
-        page.line(trial.focus or "(none)", "dim", 4)
-    if len(figures.trials) == 1 and figures.trials[0].seen.found == figures.trials[0].seen.facts:
-        page.line("The model was shown no miss, so it had nothing to reflect on.")
+    _describe_tuning(page, figures)
     if figures.pages:
-        done = Counter(change.action for change in dream.changes)
         page.line(f"{_sizes(figures)} Documents with a page: {figures.covered:,}.")
-        changed = ", ".join(f"{number:,} {_VERBS[action]}" for action, number in done.items())
-        page.line(f"Pages: {changed}." if done else "Nothing has changed since the last build.")
+        page.line(_changed_pages(dream))
     _list("Open", list(figures.open))
-    _list("Refused by the gate", [f"{each.summary}: {each.reason}" for each in dream.refused])
-    _list("Skipped", [f"{each.path}: {each.reason}" for each in dream.inputs.skipped])
+    _list("Refused by the gate", [f"{refused.summary}: {refused.reason}" for refused in dream.refused])
+    _list("Skipped", [f"{file.path}: {file.reason}" for file in dream.inputs.skipped])
     _list("Remarks", list(dream.remarks))
     if dream.options.model and dream.status != "waiting":
         page.line(f"Round {figures.round}. Spent on {dream.options.model}: {usage_text(dream.usage)}.")
-    waiting = [change.path for change in dream.changes if change.decision == "open"]
     offer_resume(database, dream, page)
+    _offer_review(page, dream)
+
+
+def _describe_tuning(page: ReportPage, figures: Figures) -> None:
+    for number, trial in enumerate(figures.trials):
+        if number == 0:
+            verdict = "Your focus"
+        elif trial.kept:
+            verdict = f"Rewrite {number}, kept"
+        else:
+            verdict = f"Rewrite {number}, not kept"
+        page.line(
+            f"{verdict}: {trial.unseen.found} of {trial.unseen.facts} facts for the questions held back, "
+            f"{trial.seen.found} of {trial.seen.facts} for the others"
+        )
+        page.line(trial.focus or "(none)", "dim", indent=4)
+    if len(figures.trials) == 1 and figures.trials[0].seen.found == figures.trials[0].seen.facts:
+        page.line("The model was shown no miss, so it had nothing to reflect on.")
+
+
+def _changed_pages(dream: Dream) -> str:
+    if not dream.changes:
+        return "Nothing has changed since the last build."
+    actions = Counter(change.action for change in dream.changes)
+    counts = [f"{number:,} {_VERBS[action]}" for action, number in actions.items()]
+    return f"Pages: {', '.join(counts)}."
+
+
+def _offer_review(page: ReportPage, dream: Dream) -> None:
+    id = short_id(dream.id)
+    waiting = [change.path for change in dream.changes if change.decision == "open"]
     if waiting:
         _list("Not written until you accept", waiting)
         page.command(f"dreamwell review {id}", "step through them")

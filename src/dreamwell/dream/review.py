@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from dreamwell.database.connection import Database
 from dreamwell.dream.applying import PartlyWritten, Raced, ReviewPlan, Workspace
 from dreamwell.dream.edits import touched
-from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.journal import decide, load_dream, short_id
 from dreamwell.dream.proposal import STRUCTURAL
 from dreamwell.dream.report import Change, Dream
@@ -62,7 +61,6 @@ def accept(
             _check_patterns(dream, asked[-1], patterns)
 
     plan = _apply(database, store, dream, _in_state(dream, "accepting") + asked, by)
-    refresh(database, store)
     accepted_before = [change for change in named if change.decision == "accepted"]
     return _outcome(dream, plan, accepted_before, _overflow(database, store, dream))
 
@@ -74,7 +72,6 @@ def reject(database: Database, id: str, numbers: Iterable[int]) -> ReviewOutcome
     if applied := [change for change in named if change.decision in ("accepted", "accepting")]:
         raise BadInput(f"change {applied[0].number} is accepted; undo it first")
     decide(database, dream, named, "rejected")
-    refresh(database, get_store(database, dream.store))
     return ReviewOutcome(dream.id, tuple(change.number for change in named))
 
 
@@ -89,7 +86,6 @@ def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, b
 
     plan = _take_back(database, store, dream, leaving, by)
     decide(database, dream, plan.changes + rejected, "open")
-    refresh(database, store)
     return _outcome(dream, plan, rejected)
 
 

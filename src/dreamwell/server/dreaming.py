@@ -9,35 +9,41 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from threading import Event, Thread
+from typing import Literal
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select
 
-from dreamwell.database.blobs import drop_unused_blobs
+from dreamwell.app.dreaming import choose_options, resume_dream
+from dreamwell.app.models import RULES
+from dreamwell.app.reviewing import accept_by_policy
+from dreamwell.app.unattended import begin_dream, discard_dream, output_notes
 from dreamwell.database.connection import Database
-from dreamwell.database.schema.dreams import bookmarks, dreams
+from dreamwell.database.schema.dreams import dreams
 from dreamwell.database.schema.server import fleet_tasks
 from dreamwell.database.schema.stores import stores
 from dreamwell.database.schema.tasks import calls
 from dreamwell.database.schema.tasks import jobs as task_jobs
-from dreamwell.dream import review, run
-from dreamwell.dream.journal import load_dream, save_dream
-from dreamwell.dream.report import Dream, Options, Runner
+from dreamwell.dream.journal import load_dream
+from dreamwell.dream.report import Dream, Runner
 from dreamwell.dream.sources import Sources
 from dreamwell.errors import DreamwellError, NotFound
 from dreamwell.notes.versions import writing
 from dreamwell.server.audit import is_outage, log, log_fault
-from dreamwell.server.jobs import UNFINISHED, DreamJob, change, columns, get_job, list_jobs
-from dreamwell.server.outputs import output_notes, write_output
+from dreamwell.server.jobs import IN_PROGRESS, DreamJob, columns, get_job, list_jobs, update_job
+from dreamwell.server.outputs import write_output
 from dreamwell.server.store_records import Served, descendants, get_served
 from dreamwell.server.transcripts import sessions_named
 from dreamwell.settings import load_settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.call import Request
-from dreamwell.tasks.ledger import erase_answers
 from dreamwell.tasks.run import TaskOutcome
 
 HandOver = Callable[[Request, Event], TaskOutcome]
 """Has a task done elsewhere, until the event is set. It sets the event if the task is withdrawn."""
+
+JobErrorType = Literal[
+    "internal_error", "model_error", "input_memory_store_unavailable", "input_session_unavailable"
+]
 
 _ATTEMPTS = 10
 _WATCH_SECONDS = 0.3
@@ -46,67 +52,71 @@ _ERASURE_SECONDS = 600
 
 
 class _Stopped(BaseException):
-    """No `Exception`, or the dream would be stored as failed by a process that no longer has it."""
+    """The job has changed under this attempt, and must be read again.
+
+    It is no `Exception`, or the dream would be stored as failed by a process that no longer has it.
+    """
 
 
 class _Failed(Exception):
-    """Its arguments are an error's type and message."""
+    """The job has failed for good. Clients see the type and the message."""
+
+    def __init__(self, error_type: JobErrorType, message: str) -> None:
+        super().__init__(message)
+        self.error_type = error_type
 
 
 def carry_out(database: Database, id: str, hand_over: HandOver | None = None) -> None:
-    """If this raises, as when the database is away, the dream keeps its turn and is begun again."""
+    """Take a job over and run it until it ends, or until another process takes it.
+
+    If this raises, as when the database is away, the job keeps its turn and is begun again.
+    """
     with database.write() as connection:
-        if not change(connection, id, columns.busy, attempt=columns.attempt + 1):
+        if not update_job(connection, id, columns.busy, attempt=columns.attempt + 1):
             return
-        change(connection, id, columns.status == "pending", status="running")
+        update_job(connection, id, columns.status == "pending", status="running")
         attempt = connection.scalar(select(columns.attempt).where(columns.id == id))
-    ours = columns.attempt == attempt
+    is_ours = columns.attempt == attempt
     try:
-        while (job := get_job(database, id)).status in UNFINISHED and job.attempt == attempt:
+        while (job := get_job(database, id)).status in IN_PROGRESS and job.attempt == attempt:
             with suppress(_Stopped):
-                _try(database, job, hand_over)
+                _advance(database, job, hand_over)
     except _Failed as failure:
         with database.write() as connection:
-            error = dict(zip(("error_type", "error"), failure.args, strict=True))
-            change(
+            update_job(
                 connection,
                 id,
-                ours,
-                columns.status.in_(UNFINISHED),
+                is_ours,
+                columns.status.in_(IN_PROGRESS),
                 status="failed",
                 ended=time.time(),
-                **error,
+                error_type=failure.error_type,
+                error=str(failure),
             )
     job = get_job(database, id)
     if job.attempt == attempt and job.status != "completed":
         _discard_if_erased(database, job)
     with database.write() as connection:
-        if change(connection, id, ours, busy=False):
+        if update_job(connection, id, is_ours, busy=False):
             connection.execute(delete(fleet_tasks).where(fleet_tasks.c.job == id))
-            left = (dreams.c.id == id) & (dreams.c.status == "running")
-            connection.execute(dreams.update().where(left).values(status=job.status))
+            left_running = (dreams.c.id == id) & (dreams.c.status == "running")
+            connection.execute(dreams.update().where(left_running).values(status=job.status))
     log({"event": "dream", "id": id, "store": job.store, "status": job.status, "error": job.error_type})
 
 
-def _try(database: Database, job: DreamJob, hand_over: HandOver | None) -> None:
+def _advance(database: Database, job: DreamJob, hand_over: HandOver | None) -> None:
+    """Take the job's next step: dreaming, or accepting. Raises `_Stopped`, `_Failed` or an outage."""
     if job.attempt > _ATTEMPTS:
         raise _Failed("internal_error", f"it was begun {_ATTEMPTS} times, and never ended")
-    served = _input(database, job)
-    is_held = served.erasing and time.time() < served.erasing + _ERASURE_SECONDS
+    served = _input_store(database, job)
+    is_being_erased = served.erasing and time.time() < served.erasing + _ERASURE_SECONDS
     # The job was read first, so an erasure may have ended in between.
-    if is_held or get_job(database, job.id) != job:
+    if is_being_erased or get_job(database, job.id) != job:
         time.sleep(_WATCH_SECONDS)
         raise _Stopped
     try:
         if job.status == "running":
-            job = _begin(database, job, served)
-            with _watched(database, job, hand_over) as runner:
-                dream = run.resume(database, job.id, runner, folder=False)
-            if _erasures(database, job) != job.erasures:
-                raise _Stopped
-            if dream.status != "completed":
-                raise _Failed("model_error", " ".join(dream.remarks))
-            _deliver(database, job, dream)
+            _dream(database, _begin(database, job, served), hand_over)
         else:
             _accept(database, job, served)
     except _Failed:
@@ -116,15 +126,26 @@ def _try(database: Database, job: DreamJob, hand_over: HandOver | None) -> None:
             raise _Stopped from error
         if not isinstance(error, DreamwellError):
             log_fault(error, dream=job.id)
-        elif is_outage(error):
+            raise _Failed("internal_error", "the server's log says what went wrong") from error
+        if is_outage(error):
             raise
-        said = str(error) if isinstance(error, DreamwellError) else "the server's log says what went wrong"
-        raise _Failed("internal_error", said) from error
+        raise _Failed("internal_error", str(error)) from error
 
 
-def _input(database: Database, job: DreamJob) -> Served:
+def _dream(database: Database, job: DreamJob, hand_over: HandOver | None) -> None:
+    with _watched(database, job, hand_over) as runner:
+        dream = resume_dream(database, job.id, runner, write_folder=False)
+    if _erasures(database, job) != job.erasures:
+        raise _Stopped
+    if dream.status != "completed":
+        raise _Failed("model_error", " ".join(dream.remarks))
+    _deliver(database, job, dream)
+
+
+def _input_store(database: Database, job: DreamJob) -> Served:
     with suppress(NotFound):
-        if not (served := get_served(database, job.store)).archived or job.status == "accepting":
+        served = get_served(database, job.store)
+        if not served.archived or job.status == "accepting":
             return served
     raise _Failed("input_memory_store_unavailable", f"{job.store} has been archived or deleted")
 
@@ -136,25 +157,42 @@ def _begin(database: Database, job: DreamJob, served: Served) -> DreamJob:
         return job
     _discard_if_erased(database, job)
     job = replace(job, erasures=store.erasures)
-    named = sessions_named(database, store.id, job.session_ids)
-    if missing := [id for id, sessions in named.items() if not sessions]:
-        raise _Failed("input_session_unavailable", f"{missing[0]} has been erased")
-    chosen = frozenset(each for sessions in named.values() for each in sessions) if job.key else None
-    most = load_settings(database.home).max_new_notes
-    options = Options(job.backend, job.instructions or "", _budget(database, served), most)
-    dream = replace(run.begin(database, Sources(store, sessions=chosen), options)[0], id=job.id)
-    save_dream(database, dream)
+    sources = Sources(store, sessions=_chosen_sessions(database, job))
+    options = choose_options(
+        database,
+        model=job.backend or RULES,
+        focus=job.instructions or "",
+        budget=_budget_left(database, served),
+        # The model's key may be with another worker.
+        will_call=False,
+    )
+    begin_dream(database, job.id, sources, options)
     with database.write() as connection:
-        change(connection, job.id, erasures=job.erasures)
+        update_job(connection, job.id, erasures=job.erasures)
     return job
 
 
-def _budget(database: Database, served: Served) -> float | None:
-    """What the last 24 hours have left. Tokens without a price count as the settings' two budgets compare."""
+def _chosen_sessions(database: Database, job: DreamJob) -> frozenset[str] | None:
+    """Return the sessions that a client named, or None for all where the server started the job."""
+    if not job.key:
+        return None
+    chosen: set[str] = set()
+    for id, sessions in sessions_named(database, job.store, job.session_ids).items():
+        if not sessions:
+            raise _Failed("input_session_unavailable", f"{id} has been erased")
+        chosen.update(sessions)
+    return frozenset(chosen)
+
+
+def _budget_left(database: Database, served: Served) -> float | None:
+    """Return what the last 24 hours have left of the budget that a store shares with its copies.
+
+    Tokens without a price count as the settings' two budgets compare.
+    """
     if served.budget_usd is None:
         return None
-    root = [*served.ancestors, served.store.id][0]
-    sharing = [root, *(each.id for each in descendants(database, root))]
+    root = served.ancestors[0] if served.ancestors else served.store.id
+    sharing = [root, *(copy.id for copy in descendants(database, root))]
     settings = load_settings(database.home)
     tokens = (calls.c.input_tokens + calls.c.output_tokens) * 1.0
     cost = func.coalesce(calls.c.cost_usd, tokens * (settings.budget_usd / settings.budget_tokens))
@@ -171,23 +209,23 @@ def _erasures(database: Database, job: DreamJob) -> int | None:
 
 
 def _discard_if_erased(database: Database, job: DreamJob) -> None:
-    """What it stored after an erasure may repeat what it had read before."""
-    if job.erasures is not None and _erasures(database, job) != job.erasures:
-        erase_answers(database, job.store, job.id)
-        with database.write() as connection:
-            connection.execute(delete(fleet_tasks).where(fleet_tasks.c.job == job.id))
-            connection.execute(delete(dreams).where(dreams.c.id == job.id))
-            connection.execute(delete(bookmarks).where(bookmarks.c.store == job.store))
-            drop_unused_blobs(connection)
+    """Discard the job's work if its store was erased from meanwhile, since it may repeat what is gone."""
+    if job.erasures is None or _erasures(database, job) == job.erasures:
+        return
+    with database.write() as connection:
+        connection.execute(delete(fleet_tasks).where(fleet_tasks.c.job == job.id))
+    discard_dream(database, job.store, job.id)
 
 
 def _is_ours(job: DreamJob) -> tuple[ColumnElement[bool], ...]:
+    """Return the conditions under which this attempt may go on."""
     erasures = select(stores.c.erasures).where(stores.c.id == job.store).scalar_subquery()
     return columns.status == "running", columns.attempt == job.attempt, erasures == job.erasures
 
 
 @contextmanager
 def _watched(database: Database, job: DreamJob, hand_over: HandOver | None) -> Iterator[Runner]:
+    """Yield a runner that stops the dream once the job is canceled, erased from or taken over."""
     stop, done = Event(), Event()
     askers: list[Asker] = []
 
@@ -203,34 +241,35 @@ def _watched(database: Database, job: DreamJob, hand_over: HandOver | None) -> I
         if stop.is_set():
             raise _Stopped
 
+    runner = Runner(progress=check, on_asker=askers.append)
+    if hand_over:
+        runner = replace(runner, hand_over=lambda request: hand_over(request, stop))
     Thread(target=watch, daemon=True).start()
     try:
-        yield Runner(check, None, hand_over and (lambda request: hand_over(request, stop)), askers.append)
+        yield runner
     finally:
         done.set()
         stop.set()
 
 
 def _deliver(database: Database, job: DreamJob, dream: Dream) -> None:
-    served = _input(database, job)
+    """Write the new store and complete the job or, for a dream in place, move it on to accepting."""
+    served = _input_store(database, job)
     notes = {} if job.in_place else output_notes(database, served.store, dream)
     with writing(database, served.store) as connection:
-        if not change(connection, job.id, *_is_ours(job), status="accepting", output=job.store):
+        if not update_job(connection, job.id, *_is_ours(job), status="accepting", output=job.store):
             raise _Stopped
         if not job.in_place:
             _complete(connection, job, write_output(connection, served, job, notes))
 
 
 def _accept(database: Database, job: DreamJob, served: Served) -> None:
-    """All of it where a client asked for that, and otherwise what the store's policy allows."""
+    """Accept every change where a client asked for that, and otherwise what the store's policy allows."""
     policy = "all" if job.key else served.accept
-    changes = load_dream(database, job.id).changes
-    chosen = [each for each in changes if policy == "all" or (policy == "safe" and each.is_safe)]
-    if numbers := [each.number for each in chosen if each.decision in ("open", "accepting")]:
-        review.accept(database, job.id, numbers, by=job.key or "")
+    accept_by_policy(database, load_dream(database, job.id), policy, by=job.key or "")
     with database.write() as connection:
         _complete(connection, job, job.store)
 
 
 def _complete(connection: Connection, job: DreamJob, output: str) -> None:
-    change(connection, job.id, status="completed", output=output, ended=time.time())
+    update_job(connection, job.id, status="completed", output=output, ended=time.time())

@@ -2,12 +2,14 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, insert, select, tuple_, update
 
+from dreamwell.app.models import RULES
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.server import dream_jobs
 from dreamwell.dream.journal import PREFIX
@@ -16,6 +18,7 @@ from dreamwell.notes.catalog import Store
 from dreamwell.notes.versions import writing
 from dreamwell.redaction import redact
 from dreamwell.server.keys import Key
+from dreamwell.server.paging import between
 from dreamwell.server.store_records import get_served
 from dreamwell.server.transcripts import file_in
 from dreamwell.settings import Settings, load_settings
@@ -23,8 +26,7 @@ from dreamwell.tasks.backends import AGENT, model_name
 
 JobStatus = Literal["pending", "running", "accepting", "completed", "failed", "canceled"]
 """Clients see `accepting` as `running`. From then on it cannot be canceled."""
-UNFINISHED = ("pending", "running", "accepting")
-RULES = "rules"
+IN_PROGRESS: tuple[JobStatus, ...] = ("pending", "running", "accepting")
 
 columns = dream_jobs.c
 
@@ -53,7 +55,10 @@ class DreamJob:
 
 
 def backend_for(settings: Settings, model: str) -> str | None:
-    """Clients choose only among what the settings name, so that none can spend money unasked."""
+    """Return the back end for a model that a client names, or None for rules alone.
+
+    Clients choose only among what the settings name, so that none can spend money unasked.
+    """
     names = {RULES: RULES, **settings.server.models}
     backend = names.get(model) or names.get("*")
     if backend is None:
@@ -68,12 +73,14 @@ def backend_for(settings: Settings, model: str) -> str | None:
 def request_dream(
     database: Database,
     key: Key,
+    *,
     store: str,
     session_ids: Sequence[str],
     model: str,
     instructions: str | None,
     in_place: bool,
 ) -> DreamJob:
+    """Add a client's dream to the queue. Raises `Conflict` if two would update one store in place."""
     if len(set(session_ids)) < len(session_ids):
         raise BadInput("session_ids: each may be given once")
     settings = load_settings(database.home)
@@ -84,23 +91,23 @@ def request_dream(
     served.check_open()
     file_in(database, key, served.store, session_ids)
     job = DreamJob(
-        _id(),
-        store,
-        key.id,
-        sorted(session_ids),
-        model,
-        backend,
-        instructions,
-        in_place,
-        "pending",
-        time.time(),
+        id=_new_id(),
+        store=store,
+        key=key.id,
+        session_ids=sorted(session_ids),
+        model=model,
+        backend=backend,
+        instructions=instructions,
+        in_place=in_place,
+        status="pending",
+        created=time.time(),
     )
     with writing(database, served.store) as connection:
         rivals = (
             columns.store == store,
             columns.in_place,
             columns.key.is_not(None),
-            columns.status.in_(UNFINISHED),
+            columns.status.in_(IN_PROGRESS),
         )
         if in_place and (rival := connection.scalar(select(columns.id).where(*rivals))):
             raise Conflict(f"{rival} is still updating {store}")
@@ -109,9 +116,19 @@ def request_dream(
 
 
 def schedule_dream(connection: Connection, settings: Settings, store: Store) -> None:
+    """Add to the queue a dream of the server's own, over all of the store's sessions."""
     model = settings.server.model
     job = DreamJob(
-        _id(), store.id, None, [], model, backend_for(settings, model), None, True, "pending", time.time()
+        id=_new_id(),
+        store=store.id,
+        key=None,
+        session_ids=[],
+        model=model,
+        backend=backend_for(settings, model),
+        instructions=None,
+        in_place=True,
+        status="pending",
+        created=time.time(),
     )
     connection.execute(insert(dream_jobs).values(asdict(job)))
 
@@ -119,7 +136,7 @@ def schedule_dream(connection: Connection, settings: Settings, store: Store) -> 
 def list_jobs(
     database: Database, *conditions: ColumnElement[bool], limit: int | None = None
 ) -> list[DreamJob]:
-    """Newest first."""
+    """Return the jobs that meet the conditions, newest first."""
     query = select(dream_jobs).where(*conditions).order_by(columns.created.desc(), columns.id.desc())
     with database.read() as connection:
         return [DreamJob(*row) for row in connection.execute(query.limit(limit))]
@@ -131,8 +148,43 @@ def get_job(database: Database, id: str, *conditions: ColumnElement[bool]) -> Dr
     raise NotFound(f"there is no dream {id}")
 
 
+def list_readable_jobs(
+    database: Database,
+    key: Key,
+    *,
+    statuses: Collection[JobStatus],
+    created_after: datetime | None,
+    created_before: datetime | None,
+    include_archived: bool,
+    older_than: tuple[float, str] | None,
+    limit: int,
+) -> list[DreamJob]:
+    """Return the jobs over stores that the key may read, newest first.
+
+    No `statuses` stands for all. `older_than` is the time and id of the last job on the page before.
+    """
+    conditions = [
+        key.reaches("read", columns.store),
+        *between(columns.created, created_after, created_before, inclusive=False),
+    ]
+    if "running" in statuses:
+        statuses = [*statuses, "accepting"]
+    if statuses:
+        conditions.append(columns.status.in_(statuses))
+    if not include_archived:
+        conditions.append(columns.archived.is_(None))
+    if older_than:
+        conditions.append(tuple_(columns.created, columns.id) < older_than)
+    return list_jobs(database, *conditions, limit=limit)
+
+
+def get_readable_job(database: Database, key: Key, id: str) -> DreamJob:
+    """Return a job. Raises `NotFound` also for one over a store that the key may not read."""
+    return get_job(database, id, key.reaches("read", columns.store))
+
+
 def next_in_turn(database: Database) -> list[str]:
-    """Each store's oldest dream that is not done with. One at a time, since each builds on the last."""
+    """Return the id of each store's oldest busy job. A store has one at a time: each builds on the last."""
     query = select(columns.store, columns.id).where(columns.busy).order_by(columns.created, columns.id)
     first: dict[str, str] = {}
     with database.read() as connection:
@@ -143,16 +195,15 @@ def next_in_turn(database: Database) -> list[str]:
     return list(first.values())
 
 
-def change(connection: Connection, id: str, *conditions: ColumnElement[bool], **values: object) -> bool:
-    """False if the conditions no longer hold."""
-    return bool(
-        connection.execute(update(dream_jobs).where(columns.id == id, *conditions).values(values)).rowcount
-    )
+def update_job(connection: Connection, id: str, *conditions: ColumnElement[bool], **values: object) -> bool:
+    """Set a job's columns if the conditions still hold, and return whether they did."""
+    result = connection.execute(update(dream_jobs).where(columns.id == id, *conditions).values(values))
+    return bool(result.rowcount)
 
 
 def cancel_job(database: Database, id: str) -> DreamJob:
     with database.write() as connection:
-        change(
+        update_job(
             connection, id, columns.status.in_(["pending", "running"]), status="canceled", ended=time.time()
         )
     job = get_job(database, id)
@@ -164,10 +215,10 @@ def cancel_job(database: Database, id: str) -> DreamJob:
 
 def archive_job(database: Database, id: str) -> DreamJob:
     with database.write() as connection:
-        change(
+        update_job(
             connection,
             id,
-            columns.status.not_in(UNFINISHED),
+            columns.status.not_in(IN_PROGRESS),
             columns.archived.is_(None),
             archived=time.time(),
         )
@@ -177,5 +228,5 @@ def archive_job(database: Database, id: str) -> DreamJob:
     return job
 
 
-def _id() -> str:
+def _new_id() -> str:
     return PREFIX + secrets.token_hex(12)

@@ -1,6 +1,6 @@
 """One queue of the changes that wait for a person, over all stores."""
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select, tuple_
 
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.dreams import decisions, dreams
@@ -8,41 +8,46 @@ from dreamwell.database.schema.server import dream_jobs, store_details
 from dreamwell.dream.journal import JournalEntry, load_dream
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.server.jobs import UNFINISHED, columns, list_jobs
+from dreamwell.server.jobs import IN_PROGRESS, columns, list_jobs
 from dreamwell.server.keys import Key
 
 _REPORTED = ("completed", "partial")
 
 
-def waiting(
-    database: Database, key: Key, *conditions: ColumnElement[bool], limit: int | None = None
+def dreams_to_review(
+    database: Database, key: Key, *, newer_than: tuple[float, str] | None, limit: int
 ) -> list[JournalEntry]:
-    """Oldest first. Only a store's latest dream counts, since it offers again what earlier ones left open."""
-    own, later = dreams.c, dreams.alias().c
+    """Return the dreams with open changes that the key may review, oldest first.
+
+    Only a store's latest dream counts, since it offers again what earlier ones left open. `newer_than` is
+    the time and id of the last dream on the page before.
+    """
+    own, other = dreams.c, dreams.alias().c
     decided = select(func.count()).where(decisions.c.dream == own.id).scalar_subquery()
+    later_dream = select(other.id).where(
+        other.store == own.store, other.status.in_(_REPORTED), other.created > own.created
+    )
+    job_in_progress = select(dream_jobs).where(columns.id == own.id, columns.status.in_(IN_PROGRESS))
+    archived = select(store_details).where(store_details.c.store == own.store, store_details.c.archived > 0)
     query = select(own.id, own.store, own.status, own.created, own.changes, decided, own.fingerprint).where(
         key.reaches("review", own.store),
         own.status.in_(_REPORTED),
-        ~select(later.id)
-        .where(later.store == own.store, later.status.in_(_REPORTED), later.created > own.created)
-        .exists(),
-        ~select(dream_jobs).where(columns.id == own.id, columns.status.in_(UNFINISHED)).exists(),
-        ~select(store_details)
-        .where(store_details.c.store == own.store, store_details.c.archived > 0)
-        .exists(),
         own.changes > decided,
-        *conditions,
+        ~later_dream.exists(),
+        ~job_in_progress.exists(),
+        ~archived.exists(),
     )
+    if newer_than:
+        query = query.where(tuple_(own.created, own.id) > newer_than)
     with database.read() as connection:
-        return [
-            JournalEntry(*row) for row in connection.execute(query.order_by(own.created, own.id).limit(limit))
-        ]
+        rows = connection.execute(query.order_by(own.created, own.id).limit(limit))
+        return [JournalEntry(*row) for row in rows]
 
 
 def report_of(database: Database, key: Key, id: str) -> Dream:
-    """A dream that the key may not read is as good as absent."""
+    """Return a dream that has ended. Raises `NotFound` also for one that the key may not read."""
     if list_jobs(
-        database, columns.id == id, columns.status.in_(UNFINISHED), key.reaches("read", columns.store)
+        database, columns.id == id, columns.status.in_(IN_PROGRESS), key.reaches("read", columns.store)
     ):
         raise BadInput(f"{id} has not ended, so it has no changes yet")
     own = dreams.c

@@ -2,18 +2,11 @@
 
 from typing import Annotated, Any
 
-from sqlalchemy import select
-
-from dreamwell.database.schema.tasks import calls, jobs, queue
-from dreamwell.dream import report, run
-from dreamwell.dream.hook_files import refresh
-from dreamwell.dream.journal import list_dreams, load_dream, short_id
-from dreamwell.dream.sources import Sources
+from dreamwell.app import jobs
+from dreamwell.app.jobs import OpenTask
+from dreamwell.dream.journal import short_id
+from dreamwell.dream.report import Dream
 from dreamwell.errors import NotFound
-from dreamwell.redaction import redact
-from dreamwell.settings import load_settings
-from dreamwell.tasks.agent import answer_task, next_task, open_tasks
-from dreamwell.tasks.backends import AGENT
 from dreamwell.tasks.schemas import to_json
 from dreamwell.text import clip
 from dreamwell.tools.toolbox import Tool, Toolbox, about, paged
@@ -34,21 +27,15 @@ class DreamTool(Tool, frozen=True):
     offset: Annotated[int, about("Where to go on from in that task.", ge=0)] = 0
 
     def run(self, box: Toolbox) -> str:
-        box.writable("project")
-        if self.task:
-            return _task(box, self.task, self.offset)
-        settings = load_settings(box.database.home)
-        focus = redact(self.focus, settings.redact)
-        last = next(iter(list_dreams(box.database, box.project.id, 1)), None)
-        if last and last.status in ("waiting", "running"):
-            dream = load_dream(box.database, last.id)
-            # Resuming a dream that has any other model would spend the user's money.
-            if dream.options.model == AGENT and focus in ("", dream.options.focus):
-                return _go_on(box, dream.id)
-        options = report.Options(AGENT, focus, None, settings.max_new_notes)
-        sources = box.gather() if box.gather else Sources(box.project)
-        dream = run.dream_over(box.database, sources, options, report.Runner())
-        return _go_on(box, dream.id) if dream.status == "waiting" else _report(box, dream)
+        store = box.writable("project")
+        if not self.task:
+            return _reply(
+                box, jobs.dream_with_agent(box.database, store, focus=self.focus, gather=box.gather)
+            )
+        task = jobs.find_dream_task(box.database, store, self.task)
+        if task is None:
+            raise NotFound(f"task {self.task} has been answered; memory_dream gives the next one")
+        return _task_text(box, task, self.offset)
 
 
 class AnswerTool(Tool, frozen=True):
@@ -61,51 +48,37 @@ class AnswerTool(Tool, frozen=True):
     answer: Annotated[Any, about("JSON that fits the task's schema.", extra_json_schema={"type": "string"})]
 
     def run(self, box: Toolbox) -> str:
-        box.writable("project")
-        _own(box, self.task)
+        store = box.writable("project")
         text = self.answer if isinstance(self.answer, str) else to_json(self.answer)
-        return _go_on(box, answer_task(box.database, self.task, text))
+        return _reply(box, jobs.answer_dream_task(box.database, store, self.task, text))
 
 
-def _go_on(box: Toolbox, id: str) -> str:
-    while not (tasks := next_task(box.database, id)):
-        dream = run.resume(box.database, id, report.Runner())
-        if dream.status != "waiting" or not open_tasks(box.database, id):
-            return _report(box, dream)
-    return _task(box, tasks[0].id, 0)
+def _reply(box: Toolbox, step: OpenTask | Dream) -> str:
+    if isinstance(step, Dream):
+        return _report_text(step)
+    return _task_text(box, step, offset=0)
 
 
-def _own(box: Toolbox, id: str) -> Any:
-    """Another store's task, or one that is no dream's, is as good as absent."""
-    query = select(calls.c.job, queue.c.prompt, queue.c.schema).select_from(calls.join(jobs).outerjoin(queue))
-    with box.database.read() as connection:
-        row = connection.execute(query.where(calls.c.id == id, jobs.c.store == box.project.id)).first()
-    if row is None or row.job not in {entry.id for entry in list_dreams(box.database, box.project.id)}:
-        raise NotFound(f"there is no task {id}; memory_dream gives the next one")
-    return row
-
-
-def _task(box: Toolbox, id: str, offset: int) -> str:
-    row = _own(box, id)
-    if row.prompt is None:
-        raise NotFound(f"task {id} has been answered; memory_dream gives the next one")
-    head = f"Task {id} ({open_tasks(box.database, row.job)} open). Answer it from its own text alone."
-    body = f"{row.prompt}\n\nGive memory_dream_answer JSON that fits this schema:\n{row.schema}"
+def _task_text(box: Toolbox, task: OpenTask, offset: int) -> str:
+    still_open = jobs.open_tasks(box.database, task.job)
+    head = f"Task {task.id} ({still_open} open). Answer it from its own text alone."
+    body = f"{task.prompt}\n\nGive memory_dream_answer JSON that fits this schema:\n{to_json(task.schema)}"
     text = paged(body, offset)
     if text != body[offset:]:
-        text = f"{text[:-1]} and task={id}, to memory_dream]"
+        # The page ends with a hint in brackets on how to get the rest, which needs the task too.
+        text = f"{text.removesuffix(']')} and task={task.id}, to memory_dream]"
     return f"{head}\n\n{text}"
 
 
-def _report(box: Toolbox, dream: report.Dream) -> str:
-    refresh(box.database, box.project)
-    id, changes = short_id(dream.id), dream.changes
+def _report_text(dream: Dream) -> str:
+    id = short_id(dream.id)
     lines = [
         f"Dream {id} is {dream.status}. Sessions read: {len(dream.inputs.sessions)}. "
-        f"Changes: {len(changes)}. Refused: {len(dream.refused)}. Skipped: {len(dream.inputs.skipped)}.",
-        *(f"{each.number}. {each.action}: {clip(each.summary, 200)}" for each in changes[:_LISTED]),
-        *dream.remarks,
+        f"Changes: {len(dream.changes)}. Refused: {len(dream.refused)}. Skipped: {len(dream.inputs.skipped)}."
     ]
-    if changes:
+    for change in dream.changes[:_LISTED]:
+        lines.append(f"{change.number}. {change.action}: {clip(change.summary, 200)}")
+    lines.extend(dream.remarks)
+    if dream.changes:
         lines.append(f"Nothing has changed yet. Tell the user to run `dreamwell review {id}`; they decide.")
     return "\n".join(lines)

@@ -1,9 +1,9 @@
 import click
 
+from dreamwell.app.reviewing import accept
 from dreamwell.cli.options import json_option
-from dreamwell.cli.outcome import tell
+from dreamwell.cli.outcome import conclude_review
 from dreamwell.database.connection import open_database
-from dreamwell.dream.review import accept
 
 
 @click.command("accept")
@@ -15,4 +15,4 @@ def command(dream: str, numbers: tuple[int, ...], every: bool, as_json: bool) ->
     """Apply a dream's changes, by number. One whose note was edited since is left out as stale."""
     if bool(numbers) == every:
         raise click.UsageError("give the numbers of the changes, or --all")
-    tell(accept(open_database(), dream, numbers or None), "Accepted", as_json)
+    conclude_review(accept(open_database(), dream, numbers or None), "accept", as_json)

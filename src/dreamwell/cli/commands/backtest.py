@@ -3,12 +3,12 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.dreaming import gather_sources
 from dreamwell.cli.options import json_option, named_store
 from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
-from dreamwell.dream import sources
 from dreamwell.dream.backtest import Backtest, backtest, backtest_data
-from dreamwell.project import identify
+from dreamwell.dream.sources import NothingToRead, Sources
 from dreamwell.text import count
 
 _SHOWN = 10
@@ -36,49 +36,54 @@ def command(
         raise click.UsageError("give paths or --store, not both")
     database = open_database()
     with progress() as report:
-        if sessions or more:
-            found = sources.named(database, None, (*sessions, *more), (), report)
-        elif store_name:
-            found = sources.Sources(named_store(database, store_name))
-        else:
-            found = sources.of_project(database, identify(str(Path.cwd())), report)
-        result = backtest(database, found.store.id, found.sessions, report)
-    skipped = [f"Skipped {near(each.path)}: {each.reason}" for each in found.skipped]
-    if len(skipped) > _SHOWN:
-        skipped[_SHOWN:] = [f"Skipped {len(skipped) - _SHOWN:,} more; --json lists them all."]
+        store = named_store(database, store_name) if store_name else None
+        sources = gather_sources(database, sessions=(*sessions, *more), store=store, progress=report)
+        result = backtest(database, sources.store.id, sources.sessions, report)
+    skipped = _skipped_lines(sources)
     if not result.series:
-        places = "".join(f"\n  {path}" for path in found.looked_in) or f" the store {found.store.name}"
-        raise sources.NothingToRead("\n".join([f"found no session to replay. Looked in:{places}", *skipped]))
+        places = "".join(f"\n  {path}" for path in sources.looked_in) or f" the store {sources.store.name}"
+        raise NothingToRead("\n".join([f"found no session to replay. Looked in:{places}", *skipped]))
     if as_json:
-        print_json(backtest_data(result) | {"skipped": [asdict(each) for each in found.skipped]})
+        print_json(backtest_data(result) | {"skipped": [asdict(file) for file in sources.skipped]})
         return
-    _show(result, found.store.name)
+    _print_totals(result, sources.store.name)
+    _print_traps(result)
+    say("\nThis measures coverage, not obedience: a note can be there, and the agent may still ignore it.")
     for line in skipped:
         say(line, dim=True)
 
 
-def _show(result: Backtest, name: str) -> None:
+def _skipped_lines(sources: Sources) -> list[str]:
+    lines = [f"Skipped {near(file.path)}: {file.reason}" for file in sources.skipped[:_SHOWN]]
+    if len(sources.skipped) > _SHOWN:
+        lines.append(f"Skipped {len(sources.skipped) - _SHOWN:,} more; --json lists them all.")
+    return lines
+
+
+def _print_totals(result: Backtest, name: str) -> None:
     total = result.total
     say(f"Backtest of {name}: {count(len(result.series), 'session')}, replayed in time order\n", bold=True)
-    rate = f" ({total.false_warnings / total.passing_calls:.1%})" if total.false_warnings else ""
-    others = f", and {total.other_false_warnings:,} on other tools" if total.other_false_warnings else ""
-    for number, label, meaning in (
+    warned_on = f"on {count(total.passing_calls, 'passing shell call')}"
+    if total.false_warnings:
+        warned_on += f" ({total.false_warnings / total.passing_calls:.1%})"
+    if total.other_false_warnings:
+        warned_on += f", and {total.other_false_warnings:,} on other tools"
+    rows = [
         (total.failures, "failures", "each error once a session"),
         (total.repeats, "repeats", "an earlier session had met the same error"),
         (total.forewarned, "forewarned", "a note would have warned before the call ran"),
         (total.explained, "explained", "a note would have known the error afterwards"),
-        (
-            total.false_warnings,
-            "false warnings",
-            f"on {count(total.passing_calls, 'passing shell call')}{rate}{others}",
-        ),
-    ):
+        (total.false_warnings, "false warnings", warned_on),
+    ]
+    for number, label, meaning in rows:
         say(f"{number:>7,}  {label:<16}{meaning}")
+
+
+def _print_traps(result: Backtest) -> None:
     if result.traps:
         say("\n  forewarned  explained  false  trap", dim=True)
-    for title, each in list(result.traps.items())[:_SHOWN]:
-        false = each.false_warnings + each.other_false_warnings
-        say(f"{each.forewarned:>12,}{each.explained:>11,}{false:>7,}  {title}")
+    for title, counts in list(result.traps.items())[:_SHOWN]:
+        false = counts.false_warnings + counts.other_false_warnings
+        say(f"{counts.forewarned:>12,}{counts.explained:>11,}{false:>7,}  {title}")
     if len(result.traps) > _SHOWN:
         say(f"{'':32}... and {len(result.traps) - _SHOWN:,} more", dim=True)
-    say("\nThis measures coverage, not obedience: a note can be there, and the agent may still ignore it.")

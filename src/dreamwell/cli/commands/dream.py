@@ -1,23 +1,17 @@
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
-from dreamwell.cli.next_steps import UNFINISHED, conclude, offer_models
+from dreamwell.app import dreaming
+from dreamwell.cli.models import bad_model_as_usage_error, offer_models
+from dreamwell.cli.next_steps import UNFINISHED, print_dream
 from dreamwell.cli.options import FOLDER, json_option, named_store
 from dreamwell.cli.output import print_json, progress, say
 from dreamwell.database.connection import Database, open_database
-from dreamwell.dream import sources
-from dreamwell.dream.hook_files import refresh
-from dreamwell.dream.report import Dream, Options, Runner
-from dreamwell.dream.run import dream_over
+from dreamwell.dream.report import Options, Runner
 from dreamwell.dream.summary import dream_data
-from dreamwell.errors import DreamwellError, NotFound
-from dreamwell.notes.catalog import get_store, set_untrusted
-from dreamwell.project import identify
-from dreamwell.settings import load_settings
+from dreamwell.errors import NotFound
 
 _PATH = click.Path(path_type=Path)
 
@@ -73,101 +67,67 @@ def command(
     With no paths it finds the current project's sessions, notes and instruction files. With any of --memory,
     --sessions and --file it reads only what is named. Nothing changes until you accept it.
     """
-    is_named = bool(memory or sessions or files)
-    if is_named + every + example + bool(store_name) > 1 or (every and (out or untrusted)):
+    choices = [bool(memory or sessions or files), bool(store_name), example, every]
+    if choices.count(True) > 1 or (every and (out or untrusted)):
         raise click.UsageError(
             "give paths, --store, --example or --all, and with --all neither --out nor --untrusted"
         )
     database = open_database()
-    settings = load_settings(database.home)
-    chosen = None if model == "rules" else model or settings.model
-    options = Options(
-        chosen, focus, budget, settings.max_new_notes if max_new_notes is None else max_new_notes
-    )
-    _check(database, options, dry_run)
-    if every:
-        raise SystemExit(_every_project(database, options, dry_run, as_json))
-    with progress() as report:
-        if is_named:
-            found = sources.named(database, memory, sessions, files, report)
-        elif example:
-            found = sources.of_example(database, report)
-        elif store_name:
-            found = sources.Sources(named_store(database, store_name))
-        else:
-            found = sources.of_project(database, identify(str(Path.cwd())), report)
-        if untrusted:
-            found = replace(found, store=set_untrusted(database, found.store, True))
-        traces: list[Any] = []
-        runner = Runner(report, on_traces=traces.extend)
-        dream = dream_over(database, found, options, runner, out=out, dry_run=dry_run)
-    refresh(database, found.store)
-    conclude(database, dream, as_json, dry_run=dry_run, traces=traces)
-    if not (chosen or model or as_json) and dream.unread and (chosen := offer_models(database, dream)):
-        with progress() as report:
-            dream = dream_over(
-                database, found, replace(options, model=chosen), Runner(report), dry_run=dry_run
-            )
-        refresh(database, found.store)
-        conclude(database, dream, as_json, dry_run=dry_run)
-    raise SystemExit(dream.status in UNFINISHED)
-
-
-def _check(database: Database, options: Options, dry_run: bool) -> None:
-    if options.model:
-        from dreamwell.tasks.backends import check_model, model_name
-
-        settings = load_settings(database.home)
-        try:
-            model_name(options.model, settings)
-        except DreamwellError as error:
-            raise click.UsageError(str(error)) from error
-        if not dry_run:
-            check_model(options.model, settings)
-    elif options.focus:
+    with bad_model_as_usage_error():
+        options = dreaming.choose_options(
+            database,
+            model=model,
+            focus=focus,
+            budget=budget,
+            max_new_notes=max_new_notes,
+            will_call=not dry_run,
+        )
+    if focus and not options.model:
         say("--focus steers a model, and this dream has none.", err=True, fg="yellow")
+    if every:
+        raise SystemExit(_every_project(database, options, dry_run=dry_run, as_json=as_json))
+
+    with progress() as report:
+        sources = dreaming.gather_sources(
+            database,
+            memory=memory,
+            sessions=sessions,
+            files=files,
+            store=named_store(database, store_name) if store_name else None,
+            example=example,
+            untrusted=untrusted,
+            progress=report,
+        )
+        result = dreaming.start_dream(database, sources, options, Runner(report), out=out, dry_run=dry_run)
+    print_dream(database, result, as_json)
+
+    could_use_model = not (model or options.model or as_json) and result.dream.unread
+    if could_use_model and (offered := offer_models(database, result.dream)):
+        options = replace(options, model=offered)
+        with progress() as report:
+            result = dreaming.start_dream(database, sources, options, Runner(report), dry_run=dry_run)
+        print_dream(database, result, as_json)
+    raise SystemExit(result.dream.status in UNFINISHED)
 
 
-def _every_project(database: Database, options: Options, dry_run: bool, as_json: bool) -> int:
-    """One project's failure does not stop the others."""
-    results = []
-    for name, dream in _dreams(database, options, dry_run):
-        if isinstance(dream, str):
-            results.append({"project": name, "status": "failed", "error": dream})
-            say(f"{name}: {dream}", err=True, fg="red")
+def _every_project(database: Database, options: Options, *, dry_run: bool, as_json: bool) -> bool:
+    """Print a dream of each project, and return whether any failed or is unfinished."""
+    reports = []
+    for found in dreaming.dream_over_every_project(
+        database, options, dry_run=dry_run, show_progress=progress
+    ):
+        if found.run is None:
+            reports.append({"project": found.project, "status": "failed", "error": found.error})
+            say(f"{found.project}: {found.error}", err=True, fg="red")
             continue
-        results.append({"project": name, **dream_data(dream)})
+        reports.append({"project": found.project, **dream_data(found.run.dream)})
         if not as_json:
-            conclude(database, dream, False, dry_run=dry_run)
+            print_dream(database, found.run, as_json=False)
             say()
-    if not results:
+    if not reports:
         raise NotFound(
             "found no project that Claude Code, Codex, Gemini CLI or pi has worked on under your home folder"
         )
     if as_json:
-        print_json({"dreams": results})
-    return any(result["status"] in UNFINISHED for result in results)
-
-
-def _dreams(database: Database, options: Options, dry_run: bool) -> Iterator[tuple[str, Dream | str]]:
-    from dreamwell.sessions.discovery import discover_projects
-
-    for project in discover_projects():
-        try:
-            with progress() as report:
-                dream = dream_over(
-                    database,
-                    sources.of_project(database, project, report),
-                    options,
-                    Runner(report),
-                    dry_run=dry_run,
-                )
-        except sources.NothingToRead:
-            continue
-        except DreamwellError as error:
-            yield project.name, str(error)
-            continue
-        refresh(database, get_store(database, dream.store))
-        yield project.name, dream
-        if dream.status == "canceled":
-            return
+        print_json({"dreams": reports})
+    return any(report["status"] in UNFINISHED for report in reports)

@@ -1,9 +1,9 @@
 import click
 
+from dreamwell.app.reviewing import reject
 from dreamwell.cli.options import json_option
-from dreamwell.cli.outcome import tell
+from dreamwell.cli.outcome import conclude_review
 from dreamwell.database.connection import open_database
-from dreamwell.dream.review import reject
 
 
 @click.command("reject")
@@ -12,4 +12,4 @@ from dreamwell.dream.review import reject
 @json_option
 def command(dream: str, numbers: tuple[int, ...], as_json: bool) -> None:
     """Decline changes. They do not come back without new evidence."""
-    tell(reject(open_database(), dream, numbers), "Rejected", as_json)
+    conclude_review(reject(open_database(), dream, numbers), "reject", as_json)

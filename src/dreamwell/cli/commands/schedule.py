@@ -4,7 +4,7 @@ import click
 import msgspec
 
 from dreamwell.agents.schedule import (
-    AcceptPolicy,
+    NightlyPolicy,
     RunResult,
     ScheduledJob,
     load_plan,
@@ -13,6 +13,7 @@ from dreamwell.agents.schedule import (
     unschedule,
 )
 from dreamwell.agents.timers import TIMERS
+from dreamwell.app.models import wanted_model
 from dreamwell.cli.next_steps import UNFINISHED
 from dreamwell.cli.options import FOLDER, json_option
 from dreamwell.cli.output import moment, near, print_json, say
@@ -20,7 +21,7 @@ from dreamwell.database.connection import open_database
 from dreamwell.home import home_folder
 from dreamwell.project import identify
 from dreamwell.sessions.projects import project_store
-from dreamwell.settings import load_settings
+from dreamwell.settings import Settings, load_settings
 
 
 @click.command("schedule")
@@ -45,7 +46,7 @@ def command(
     at: str | None,
     model: str | None,
     budget: float | None,
-    accept: AcceptPolicy | None,
+    accept: NightlyPolicy | None,
     timer: str | None,
     status: bool,
     run: bool,
@@ -55,10 +56,11 @@ def command(
     as_json: bool,
 ) -> None:
     """Dream over this project every night, by the system's own timer."""
-    is_setting = any(each is not None for each in (at, model, budget, accept, timer))
-    if is_setting + status + run + off > 1 or (every and not off):
+    is_setting = any(value is not None for value in (at, model, budget, accept, timer))
+    if [is_setting, status, run, off].count(True) > 1 or (every and not off):
         raise click.UsageError("--status, --run and --off each stand alone, and --all goes with --off")
-    home, project = home or Path(home_folder()), identify(str(Path.cwd()))
+    home = home or Path(home_folder())
+    project = identify(str(Path.cwd()))
     results = run_nightly(home) if run else {}
     if off:
         gone = unschedule(home, None if every else project.root)
@@ -66,7 +68,8 @@ def command(
             for root in gone:
                 say(f"Stopped the nightly dream of {root}.")
     elif not (run or status):
-        job = ScheduledJob(project_store(open_database(home), project).id, model, budget, accept or "none")
+        store = project_store(open_database(home), project)
+        job = ScheduledJob(store=store.id, model=model, budget=budget, accept=accept or "none")
         schedule(home, project.root, job, at, timer)
     _show(home, as_json)
     raise SystemExit(any(result.status in UNFINISHED for result in results.values()))
@@ -79,19 +82,26 @@ def _show(home: Path, as_json: bool) -> None:
         return
     say(f"Every night at {plan.at}, by {plan.timer}:" if plan.jobs else "No dream is scheduled.")
     for root, job in plan.jobs.items():
-        model = job.model or settings.model or "rules"
-        budget = settings.budget_usd if job.budget is None else job.budget
-        means = "rules alone" if model == "rules" else f"{model}, up to ${budget:.2f}"
-        policy = "safe changes are accepted" if job.accept == "safe" else "you review every change"
-        say(f"  {root}: {means}; {policy}")
+        say(f"  {root}: {_describe_job(job, settings)}")
         if result := plan.results.get(root):
-            say(f"    {_told(result)}", fg="red" if result.status in UNFINISHED else None)
+            say(f"    {_describe_result(result)}", fg="red" if result.status in UNFINISHED else None)
     if any(job.accept == "none" for job in plan.jobs.values()) and not plan.results:
         say(f"The briefing says when changes are waiting. The plan is in {near(home / 'schedule.json')}.")
 
 
-def _told(result: RunResult) -> str:
-    if not result.dream:
-        return f"{moment(result.time)} {result.status}{': ' * bool(result.error)}{result.error}"
-    counts = f"{result.accepted} accepted, {result.waiting} to review"
-    return f"{moment(result.time)} dream {result.dream} {result.status}: {counts}"
+def _describe_job(job: ScheduledJob, settings: Settings) -> str:
+    model = wanted_model(settings, job.model)
+    budget = settings.budget_usd if job.budget is None else job.budget
+    means = f"{model}, up to ${budget:.2f}" if model else "rules alone"
+    policy = "safe changes are accepted" if job.accept == "safe" else "you review every change"
+    return f"{means}; {policy}"
+
+
+def _describe_result(result: RunResult) -> str:
+    when = moment(result.time)
+    if result.dream:
+        counts = f"{result.accepted} accepted, {result.waiting} to review"
+        return f"{when} dream {result.dream} {result.status}: {counts}"
+    if result.error:
+        return f"{when} {result.status}: {result.error}"
+    return f"{when} {result.status}"

@@ -1,9 +1,9 @@
 import click
 
+from dreamwell.app.reviewing import undo
 from dreamwell.cli.options import json_option
-from dreamwell.cli.outcome import tell
+from dreamwell.cli.outcome import conclude_review
 from dreamwell.database.connection import open_database
-from dreamwell.dream.review import undo
 
 
 @click.command("undo")
@@ -12,4 +12,4 @@ from dreamwell.dream.review import undo
 @json_option
 def command(dream: str, numbers: tuple[int, ...], as_json: bool) -> None:
     """Take back a dream's accepted changes, or the decisions with these numbers."""
-    tell(undo(open_database(), dream, numbers or None), "Undid", as_json)
+    conclude_review(undo(open_database(), dream, numbers or None), "undo", as_json)

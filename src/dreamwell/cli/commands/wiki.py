@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
+from dreamwell.cli.models import bad_model_as_usage_error
 from dreamwell.cli.options import FOLDER, json_option
 from dreamwell.cli.output import progress
 from dreamwell.database.connection import open_database
-from dreamwell.errors import DreamwellError
-from dreamwell.settings import load_settings
 
 _PRESENT = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -53,12 +52,12 @@ def _build_options(function: Callable[..., None]) -> Callable[..., None]:
 
 @command.command("build")
 @_build_options
-def build(model: str | None, as_json: bool, **asked: Any) -> None:
+def build(as_json: bool, **asked: Any) -> None:
     """Build a wiki of the documents in DIR, or bring it up to date.
 
     Only the pages of changed documents are redone. A page that you have edited waits for your review.
     """
-    _run(model, as_json, asked)
+    _build(asked, as_json)
 
 
 @command.command("tune")
@@ -69,12 +68,12 @@ def build(model: str | None, as_json: bool, **asked: Any) -> None:
     required=True,
     help='Lines of JSON: {"question": "...", "facts": ["..."]}.',
 )
-def tune(model: str | None, as_json: bool, **asked: Any) -> None:
+def tune(as_json: bool, **asked: Any) -> None:
     """Have a model rewrite the focus from what the wiki misses, and build with the better one.
 
     Half of the questions are kept from the model, and a new focus must do better on those.
     """
-    _run(model, as_json, asked)
+    _build(asked, as_json)
 
 
 @command.command("check")
@@ -83,8 +82,8 @@ def tune(model: str | None, as_json: bool, **asked: Any) -> None:
 @json_option
 def check(wiki: Path, sources: Path | None, as_json: bool) -> None:
     """Report a wiki's size, copies, dead links, orphans and stale quotes. Exits with 1 if it finds any."""
+    from dreamwell.app.wikis import check_wiki
     from dreamwell.cli.wikis import print_check
-    from dreamwell.wiki.check import check_wiki
 
     with progress() as report:
         result = check_wiki(open_database(), wiki, sources, report)
@@ -92,22 +91,11 @@ def check(wiki: Path, sources: Path | None, as_json: bool) -> None:
     raise SystemExit(not result.is_sound)
 
 
-def _run(model: str | None, as_json: bool, asked: dict[str, Any]) -> None:
+def _build(asked: dict[str, Any], as_json: bool) -> None:
+    from dreamwell.app.wikis import BuildRequest, build_wiki
     from dreamwell.cli.wikis import conclude_build
-    from dreamwell.dream.report import Runner
-    from dreamwell.tasks.backends import check_model, model_name
-    from dreamwell.wiki.build import BuildRequest, build
 
     database = open_database()
-    settings = load_settings(database.home)
-    if model := None if model == "rules" else model or settings.model:
-        try:
-            model_name(model, settings)
-        except DreamwellError as error:
-            raise click.UsageError(str(error)) from error
-        check_model(model, settings)
-    elif "questions" in asked:
-        raise click.UsageError("tuning takes a model; give one with --model")
-    with progress() as report:
-        result = build(database, BuildRequest(model=model, **asked), Runner(report))
+    with bad_model_as_usage_error(), progress() as report:
+        result = build_wiki(database, BuildRequest(**asked), report)
     conclude_build(database, result, as_json)

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Query
 from pydantic import AwareDatetime, Field
-from sqlalchemy import tuple_
 
+from dreamwell.app.models import RULES
 from dreamwell.errors import BadInput
 from dreamwell.server import jobs
-from dreamwell.server.jobs import DreamJob, columns
+from dreamwell.server.jobs import DreamJob
 from dreamwell.server.keys import KeyRight
 from dreamwell.server.middleware import ApiCall
-from dreamwell.server.paging import Name, Page, between, moment, moment_or_none, page_of, place_of
+from dreamwell.server.paging import Name, Page, moment, moment_or_none, page_of, place_of
 from dreamwell.server.routes.parts import NO_NUL, Body, Error, Id, Limit, Routes
 from dreamwell.tasks.ledger import job_usage
 
@@ -21,7 +21,7 @@ route = Routes("Dreams")
 
 MAX_SESSIONS = 20_000
 ApiStatus = Literal["pending", "running", "completed", "failed", "canceled"]
-_Model = Annotated[str, Field(min_length=1, max_length=256, pattern=NO_NUL, examples=[jobs.RULES])]
+_Model = Annotated[str, Field(min_length=1, max_length=256, pattern=NO_NUL, examples=[RULES])]
 
 
 class StoreInput(Body):
@@ -85,19 +85,23 @@ class Dream:
 
 @route("POST", "/v1/dreams")
 def create_dream(call: ApiCall, body: NewDream) -> Dream:
-    stores = [each.memory_store_id for each in body.inputs if isinstance(each, StoreInput)]
-    sessions = [each.session_ids for each in body.inputs if isinstance(each, SessionsInput)]
+    stores = [given.memory_store_id for given in body.inputs if isinstance(given, StoreInput)]
+    sessions = [given.session_ids for given in body.inputs if isinstance(given, SessionsInput)]
     if not (stores and sessions):
         raise BadInput("inputs: give exactly one `memory_store` and one `sessions`")
-    target = (
-        body.output_behavior.memory_store_id if isinstance(body.output_behavior, UpdateExisting) else None
-    )
-    if target not in (None, stores[0]):
+    store, output = stores[0], body.output_behavior
+    if isinstance(output, UpdateExisting) and output.memory_store_id != store:
         raise BadInput("output_behavior: `update_existing` must name the input store")
-    call.need(stores[0], *_rights(bool(target)))
-    model = body.model if isinstance(body.model, str) else body.model.id
+    in_place = isinstance(output, UpdateExisting)
+    call.need(store, *_rights_to_dream(in_place))
     job = jobs.request_dream(
-        call.database, call.key, stores[0], sessions[0], model, body.instructions, bool(target)
+        call.database,
+        call.key,
+        store=store,
+        session_ids=sessions[0],
+        model=body.model if isinstance(body.model, str) else body.model.id,
+        instructions=body.instructions,
+        in_place=in_place,
     )
     call.target = job.id
     return _shown(call, job)
@@ -114,17 +118,16 @@ def list_dreams(
     page: str | None = None,
 ) -> Page[Dream]:
     """Those over stores that the key may read, newest first."""
-    conditions = [
-        call.key.reaches("read", columns.store),
-        *between(columns.created, after, before, inclusive=False),
-    ]
-    if statuses:
-        conditions.append(columns.status.in_({*statuses, *(["accepting"] if "running" in statuses else [])}))
-    if not include_archived:
-        conditions.append(columns.archived.is_(None))
-    if place := place_of(page, tuple[float, Name]):
-        conditions.append(tuple_(columns.created, columns.id) < place)
-    found = jobs.list_jobs(call.database, *conditions, limit=limit + 1)
+    found = jobs.list_readable_jobs(
+        call.database,
+        call.key,
+        statuses=statuses or (),
+        created_after=after,
+        created_before=before,
+        include_archived=include_archived,
+        older_than=place_of(page, tuple[float, Name]),
+        limit=limit + 1,
+    )
     return page_of(found, limit, lambda job: _shown(call, job), lambda job: (job.created, job.id))
 
 
@@ -143,34 +146,52 @@ def archive_dream(call: ApiCall, id: str) -> Dream:
     return _shown(call, jobs.archive_job(call.database, _job(call, id, changing=True).id))
 
 
-def _rights(in_place: bool) -> tuple[KeyRight, ...]:
-    """A dream files sessions in its store and spends its budget, which an agent's key must not do."""
+def _rights_to_dream(in_place: bool) -> tuple[KeyRight, ...]:
+    """Return the rights that a dream takes. It files sessions and spends money, which an agent must not."""
     return ("write", "upload", "review") if in_place else ("write", "upload")
 
 
-def _job(call: ApiCall, id: str, changing: bool = False) -> DreamJob:
-    job = jobs.get_job(call.database, id, call.key.reaches("read", columns.store))
+def _job(call: ApiCall, id: str, *, changing: bool = False) -> DreamJob:
+    """Return a job that the caller may read. Changing another key's job takes the right to review."""
+    job = jobs.get_readable_job(call.database, call.key, id)
     call.need(job.store, "review" if changing and job.key != call.key.id else "read")
     return job
 
 
 def _shown(call: ApiCall, job: DreamJob) -> Dream:
-    used = job_usage(call.database, job.id)
-    cached = used.cache_write_tokens, used.cache_read_tokens
     store = {"type": "memory_store", "memory_store_id": job.store}
+    outputs = []
+    if job.output:
+        outputs.append({"type": "memory_store", "memory_store_id": job.output})
+    output_behavior = {"type": "create_new"}
+    if job.in_place:
+        output_behavior = {"type": "update_existing", "memory_store_id": job.store}
+    error = None
+    if job.error_type:
+        error = Error(job.error_type, job.error or "its store has been erased")
     return Dream(
-        "dream",
-        job.id,
-        "running" if job.status == "accepting" else job.status,
-        [store, {"type": "sessions", "session_ids": job.session_ids}],
-        [store | {"memory_store_id": job.output}] if job.output else [],
-        {"id": job.model, "speed": "standard"},
-        job.instructions,
-        store | {"type": "update_existing"} if job.in_place else {"type": "create_new"},
-        None,
-        Error(job.error_type, job.error or "its store has been erased") if job.error_type else None,
-        moment(job.created),
-        moment_or_none(job.ended),
-        moment_or_none(job.archived),
-        Usage(used.input_tokens - sum(cached), used.output_tokens, *cached),
+        type="dream",
+        id=job.id,
+        status="running" if job.status == "accepting" else job.status,
+        inputs=[store, {"type": "sessions", "session_ids": job.session_ids}],
+        outputs=outputs,
+        model={"id": job.model, "speed": "standard"},
+        instructions=job.instructions,
+        output_behavior=output_behavior,
+        session_id=None,
+        error=error,
+        created_at=moment(job.created),
+        ended_at=moment_or_none(job.ended),
+        archived_at=moment_or_none(job.archived),
+        usage=_usage(call, job),
+    )
+
+
+def _usage(call: ApiCall, job: DreamJob) -> Usage:
+    used = job_usage(call.database, job.id)
+    return Usage(
+        input_tokens=used.input_tokens - used.cache_write_tokens - used.cache_read_tokens,
+        output_tokens=used.output_tokens,
+        cache_creation_input_tokens=used.cache_write_tokens,
+        cache_read_input_tokens=used.cache_read_tokens,
     )

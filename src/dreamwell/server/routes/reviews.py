@@ -5,15 +5,14 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
-from sqlalchemy import tuple_
 
-from dreamwell.database.schema.dreams import dreams
-from dreamwell.dream import review
-from dreamwell.dream.review import ReviewOutcome
+from dreamwell.app import reviewing
+from dreamwell.app.reviewing import ReviewOutcome
+from dreamwell.dream.journal import JournalEntry
 from dreamwell.dream.summary import dream_data
 from dreamwell.server.middleware import ApiCall
 from dreamwell.server.paging import Name, Page, moment, page_of, place_of
-from dreamwell.server.reviews import report_of, waiting
+from dreamwell.server.reviews import dreams_to_review, report_of
 from dreamwell.server.routes.parts import Body, Limit, Routes
 from dreamwell.server.store_records import get_served
 
@@ -42,13 +41,8 @@ class Review:
 def list_reviews(call: ApiCall, limit: Limit = 20, page: str | None = None) -> Page[Review]:
     """The dreams with open changes that this key may review, oldest first."""
     place = place_of(page, tuple[float, Name])
-    conditions = [tuple_(dreams.c.created, dreams.c.id) > place] if place else []
-    return page_of(
-        waiting(call.database, call.key, *conditions, limit=limit + 1),
-        limit,
-        lambda each: Review(each.id, each.store, each.changes - each.decided, moment(each.created)),
-        lambda each: (each.created, each.id),
-    )
+    entries = dreams_to_review(call.database, call.key, newer_than=place, limit=limit + 1)
+    return page_of(entries, limit, _shown, lambda entry: (entry.created, entry.id))
 
 
 @route("GET", "/v1/dreams/{id}/changes")
@@ -62,23 +56,34 @@ def read_changes(call: ApiCall, id: str) -> dict[str, Any]:
 @route("POST", "/v1/dreams/{id}/accept")
 def accept_changes(call: ApiCall, id: str, body: NamedOrAll) -> ReviewOutcome:
     """Applies them to the store that the dream read. One whose note was edited since is `stale`."""
+    _check_may_decide(call, id)
     numbers = None if body.numbers == "all" else body.numbers
-    return review.accept(call.database, _reviewed(call, id), numbers, by=call.key.id)
+    return reviewing.accept(call.database, id, numbers, by=call.key.id)
 
 
 @route("POST", "/v1/dreams/{id}/reject")
 def reject_changes(call: ApiCall, id: str, body: Named) -> ReviewOutcome:
-    return review.reject(call.database, _reviewed(call, id), body.numbers)
+    _check_may_decide(call, id)
+    return reviewing.reject(call.database, id, body.numbers)
 
 
 @route("POST", "/v1/dreams/{id}/undo")
 def undo_changes(call: ApiCall, id: str, body: NamedOrAll) -> ReviewOutcome:
+    _check_may_decide(call, id)
     numbers = None if body.numbers == "all" else body.numbers
-    return review.undo(call.database, _reviewed(call, id), numbers, by=call.key.id)
+    return reviewing.undo(call.database, id, numbers, by=call.key.id)
 
 
-def _reviewed(call: ApiCall, id: str) -> str:
+def _check_may_decide(call: ApiCall, id: str) -> None:
     store = report_of(call.database, call.key, id).store
     call.need(store, "review")
     get_served(call.database, store).check_open()
-    return id
+
+
+def _shown(entry: JournalEntry) -> Review:
+    return Review(
+        dream_id=entry.id,
+        memory_store_id=entry.store,
+        open_changes=entry.changes - entry.decided,
+        created_at=moment(entry.created),
+    )

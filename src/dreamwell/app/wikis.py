@@ -1,0 +1,36 @@
+"""Building, tuning and checking a wiki."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+
+from dreamwell.app.models import BadModel, choose_model
+from dreamwell.database.connection import Database
+from dreamwell.dream.hook_files import refreshing
+from dreamwell.dream.report import Dream, Runner
+from dreamwell.notes.catalog import get_store, store_of_folder
+from dreamwell.progress import Progress
+from dreamwell.settings import load_settings
+from dreamwell.wiki.build import Build, BuildRequest, Figures, build, resume
+from dreamwell.wiki.check import WikiCheck, check_wiki
+
+__all__ = ["Build", "BuildRequest", "Figures", "WikiCheck", "build_wiki", "check_wiki", "resume_wiki"]
+
+
+def build_wiki(database: Database, request: BuildRequest, progress: Progress) -> Build:
+    """Build a wiki or bring it up to date. If the request has `questions`, its focus is tuned first.
+
+    The request's model is chosen as a dream's is. Raises `BadModel` if there is none to tune with.
+    """
+    model = choose_model(load_settings(database.home), request.model)
+    if request.questions and not model:
+        raise BadModel("tuning takes a model; give one with --model")
+    # A folder that is no store yet cannot be one that a hook reads.
+    store = store_of_folder(database, request.out)
+    with refreshing(database, store) if store else nullcontext():
+        return build(database, replace(request, model=model), Runner(progress))
+
+
+def resume_wiki(database: Database, dream: Dream, *, budget: float | None, progress: Progress) -> Build:
+    """Go on with a build that is waiting or unfinished."""
+    with refreshing(database, get_store(database, dream.store)):
+        return resume(database, dream, Runner(progress), budget)
