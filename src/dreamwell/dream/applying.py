@@ -57,20 +57,27 @@ class Workspace:
     """The notes that some of a dream's changes concern, as the dream found them and as they are now."""
 
     def __init__(self, database: Database, store: Store, dream: Dream, changes: Sequence[Change]) -> None:
-        self._database, self._store, self._dream, self._changes = database, store, dream, changes
+        self._database = database
+        self._store = store
+        self._dream = dream
+        self._changes = changes
         self._author = f"dream {short_id(dream.id)}"
         self._index = find_index(dream.inputs.notes) or dream.options.default_index
         self._accepted = [change for change in dream.changes if change.decision == "accepted"]
         self._begun = [change for change in dream.changes if change.decision == "accepting"]
         self._moves = [edit for edit in _edits([*self._accepted, *self._begun, *changes]) if edit.move_to]
 
-        named = {target.path for change in changes for target in change.proposal.targets}
+        named: set[str] = set()
+        for change in changes:
+            named.update(target.path for target in change.proposal.targets)
         self._originals = original_notes(database, dream, touched(_edits(dream.changes)) | named)
         self._premises = {
             change.number: premises_of(change.proposal, change.edits, self._originals, dream.inputs.notes)
             for change in changes
         }
-        rested_on = {premise.path for premises in self._premises.values() for premise in premises}
+        rested_on: set[str] = set()
+        for premises in self._premises.values():
+            rested_on.update(premise.path for premise in premises)
         self._originals |= original_notes(database, dream, rested_on - self._originals.keys())
         moved_to = {edit.move_to for edit in self._moves if edit.path in rested_on}
         self._current = self._read(self.paths(changes) | rested_on | moved_to)
@@ -186,18 +193,22 @@ class Workspace:
         }
 
     def _state(self, changes: Sequence[Change], paths: Iterable[str]) -> NoteStates:
-        """These notes as the dream found them, with the changes applied."""
+        """Return these notes as the dream found them, with the changes applied."""
         ordered = sorted(changes, key=lambda change: change.number)
         after = {**self._originals, **apply_edits(self._originals, _edits(ordered))}
         return {path: after.get(path) for path in paths}
 
     def _edited(self, choices: Iterable[Sequence[Change]]) -> set[str]:
-        """The notes that are not what any of these choices of changes would make them."""
+        """Return the notes that are not what any of these choices of changes would make them."""
         states = [self._state(changes, self._current) for changes in choices]
-        return {path for path, note in self._current.items() if all(note != state[path] for state in states)}
+        edited = set()
+        for path, note in self._current.items():
+            if all(note != state[path] for state in states):
+                edited.add(path)
+        return edited
 
     def _touching(self, changes: Iterable[Change], paths: set[str]) -> dict[int, str]:
-        """For each change that writes one of `paths`, the first that it writes."""
+        """For each change that writes one of `paths`, return the first that it writes."""
         found = {}
         for change in changes:
             if shared := self.paths([change]) & paths:
@@ -227,7 +238,7 @@ class Workspace:
         return {}
 
     def _broken_premise(self, changes: Sequence[Change], wanted: NoteStates) -> dict[int, str]:
-        """The last change that rests on something which would not be there."""
+        """Return the last change that rests on something which would not be there."""
         after = self._current | wanted
         for change in reversed(changes):
             for premise in self._premises[change.number]:
@@ -236,7 +247,7 @@ class Workspace:
         return {}
 
     def _undone(self, before: Note | None, after: Note | None, current: Note | None) -> Note | None:
-        """`current`, which someone else has edited, with the step from `before` to `after` made in it."""
+        """Return `current`, which someone else has edited, with the step from `before` to `after` made in it."""
         if before is None or current is None:
             return None
         if current.path != self._index:
@@ -251,7 +262,7 @@ class Workspace:
         return undone
 
     def _versions_since_edit(self, path: str) -> list[Note]:
-        """The last version that someone else wrote, and then this dream's."""
+        """Return the last version that someone else wrote, and then this dream's."""
         hashes = []
         for version in history(self._database, self._store, path):
             if version.hash:
@@ -267,7 +278,10 @@ class Workspace:
 
 
 def _edits(changes: Iterable[Change]) -> list[Edit]:
-    return [edit for change in changes for edit in change.edits]
+    edits: list[Edit] = []
+    for change in changes:
+        edits.extend(change.edits)
+    return edits
 
 
 def _entries(index: Note) -> list[bytes]:

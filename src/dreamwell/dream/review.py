@@ -1,4 +1,7 @@
-"""Accepting, rejecting and undoing a dream's changes. Each can be run again after a kill."""
+"""Accepting, rejecting and undoing a dream's changes. Each can be run again after a kill.
+
+Doors call these through `app.reviewing`, which also keeps the hook's files in step.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +11,7 @@ from dreamwell.dream.applying import PartlyWritten, Raced, ReviewPlan, Workspace
 from dreamwell.dream.edits import touched
 from dreamwell.dream.journal import decide, load_dream, short_id
 from dreamwell.dream.proposal import STRUCTURAL
-from dreamwell.dream.report import Change, Dream
+from dreamwell.dream.report import Change, Decision, Dream
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.notes import store as stored
 from dreamwell.notes.catalog import Store, get_store
@@ -57,8 +60,9 @@ def accept(
     asked = []
     for change in named:
         if change.decision in ("open", "rejected"):
-            asked.append(_reworded(change, (texts or {}).get(change.number), patterns))
-            _check_patterns(dream, asked[-1], patterns)
+            worded = _reworded(change, texts.get(change.number) if texts else None, patterns)
+            _check_patterns(dream, worded, patterns)
+            asked.append(worded)
 
     plan = _apply(database, store, dream, _in_state(dream, "accepting") + asked, by)
     accepted_before = [change for change in named if change.decision == "accepted"]
@@ -66,7 +70,7 @@ def accept(
 
 
 def reject(database: Database, id: str, numbers: Iterable[int]) -> ReviewOutcome:
-    """These changes do not come back, unless a new session bears them out."""
+    """Decline these changes. They do not come back, unless a new session bears them out."""
     dream = load_dream(database, id)
     named = _named(dream, numbers)
     if applied := [change for change in named if change.decision in ("accepted", "accepting")]:
@@ -127,6 +131,7 @@ def _take_back(
 
 
 def _contested(races: list[str]) -> set[str]:
+    """Return the notes that have changed under our hands too often to try again."""
     return {path for path in races if races.count(path) >= _TRIES}
 
 
@@ -150,6 +155,7 @@ def _outcome(
 
 
 def _named(dream: Dream, numbers: Iterable[int]) -> list[Change]:
+    """Return the changes with these numbers, in order. Raises `BadInput` for a number that there is not."""
     changes = {change.number: change for change in dream.changes}
     numbers = sorted(set(numbers))
     if unknown := [number for number in numbers if number not in changes]:
@@ -157,7 +163,7 @@ def _named(dream: Dream, numbers: Iterable[int]) -> list[Change]:
     return [changes[number] for number in numbers]
 
 
-def _in_state(dream: Dream, decision: str) -> list[Change]:
+def _in_state(dream: Dream, decision: Decision) -> list[Change]:
     return [change for change in dream.changes if change.decision == decision]
 
 
@@ -203,6 +209,7 @@ def _check_patterns(dream: Dream, change: Change, patterns: Sequence[str]) -> No
 
 
 def _overflow(database: Database, store: Store, dream: Dream) -> tuple[str, ...]:
+    """Return a remark if the index is now longer than a session loads."""
     path = find_index(dream.inputs.notes) or dream.options.default_index
     index = stored.read(database, store, path)
     if index is None or path in {skipped.path for skipped in dream.inputs.skipped}:

@@ -22,22 +22,30 @@ class NothingToRead(NotFound):
 
 @dataclass(frozen=True)
 class Sources:
+    """What a dream is to read."""
+
     store: Store
     files: tuple[Path, ...] = ()
+    """Instruction files, such as CLAUDE.md."""
     sessions: frozenset[str] | None = None
     """None for all that the store has."""
     skipped: tuple[Skipped, ...] = ()
     looked_in: tuple[Path, ...] = ()
+    """The places to name if nothing was found."""
 
 
 def of_project(database: Database, project: Project, progress: Progress) -> Sources:
+    """Import a project's transcripts, and return them with its notes and instruction files."""
     from dreamwell.sessions.ownership import discover_own
     from dreamwell.sessions.projects import project_store, warnings_for
 
     store = project_store(database, project)
     found, foreign = discover_own(database, project, store)
     imported = import_paths(database, found.transcripts, store, progress=progress)
-    looked_in = (*found.looked_in, *filter(None, [store.folder]), Path(project.root))
+    looked_in = list(found.looked_in)
+    if store.folder:
+        looked_in.append(store.folder)
+    looked_in.append(Path(project.root))
     skipped = [*imported.skipped, *warnings_for(database, project, store)]
     for folder, number in Counter(file.parent for file in foreign).items():
         reason = (
@@ -45,7 +53,7 @@ def of_project(database: Database, project: Project, progress: Progress) -> Sour
             f"To read one anyway: `dreamwell import FILE --store {store.id}`"
         )
         skipped.append(Skipped(str(folder), reason))
-    return Sources(store, found.instruction_files, None, tuple(skipped), looked_in)
+    return Sources(store, files=found.instruction_files, skipped=tuple(skipped), looked_in=tuple(looked_in))
 
 
 def named(
@@ -55,7 +63,7 @@ def named(
     files: Sequence[Path],
     progress: Progress,
 ) -> Sources:
-    """Without `memory` the notes start empty, and live in the database."""
+    """Import exactly these paths. Without `memory` the notes start empty, and live in the database."""
     paths = [path.resolve() for path in (*sessions, *files)]
     if memory:
         store = folder_store(database, memory)
@@ -64,12 +72,16 @@ def named(
         store = open_store(database, [f"paths:{key}"], paths[0].name)
     imported = import_paths(database, sessions, store, progress=progress)
     ids = frozenset(session.id for session in imported.sessions)
-    return Sources(store, tuple(files), ids, imported.skipped, (*filter(None, [memory]), *paths))
+    looked_in = [memory, *paths] if memory else paths
+    return Sources(
+        store, files=tuple(files), sessions=ids, skipped=imported.skipped, looked_in=tuple(looked_in)
+    )
 
 
 def of_example(database: Database, progress: Progress) -> Sources:
-    """The notes are copied into our home, once, so that its changes can be accepted."""
-    bundled, notes = Path(__file__).parents[1] / "example", database.home / "example"
+    """Import the bundled example. Its notes are copied to our home, once, so that changes can be accepted."""
+    bundled = Path(__file__).parents[1] / "example"
+    notes = database.home / "example"
     if not notes.exists():
         shutil.copytree(bundled / "memory", notes, copy_function=shutil.copyfile)
         for path in (notes, *notes.rglob("*")):
@@ -78,11 +90,12 @@ def of_example(database: Database, progress: Progress) -> Sources:
 
 
 def folder_store(database: Database, folder: Path) -> Store:
+    """Return the store whose notes are in this folder, creating it if there is none."""
     if folder.exists() and not folder.is_dir():
         raise BadInput(f"{folder} is not a folder")
     folder = folder.resolve()
+    if store := store_of_folder(database, folder):
+        return store
     name = folder.parent.name if folder.name == "memory" else folder.name
     key = f"folder:{content_hash(bytes(folder))}"
-    return store_of_folder(database, folder) or bind_folder(
-        database, open_store(database, [key], name), folder
-    )
+    return bind_folder(database, open_store(database, [key], name), folder)

@@ -5,54 +5,69 @@ from typing import Any
 
 from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Change, Dream
-
-_SCORE = ("worked", "failed", "ignored", "unused", "checked", "due")
+from dreamwell.recall.scores import Score
 
 
 def dream_data(dream: Dream) -> dict[str, Any]:
+    """Return a dream's report as JSON values."""
     return {
         "id": dream.id,
         "status": dream.status,
         "output": dream.output,
         "sessions": {
             "read": len(dream.inputs.sessions),
-            "skipped": [asdict(each) for each in dream.inputs.skipped],
+            "skipped": [asdict(skipped) for skipped in dream.inputs.skipped],
         },
         "changes": [change_data(change) for change in dream.changes],
-        "leads": [{"summary": lead.summary, "evidence": _evidence(lead.evidence)} for lead in dream.leads],
-        "refused": [asdict(each) for each in dream.refused],
+        "leads": [
+            {"summary": lead.summary, "evidence": _evidence_data(lead.evidence)} for lead in dream.leads
+        ],
+        "refused": [asdict(proposal) for proposal in dream.refused],
         "left_out": [asdict(proposal) for proposal in dream.left_out],
         "claims": asdict(dream.audit),
-        "track_record": [
-            {"path": path, "line": line} | {name: getattr(score, name) for name in _SCORE}
-            for path, line, score in dream.track_record
-        ],
+        "track_record": [_score_data(path, line, score) for path, line, score in dream.track_record],
         "remarks": list(dream.remarks),
         "usage": {
-            name: getattr(dream.usage, name)
-            for name in ("calls", "input_tokens", "output_tokens", "cost_usd")
+            "calls": dream.usage.calls,
+            "input_tokens": dream.usage.input_tokens,
+            "output_tokens": dream.usage.output_tokens,
+            "cost_usd": dream.usage.cost_usd,
         },
     }
 
 
 def change_data(change: Change) -> dict[str, Any]:
-    names = (
-        "number",
-        "action",
-        "path",
-        "line",
-        "summary",
-        "before",
-        "after",
-        "status",
-        "sessions",
-        "decision",
-    )
-    return {name: getattr(change, name) for name in names} | {"evidence": _evidence(change.evidence)}
+    """Return one change as JSON values."""
+    return {
+        "number": change.number,
+        "action": change.action,
+        "path": change.path,
+        "line": change.line,
+        "summary": change.summary,
+        "before": change.before,
+        "after": change.after,
+        "status": change.status,
+        "sessions": change.sessions,
+        "decision": change.decision,
+        "evidence": _evidence_data(change.evidence),
+    }
 
 
-def _evidence(evidence: tuple[Evidence, ...]) -> list[dict[str, Any]]:
+def _score_data(path: str, line: int, score: Score) -> dict[str, Any]:
+    return {
+        "path": path,
+        "line": line,
+        "worked": score.worked,
+        "failed": score.failed,
+        "ignored": score.ignored,
+        "unused": score.unused,
+        "checked": score.checked,
+        "due": score.due,
+    }
+
+
+def _evidence_data(evidence: tuple[Evidence, ...]) -> list[dict[str, Any]]:
     return [
-        {"session": each.session, "line": each.line, "origin": each.origin, "quote": each.quote}
-        for each in evidence
+        {"session": cited.session, "line": cited.line, "origin": cited.origin, "quote": cited.quote}
+        for cited in evidence
     ]

@@ -38,63 +38,95 @@ class FileDiff:
 
 
 def change_diffs(change: Change, lines_of: Callable[[str], Sequence[str]]) -> list[FileDiff]:
-    """All that accepting it would write: its own note first, or for a move the one that lines leave."""
-    edits: dict[str, list[Edit]] = defaultdict(list, {change.path: []})
+    """Return all that accepting a change would write: its own note first, or for a move the one it leaves."""
+    edits_by_path: dict[str, list[Edit]] = defaultdict(list, {change.path: []})
     for edit in dict.fromkeys(change.edits):
-        edits[edit.path].append(edit)
+        edits_by_path[edit.path].append(edit)
     diffs = []
-    for path, own in edits.items():
+    for path, edits in edits_by_path.items():
+        if not edits:
+            continue
         lines = lines_of(path)
         # The claim's own words are set large, once, so that the eye need not hunt for them.
-        words = squeeze(change.proposal.text) if path == change.path else ""
-        rows = list(_edited(lines, sorted(own, key=lambda edit: edit.start), words))
-        diffs += [FileDiff(path, not lines, _folded(rows))] * bool(own)
-    return sorted(diffs, key=lambda diff: change.action == "move" and diff.only_gains)
+        wording = squeeze(change.proposal.text) if path == change.path else ""
+        rows = list(_edited(lines, sorted(edits, key=lambda edit: edit.start), wording))
+        diffs.append(FileDiff(path, is_new=not lines, rows=_folded(rows)))
+    if change.action == "move":
+        diffs.sort(key=lambda diff: diff.only_gains)
+    return diffs
 
 
 def text_diff(old: Sequence[str], new: Sequence[str]) -> list[Row]:
-    return _folded(list(_compared(old, new, 1)))
+    """Return the rows that show how two texts, given as lines, differ."""
+    return _folded(list(_compared(old, new, first_line=1)))
 
 
-def _edited(lines: Sequence[str], edits: list[Edit], words: str) -> Iterator[Row]:
+def _edited(lines: Sequence[str], edits: list[Edit], wording: str) -> Iterator[Row]:
+    """Yield the rows of a note with these edits, which are in order."""
     done = 0
     for edit in edits:
         start = max(done, min(edit.start - 1, len(lines)))
         end = max(start, min(edit.end, len(lines)))
         yield from _context(lines, done, start)
+        old = lines[start:end]
         new = edit.text.replace("\r\n", "\n").removesuffix("\n").split("\n") if edit.text else []
         if edit.move_to:
-            # They stay as they are, so a glimpse says enough.
-            span = f"Lines {start + 1}–{end} move" if end - start > 1 else f"Line {end} moves"
-            yield Row("arrow", escape(f"{span} to {edit.move_to}"))
-            first = [at for at in range(start, end) if lines[at].strip()][:2]
-            yield from (Row("moved", escape(clip(lines[at], 70)), at + 1) for at in first)
-        yield from _compared([] if edit.move_to else lines[start:end], new, start + 1, words)
+            yield from _moved(lines, start, end, edit.move_to)
+            old = []
+        yield from _compared(old, new, first_line=start + 1, wording=wording)
         done = end
     yield from _context(lines, done, len(lines))
 
 
+def _moved(lines: Sequence[str], start: int, end: int, destination: str) -> Iterator[Row]:
+    """Yield where some lines go, and the first two of them. They stay as they are, so that says enough."""
+    subject = f"Lines {start + 1}–{end} move" if end - start > 1 else f"Line {end} moves"
+    yield Row("arrow", escape(f"{subject} to {destination}"))
+    filled = [place for place in range(start, end) if lines[place].strip()]
+    for place in filled[:2]:
+        yield Row("moved", escape(clip(lines[place], 70)), place + 1)
+
+
 def _context(lines: Sequence[str], start: int, end: int) -> Iterator[Row]:
-    """Only the ends of a long run can be shown, so the rest is not worth escaping."""
+    """Yield unchanged lines. Only the ends of a long run can be shown, so the rest is left out here."""
     places: Sequence[int] = range(start, end)
     if len(places) > 2 * _CONTEXT + 2:
         places = [*places[: _CONTEXT + 1], *places[-_CONTEXT - 1 :]]
-    return (Row("same", escape(lines[place]), place + 1) for place in places)
+    for place in places:
+        yield Row("same", escape(lines[place]), place + 1)
 
 
-def _compared(old: Sequence[str], new: Sequence[str], first: int, words: str = "") -> Iterator[Row]:
-    for tag, i, j, k, m in _opcodes(old, new):
+def _compared(old: Sequence[str], new: Sequence[str], *, first_line: int, wording: str = "") -> Iterator[Row]:
+    for tag, old_start, old_end, new_start, new_end in _opcodes(old, new):
         if tag == "equal":
-            yield from (Row("same", escape(old[at]), first + at) for at in range(i, j))
-            continue
-        spans = map(_changed_words, old[i:j], new[k:m]) if j - i == m - k else ()
-        gone, come = zip(*spans, strict=True) if spans else ([[]] * (j - i), [[]] * (m - k))
-        yield from (Row("gone", marked(old[at], gone[at - i]), first + at) for at in range(i, j))
-        for line, changed in zip(new[k:m], come, strict=True):
-            is_claim = words and not changed and f'"{words}"' not in line and not line.startswith("#")
-            before, found, after = line.partition(words) if is_claim else (line, "", "")
-            wording = Markup('{}<span class="wording">{}</span>{}').format(before, phrase(found), after)
-            yield Row("new", wording if found else marked(line, changed))
+            for place in range(old_start, old_end):
+                yield Row("same", escape(old[place]), first_line + place)
+        else:
+            yield from _replaced(
+                old[old_start:old_end], new[new_start:new_end], first_line + old_start, wording
+            )
+
+
+def _replaced(old: Sequence[str], new: Sequence[str], first_line: int, wording: str) -> Iterator[Row]:
+    """Yield the old lines and then the new. Where there are as many of each, changed words are marked."""
+    old_spans: list[list[TextSpan]] = [[] for _ in old]
+    new_spans: list[list[TextSpan]] = [[] for _ in new]
+    if len(old) == len(new):
+        for place in range(len(old)):
+            old_spans[place], new_spans[place] = _changed_words(old[place], new[place])
+    for place, line in enumerate(old):
+        yield Row("gone", marked(line, old_spans[place]), first_line + place)
+    for line, changed in zip(new, new_spans, strict=True):
+        yield Row("new", _new_line(line, changed, wording))
+
+
+def _new_line(line: str, changed: list[TextSpan], wording: str) -> Markup:
+    """Mark a new line's changed words or, if it has none, the claim's wording outside a quote or heading."""
+    is_claim = wording and wording in line and f'"{wording}"' not in line and not line.startswith("#")
+    if changed or not is_claim:
+        return marked(line, changed)
+    before, _, after = line.partition(wording)
+    return Markup('{}<span class="wording">{}</span>{}').format(before, phrase(wording), after)
 
 
 def _opcodes(old: Sequence[str], new: Sequence[str]) -> Sequence[tuple[str, int, int, int, int]]:
@@ -104,34 +136,41 @@ def _opcodes(old: Sequence[str], new: Sequence[str]) -> Sequence[tuple[str, int,
 
 
 def _changed_words(old: str, new: str) -> tuple[list[TextSpan], list[TextSpan]]:
-    """None, if the lines have little in common."""
-    before, after = WORD.findall(old), WORD.findall(new)
-    changed = [each for each in _opcodes(before, after) if each[0] != "equal"]
-    if 3 * sum(m - k for _, _, _, k, m in changed) > 2 * len(after):
+    """Return the spans that differ in each line, or none if the lines have little in common."""
+    old_words, new_words = WORD.findall(old), WORD.findall(new)
+    changes = [opcode for opcode in _opcodes(old_words, new_words) if opcode[0] != "equal"]
+    added = sum(new_end - new_start for _, _, _, new_start, new_end in changes)
+    if 3 * added > 2 * len(new_words):
         return [], []
+    old_spans, new_spans = [], []
+    for _, old_start, old_end, new_start, new_end in changes:
+        if old_start < old_end:
+            old_spans.append(_span_of(old_words, old_start, old_end))
+        if new_start < new_end:
+            new_spans.append(_span_of(new_words, new_start, new_end))
+    return old_spans, new_spans
 
-    def span(words: list[str], start: int, end: int) -> TextSpan:
-        return sum(map(len, words[:start])), sum(map(len, words[:end]))
 
-    return (
-        [span(before, i, j) for _, i, j, _, _ in changed if i < j],
-        [span(after, k, m) for _, _, _, k, m in changed if k < m],
-    )
+def _span_of(words: list[str], start: int, end: int) -> TextSpan:
+    return sum(map(len, words[:start])), sum(map(len, words[:end]))
 
 
 def _folded(rows: list[Row]) -> list[Row]:
-    """Unchanged lines stay only near a change."""
-    near = {
-        other
-        for place, row in enumerate(rows)
-        if row.kind != "same"
-        for other in range(place - _CONTEXT, place + _CONTEXT + 1)
-    }
+    """Keep unchanged lines only near a change, and put a gap in place of the others."""
+    near: set[int] = set()
+    for place, row in enumerate(rows):
+        if row.kind != "same":
+            near.update(range(place - _CONTEXT, place + _CONTEXT + 1))
     shown: list[Row] = []
     for place, row in enumerate(rows):
-        is_edge = not {place - 1, place + 1} <= near or place in (0, len(rows) - 1)
-        if place in near and not (is_edge and row.kind == "same" and not row.html.strip()):
+        if place not in near:
+            if shown and shown[-1].kind != "gap":
+                shown.append(Row("gap", Markup()))
+            continue
+        is_edge = place in (0, len(rows) - 1) or place - 1 not in near or place + 1 not in near
+        is_blank = row.kind == "same" and not row.html.strip()
+        if not (is_edge and is_blank):
             shown.append(row)
-        elif place not in near and shown and shown[-1].kind != "gap":
-            shown.append(Row("gap", Markup()))
-    return shown[:-1] if shown and shown[-1].kind == "gap" else shown
+    if shown and shown[-1].kind == "gap":
+        shown.pop()
+    return shown

@@ -35,7 +35,7 @@ class Site:
 
 @contextmanager
 def local_site(database: Database, port: int = 0) -> Iterator[Site]:
-    """It listens from here on, so a browser can be sent to it before it runs. Port 0 is any free one."""
+    """Start listening, so that a browser can be sent to the site before it runs. Port 0 is any free one."""
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
@@ -51,12 +51,13 @@ def local_site(database: Database, port: int = 0) -> Iterator[Site]:
             proxy_headers=False,
             timeout_graceful_shutdown=2,
         )
-        yield Site(
-            f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{token}", uvicorn.Server(config), listener
-        )
+        address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/{token}"
+        yield Site(address=address, server=uvicorn.Server(config), listener=listener)
 
 
 def _guarded(app: ASGIApp, token: str) -> ASGIApp:
+    """Wrap the pages, so that they answer only to a loopback name and the token."""
+
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         # Any port will do, since a tunnel may have changed it; a name that an attacker owns will not.
         host = Headers(scope=scope).get("host", "").partition(":")[0]

@@ -3,7 +3,6 @@
 import base64
 import re
 from collections import defaultdict
-from contextlib import suppress
 
 from markupsafe import Markup
 
@@ -22,6 +21,7 @@ _EVENTS = 2
 
 
 def report_html(database: Database, dream: Dream) -> str:
+    """Return the whole file, with its styles and fonts inside it."""
     style = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("base.css", "dream.css"))
     style = re.sub(r'url\("([\w-]+\.woff2)"\)', _inline_font, style)
     return render(
@@ -39,17 +39,22 @@ def _inline_font(found: re.Match[str]) -> str:
 
 
 def _surroundings(database: Database, dream: Dream) -> dict[Evidence, list[ShownEvent]]:
-    """The file leaves this machine, so it takes just a glimpse of the events around the first quotes."""
-    wanted: dict[str, list[Evidence]] = defaultdict(list)
-    for evidence in (each for change in dream.changes for each in change.evidence[:_QUOTES]):
-        wanted[evidence.session].append(evidence)
+    """Return the events around each change's first quotes: only a few, since the file leaves this machine."""
+    by_session: dict[str, list[Evidence]] = defaultdict(list)
+    for change in dream.changes:
+        for cited in change.evidence[:_QUOTES]:
+            by_session[cited.session].append(cited)
     found = {}
-    for session, cited in wanted.items():
-        # A document, or a session that has been deleted, leaves the quote to stand alone.
-        with suppress(NotFound):
+    for session, evidence in by_session.items():
+        try:
             events = redacted_events(database, dream.store, session)
-            for each in cited:
-                if (at := position_of(events, each.line, each.quote)) is not None:
-                    near = range(max(0, at - _EVENTS), min(at + _EVENTS + 1, len(events)))
-                    found[each] = [show(events[place], each.quote, place == at, folded=0) for place in near]
+        except NotFound:
+            # A document, or a session that has been deleted, leaves the quote to stand alone.
+            continue
+        for cited in evidence:
+            at = position_of(events, cited.line, cited.quote)
+            if at is None:
+                continue
+            near = range(max(0, at - _EVENTS), min(at + _EVENTS + 1, len(events)))
+            found[cited] = [show(events[place], cited.quote, place == at, folded=0) for place in near]
     return found
