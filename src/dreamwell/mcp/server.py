@@ -15,18 +15,21 @@ Context = ServerRequestContext[Any]
 
 
 def build_server(toolbox_for: Callable[[Context], Toolbox], instructions: str | None = None) -> Server[Any]:
-    """`toolbox_for` is asked at every request, in a thread. Over HTTP, `context.request` has the headers."""
+    """Return a server that lists and calls the memory tools.
+
+    `toolbox_for` is asked at every request, in a thread. Over HTTP, `context.request` has the headers.
+    """
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         definitions = await to_thread.run_sync(lambda: toolbox_for(context).definitions())
-        return types.ListToolsResult(tools=[_tool(each) for each in definitions])
+        return types.ListToolsResult(tools=[_tool(definition) for definition in definitions])
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         def answer() -> ToolReply:
             try:
                 return toolbox_for(context).call(call.name, call.arguments)
             except DreamwellError as error:
-                return ToolReply(f"Error: {error}", True)
+                return ToolReply(f"Error: {error}", is_error=True)
 
         reply = await to_thread.run_sync(answer, abandon_on_cancel=True)
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)

@@ -9,14 +9,15 @@ from typing import NoReturn
 import anyio
 from mcp.server.stdio import stdio_server
 
+from dreamwell.app.importing import import_queued
 from dreamwell.database.connection import Database
-from dreamwell.dream.hook_files import catch_up
 from dreamwell.errors import DreamwellError
 from dreamwell.mcp.server import build_server
 from dreamwell.tools.toolbox import Toolbox
 
 
 def serve(database: Database, toolbox: Callable[[], Toolbox], instructions: str) -> NoReturn:
+    """Answer one agent until its input ends, then end the process. `toolbox` is asked at every request."""
     server = build_server(lambda context: toolbox(), instructions)
 
     async def run() -> None:
@@ -33,7 +34,7 @@ def serve(database: Database, toolbox: Callable[[], Toolbox], instructions: str)
 
 def _catch_up(database: Database) -> None:
     try:
-        for each in catch_up(database):
-            print(f"dreamwell: skipped {each.path}: {each.reason}", file=sys.stderr)
+        for skipped in import_queued(database):
+            print(f"dreamwell: skipped {skipped.path}: {skipped.reason}", file=sys.stderr)
     except (DreamwellError, OSError) as error:
         print(f"dreamwell: could not archive the queued sessions: {error}", file=sys.stderr)

@@ -13,17 +13,25 @@ from dreamwell.web.app import pages
 
 
 def keyed_pages(database: Database, audit: AuditLog) -> Starlette:
+    """Return the pages, to which a visitor signs in with a key, and whose use goes into the audit log."""
+
     def access(secret: str) -> Access | None:
         key = key_of(database, secret)
         if key is None:
             return None
 
         def may(right: PageRight, store: str) -> bool:
-            return key.may(right, store) and (right == "read" or not get_served(database, store).archived)
+            if not key.may(right, store):
+                return False
+            return right == "read" or not get_served(database, store).archived
 
         def record(action: str, store: str, status: int) -> None:
-            audit.add(AuditedAct(time.time(), key.id, action, store, None, status))
+            audit.add(
+                AuditedAct(
+                    time=time.time(), key=key.id, action=action, store=store, target=None, status=status
+                )
+            )
 
-        return Access(may, key.id, key.admin, record)
+        return Access(may=may, name=key.id, host_files=key.admin, record=record)
 
     return pages(database, access)

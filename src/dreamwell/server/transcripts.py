@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from sqlalchemy import select
 
+from dreamwell.app.importing import import_copies, import_upload
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.server import transcripts
@@ -13,12 +15,13 @@ from dreamwell.notes.catalog import Store
 from dreamwell.progress import Skipped
 from dreamwell.server.keys import Forbidden, Key, find_key
 from dreamwell.server.store_records import get_served, unfiled
-from dreamwell.sessions.archive import list_sessions
+from dreamwell.sessions.archive import find_session, list_sessions
+from dreamwell.sessions.events import Session
 from dreamwell.sessions.files import TranscriptFile
-from dreamwell.sessions.importing import copy_session, import_bytes
 
 MAX_BYTES = 64 * 1024 * 1024
 """As sent, and again once it is unpacked."""
+_IDS_PER_QUERY = 500
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Uploaded:
 
 
 def default_store(database: Database, key: Key) -> str:
-    """Where a key's uploads go if it does not say."""
+    """Return the id of the store that a key's uploads go to if it does not say."""
     if key.admin:
         return unfiled(database).id
     allowed = [store for store, held in find_key(database, key.id).rights.items() if "upload" in held]
@@ -43,81 +46,116 @@ def default_store(database: Database, key: Key) -> str:
 
 
 def upload(database: Database, key: Key, store: str, data: bytes, name: str | None) -> Uploaded:
-    """A key can label any text as a user's, so all that it sends supports a claim once."""
+    """Archive a transcript that a key has sent, and give it its id. Raises `BadInput` if it is unreadable."""
     served = get_served(database, store)
     served.check_open()
-    size = 0
-    for line in TranscriptFile("", data).lines():
-        if (size := size + len(line)) > MAX_BYTES:
-            raise BadInput(f"the transcript unpacks to more than {MAX_BYTES >> 20} MB")
-    imported = import_bytes(
-        database, served.store, data, name or content_hash(data)[:32], None if key.relay else key.id
+    _check_size(data)
+    # A key can label any text as a user's, so all that it sends supports a claim once.
+    family = None if key.relay else key.id
+    imported = import_upload(
+        database, served.store, data, name=name or content_hash(data)[:32], family=family
     )
-    if not imported.sessions:
-        raise BadInput(f"cannot read the transcript: {'; '.join(each.reason for each in imported.skipped)}")
     sessions = [session.id for session in imported.sessions]
-    id = id_of(store, sessions[0])
-    _record(database, id, store, sessions)
-    return Uploaded(id, sessions, imported.new_events, list(imported.skipped))
+    transcript_id = id_of(store, sessions[0])
+    _record(database, transcript_id, store, sessions)
+    return Uploaded(
+        id=transcript_id, sessions=sessions, new_events=imported.new_events, skipped=list(imported.skipped)
+    )
 
 
 def id_of(store: str, session: str) -> str:
+    """Return the `sesn_` id that a session gets when it is uploaded to this store."""
     return "sesn_" + content_hash(f"{store} {session}".encode())[:24]
 
 
-def holders(database: Database, key: Key, ids: Sequence[str]) -> dict[str, dict[str, list[str]]]:
-    """For each of these transcripts that the key may read, its sessions in each store."""
+def session_cited(database: Database, key: Key, store: str, name: str) -> Session:
+    """Return the store's session with this `sesn_` id, or whose own id starts so. Raises `NotFound`."""
+    uploaded = _sessions_by_store(database, key, [name]).get(name, {}).get(store)
+    # A session's id sorts before those of its subagents.
+    return find_session(database, min(uploaded) if uploaded else name, store)
+
+
+def file_in(database: Database, key: Key, store: Store, ids: Sequence[str]) -> None:
+    """Copy these transcripts into the store from wherever they are fullest, as a dream reads only its own.
+
+    Raises `NotFound`, and copies nothing, if one of them does not exist or the key may not read it.
+    """
+
+    @cache
+    def archived_in(store_id: str) -> dict[str, Session]:
+        return {session.id: session for session in list_sessions(database, store_id)}
+
+    places = _sessions_by_store(database, key, ids)
+    to_copy: dict[str, list[Session]] = {}
+    for transcript_id in ids:
+        if transcript_id not in places and transcript_id in archived_in(store.id):
+            continue
+        copies = []
+        for store_id, session_ids in places.get(transcript_id, {}).items():
+            archived = archived_in(store_id)
+            copies.append([archived[session_id] for session_id in session_ids if session_id in archived])
+        fullest = _fullest(copies, store)
+        if not fullest:
+            raise NotFound(
+                f"there is no session {transcript_id}; POST /v1/transcripts gives a transcript its id"
+            )
+        if fullest[0].store != store.id:
+            to_copy[transcript_id] = fullest
+    for transcript_id, sessions in to_copy.items():
+        copied = import_copies(database, store, sessions)
+        _record(database, transcript_id, store.id, [session.id for session in copied])
+
+
+def sessions_named(database: Database, store: str, ids: Collection[str]) -> dict[str, list[str]]:
+    """Return the store's sessions that each id stands for, with their subagents'.
+
+    An id is a transcript's `sesn_` id, or the agent's own.
+    """
+    with database.read() as connection:
+        rows = connection.execute(select(transcripts).where(transcripts.c.store == store)).all()
+    with_subagents: dict[str, list[str]] = {}
+    for session in list_sessions(database, store):
+        parent = session.id.partition("/agent-")[0]
+        for name in {session.id, parent}:
+            with_subagents.setdefault(name, []).append(session.id)
+    found = {name: list(with_subagents.get(name, [])) for name in ids}
+    for row in rows:
+        if row.id in found:
+            found[row.id] += with_subagents.get(row.session, [])
+    return found
+
+
+def _check_size(data: bytes) -> None:
+    size = 0
+    for line in TranscriptFile("", data).lines():
+        size += len(line)
+        if size > MAX_BYTES:
+            raise BadInput(f"the transcript unpacks to more than {MAX_BYTES >> 20} MB")
+
+
+def _sessions_by_store(database: Database, key: Key, ids: Sequence[str]) -> dict[str, dict[str, list[str]]]:
+    """Return, for each of these transcripts, its sessions' ids in each store that the key may read."""
     found: dict[str, dict[str, list[str]]] = {}
     query = select(transcripts).where(key.reaches("read", transcripts.c.store))
     with database.read() as connection:
-        for start in range(0, len(ids), 500):
-            for row in connection.execute(query.where(transcripts.c.id.in_(ids[start : start + 500]))):
+        for start in range(0, len(ids), _IDS_PER_QUERY):
+            batch = ids[start : start + _IDS_PER_QUERY]
+            for row in connection.execute(query.where(transcripts.c.id.in_(batch))):
                 found.setdefault(row.id, {}).setdefault(row.store, []).append(row.session)
     return found
 
 
-def file_in(database: Database, key: Key, store: Store, ids: Sequence[str]) -> None:
-    """See that the store holds these sessions, as a dream reads only its own store's.
+def _fullest(copies: list[list[Session]], preferred: Store) -> list[Session]:
+    """Return the copy of a transcript that has most events, or no sessions if none has any."""
 
-    Raises `NotFound`, and copies nothing, if one of them does not exist or the key may not read it.
-    """
-    held = holders(database, key, ids)
-    stores = {store.id, *(each for places in held.values() for each in places)}
-    present = {each: {one.id: one for one in list_sessions(database, each)} for each in stores}
+    def fullness(sessions: list[Session]) -> tuple[int, bool]:
+        return sum(session.events for session in sessions), sessions[0].store == preferred.id
 
-    def events(place: tuple[str, list[str]]) -> tuple[int, bool]:
-        sessions = present[place[0]]
-        return sum(sessions[id].events for id in place[1] if id in sessions), place[0] == store.id
-
-    fullest = {id: max(places.items(), key=events) for id, places in held.items()}
-    for id in ids:
-        if not (events(fullest[id])[0] if id in fullest else id in present[store.id]):
-            raise NotFound(f"there is no session {id}; POST /v1/transcripts gives a transcript its id")
-    for id, (source, sessions) in fullest.items():
-        if source != store.id:
-            copies = [
-                copy_session(database, present[source][each], store)
-                for each in sessions
-                if each in present[source]
-            ]
-            _record(database, id, store.id, [copy.id for copy in copies])
+    with_events = [sessions for sessions in copies if any(session.events for session in sessions)]
+    return max(with_events, key=fullness, default=[])
 
 
-def sessions_named(database: Database, store: str, ids: Collection[str]) -> dict[str, list[str]]:
-    """The store's sessions that each id stands for, with their subagents'. An agent's own id will do too."""
-    with database.read() as connection:
-        rows = connection.execute(select(transcripts).where(transcripts.c.store == store)).all()
-    families: dict[str, list[str]] = {}
-    for session in list_sessions(database, store):
-        for name in {session.id, session.id.partition("/agent-")[0]}:
-            families.setdefault(name, []).append(session.id)
-    found = {id: list(families.get(id, [])) for id in ids}
-    for row in (row for row in rows if row.id in found):
-        found[row.id] += families.get(row.session, [])
-    return found
-
-
-def _record(database: Database, id: str, store: str, sessions: Collection[str]) -> None:
+def _record(database: Database, transcript_id: str, store: str, sessions: Collection[str]) -> None:
+    rows = [{"id": transcript_id, "store": store, "session": session} for session in sessions]
     with database.write() as connection:
-        rows = [{"id": id, "store": store, "session": session} for session in sessions]
         connection.execute(upsert(connection, transcripts).on_conflict_do_nothing(), rows)

@@ -1,19 +1,20 @@
 """The tools that look things up. Of a shared store they show the notes, and never its sessions."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
+from dreamwell.app.reading import event_label, note_paths, read_note, read_session
 from dreamwell.dream.writing.entries import day
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes import store as notes
-from dreamwell.notes.index import find_index
 from dreamwell.search.hits import Hit
-from dreamwell.sessions.archive import find_session, list_sessions, short_ids
-from dreamwell.sessions.showing import redacted_events
+from dreamwell.sessions.archive import find_session
 from dreamwell.text import squeeze
 from dreamwell.tools.toolbox import Tool, Toolbox, about, paged
 
-_AROUND = 3
-_NEIGHBOUR = 600
+_EVENTS_AROUND = 3
+_NEIGHBOUR_CHARACTERS = 600
+_LINES_BEFORE = 20
+"""A document is read from this far above the cited line."""
 
 
 class SearchTool(Tool, frozen=True):
@@ -32,41 +33,36 @@ class SearchTool(Tool, frozen=True):
     def run(self, box: Toolbox) -> str:
         if self.within == "documents":
             return self._documents(box)
-        from dreamwell.search.query import search
+        from dreamwell.app.searching import scope_of_layers, search_memory, short_session_ids
 
-        hits: list[Hit] = []
-        if self.within != "sessions":
-            stores = [layer.store for layer in box.layers]
-            claims = search(box.database, stores, self.query, within=["notes"], limit=self.limit)
-            hits += _without_pointers(claims)
-        if self.within != "notes":
-            events = search(box.database, [box.project], self.query, within=["sessions"], limit=self.limit)
-            # Many events repeat one another, and must not crowd out the note that sums them up.
-            hits = [*hits[: max((self.limit + 1) // 2, self.limit - len(events))], *events][: self.limit]
-        ids = short_ids(each.id for each in list_sessions(box.database, box.project.id))
-        names = {layer.store.id: layer.name for layer in box.layers}
-        lines = [
-            _line(hit, names[hit.store], hit.source)
-            if hit.kind == "notes"
-            else _line(hit, "sessions", ids.get(hit.source, hit.source))
-            for hit in hits
-        ]
-        return "\n".join(lines) or "Nothing matches. Try other words; memory_read lists the notes."
+        # A line of the index lacks the status of the note that it repeats, and an agent would trust it.
+        scope = replace(scope_of_layers(box.layers), repeats_in_index=False)
+        within = None if self.within == "all" else self.within
+        hits = search_memory(box.database, scope, self.query, within=within, limit=self.limit)
+        layer_names = {layer.store.id: layer.name for layer in box.layers}
+        short_ids = short_session_ids(box.database, hits)
+        claims, events = [], []
+        for hit in hits:
+            if hit.kind == "notes":
+                claims.append(_hit_text(hit, layer_names[hit.store], hit.source))
+            else:
+                events.append(_hit_text(hit, "sessions", short_ids.get(hit.source, hit.source)))
+        return "\n".join(claims + events) or "Nothing matches. Try other words; memory_read lists the notes."
 
     def _documents(self, box: Toolbox) -> str:
+        from dreamwell.app.searching import SearchScope, search_memory
         from dreamwell.documents.corpora import list_corpora
-        from dreamwell.search.links import search_documents
         from dreamwell.wiki.coverage import pages_for
 
         _check_documents(box)
-        if not list_corpora(box.database):
+        corpora = list_corpora(box.database)
+        if not corpora:
             raise NotFound("no folder of documents has been indexed")
-        hits = search_documents(box.database, None, self.query, self.limit)
-        lines = [_line(hit, "documents", f"{hit.store}/{hit.source}") for hit in hits]
-        lines += [
-            f"The wiki page “{page.title}”, in the file {page.path}, covers {', '.join(page.sources)}"
-            for page in pages_for(box.database, hits)
-        ]
+        hits = search_memory(box.database, SearchScope(corpora=corpora), self.query, limit=self.limit)
+        lines = [_hit_text(hit, "documents", f"{hit.store}/{hit.source}") for hit in hits]
+        for page in pages_for(box.database, hits):
+            covered = ", ".join(page.sources)
+            lines.append(f"The wiki page “{page.title}”, in the file {page.path}, covers {covered}")
         return "\n".join(lines) or "No document matches. Try other words."
 
 
@@ -84,14 +80,14 @@ class ReadTool(Tool, frozen=True):
     def run(self, box: Toolbox) -> str:
         if not self.path:
             return paged(_listing(box), self.offset)
-        path, _, number = self.path.rpartition(":")
-        path, line = (path, int(number[:9])) if path and number.isdecimal() else (self.path, 1)
+        path, line = _split_citation(self.path)
         if self.place == "sessions":
             return paged(_events(box, path, line), self.offset)
         if self.place == "documents":
             return self._document(box, path, line)
         store = box.layer(self.place).store
-        note = notes.read(box.database, store, self.path) or notes.read(box.database, store, path)
+        # A note's own name may end in a colon and digits.
+        note = read_note(box.database, store, self.path) or read_note(box.database, store, path)
         if note is None:
             raise NotFound(f"there is no note {self.path} in {self.place}; leave out the path to list them")
         return f"{note.path}, hash {note.hash}\n\n{paged(note.text, self.offset)}"
@@ -100,9 +96,10 @@ class ReadTool(Tool, frozen=True):
         from dreamwell.documents.corpora import get_corpus, read_document
 
         _check_documents(box)
-        corpus, _, path = path.partition("/")
-        text = read_document(get_corpus(box.database, corpus), path)
-        start = sum(len(each) + 1 for each in text.split("\n")[: max(line - 20, 0)])
+        corpus_name, _, path_in_corpus = path.partition("/")
+        text = read_document(get_corpus(box.database, corpus_name), path_in_corpus)
+        lines_above = text.split("\n")[: max(line - _LINES_BEFORE, 0)]
+        start = sum(len(above) + 1 for above in lines_above)
         return paged(text, self.offset or min(start, len(text)))
 
 
@@ -111,43 +108,44 @@ def _check_documents(box: Toolbox) -> None:
         raise BadInput("documents are not open to this session")
 
 
-def _without_pointers(hits: list[Hit]) -> list[Hit]:
-    """An index line repeats the note that it links to, and lacks that note's status."""
-    return [
-        hit
-        for hit in hits
-        if not find_index([hit.source])
-        or not any(other.store == hit.store and f"]({other.source})" in hit.text for other in hits)
-    ]
+def _split_citation(citation: str) -> tuple[str, int]:
+    """Return the path and the line of `PATH:LINE`. Without a line, it is the first."""
+    path, _, number = citation.rpartition(":")
+    if path and number.isdecimal():
+        return path, int(number[:9])
+    return citation, 1
 
 
-def _line(hit: Hit, place: str, path: str) -> str:
-    facts = ", ".join(filter(None, [hit.status, hit.origin, day(hit.time) if hit.time else ""]))
-    return f"[{place}] {path}:{hit.line}{f' ({facts})' if facts else ''}\n  {squeeze(hit.text)}"
+def _hit_text(hit: Hit, place: str, path: str) -> str:
+    heading = f"[{place}] {path}:{hit.line}"
+    facts = [hit.status, hit.origin, day(hit.time) if hit.time else None]
+    if any(facts):
+        heading += f" ({', '.join(filter(None, facts))})"
+    return f"{heading}\n  {squeeze(hit.text)}"
 
 
 def _listing(box: Toolbox) -> str:
     lines = []
     for layer in box.layers:
-        paths = [version.path for version in notes.list_notes(box.database, layer.store)]
-        lines.append(f"[{layer.name}]{'' if layer.writable else ' read-only'}{'' if paths else ' no notes'}")
+        paths = note_paths(box.database, layer.store)
+        heading = f"[{layer.name}]"
+        if not layer.writable:
+            heading += " read-only"
+        if not paths:
+            heading += " no notes"
+        lines.append(heading)
         lines += [f"  {path}" for path in paths]
     return "\n".join(lines)
 
 
 def _events(box: Toolbox, prefix: str, line: int) -> str:
-    session = find_session(box.database, prefix, box.project.id)
-    events = redacted_events(box.database, session.store, session.id)
-    at = next((position for position, event in enumerate(events) if event.line >= line), None)
-    if at is None:
-        raise NotFound(f"the last event of {prefix} is on line {events[-1].line}")
+    """Return the events around a citation as text: the cited ones whole, and their neighbours cut short."""
+    record = read_session(box.database, find_session(box.database, prefix, box.project.id))
+    cited_line = record.events[record.position(line)].line
     shown = []
-    for event in events[max(at - _AROUND, 0) : at + _AROUND + 1]:
-        what = " ".join(
-            filter(None, [event.origin, event.tool and f"{event.tool} {event.kind}", event.outcome])
-        )
-        is_whole = event.line == events[at].line or len(event.text) <= _NEIGHBOUR
-        shown.append(
-            f"{prefix}:{event.line} {what}\n{event.text if is_whole else event.text[:_NEIGHBOUR] + '…'}"
-        )
+    for event in record.around(line, _EVENTS_AROUND):
+        text = event.text
+        if event.line != cited_line and len(text) > _NEIGHBOUR_CHARACTERS:
+            text = text[:_NEIGHBOUR_CHARACTERS] + "…"
+        shown.append(f"{prefix}:{event.line} {event_label(event)}\n{text}")
     return "\n\n".join(shown)

@@ -1,6 +1,5 @@
 """All that is known of each claim of a note: its status, evidence, track record and history."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dreamwell.database.connection import Database
@@ -16,9 +15,14 @@ from dreamwell.notes.note import Note
 from dreamwell.recall.scores import Score, claim_key, scores_of
 from dreamwell.text import squeeze
 
+_Supported = tuple[str, tuple[Evidence, ...]]
+"""The words of a change, and its evidence."""
+
 
 @dataclass(frozen=True)
 class Account:
+    """What the margin says of one claim."""
+
     claim: Claim
     standing: str
     """`contradicted` if the record says so; else its own status; else `supported` or `no evidence`."""
@@ -30,30 +34,33 @@ class Account:
 
 def accounts(
     database: Database, store: Store, note: Note, versions: list[Version], dream: Dream | None
-) -> Iterator[Account]:
-    """`versions` are the note's, newest first, and `dream` is the last that gave verdicts."""
-    scores, verdicts = scores_of(database, store.id), _verdicts(database, note.path, dream)
-    accepted = [
-        (squeeze(change.proposal.text), change.evidence)
-        for each in decided_changes(database, store.id, "accepted")
-        if (change := each.change).path == note.path and change.proposal.text.strip() and change.evidence
-    ]
-    texts = [squeeze(version_text(database, store, version)) for version in versions]
+) -> list[Account]:
+    """Return an account of each claim of a note.
+
+    `versions` are the note's, newest first, and `dream` is the last that gave verdicts.
+    """
+    scores = scores_of(database, store.id)
+    verdicts = _verdicts(database, note.path, dream)
+    accepted = _accepted_evidence(database, store, note.path)
+    past = [(version, squeeze(version_text(database, store, version))) for version in versions]
+    found = []
     for claim in note.claims:
-        key, words = claim_key(claim), squeeze(claim.text)
+        key = claim_key(claim)
         verdict = verdicts.get(key)
-        brought = next((evidence for text, evidence in reversed(accepted) if text in words), ())
-        evidence = verdict.evidence if verdict else brought or claim.evidence
-        standing: str = claim.status or ("supported" if verdict or brought else "no evidence")
-        if verdict and verdict.result == "contradicted" and standing not in ("disputed", "retired"):
-            standing = "contradicted"
-        written = squeeze("".join(note.lines[claim.text_start - 1 : claim.text_end]))
-        stood = next((age for age, text in enumerate(texts) if written not in text), len(texts))
-        yield Account(claim, standing, evidence, scores.get(key), versions[stood - 1] if stood else None)
+        brought = _evidence_for(claim, accepted)
+        account = Account(
+            claim=claim,
+            standing=_standing(claim, verdict, was_accepted=bool(brought)),
+            evidence=verdict.evidence if verdict else (brought or claim.evidence),
+            score=scores.get(key),
+            since=_unchanged_since(note, claim, past),
+        )
+        found.append(account)
+    return found
 
 
 def version_text(database: Database, store: Store, version: Version) -> str:
-    """Empty for a deletion, a redacted version and bytes that are not text."""
+    """Return a version's text. That of a deletion, a redacted version or bytes that are no text is empty."""
     try:
         return Note(version.path, version_content(database, store, version.id) or b"").text
     except BadInput:
@@ -61,8 +68,52 @@ def version_text(database: Database, store: Store, version: Version) -> str:
 
 
 def _verdicts(database: Database, path: str, dream: Dream | None) -> dict[str, Verdict]:
-    """By each claim's words, since its line may have moved after the dream."""
-    found = {each.line: each for each in dream.verdicts if each.path == path} if dream else {}
-    original = original_notes(database, dream, [path]).get(path) if dream and found else None
-    claims = original.claims if original else ()
-    return {claim_key(claim): found[claim.start] for claim in claims if claim.start in found}
+    """Return a dream's verdicts on a note by each claim's words, since its line may have moved."""
+    if dream is None:
+        return {}
+    by_line = {verdict.line: verdict for verdict in dream.verdicts if verdict.path == path}
+    if not by_line:
+        return {}
+    original = original_notes(database, dream, [path]).get(path)
+    if original is None:
+        return {}
+    return {claim_key(claim): by_line[claim.start] for claim in original.claims if claim.start in by_line}
+
+
+def _accepted_evidence(database: Database, store: Store, path: str) -> list[_Supported]:
+    """Return the words and the evidence of each accepted change to a note, oldest first."""
+    found = []
+    for decided in decided_changes(database, store.id, "accepted"):
+        change = decided.change
+        words = squeeze(change.proposal.text)
+        if change.path == path and words and change.evidence:
+            found.append((words, change.evidence))
+    return found
+
+
+def _evidence_for(claim: Claim, accepted: list[_Supported]) -> tuple[Evidence, ...]:
+    """Return the evidence of the latest accepted change whose words the claim still has."""
+    text = squeeze(claim.text)
+    for words, evidence in reversed(accepted):
+        if words in text:
+            return evidence
+    return ()
+
+
+def _standing(claim: Claim, verdict: Verdict | None, *, was_accepted: bool) -> str:
+    if verdict and verdict.result == "contradicted" and claim.status not in ("disputed", "retired"):
+        return "contradicted"
+    if claim.status:
+        return claim.status
+    return "supported" if verdict or was_accepted else "no evidence"
+
+
+def _unchanged_since(note: Note, claim: Claim, past: list[tuple[Version, str]]) -> Version | None:
+    """Return the oldest version since which every one has had the claim's words. `past` is newest first."""
+    written = squeeze("".join(note.lines[claim.text_start - 1 : claim.text_end]))
+    oldest = None
+    for version, text in past:
+        if written not in text:
+            break
+        oldest = version
+    return oldest

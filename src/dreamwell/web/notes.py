@@ -3,200 +3,226 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
-from dreamwell.dream.hook_files import notices, refresh
-from dreamwell.dream.journal import list_dreams, load_dream
+from dreamwell.app.briefing import briefing_for
+from dreamwell.app.browsing import instruction_files_of, last_finished_dream
+from dreamwell.app.reading import Scan, scan_notes, versions_of
+from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.report import Dream
 from dreamwell.errors import NotFound
 from dreamwell.notes import history
-from dreamwell.notes.catalog import Store
 from dreamwell.notes.front_matter import parse_front_matter
+from dreamwell.notes.history import Version, get_version
 from dreamwell.notes.index import find_index, loaded_lines
 from dreamwell.notes.links import Link, find_links, resolve
 from dreamwell.notes.note import Note
-from dreamwell.notes.store import Scan, scan
 from dreamwell.project import identify
-from dreamwell.recall.briefing import brief
 from dreamwell.recall.layers import layers_of
 from dreamwell.sessions.archive import list_sessions, short_ids
-from dreamwell.settings import load_settings
 from dreamwell.web.access import PageForbidden, Visit
-from dreamwell.web.claims import accounts, version_text
+from dreamwell.web.claims import Account, accounts, version_text
 from dreamwell.web.diff import text_diff
 from dreamwell.web.link_map import draw
 from dreamwell.web.rendering import macros, page
 from dreamwell.web.text import document, safe_lines
 
-_VERSIONS = 50
-_LISTED = 500
+_VERSIONS_PER_PAGE = 50
+_NOTES_LISTED = 500
 _HEADING = re.compile(r"^# (.{1,200})", re.MULTILINE)
 _links = lru_cache(2000)(find_links)
 
 
 def show_note(visit: Visit) -> Response:
-    database, store, dream = visit.database, visit.store, last_dream(visit, visit.store)
-    found = readable_notes(visit, store, dream)
-    notes = found.notes
+    """Show a note, or else the index, with what is known of each claim in the margin."""
+    database, store = visit.database, visit.store
+    dream = last_finished_dream(database, store)
+    readable = _readable_notes(visit, dream)
+    notes = readable.notes
     path = visit.text("path") or find_index(notes) or next(iter(notes), "")
     if not path:
         return show_history(visit)
+    versions = _versions(visit, path)
     if path not in notes:
-        if _versions(visit, path):
+        if versions:
             return RedirectResponse(visit.within(store, "history", path=path), 303)
         raise NotFound(f"there is no note {path}")
-    note, versions = notes[path], _versions(visit, path)
-    lines, is_wiki = safe_lines(note.text, visit.secret_patterns), bool(visit.corpus_of(store))
-    known = [] if is_wiki else list(accounts(database, store, note, versions, dream))
-    ids = short_ids(each.id for each in list_sessions(database, store.id))
-    beside = macros("claim.html", visit=visit, store=store, ids=ids)
-    margin = {each.claim.start: str(beside.account(each)) for each in known}
-    cut = loaded_lines(note.text) if path == "MEMORY.md" else len(lines)
 
     def address(link: Link) -> str | None:
         target = resolve(link, path, notes)
-        return target and visit.within(store, "notes", path=target)
+        return visit.within(store, "notes", path=target) if target else None
 
-    if first := next((line for line in margin if line > cut), None):
-        margin[first] = str(beside.cut(cut)) + margin[first]
+    note = notes[path]
+    lines = safe_lines(note.text, visit.secret_patterns)
+    is_wiki = visit.corpus_of(store) is not None
+    known = [] if is_wiki else accounts(database, store, note, versions, dream)
     return page(
         visit,
         "note.html",
         store=store,
         path=path,
-        **_shelf(found, path),
+        **_note_list(readable, path),
         front_matter={} if is_wiki else parse_front_matter(lines),
-        body=document(lines, address, margin),
+        body=document(lines, address, _margin(visit, note, known)),
         accounts=known,
         source=note.front_matter.get("source", "") if is_wiki else "",
-        backlinks={
-            other: title(each)
-            for other, each in notes.items()
-            if other != path and path in _targets(each, notes)
-        },
+        backlinks=_backlinks(path, notes),
     )
 
 
 def show_history(visit: Visit) -> Response:
-    """Of one note or of all, with what one version changed."""
-    database, store, path = visit.database, visit.store, visit.text("path")
-    found = readable_notes(visit, store, last_dream(visit, store))
-    versions = _versions(visit, path or None, visit.number("before") or None)
-    chosen = _version(visit) if visit.text("version") else next(iter(versions), None) if path else None
+    """Show the versions of one note or of all, and what one of them changed."""
+    store, path = visit.store, visit.text("path")
+    readable = _readable_notes(visit, last_finished_dream(visit.database, store))
+    versions = _versions(visit, path or None, before=visit.number("before") or None)
+    chosen = None
+    if visit.text("version"):
+        chosen = _named_version(visit)
+    elif path and versions:
+        chosen = versions[0]
     rows = []
     if chosen:
-        earlier = history.history(database, store, note=chosen.note, before=chosen.number, limit=1)
-        old, new = (
-            safe_lines("".join(version_text(database, store, each) for each in some), visit.secret_patterns)
-            for some in (earlier, [chosen])
-        )
-        rows = text_diff(old, new)
+        rows = text_diff(_lines_of(visit, _version_before(visit, chosen)), _lines_of(visit, chosen))
     return page(
         visit,
         "history.html",
         store=store,
         path=path,
-        **_shelf(found, path),
+        **_note_list(readable, path),
         versions=versions,
-        has_more=len(versions) == _VERSIONS,
+        has_more=len(versions) == _VERSIONS_PER_PAGE,
         chosen=chosen,
         rows=rows,
-        current={each: note.hash for each, note in found.notes.items()},
+        current={note.path: note.hash for note in readable.notes.values()},
         may_restore=visit.access.may("write", store.id),
     )
 
 
 def restore(visit: Visit) -> Response:
+    """Bring back the version that the form names, and go to its note's history."""
     visit.need("write", visit.store)
-    restored = history.restore(
-        visit.database, visit.store, _version(visit).id, visit.access.name or "restore"
-    )
+    author = visit.access.name or "restore"
+    restored = history.restore(visit.database, visit.store, _named_version(visit).id, author)
     refresh(visit.database, visit.store)
     return RedirectResponse(visit.within(visit.store, "history", path=restored.path), 303)
 
 
 def show_briefing(visit: Visit) -> Response:
+    """Show what the next session is told, and how much of the index Claude Code loads by itself."""
     database, store = visit.database, visit.store
     if not all(visit.access.may("read", layer.store.id) for layer in layers_of(database, store)):
         raise PageForbidden("this briefing draws on another store as well, which this key may not read")
-    project = identify(str(store.root)) if store.root else None
-    briefing = brief(
-        database,
-        store,
-        agent=visit.text("agent"),
-        branch=project.branch if project else "",
-        guidance=load_settings(database.home).guidance,
-        notices=notices(database, store),
-        project=project,
-    )
-    index = scan(database, store).notes.get("MEMORY.md")
+    checkout = identify(str(store.root)) if store.root else None
+    briefing = briefing_for(database, store, agent=visit.text("agent"), checkout=checkout, with_notices=True)
+    index = scan_notes(database, store).notes.get("MEMORY.md")
     return page(
         visit,
         "briefing.html",
         store=store,
         briefing=briefing,
-        branch=project.branch if project else "",
+        branch=checkout.branch if checkout else "",
         index=safe_lines(index.text, visit.secret_patterns) if index else [],
         loaded=loaded_lines(index.text) if index else 0,
     )
 
 
 def show_map(visit: Visit) -> Response:
-    notes = scan(visit.database, visit.store).notes
+    """Show how the notes link to each other."""
+    notes = scan_notes(visit.database, visit.store).notes
     links = {path: _targets(note, notes) - {path} for path, note in notes.items()}
-    titles = {path: title(note) for path, note in notes.items()}
-    return page(
-        visit, "map.html", store=visit.store, map=draw(links, titles, find_index(notes)), titles=titles
-    )
+    titles = {path: _title(note) for path, note in notes.items()}
+    link_map = draw(links, titles, find_index(notes))
+    return page(visit, "map.html", store=visit.store, map=link_map, titles=titles)
 
 
-def title(note: Note) -> str:
+def _readable_notes(visit: Visit, dream: Dream | None) -> Scan:
+    """Return the store's notes, with the instruction files that `dream` read if the visitor may see them."""
+    files = instruction_files_of(dream) if visit.access.host_files else []
+    return scan_notes(visit.database, visit.store, files)
+
+
+def _margin(visit: Visit, note: Note, known: list[Account]) -> dict[int, str]:
+    """Return, by line, the HTML that stands beside each claim."""
+    ids = short_ids(session.id for session in list_sessions(visit.database, visit.store.id))
+    beside = macros("claim.html", visit=visit, store=visit.store, ids=ids)
+    margin = {account.claim.start: str(beside.account(account)) for account in known}
+    if note.path != "MEMORY.md":
+        return margin
+    last_loaded = loaded_lines(note.text)
+    for line in margin:
+        if line > last_loaded:
+            margin[line] = str(beside.cut(last_loaded)) + margin[line]
+            break
+    return margin
+
+
+def _title(note: Note) -> str:
+    """Return a note's first heading, or else the name in its front matter, or else that of its file."""
     heading = _HEADING.search(note.text, 0, 2000)
     words = heading[1].replace("\\", "").replace("`", "").strip() if heading else ""
     return safe_lines(words or note.front_matter.get("name", "") or PurePath(note.path).stem, ())[0]
 
 
 def _targets(note: Note, notes: dict[str, Note]) -> set[str]:
-    return {target for link in _links(note.text) if (target := resolve(link, note.path, notes))}
+    """Return the paths of the notes that this one links to."""
+    resolved = [resolve(link, note.path, notes) for link in _links(note.text)]
+    return {target for target in resolved if target}
 
 
-def last_dream(visit: Visit, store: Store) -> Dream | None:
-    entries = list_dreams(visit.database, store.id, 20)
-    done = next((entry for entry in entries if entry.status in ("completed", "partial")), None)
-    return load_dream(visit.database, done.id) if done else None
+def _backlinks(path: str, notes: dict[str, Note]) -> dict[str, str]:
+    """Return, by path, the titles of the other notes that link to this one."""
+    titles = {}
+    for other in notes.values():
+        if other.path != path and path in _targets(other, notes):
+            titles[other.path] = _title(other)
+    return titles
 
 
-def readable_notes(visit: Visit, store: Store, dream: Dream | None) -> Scan:
-    """The only files outside the store that a page shows are those that its last dream was given."""
-    named = map(Path, dream.inputs.notes) if dream and visit.access.host_files else ()
-    return scan(visit.database, store, [path for path in named if path.is_absolute()])
-
-
-def _shelf(found: Scan, path: str) -> dict[str, Any]:
-    """The list of notes beside a page: the index first, or in a large store those around this one."""
-    index = find_index(found.notes)
-    folders = {each: each.rpartition("/")[0] for each in found.notes}
+def _note_list(readable: Scan, current: str) -> dict[str, Any]:
+    """Return what `shelf.html` lists beside a page: all notes, or in a large store those around `current`."""
+    index = find_index(readable.notes)
+    folders = {path: path.rpartition("/")[0] for path in readable.notes}
     sizes = Counter(folders.values())
 
-    def place(each: str) -> tuple[bool, bool, int, str]:
+    def place(path: str) -> tuple[bool, bool, int, str]:
         # Small folders first, or a wiki's few topics would lie below its many sources.
-        return each != index, bool(folders[each]), sizes[folders[each]], folders[each]
+        folder = folders[path]
+        return path != index, bool(folder), sizes[folder], folder
 
-    paths = sorted(found.notes, key=place)
-    start = max(0, paths.index(path) - _LISTED // 2) if path in paths and len(paths) > _LISTED else 0
-    return {"shelf": paths[start : start + _LISTED], "total": len(paths), "skipped": found.skipped}
-
-
-def _versions(visit: Visit, path: str | None, before: int | None = None) -> list[history.Version]:
-    found = history.history(visit.database, visit.store, path, before=before, limit=_VERSIONS)
-    return [each for each in found if visit.access.host_files or not PurePath(each.path).is_absolute()]
+    paths = sorted(readable.notes, key=place)
+    start = 0
+    if current in paths and len(paths) > _NOTES_LISTED:
+        start = max(0, paths.index(current) - _NOTES_LISTED // 2)
+    return {"shelf": paths[start : start + _NOTES_LISTED], "total": len(paths), "skipped": readable.skipped}
 
 
-def _version(visit: Visit) -> history.Version:
-    version = history.get_version(visit.database, visit.store, visit.text("version"))
+def _versions(visit: Visit, path: str | None, before: int | None = None) -> list[Version]:
+    return versions_of(
+        visit.database,
+        visit.store,
+        path,
+        limit=_VERSIONS_PER_PAGE,
+        before=before,
+        with_instruction_files=visit.access.host_files,
+    )
+
+
+def _named_version(visit: Visit) -> Version:
+    version = get_version(visit.database, visit.store, visit.text("version"))
     if PurePath(version.path).is_absolute() and not visit.access.host_files:
         raise PageForbidden("only an admin key opens an instruction file")
     return version
+
+
+def _version_before(visit: Visit, version: Version) -> Version | None:
+    earlier = history.history(visit.database, visit.store, note=version.note, before=version.number, limit=1)
+    return earlier[0] if earlier else None
+
+
+def _lines_of(visit: Visit, version: Version | None) -> list[str]:
+    if version is None:
+        return []
+    return safe_lines(version_text(visit.database, visit.store, version), visit.secret_patterns)

@@ -1,52 +1,47 @@
 """The pages that ask something of a whole store: a search, and the backtest."""
 
-from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import PurePath
 
 from starlette.responses import Response
 
+from dreamwell.app.browsing import search_changes, search_instruction_files
+from dreamwell.app.searching import SearchScope, scope_of_layers, search_memory, short_session_ids
 from dreamwell.database.connection import Database
 from dreamwell.dream.backtest import Backtest, backtest
-from dreamwell.dream.journal import list_dreams, load_dream
-from dreamwell.dream.report import Change
 from dreamwell.notes.catalog import Store
-from dreamwell.redaction import redact
+from dreamwell.recall.layers import layers_of
 from dreamwell.search.hits import Hit
-from dreamwell.search.links import search_documents
-from dreamwell.search.query import KINDS, search
-from dreamwell.search.tokens import terms
-from dreamwell.sessions.archive import list_sessions, short_ids
+from dreamwell.sessions.archive import list_sessions
 from dreamwell.web.access import Visit
 from dreamwell.web.charts import backtest_chart
 from dreamwell.web.dreams import PER_PAGE
-from dreamwell.web.notes import last_dream, readable_notes
 from dreamwell.web.rendering import page
 
-_FEW, _MANY = 8, 100
-_QUERY = 500
+_HITS_IN_A_SECTION = 8
+_HITS_OF_ONE_KIND = 100
+_LONGEST_QUERY = 500
 
 
 def show_search(visit: Visit) -> Response:
+    """Search one store or all that the visitor may read, and show a section for each kind of hit."""
+    database = visit.database
     store = visit.store if visit.text("store") else None
-    stores = [store] if store else visit.stores
-    query, only = visit.text("q").strip()[:_QUERY], visit.text("in")
-    limit = _MANY if only else _FEW
-    wanted = [kind for kind in ("changes", *KINDS, "documents") if query and only in ("", kind)]
-    found: dict[str, list[tuple[Store, Hit]]] = {
-        kind: [
-            (visit.readable(hit.store), hit)
-            for hit in search(visit.database, stores, query, within=[kind], limit=limit)
-        ]
-        for kind in reversed(KINDS)
-        if kind in wanted
-    }
-    if "notes" in wanted and visit.access.host_files:
-        found["notes"] = [*_instructions(visit, stores, query), *found["notes"]][:limit]
-    if "documents" in wanted and visit.access.host_files:
-        found["documents"] = _documents(visit, stores, query, limit)
-    visit.used.update(each.id for each in stores)
-    holders = {each.id for each, _ in found.get("sessions", ())}
+    scope = _scope(visit, store)
+    query = visit.text("q").strip()[:_LONGEST_QUERY]
+    only = visit.text("in")
+    limit = _HITS_OF_ONE_KIND if only else _HITS_IN_A_SECTION
+
+    def is_wanted(kind: str) -> bool:
+        return bool(query) and only in ("", kind)
+
+    changes = search_changes(database, scope.stores, query) if is_wanted("changes") else []
+    claims = _claims(visit, scope, query, limit) if is_wanted("notes") else []
+    events = []
+    if is_wanted("sessions"):
+        events = search_memory(database, scope, query, within="sessions", limit=limit)
+    sections = {"notes": _with_stores(visit, claims), "sessions": _with_stores(visit, events)}
+    if is_wanted("documents") and visit.access.host_files:
+        sections["documents"] = _documents(visit, scope, query, limit)
     return page(
         visit,
         "search.html",
@@ -55,14 +50,16 @@ def show_search(visit: Visit) -> Response:
         only=only,
         limit=limit,
         per_page=PER_PAGE,
-        changes=_changes(visit.database, stores, query)[:limit] if "changes" in wanted else [],
-        found={kind: hits for kind, hits in found.items() if hits},
-        ids=short_ids(each.id for id in holders for each in list_sessions(visit.database, id)),
+        changes=changes[:limit],
+        found={kind: hits for kind, hits in sections.items() if hits},
+        ids=short_session_ids(database, events),
     )
 
 
 def show_backtest(visit: Visit) -> Response:
-    revisions = tuple((each.id, each.revision) for each in list_sessions(visit.database, visit.store.id))
+    """Show how many repeated failures the store's traps would have warned of."""
+    sessions = list_sessions(visit.database, visit.store.id)
+    revisions = tuple((session.id, session.revision) for session in sessions)
     result = _replayed(visit.database, visit.store.id, revisions)
     chart = backtest_chart(result) if result.total.repeats else None
     return page(visit, "backtest.html", store=visit.store, result=result, chart=chart)
@@ -70,41 +67,38 @@ def show_backtest(visit: Visit) -> Response:
 
 @lru_cache(8)
 def _replayed(database: Database, store: str, revisions: tuple[tuple[str, str], ...]) -> Backtest:
-    """An erasure changes the revisions too, so nothing erased is shown from here."""
-    return backtest(database, store, [id for id, _ in revisions])
+    """Run the backtest, or return its last result. An erasure changes the revisions, so none is stale."""
+    return backtest(database, store, [session_id for session_id, _ in revisions])
 
 
-def _instructions(visit: Visit, stores: list[Store], query: str) -> Iterator[tuple[Store, Hit]]:
-    """The index leaves instruction files out, so here a claim of theirs must hold every word."""
-    wanted = set(terms(query))
-    for store in stores if wanted else ():
-        dream = last_dream(visit, store)
-        if not (dream and any(PurePath(path).is_absolute() for path in dream.inputs.notes)):
-            continue
-        for note in readable_notes(visit, store, dream).notes.values():
-            for claim in note.claims if note.is_instruction_file else ():
-                if wanted <= set(terms(text := redact(claim.text, visit.secret_patterns))):
-                    yield store, Hit("notes", store.id, note.path, claim.start, text, 0, claim.status)
+def _scope(visit: Visit, store: Store | None) -> SearchScope:
+    """Return the store with its layers, or else every store, as far as the visitor may read them."""
+    if store is None:
+        scope = SearchScope(stores=visit.stores)
+    else:
+        layers = layers_of(visit.database, store)
+        scope = scope_of_layers([layer for layer in layers if visit.access.may("read", layer.store.id)])
+    visit.used.update(searched.id for searched in (*scope.stores, *scope.notes_only))
+    return scope
 
 
-def _documents(visit: Visit, stores: list[Store], query: str, limit: int) -> list[tuple[Store, Hit]]:
-    corpora = {corpus: store for store in stores if (corpus := visit.corpus_of(store))}
-    found = [
-        (store, hit)
-        for corpus, store in corpora.items()
-        for hit in search_documents(visit.database, corpus, query, limit)
-    ]
-    return sorted(found, key=lambda pair: -pair[1].score)[:limit]
+def _claims(visit: Visit, scope: SearchScope, query: str, limit: int) -> list[Hit]:
+    hits = search_memory(visit.database, scope, query, within="notes", limit=limit)
+    if visit.access.host_files:
+        hits = search_instruction_files(visit.database, scope.stores, query) + hits
+    return hits[:limit]
 
 
-def _changes(database: Database, stores: list[Store], query: str) -> list[tuple[Store, str, Change]]:
-    """Those of each store's latest dream that hold every word."""
-    wanted = set(terms(query))
-    return [
-        (store, entry.id, change)
-        for store in stores
-        for entry in list_dreams(database, store.id, 1)
-        if wanted and entry.changes
-        for change in load_dream(database, entry.id).changes
-        if wanted <= set(terms(f"{change.summary}\n{change.before}\n{change.after}"))
-    ]
+def _with_stores(visit: Visit, hits: list[Hit]) -> list[tuple[Store, Hit]]:
+    return [(visit.readable(hit.store), hit) for hit in hits]
+
+
+def _documents(visit: Visit, scope: SearchScope, query: str, limit: int) -> list[tuple[Store, Hit]]:
+    """Return the hits in the documents of those stores that are wikis, each with its wiki."""
+    corpora, wikis = {}, {}
+    for store in scope.stores:
+        if corpus := visit.corpus_of(store):
+            corpora[corpus.name] = corpus
+            wikis[corpus.name] = store
+    hits = search_memory(visit.database, SearchScope(corpora=list(corpora.values())), query, limit=limit)
+    return [(wikis[hit.store], hit) for hit in hits]

@@ -2,16 +2,14 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.briefing import briefing_for
 from dreamwell.cli.options import chosen_store, json_option, store_options
 from dreamwell.cli.output import print_json, say
 from dreamwell.database.connection import open_database
-from dreamwell.dream.hook_files import notices, refresh
 from dreamwell.notes.catalog import store_of_folder
 from dreamwell.project import identify
-from dreamwell.recall.briefing import brief
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
 from dreamwell.sessions.projects import project_store
-from dreamwell.settings import load_settings
 
 
 @click.command("brief")
@@ -31,20 +29,23 @@ def command(
     as_json: bool,
 ) -> None:
     """Print what the next session is told as it starts."""
-    database, here = open_database(), identify(str(Path.cwd()))
-    is_here = not (memory or store_name or store_of_folder(database, Path.cwd()))
-    store = project_store(database, here) if is_here else chosen_store(database, memory, store_name)
-    project = here if is_here or store.root is None else identify(str(store.root))
-    briefing = brief(
+    database = open_database()
+    checkout = identify(str(Path.cwd()))
+    if memory or store_name or store_of_folder(database, Path.cwd()):
+        store = chosen_store(database, memory, store_name)
+        if store.root:
+            checkout = identify(str(store.root))
+    else:
+        store = project_store(database, checkout)
+    briefing = briefing_for(
         database,
         store,
         agent=agent or "",
-        branch=project.branch if branch is None else branch,
-        guidance=guidance or load_settings(database.home).guidance,
-        notices=notices(database, store),
-        project=project,
+        checkout=checkout,
+        branch=branch,
+        guidance=guidance,
+        with_notices=True,
     )
-    refresh(database, store)
     if as_json:
         print_json({name: getattr(briefing, name) for name in ("text", "omitted", "size", "cap")})
     else:

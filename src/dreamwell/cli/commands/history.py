@@ -3,13 +3,14 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.reading import note_history
 from dreamwell.cli.options import chosen_store, json_option, store_options
 from dreamwell.cli.output import moment, near, plain, print_json, say
 from dreamwell.database.connection import open_database
 from dreamwell.encoding import decode
-from dreamwell.errors import NotFound
-from dreamwell.notes.history import history, version_content
-from dreamwell.notes.store import scan
+from dreamwell.notes.history import Version, version_content
+
+_JSON_FIELDS = ("id", "path", "hash", "size", "operation", "author", "created")
 
 
 @click.command("history")
@@ -29,33 +30,37 @@ def command(
     """List the versions of a note, or of all notes, newest first."""
     database = open_database()
     store = chosen_store(database, memory, store_name)
-    scan(database, store)
     if version:
-        data = version_content(database, store, version) or b""
-        if as_json:
-            print_json({"text": decode(data).text})
-        else:
-            click.echo(plain(decode(data).text) if sys.stdout.isatty() else data, nl=False)
+        _print_content(version_content(database, store, version) or b"", as_json)
         return
-    # A note goes by its path in the store, or by its place on the disk.
-    place = Path(path or "").resolve()
-    inside = (
-        place.relative_to(store.folder).as_posix()
-        if store.folder and place.is_relative_to(store.folder)
-        else str(place)
-    )
-    versions = history(database, store, path, limit=limit) or history(database, store, inside, limit=limit)
-    if path and not versions:
-        raise NotFound(f"{store.name} has never had a note {path}")
+    versions = note_history(database, store, path, limit=limit)
     if as_json:
-        names = ("id", "path", "hash", "size", "operation", "author", "created")
-        print_json({"versions": [{name: getattr(each, name) for name in names} for each in versions]})
+        print_json({"versions": [_version_data(listed) for listed in versions]})
         return
-    for each in versions:
-        raced = "  (raced another edit)" if each.conflict else ""
-        say(
-            f"{each.id.removeprefix('memver_')[:8]}  {moment(each.created)}  {each.operation:<8}  "
-            f"{each.author:<14}  {near(each.path) if each.path else '(redacted)'}{raced}"
-        )
+    for listed in versions:
+        say(_version_line(listed))
     if not versions:
         say(f"{store.name} has no notes yet.")
+
+
+def _print_content(data: bytes, as_json: bool) -> None:
+    """Print a version: its exact bytes to a file or a pipe, and harmless text to a terminal."""
+    if as_json:
+        print_json({"text": decode(data).text})
+    elif sys.stdout.isatty():
+        click.echo(plain(decode(data).text), nl=False)
+    else:
+        click.echo(data, nl=False)
+
+
+def _version_data(version: Version) -> dict[str, object]:
+    return {name: getattr(version, name) for name in _JSON_FIELDS}
+
+
+def _version_line(version: Version) -> str:
+    short_id = version.id.removeprefix("memver_")[:8]
+    path = near(version.path) if version.path else "(redacted)"
+    line = f"{short_id}  {moment(version.created)}  {version.operation:<8}  {version.author:<14}  {path}"
+    if version.conflict:
+        line += "  (raced another edit)"
+    return line

@@ -3,14 +3,14 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.importing import import_files, store_of_directory
 from dreamwell.cli.options import json_option, named_store, store_options
 from dreamwell.cli.output import near, print_json, progress, say
-from dreamwell.database.connection import open_database
+from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import NotFound
 from dreamwell.notes.catalog import Store, get_store, open_store
-from dreamwell.project import identify
-from dreamwell.sessions.importing import import_paths
+from dreamwell.sessions.importer import Imported
 from dreamwell.text import count
 
 
@@ -38,40 +38,53 @@ def command(
     if bool(paths) == bool(managed):
         raise click.UsageError("give paths, or --managed ID")
     database = open_database()
-
-    def here() -> Store:
-        project = identify(str(Path.cwd()))
-        return open_store(database, project.keys, project.name, Path(project.root))
-
-    store = None
-    if memory:
-        store = folder_store(database, memory)
-    elif store_name:
-        try:
-            store = named_store(database, store_name)
-        except NotFound:
-            store = open_store(database, [f"name:{store_name}"], store_name)
+    store = _target_store(database, memory, store_name)
+    notes_by_store: dict[str, int] = {}
     with progress() as report:
         if managed:
             from dreamwell.remote.managed import import_managed
 
-            imported, notes = import_managed(database, managed, store, here, report)
-        else:
-            imported, notes = import_paths(database, paths, store, fallback=here, progress=report), {}
-    stores = {*notes, *(session.store for session in imported.sessions)}
-    names = sorted(get_store(database, id).name for id in stores)
-    if as_json:
-        sessions = {"read": len(imported.sessions), "skipped": [asdict(each) for each in imported.skipped]}
-        more = {"notes": sum(notes.values())} if managed else {}
-        print_json({"sessions": sessions, "new_events": imported.new_events, "stores": names, **more})
-    else:
-        for each in imported.skipped:
-            say(f"Skipped {near(each.path)}: {each.reason}", fg="yellow")
-        if stores:
-            more_said = f"{count(sum(notes.values()), 'note')}, " if notes else ""
-            say(
-                f"{more_said}{count(len(imported.sessions), 'session')}, "
-                f"{count(imported.new_events, 'new event')}, in {', '.join(names)}."
+            imported, notes_by_store = import_managed(
+                database, managed, store, lambda: store_of_directory(database, Path.cwd()), report
             )
-    if not stores:
+        else:
+            imported = import_files(database, paths, store, directory=Path.cwd(), progress=report)
+    store_ids = {session.store for session in imported.sessions}.union(notes_by_store)
+    store_names = sorted(get_store(database, store_id).name for store_id in store_ids)
+    if as_json:
+        data = _imported_data(imported, store_names)
+        if managed:
+            data["notes"] = sum(notes_by_store.values())
+        print_json(data)
+    else:
+        _print_imported(imported, store_names, notes_by_store)
+    if not store_ids:
         raise NotFound(f"found no sessions in {', '.join(map(str, paths or managed))}")
+
+
+def _target_store(database: Database, memory: Path | None, store_name: str | None) -> Store | None:
+    """Return the store that the options name, creating it if it is new, or None if they name none."""
+    if memory:
+        return folder_store(database, memory)
+    if not store_name:
+        return None
+    try:
+        return named_store(database, store_name)
+    except NotFound:
+        return open_store(database, [f"name:{store_name}"], store_name)
+
+
+def _imported_data(imported: Imported, store_names: list[str]) -> dict[str, object]:
+    sessions = {"read": len(imported.sessions), "skipped": [asdict(skipped) for skipped in imported.skipped]}
+    return {"sessions": sessions, "new_events": imported.new_events, "stores": store_names}
+
+
+def _print_imported(imported: Imported, store_names: list[str], notes_by_store: dict[str, int]) -> None:
+    for skipped in imported.skipped:
+        say(f"Skipped {near(skipped.path)}: {skipped.reason}", fg="yellow")
+    if not store_names:
+        return
+    counts = [count(len(imported.sessions), "session"), count(imported.new_events, "new event")]
+    if notes_by_store:
+        counts.insert(0, count(sum(notes_by_store.values()), "note"))
+    say(f"{', '.join(counts)}, in {', '.join(store_names)}.")

@@ -27,7 +27,7 @@ def command(style: str | None, read_only: bool, memory: Path | None, store_name:
     from dreamwell.recall.layers import layers_of, open_scratch
     from dreamwell.sessions.projects import project_store
     from dreamwell.settings import load_settings
-    from dreamwell.tools.toolbox import ALL_RIGHTS, Toolbox
+    from dreamwell.tools.toolbox import Toolbox, ToolRight
 
     database = open_database()
     named = chosen_store(database, memory, store_name) if memory or store_name else None
@@ -38,13 +38,14 @@ def command(style: str | None, read_only: bool, memory: Path | None, store_name:
         # and its origin may change while the server runs.
         project = identify(directory)
         store = get_store(database, named.id) if named else project_store(database, project)
+        rights: list[ToolRight] = ["read"]
         if not read_only:
+            rights += ["write", "dream"]
             open_scratch(database, store)
-        rights = {"read"} if read_only else {"read", "write", "dream"}
         # Documents are the owner's, and a store's users may be the public.
-        rights |= set() if store.untrusted else {"documents"}
+        if not store.untrusted:
+            rights.append("documents")
         gather = None if named else partial(of_project, database, project, silent)
-        allowed = [right for right in ALL_RIGHTS if right in rights]
-        return Toolbox(database, layers_of(database, store), "agent", allowed, gather)
+        return Toolbox(database, layers_of(database, store), author="agent", rights=rights, gather=gather)
 
     serve(database, toolbox, guidance(style or load_settings(database.home).guidance))

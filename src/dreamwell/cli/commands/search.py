@@ -1,25 +1,36 @@
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 
 import click
 
+from dreamwell.app.searching import (
+    KINDS,
+    Filters,
+    MemorySearcher,
+    SearchScope,
+    corpora_near,
+    describes_events,
+    scope_of_everything,
+    scope_of_layers,
+    short_session_ids,
+)
 from dreamwell.cli.options import FOLDER, chosen_store, json_option, store_options
 from dreamwell.cli.output import moment, near, print_json, progress, say
 from dreamwell.database.connection import Database, open_database
-from dreamwell.documents.corpora import Corpus, list_corpora
+from dreamwell.documents.corpora import Corpus
 from dreamwell.encoding import decode
 from dreamwell.errors import NotFound
-from dreamwell.notes.catalog import list_stores
+from dreamwell.recall.layers import layers_of
 from dreamwell.search.hits import Hit
-from dreamwell.search.query import KINDS, Filters, Searcher
-from dreamwell.sessions.archive import list_sessions, short_ids
 from dreamwell.text import count, squeeze
-from dreamwell.wiki.coverage import pages_for, wiki_stores
+from dreamwell.wiki.coverage import pages_for
 
-_SHOWN = 10
+_SKIPPED_SHOWN = 10
 _DATE = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"])
+_ALMOST_A_DAY = 86_399.999
+_JSON_FIELDS = ("source", "line", "text", "score", "kind", "store", "status", "origin", "time", "via")
 
 
 @click.command("search")
@@ -66,87 +77,106 @@ def command(
 ) -> None:
     """Search sessions, notes and documents. With `-`, each line of standard input gets one line of JSON."""
     database = open_database()
-    if documents:
-        within = (*within, "documents")
-    elif not within:
-        within = (*KINDS, "documents") if every else KINDS
-    kinds = [kind for kind in KINDS if kind in within]
-    stores = (
-        [] if not kinds else list_stores(database) if every else [chosen_store(database, memory, store_name)]
+    within = _kinds_asked_for(within, every, documents)
+    filters = Filters(
+        within=[kind for kind in KINDS if kind in within],
+        since=since.timestamp() if since else None,
+        until=_end_of(until) if until else None,
+        origins=origins,
+        failures=failures,
+        retired=retired,
     )
-    if every and "documents" in within:
-        # A wiki's quotes would crowd out the documents that they come from. Its pages follow the hits.
-        wikis = wiki_stores(database)
-        stores = [store for store in stores if store.id not in wikis]
-    start = since.timestamp() if since else None
-    end = until.timestamp() + (86_399.999 if until.hour == until.minute == 0 else 0) if until else None
-    searcher = Searcher(database, stores, Filters(kinds, start, end, origins, failures, retired))
-    of_events = since or until or origins or failures
-    if of_events and not kinds:
+    if describes_events(filters) and not filters.within:
         raise click.UsageError("--since, --until, --origin and --failures describe events, not documents")
-    corpora = _corpora(database, documents, every) if "documents" in within and not of_events else []
-    if not (kinds or corpora):
+    with_documents = "documents" in within and not describes_events(filters)
+
+    scope = SearchScope()
+    if filters.within and not every:
+        scope = scope_of_layers(layers_of(database, chosen_store(database, memory, store_name)))
+    if with_documents:
+        corpora = [_index(database, documents)] if documents else corpora_near(database, Path.cwd())
+        scope = replace(scope, corpora=corpora)
+    if every:
+        scope = scope_of_everything(database, with_documents=with_documents)
+    if not (filters.within or scope.corpora):
         raise NotFound("no documents are indexed yet; name a folder with --documents, or build a wiki")
 
-    def search(text: str) -> list[Hit]:
-        hits = searcher.search(text, limit) if kinds else []
-        for corpus in corpora:
-            from dreamwell.search.links import search_documents
-
-            hits += search_documents(database, corpus, text, limit)
-        return sorted(hits, key=lambda hit: -hit.score)[:limit] if corpora else hits
-
+    searcher = MemorySearcher(database, scope, filters)
     if query == ("-",):
         for line in sys.stdin.buffer:
-            _print_data(database, search(decode(line).text.strip()))
-    elif as_json:
-        _print_data(database, search(" ".join(query)))
+            _print_data(database, searcher.search(decode(line).text.strip(), limit))
+        return
+    hits = searcher.search(" ".join(query), limit)
+    if as_json:
+        _print_data(database, hits)
+    elif hits:
+        _print_hits(database, hits, _place_names(scope, every))
+    elif every or not filters.within:
+        say("Nothing found.")
     else:
-        names = {store.id: store.name for store in stores} | {each.name: each.name for each in corpora}
-        _print(
-            database, search(" ".join(query)), names if every or len(corpora) > 1 else {}, every or not kinds
-        )
+        say("Nothing found in this store. --all looks in every one.")
 
 
-def _corpora(database: Database, folder: Path | None, every: bool) -> list[Corpus]:
-    """The one named, or those around or below this directory, or else all."""
-    if folder:
-        from dreamwell.search.corpus import index_corpus
-
-        with progress() as report:
-            indexed = index_corpus(database, folder, report)
-        for each in indexed.skipped[:_SHOWN]:
-            say(f"Skipped {each.path}: {each.reason}", err=True, dim=True)
-        if len(indexed.skipped) > _SHOWN:
-            say(f"Skipped {count(len(indexed.skipped), 'file')} in all.", err=True, dim=True)
-        if not every:
-            return [indexed.corpus]
-    known, here = list_corpora(database), Path.cwd()
-    close = [each for each in known if each.folder.is_relative_to(here) or here.is_relative_to(each.folder)]
-    return known if every else close or known
+def _kinds_asked_for(within: tuple[str, ...], every: bool, documents: Path | None) -> tuple[str, ...]:
+    """Return the kinds of hit to look for. Documents are searched only if named, or with `--all`."""
+    if documents:
+        return (*within, "documents")
+    if within:
+        return within
+    return (*KINDS, "documents") if every else KINDS
 
 
-def _print(database: Database, hits: list[Hit], names: dict[str, str], looked_everywhere: bool) -> None:
-    stores = {hit.store for hit in hits if hit.kind == "sessions"}
-    ids = short_ids(each.id for store in stores for each in list_sessions(database, store))
+def _end_of(until: datetime) -> float:
+    """Return the last moment that `--until` takes in. A date without a time means that whole day."""
+    if until.hour == until.minute == 0:
+        return until.timestamp() + _ALMOST_A_DAY
+    return until.timestamp()
+
+
+def _index(database: Database, folder: Path) -> Corpus:
+    """Bring a folder's index up to date, and say which files were skipped."""
+    from dreamwell.search.corpus import index_corpus
+
+    with progress() as report:
+        indexed = index_corpus(database, folder, report)
+    for skipped in indexed.skipped[:_SKIPPED_SHOWN]:
+        say(f"Skipped {skipped.path}: {skipped.reason}", err=True, dim=True)
+    if len(indexed.skipped) > _SKIPPED_SHOWN:
+        say(f"Skipped {count(len(indexed.skipped), 'file')} in all.", err=True, dim=True)
+    return indexed.corpus
+
+
+def _place_names(scope: SearchScope, every: bool) -> dict[str, str]:
+    """Return the name to print beside a hit, by `Hit.store`, wherever its place is not obvious."""
+    names = {store.id: store.name for store in scope.notes_only}
+    if every or len(scope.corpora) > 1:
+        names.update({store.id: store.name for store in scope.stores})
+        names.update({corpus.name: corpus.name for corpus in scope.corpora})
+    return names
+
+
+def _print_hits(database: Database, hits: list[Hit], place_names: dict[str, str]) -> None:
+    short_ids = short_session_ids(database, hits)
     for hit in hits:
-        facts = [names.get(hit.store), hit.origin, hit.status, moment(hit.time), hit.via and f"via {hit.via}"]
-        say(f"{ids.get(hit.source, hit.source)}:{hit.line}  {'  '.join(filter(None, facts))}", fg="cyan")
+        facts = [place_names.get(hit.store), hit.origin, hit.status, moment(hit.time)]
+        if hit.via:
+            facts.append(f"via {hit.via}")
+        source = short_ids.get(hit.source, hit.source)
+        say(f"{source}:{hit.line}  {'  '.join(filter(None, facts))}", fg="cyan")
         say(f"  {squeeze(hit.text)}\n")
-    if pages := pages_for(database, hits):
+    pages = pages_for(database, hits)
+    if pages:
         say("Wiki pages that cover these:", bold=True)
     for page in pages:
         say(f"  {near(page.path)}  {page.title}")
-    if not hits:
-        say(
-            "Nothing found."
-            if looked_everywhere
-            else "Nothing found in this store. --all looks in every one."
-        )
 
 
 def _print_data(database: Database, hits: list[Hit]) -> None:
-    names = ("source", "line", "text", "score", "kind", "store", "status", "origin", "time", "via")
-    data = {"hits": [{name: getattr(hit, name) for name in names} for hit in hits]}
-    pages = [asdict(page) for page in pages_for(database, hits)]
-    print_json(data | {"pages": pages} if pages else data)
+    data = {"hits": [_hit_data(hit) for hit in hits]}
+    if pages := pages_for(database, hits):
+        data["pages"] = [asdict(page) for page in pages]
+    print_json(data)
+
+
+def _hit_data(hit: Hit) -> dict[str, object]:
+    return {name: getattr(hit, name) for name in _JSON_FIELDS}

@@ -1,13 +1,15 @@
 import click
 
+from dreamwell.app.reading import event_label, read_session
 from dreamwell.cli.options import current_store, json_option
 from dreamwell.cli.output import moment, print_json, say
 from dreamwell.database.connection import open_database
-from dreamwell.errors import NotFound
+from dreamwell.sessions.events import Event
 from dreamwell.sessions.locating import locate_session
-from dreamwell.sessions.showing import redacted_events
 
 _NEIGHBOUR_LINES = 8
+_NEIGHBOUR_WIDTH = 300
+_JSON_FIELDS = ("line", "kind", "origin", "text", "time", "tool", "outcome")
 
 
 @click.command("show")
@@ -25,39 +27,40 @@ def command(citation: str, context: int, as_json: bool) -> None:
     prefix, _, number = citation.rpartition(":")
     if not (prefix and number.isdecimal()):
         raise click.UsageError("a citation is a session and a line, such as 3f8a21c0:88")
-    database, line = open_database(), int(number)
+    line = int(number)
+    database = open_database()
     store = current_store(database)
     session = locate_session(database, prefix, store.id if store else None)
-    events = redacted_events(database, session.store, session.id)
-    last = max(event.line for event in events)
-    if line > last:
-        raise NotFound(f"the last event of {session.id} is on line {last}")
-    at = next(position for position, event in enumerate(events) if event.line >= line)
-    shown = events[
-        max(0, at - context) : at + context + sum(event.line == events[at].line for event in events)
-    ]
+    events = read_session(database, session).around(line, context)
     if as_json:
-        names = ("line", "kind", "origin", "text", "time", "tool", "outcome")
-        print_json(
-            {
-                "session": session.id,
-                "events": [{name: getattr(event, name) for name in names} for event in shown],
-            }
-        )
+        print_json({"session": session.id, "events": [_event_data(event) for event in events]})
         return
     say(f"Session {session.id}", bold=True)
-    for event in shown:
-        is_cited = event.line == line
-        what = " ".join(
-            filter(None, [event.origin, event.tool and f"{event.tool} {event.kind}", event.outcome])
-        )
-        say(
-            f"\n{'>' if is_cited else ' '} {event.line}  {what}  {moment(event.time)}".rstrip(),
-            bold=is_cited,
-            fg="cyan",
-        )
-        lines = event.text.splitlines()
-        for text in lines if is_cited else lines[:_NEIGHBOUR_LINES]:
-            say(f"    {text if is_cited else text[:300]}", dim=not is_cited)
-        if not is_cited and len(lines) > _NEIGHBOUR_LINES:
-            say(f"    ... {len(lines) - _NEIGHBOUR_LINES} more lines", dim=True)
+    for event in events:
+        if event.line == line:
+            _print_cited(event)
+        else:
+            _print_neighbour(event)
+
+
+def _event_data(event: Event) -> dict[str, object]:
+    return {name: getattr(event, name) for name in _JSON_FIELDS}
+
+
+def _heading(event: Event) -> str:
+    return f"{event.line}  {event_label(event)}  {moment(event.time)}".rstrip()
+
+
+def _print_cited(event: Event) -> None:
+    say(f"\n> {_heading(event)}", bold=True, fg="cyan")
+    for text in event.text.splitlines():
+        say(f"    {text}")
+
+
+def _print_neighbour(event: Event) -> None:
+    say(f"\n  {_heading(event)}", fg="cyan")
+    lines = event.text.splitlines()
+    for text in lines[:_NEIGHBOUR_LINES]:
+        say(f"    {text[:_NEIGHBOUR_WIDTH]}", dim=True)
+    if len(lines) > _NEIGHBOUR_LINES:
+        say(f"    ... {len(lines) - _NEIGHBOUR_LINES} more lines", dim=True)

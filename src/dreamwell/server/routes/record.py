@@ -2,32 +2,31 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import Annotated, Literal
 
 from fastapi import Depends, Query, Request
 from pydantic import Field
 
 from dreamwell.app import forgetting
+from dreamwell.app.briefing import briefing_for
+from dreamwell.app.reading import read_session
+from dreamwell.app.searching import SearchKind, scope_of_layers, search_memory
 from dreamwell.database.schema.server import audit_log
-from dreamwell.database.schema.stores import stores
 from dreamwell.dream.forgetting import Receipt
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import Store
-from dreamwell.recall.briefing import brief
 from dreamwell.recall.layers import layers_of
 from dreamwell.search.hits import Hit
-from dreamwell.search.query import KINDS, SearchKind, search
 from dreamwell.server import transcripts
 from dreamwell.server.audit import list_acts
-from dreamwell.server.keys import Forbidden
+from dreamwell.server.keys import Forbidden, find_key
 from dreamwell.server.middleware import UPLOADS, ApiCall
 from dreamwell.server.paging import Number, Page, moment, moment_or_none, page_of, place_of
 from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Id, Limit, Routes
 from dreamwell.server.store_records import get_served, list_served, unfiled_id
 from dreamwell.server.transcripts import Uploaded
-from dreamwell.sessions.archive import find_session
 from dreamwell.sessions.events import Origin
-from dreamwell.sessions.showing import redacted_events
 
 route = Routes("Sessions, search and erasure")
 
@@ -108,8 +107,13 @@ def upload_transcript(
 def search_store(call: ApiCall, store: str, body: Search) -> Hits:
     """A POST, so that no proxy logs the query."""
     call.need(store, "read")
-    served, within = get_served(call.database, store), [body.within] if body.within else KINDS
-    return Hits(search(call.database, [served.store], body.query, within=within, limit=body.limit))
+    layers = layers_of(call.database, get_served(call.database, store).store)
+    readable = [layer for layer in layers if call.key.may("read", layer.store.id)]
+    for layer in readable:
+        # This puts the layer in the audit log.
+        call.need(layer.store.id, "read")
+    scope = scope_of_layers(readable)
+    return Hits(search_memory(call.database, scope, body.query, within=body.within, limit=body.limit))
 
 
 @route("GET", f"{STORE}/briefing")
@@ -119,7 +123,7 @@ def read_briefing(call: ApiCall, store: str) -> Briefing:
     served = get_served(call.database, store)
     for layer in layers_of(call.database, served.store):
         call.need(layer.store.id, "read")
-    return Briefing(brief(call.database, served.store).text)
+    return Briefing(briefing_for(call.database, served.store).text)
 
 
 @route("GET", f"{STORE}/events")
@@ -128,21 +132,22 @@ def list_events(
 ) -> Page[Event]:
     """A session's events from `line` on. `session` is a `sesn_` id, or as evidence cites it."""
     call.need(store, "read")
-    uploaded = transcripts.holders(call.database, call.key, [session]).get(session, {}).get(store)
-    id = find_session(call.database, min(uploaded) if uploaded else session, store).id
-    call.target = transcripts.id_of(store, id)
-    start = place_of(page, Number) or 0
-    events = [
-        each for each in enumerate(redacted_events(call.database, store, id), 1) if each[1].line >= line
-    ]
-    return page_of(
-        [each for each in events if each[0] > start],
-        limit,
-        lambda each: Event(
-            id, each[1].line, each[1].kind, each[1].origin, each[1].text, moment_or_none(each[1].time)
-        ),
-        lambda each: each[0],
-    )
+    found = transcripts.session_cited(call.database, call.key, store, session)
+    call.target = transcripts.id_of(store, found.id)
+    already_shown = place_of(page, Number) or 0
+    remaining = []
+    for number, event in enumerate(read_session(call.database, found).events, start=1):
+        if number > already_shown and event.line >= line:
+            shown = Event(
+                session=found.id,
+                line=event.line,
+                kind=event.kind,
+                origin=event.origin,
+                text=event.text,
+                time=moment_or_none(event.time),
+            )
+            remaining.append((number, shown))
+    return page_of(remaining, limit, show=itemgetter(1), place=itemgetter(0))
 
 
 @route("POST", "/v1/forget")
@@ -162,19 +167,23 @@ def forget(call: ApiCall, body: Forget) -> Receipts:
     held = {id: receipt for id, receipt in forgotten.receipts.items() if not receipt.is_empty}
     call.stores |= dict.fromkeys(held)
     shown = {id: receipt for id, receipt in held.items() if call.key.may("read", id)}
-    return Receipts(not body.preview, shown, len(held) - len(shown))
+    return Receipts(erased=not body.preview, stores=shown, other_stores=len(held) - len(shown))
 
 
 def _stores_to_erase_from(call: ApiCall, named: str | None) -> list[Store]:
-    """The named store, or all that the key may review. An admin also reaches transcripts without a store."""
+    """Return the named store, or all that the key may review. An admin also reaches unfiled transcripts."""
     if named:
         call.need(named, "review")
         unfiled = unfiled_id(call.database) if call.key.admin else None
         return [get_served(call.database, id).store for id in (named, unfiled) if id]
-    reviewed = list_served(call.database, call.key.reaches("review", stores.c.id))
-    if not reviewed:
-        raise NotFound("there are no stores") if call.key.admin else Forbidden("this key may review no store")
-    return [served.store for served in reviewed]
+    # Looked up again, since a dream may have granted it rights after the server remembered it.
+    key = find_key(call.database, call.key.id)
+    reviewed = [served.store for served in list_served(call.database) if key.may("review", served.store.id)]
+    if reviewed:
+        return reviewed
+    if key.admin:
+        raise NotFound("there are no stores")
+    raise Forbidden("this key may review no store")
 
 
 def _sessions_to_erase(call: ApiCall, places: list[Store], id: str) -> dict[Store, list[str]]:
@@ -206,6 +215,13 @@ def read_audit(
     return page_of(
         list_acts(call.database, *conditions, limit=limit + 1),
         limit,
-        lambda row: AuditEntry(moment(row.time), row.key, row.action, row.store, row.target, row.status),
-        lambda row: row.number,
+        show=lambda row: AuditEntry(
+            time=moment(row.time),
+            api_key_id=row.key,
+            action=row.action,
+            memory_store_id=row.store,
+            target=row.target,
+            status=row.status,
+        ),
+        place=lambda row: row.number,
     )

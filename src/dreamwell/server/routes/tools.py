@@ -15,24 +15,21 @@ PATH = "/v1/memory_stores/{store}/mcp"
 
 
 class McpEndpoint:
-    """`?shared=ID` and `?scratch=ID` add those layers to the store's."""
+    """Answers MCP requests for one store. `?shared=ID` and `?scratch=ID` add those layers to it."""
 
     def __init__(self) -> None:
         server = build_server(lambda context: context.request.scope["toolbox"])  # type: ignore[union-attr]
         self.sessions = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, call = Request(scope, receive), scope["call"]
+        request = Request(scope, receive)
+        call = scope["call"]
         call.action = "mcp"
         scope["toolbox"] = await run_in_threadpool(_toolbox, call, request)
         body = await request.body()
-        message = await request.json() if body else None
-        if (
-            isinstance(message, dict)
-            and message.get("method") == "tools/call"
-            and isinstance(message.get("params"), dict)
-        ):
-            call.target = str(message["params"].get("name"))
+        if body:
+            call.target = _tool_called(await request.json())
+        # The body has been read, so the transport is handed it once more.
         waiting = [{"type": "http.request", "body": body}]
 
         async def again() -> Message:
@@ -41,18 +38,30 @@ class McpEndpoint:
         await self.sessions.handle_request(scope, again, send)
 
 
+def _tool_called(message: object) -> str | None:
+    """Return the name of the tool that an MCP message calls, or None if it is no such call."""
+    if not isinstance(message, dict) or message.get("method") != "tools/call":
+        return None
+    params = message.get("params")
+    return str(params.get("name")) if isinstance(params, dict) else None
+
+
 def _toolbox(call: ApiCall, request: Request) -> Toolbox:
+    """Return the tools over the stores that a request names, with the rights that its key has on them."""
     named: dict[LayerName, str | None] = {
         "shared": request.query_params.get("shared"),
         "project": request.path_params["store"],
         "scratch": request.query_params.get("scratch"),
     }
     layers = []
-    for name, id in named.items():
-        if id:
-            call.need(id, "read")
-            served = get_served(call.database, id)
-            writable = name != "shared" and call.key.may("write", id) and not served.archived
-            layers.append(Layer(name, served.store, writable))
-    rights: list[ToolRight] = ["read", "write"] if any(layer.writable for layer in layers) else ["read"]
-    return Toolbox(call.database, layers, call.key.id, rights)
+    for name, store_id in named.items():
+        if not store_id:
+            continue
+        call.need(store_id, "read")
+        served = get_served(call.database, store_id)
+        writable = name != "shared" and call.key.may("write", store_id) and not served.archived
+        layers.append(Layer(name, served.store, writable))
+    rights: list[ToolRight] = ["read"]
+    if any(layer.writable for layer in layers):
+        rights.append("write")
+    return Toolbox(call.database, layers, author=call.key.id, rights=rights)

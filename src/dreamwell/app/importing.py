@@ -1,0 +1,72 @@
+"""Importing, for every door: transcripts on the disk, uploaded ones, and lists of chat messages."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from dreamwell.database.connection import Database
+from dreamwell.dream.hook_files import catch_up, refresh, refreshing
+from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store, get_store, open_store
+from dreamwell.progress import Progress, Skipped
+from dreamwell.project import identify
+from dreamwell.sessions.events import Session
+from dreamwell.sessions.importer import Imported
+from dreamwell.sessions.importing import add_messages, copy_session, import_bytes, import_paths
+
+
+def import_files(
+    database: Database, paths: Sequence[Path], store: Store | None, *, directory: Path, progress: Progress
+) -> Imported:
+    """Archive the transcripts in these files and folders. What cannot be read is named in the result.
+
+    Without a `store`, each session goes to that of the repository that it ran in. One that names no
+    repository goes to the project that `directory` is in.
+    """
+    imported = import_paths(
+        database, paths, store, fallback=lambda: store_of_directory(database, directory), progress=progress
+    )
+    # Which stores change is known only once the transcripts have been read.
+    for store_id in {session.store for session in imported.sessions}:
+        refresh(database, get_store(database, store_id))
+    return imported
+
+
+def import_queued(database: Database) -> tuple[Skipped, ...]:
+    """Archive the transcripts that the hook has queued, and return those that could not be read."""
+    return catch_up(database)
+
+
+def import_upload(
+    database: Database, store: Store, data: bytes, *, name: str, family: str | None
+) -> Imported:
+    """Archive a transcript's bytes. Raises `BadInput` if they hold no session.
+
+    `name` is the session's id where the format has none. Sessions of one `family` count as one source.
+    """
+    with refreshing(database, store):
+        imported = import_bytes(database, store, data, name, family)
+    if not imported.sessions:
+        reasons = "; ".join(skipped.reason for skipped in imported.skipped)
+        raise BadInput(f"cannot read the transcript: {reasons}")
+    return imported
+
+
+def import_messages(
+    database: Database, store: Store, messages: Iterable[Any], session_id: str | None = None
+) -> Session:
+    """Archive chat messages, or append them to the session with this id. Raises `BadInput` for a bad one."""
+    with refreshing(database, store):
+        return add_messages(database, store, messages, session_id)
+
+
+def import_copies(database: Database, store: Store, sessions: Iterable[Session]) -> list[Session]:
+    """Archive other stores' sessions in this one too, and return the copies."""
+    with refreshing(database, store):
+        return [copy_session(database, session, store) for session in sessions]
+
+
+def store_of_directory(database: Database, directory: Path) -> Store:
+    """Return the store of the project that a directory is in, creating it if it is new."""
+    project = identify(str(directory))
+    return open_store(database, project.keys, project.name, Path(project.root))

@@ -1,0 +1,160 @@
+"""Search, for every door: where it looks, and how the hits from several places become one list."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dreamwell.database.connection import Database
+from dreamwell.documents.corpora import Corpus, list_corpora
+from dreamwell.notes.catalog import Store, list_stores
+from dreamwell.notes.index import find_index
+from dreamwell.recall.layers import Layer
+from dreamwell.search.hits import Hit, check_limit
+from dreamwell.search.query import KINDS, Filters, Searcher, SearchKind
+from dreamwell.sessions.archive import list_sessions, short_ids
+
+__all__ = [
+    "KINDS",
+    "Filters",
+    "MemorySearcher",
+    "SearchKind",
+    "SearchScope",
+    "corpora_near",
+    "describes_events",
+    "scope_of_everything",
+    "scope_of_layers",
+    "search_memory",
+    "short_session_ids",
+]
+
+
+@dataclass(frozen=True)
+class SearchScope:
+    """Where a search looks. A door puts in only what its user may read."""
+
+    stores: Sequence[Store] = ()
+    """Their sessions and their notes."""
+    notes_only: Sequence[Store] = ()
+    """Their notes, and never their sessions."""
+    corpora: Sequence[Corpus] = ()
+    repeats_in_index: bool = True
+    """False leaves out a line of an index if the note that it links to is found as well."""
+
+
+def scope_of_layers(layers: Sequence[Layer]) -> SearchScope:
+    """Return what one session sees: the notes of every layer, and the sessions of the project alone."""
+    return SearchScope(
+        stores=[layer.store for layer in layers if layer.name == "project"],
+        notes_only=[layer.store for layer in layers if layer.name != "project"],
+    )
+
+
+def scope_of_everything(database: Database, *, with_documents: bool) -> SearchScope:
+    """Return every store, and every corpus too if `with_documents`."""
+    from dreamwell.wiki.coverage import wiki_stores
+
+    stores = list_stores(database)
+    if not with_documents:
+        return SearchScope(stores=stores)
+    # A wiki's quotes would crowd out the documents that they come from.
+    wikis = wiki_stores(database)
+    others = [store for store in stores if store.id not in wikis]
+    return SearchScope(stores=others, corpora=list_corpora(database))
+
+
+def corpora_near(database: Database, directory: Path) -> list[Corpus]:
+    """Return the corpora above or below a directory, or all of them if none is."""
+    corpora = list_corpora(database)
+    near = []
+    for corpus in corpora:
+        if corpus.folder.is_relative_to(directory) or directory.is_relative_to(corpus.folder):
+            near.append(corpus)
+    return near or corpora
+
+
+def describes_events(filters: Filters) -> bool:
+    """Return whether these filters ask for a time, an origin or a failure, which only events have."""
+    has_period = filters.since is not None or filters.until is not None
+    return has_period or bool(filters.origins) or filters.failures
+
+
+def search_memory(
+    database: Database, scope: SearchScope, query: str, *, within: SearchKind | None = None, limit: int = 10
+) -> list[Hit]:
+    """Return the hits for one query, best first. `within` narrows the stores to sessions or to notes."""
+    filters = Filters(within=[within] if within else KINDS)
+    return MemorySearcher(database, scope, filters).search(query, limit)
+
+
+class MemorySearcher:
+    """Answers any number of queries over one scope. Raises `BadInput` if the filters make no sense."""
+
+    def __init__(self, database: Database, scope: SearchScope, filters: Filters) -> None:
+        self._database = database
+        self._scope = scope
+        self._stores = Searcher(database, scope.stores, filters)
+        self._corpora = () if describes_events(filters) else scope.corpora
+        self._notes = None
+        if "notes" in filters.within and not describes_events(filters):
+            stores = [*scope.stores, *scope.notes_only]
+            self._notes = Searcher(database, stores, replace(filters, within=["notes"]))
+        self._wants_sessions = "sessions" in filters.within
+
+    def search(self, query: str, limit: int) -> list[Hit]:
+        """Return up to `limit` hits, best first.
+
+        Places go by score, except that a third of them are kept for claims. Many events repeat one another,
+        and would crowd out the note that sums them up.
+        """
+        check_limit(limit)
+        events = self._events(query, limit)
+        claims = self._claims(query, limit)
+        documents = self._documents(query, limit)
+        kept = claims[: (limit + 1) // 3]
+        others = _best_first([*events, *claims[len(kept) :], *documents])
+        return _best_first([*others[: limit - len(kept)], *kept])
+
+    def _events(self, query: str, limit: int) -> list[Hit]:
+        if not self._wants_sessions:
+            return []
+        # Asking for both kinds has the index take in both before it scores either, so the scores compare.
+        # Twice the limit leaves enough events where lines of an index are dropped.
+        depth = limit if self._scope.repeats_in_index else 2 * limit
+        return [hit for hit in self._stores.search(query, depth) if hit.kind == "sessions"]
+
+    def _claims(self, query: str, limit: int) -> list[Hit]:
+        if self._notes is None:
+            return []
+        claims = self._notes.search(query, limit)
+        if self._scope.repeats_in_index:
+            return claims
+        return [claim for claim in claims if not _repeats_a_note(claim, claims)]
+
+    def _documents(self, query: str, limit: int) -> list[Hit]:
+        if not self._corpora:
+            return []
+        from dreamwell.search.links import search_documents
+
+        hits = []
+        for corpus in self._corpora:
+            hits += search_documents(self._database, corpus, query, limit)
+        return hits
+
+
+def short_session_ids(database: Database, hits: Sequence[Hit]) -> dict[str, str]:
+    """Return, by session id, a short form to cite, which no other session in the hits' stores shares."""
+    session_ids = []
+    for store_id in {hit.store for hit in hits if hit.kind == "sessions"}:
+        session_ids += [session.id for session in list_sessions(database, store_id)]
+    return short_ids(session_ids)
+
+
+def _best_first(hits: Sequence[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: -hit.score)
+
+
+def _repeats_a_note(claim: Hit, claims: Sequence[Hit]) -> bool:
+    """Return whether this is a line of an index that links to the note of another of the claims."""
+    if not find_index([claim.source]):
+        return False
+    return any(other.store == claim.store and f"]({other.source})" in claim.text for other in claims)
