@@ -67,7 +67,7 @@ class Visit:
         return self.access is not NOBODY
 
     def readable(self, id: str) -> Store:
-        """A store that may not be read looks like one that does not exist."""
+        """Return a store. One that may not be read raises `NotFound`, as if it did not exist."""
         if not self.access.may("read", id):
             raise NotFound(f"there is no store {id}")
         store = get_store(self.database, id)
@@ -75,11 +75,14 @@ class Visit:
         return store
 
     def corpus_of(self, store: Store) -> Corpus | None:
-        """The documents behind a store that is a wiki."""
-        folder = store.folder and sources_of(self.database, store.folder)
-        return next((each for each in list_corpora(self.database) if each.folder == folder), None)
+        """Return the documents behind a store, if it is a wiki."""
+        if store.folder is None:
+            return None
+        sources = sources_of(self.database, store.folder)
+        return next((corpus for corpus in list_corpora(self.database) if corpus.folder == sources), None)
 
     def need(self, right: PageRight, store: Store) -> None:
+        """Raise `PageForbidden` unless the visitor has this right."""
         if not self.access.may(right, store.id):
             raise PageForbidden(f"that takes the {right} right on {store.name}, which must not be archived")
 
@@ -87,14 +90,22 @@ class Visit:
         return self.fields.get(name, "")
 
     def number(self, name: str, default: int = 0) -> int:
+        """Return a field as a whole number, or `default` if it is empty. Raises `BadInput` otherwise."""
         text = self.text(name)
-        if text and not (text.isdecimal() and len(text) < 10):
+        if not text:
+            return default
+        if not text.isdecimal() or len(text) >= 10:
             raise BadInput(f"{name} must be a whole number")
-        return int(text) if text else default
+        return int(text)
 
     def url(self, *parts: str, **query: object) -> str:
-        given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
-        return f"{self.base}/{'/'.join(quote(part, safe='') for part in parts)}{'?' * bool(given)}{given}"
+        """Return the address of a page. Empty values are left out of the query."""
+        path = "/".join(quote(part, safe="") for part in parts)
+        given = {name: value for name, value in query.items() if value}
+        if not given:
+            return f"{self.base}/{path}"
+        return f"{self.base}/{path}?{urlencode(given, errors='replace')}"
 
     def within(self, store: Store, page: str, **query: object) -> str:
+        """Return the address of one of a store's pages."""
         return self.url("stores", store.id, page, **query)

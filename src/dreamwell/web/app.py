@@ -57,13 +57,17 @@ _VIEWS: tuple[tuple[str, str, PageView], ...] = (
 
 
 def pages(database: Database, access: Access | Keys) -> Starlette:
-    """With an `Access`, whoever reaches the pages has it. With `Keys`, a visitor signs in."""
+    """Return the pages as an application.
+
+    With an `Access`, whoever reaches the pages has it. With `Keys`, a visitor signs in.
+    """
 
     def route(method: str, path: str, view: PageView) -> Route:
         async def endpoint(request: Request) -> Response:
             body = b""
             async for chunk in request.stream():
-                if len(body := body + chunk) > _FORM_BYTES:
+                body += chunk
+                if len(body) > _FORM_BYTES:
                     return Response("The form is too large.", 413, _HEADERS, "text/plain")
             response = await run_in_threadpool(_answer, database, access, view, request, body)
             response.headers.update(_HEADERS)
@@ -71,17 +75,17 @@ def pages(database: Database, access: Access | Keys) -> Starlette:
 
         return Route(path, endpoint, methods=[method])
 
-    return Starlette(
-        routes=[Mount("/static", StaticFiles(directory=STATIC)), *(route(*each) for each in _VIEWS)]
-    )
+    routes = [route(method, path, view) for method, path, view in _VIEWS]
+    return Starlette(routes=[Mount("/static", StaticFiles(directory=STATIC)), *routes])
 
 
 def _answer(
     database: Database, access: Access | Keys, view: PageView, request: Request, body: bytes
 ) -> Response:
+    """Check a request, find out who sent it, and run its view. An error becomes a page too."""
     form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
     fields = {**request.query_params, **form, **request.path_params}
-    visit = Visit(database, NOBODY, request.scope.get("root_path", ""), fields)
+    visit = Visit(database, access=NOBODY, base=request.scope.get("root_path", ""), fields=fields)
     try:
         if any("\0" in value for value in fields.values()):
             raise BadInput("the address or the form holds a NUL character")
@@ -94,29 +98,48 @@ def _answer(
         elif (key := _key_in(request)) and (granted := access(key)):
             visit = replace(visit, access=granted, can_sign_out=True)
         else:
-            back = request.url.path + f"?{request.url.query}" * bool(request.url.query)
-            return page(visit, "sign_in.html", 401, wrong=False, back=back)
+            return page(visit, "sign_in.html", 401, wrong=False, back=_address_of(request))
         response = view(visit)
     except (DreamwellError, OSError) as error:
-        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
-        # A fault's own words can name the database's address.
-        message = str(error) if status < 500 or visit.access.host_files else "the server could not do this"
-        response = page(visit, "error.html", status, message=message, code=status)
-    decision = form.get("action") if view is dreams.decide else None
+        response = _error_page(visit, error)
+    action = view.__name__
+    if view is dreams.decide and form.get("action") in dreams.DECISIONS:
+        action = form["action"]
     for store in visit.used:
-        name = decision if decision in dreams.DECISIONS else view.__name__
-        visit.access.record(f"page_{name}", store, response.status_code)
+        visit.access.record(f"page_{action}", store, response.status_code)
     return response
 
 
+def _error_page(visit: Visit, error: Exception) -> Response:
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return page(visit, "error.html", status, message=str(error), code=status)
+    # A fault's own words can name the database's address.
+    message = str(error) if visit.access.host_files else "the server could not do this"
+    return page(visit, "error.html", 500, message=message, code=500)
+
+
+def _address_of(request: Request) -> str:
+    if request.url.query:
+        return f"{request.url.path}?{request.url.query}"
+    return request.url.path
+
+
 def _key_in(request: Request) -> str:
-    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    given = request.headers.get("x-api-key") or bearer * (scheme.lower() == "bearer")
-    return given or request.cookies.get(_COOKIE, "")
+    """Return the key that a request bears in a header, or else in its cookie. It may be empty."""
+    if key := request.headers.get("x-api-key"):
+        return key
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and token:
+        return token
+    return request.cookies.get(_COOKIE, "")
 
 
 def _is_cross_site(request: Request) -> bool:
-    """Browsers say where a post comes from. What sends neither header is no browser, and has no cookie."""
+    """Return whether a browser says that another site made this post.
+
+    What sends neither header is no browser, and has no cookie.
+    """
     if site := request.headers.get("sec-fetch-site"):
         return site != "same-origin"
     origin = request.headers.get("origin")
@@ -124,7 +147,10 @@ def _is_cross_site(request: Request) -> bool:
 
 
 def _sign_in(visit: Visit, keys: Keys, request: Request, key: str) -> Response:
-    """The cookie holds the key itself, so revoking a key ends its visits at once. No key signs out."""
+    """Set the cookie and send the visitor back to their page. An empty key signs out.
+
+    The cookie holds the key itself, so revoking a key ends its visits at once.
+    """
     if key and not keys(key):
         return page(visit, "sign_in.html", 401, wrong=True, back=visit.text("back"))
     back = visit.text("back")
@@ -132,6 +158,12 @@ def _sign_in(visit: Visit, keys: Keys, request: Request, key: str) -> Response:
     response = RedirectResponse(back if is_ours else visit.url(), 303)
     is_secure = request.headers.get("origin", str(request.url)).startswith("https:")
     response.set_cookie(
-        _COOKIE, key, None if key else 0, path=visit.url(), secure=is_secure, httponly=True, samesite="lax"
+        _COOKIE,
+        key,
+        max_age=None if key else 0,
+        path=visit.url(),
+        secure=is_secure,
+        httponly=True,
+        samesite="lax",
     )
     return response

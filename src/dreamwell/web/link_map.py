@@ -6,12 +6,16 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from unicodedata import east_asian_width
 
-_MOST = 240
+_MOST_NODES = 240
+_MOST_INDEX_LINKS = 40
 _PITCH = 14
 """The room that a label needs along the ring."""
-_LABEL = 28
+_LABEL_WIDTH = 28
 _MARGIN = 200
 _COLOURS = 6
+
+_Neighbours = Mapping[str, Set[str]]
+"""By path, the pages that link to it or that it links to."""
 
 
 @dataclass(frozen=True)
@@ -41,65 +45,121 @@ class LinkMap:
 
 
 def draw(links: Mapping[str, Set[str]], titles: Mapping[str, str], index: str | None) -> LinkMap:
-    hidden = index if index and len(links[index]) > 40 else ""
-    near: dict[str, set[str]] = {path: set() for path in links if path != hidden}
-    for path in near:
-        for target in links[path] - {hidden}:
-            near[path].add(target)
-            near[target].add(path)
-    groups = _groups(near, titles)
-    alone = sorted((path for path in near if not near[path]), key=lambda path: titles[path].casefold())
-    drawn = set(sorted(near.keys() - alone, key=lambda path: (-len(near[path]), path))[:_MOST])
-    arcs = [arc for group in groups if (arc := [path for path in group if path in drawn])]
+    """Lay out the best-linked pages on a ring. `links` and `titles` are by path."""
+    hidden = index if index and len(links[index]) > _MOST_INDEX_LINKS else ""
+    neighbours = _neighbours(links, hidden)
+    groups = _groups(neighbours, titles)
+    alone = [path for path in neighbours if not neighbours[path]]
+    drawn = set(_best_linked_first(neighbours)[:_MOST_NODES])
+    arcs = []
+    for group in groups:
+        if arc := [path for path in group if path in drawn]:
+            arcs.append(arc)
+
+    # The ring is divided into slots: one for each page, and a gap after each arc.
     gap = 1 if len(arcs) <= 40 else 0.3
     slots = len(drawn) + gap * len(arcs)
     radius = max(120 + 2 * min(len(drawn), 60), round(slots * _PITCH / math.tau))
     nodes: list[Node] = []
     for number, arc in enumerate(arcs):
         for path in arc:
-            angle = round(360 * (len(nodes) + gap * number) / slots - 90 + 180 / slots, 2)
-            colour, is_hub = number % _COLOURS + 1, path == arc[0]
-            nodes.append(Node(path, _shortened(titles[path]), angle, colour, is_hub, len(near[path])))
-    places = {node.path: place for place, node in enumerate(nodes)}
-    edges = [
-        (place, places[other], _curve(node.angle, nodes[places[other]].angle, radius - 5))
-        for place, node in enumerate(nodes)
-        for other in sorted(near[node.path])
-        if places.get(other, -1) > place
-    ]
-    return LinkMap(nodes, edges, radius, radius + _MARGIN, groups, alone, hidden)
+            slot = len(nodes) + gap * number
+            node = Node(
+                path=path,
+                label=_shortened(titles[path]),
+                angle=round(360 * slot / slots - 90 + 180 / slots, 2),
+                colour=number % _COLOURS + 1,
+                is_hub=path == arc[0],
+                links=len(neighbours[path]),
+            )
+            nodes.append(node)
+    return LinkMap(
+        nodes=nodes,
+        edges=_edges(nodes, neighbours, radius - 5),
+        radius=radius,
+        reach=radius + _MARGIN,
+        groups=groups,
+        alone=sorted(alone, key=lambda path: titles[path].casefold()),
+        hidden_index=hidden,
+    )
 
 
-def _groups(near: Mapping[str, Set[str]], titles: Mapping[str, str]) -> list[list[str]]:
-    """The best-linked page that is still free takes its lesser neighbours, or else joins a neighbour."""
+def _neighbours(links: Mapping[str, Set[str]], hidden: str) -> _Neighbours:
+    neighbours: dict[str, set[str]] = {path: set() for path in links if path != hidden}
+    for path in neighbours:
+        for target in links[path] - {hidden}:
+            neighbours[path].add(target)
+            neighbours[target].add(path)
+    return neighbours
+
+
+def _best_linked_first(neighbours: _Neighbours) -> list[str]:
+    """Return the pages that have any link, those with most first."""
+    linked = [path for path in neighbours if neighbours[path]]
+    return sorted(linked, key=lambda path: (-len(neighbours[path]), path))
+
+
+def _groups(neighbours: _Neighbours, titles: Mapping[str, str]) -> list[list[str]]:
+    """Return the linked pages in groups, the largest first, each led by its hub.
+
+    The best-linked page that is still free takes its lesser neighbours, or else joins a neighbour's group.
+    """
     hubs: dict[str, str] = {}
-    for path in sorted(near, key=lambda path: (-len(near[path]), path)):
-        if near[path] and path not in hubs:
-            most = max(3, len(near[path]) // 2)
-            free = [other for other in near[path] if other not in hubs and len(near[other]) <= most]
-            joined = min((hubs[other] for other in near[path] if other in hubs), default=path)
-            hubs |= dict.fromkeys([path, *free], path if len(free) > 1 else joined)
+    for path in _best_linked_first(neighbours):
+        if path in hubs:
+            continue
+        most_links = max(3, len(neighbours[path]) // 2)
+        free = [other for other in neighbours[path] if other not in hubs]
+        lesser = [other for other in free if len(neighbours[other]) <= most_links]
+        hub = path
+        if len(lesser) <= 1:
+            hub = min((hubs[other] for other in neighbours[path] if other in hubs), default=path)
+        for member in (path, *lesser):
+            hubs[member] = hub
     groups: dict[str, list[str]] = defaultdict(list)
     for path in sorted(hubs, key=lambda path: (hubs[path] != path, titles[path].casefold(), path)):
         groups[hubs[path]].append(path)
     return sorted(groups.values(), key=len, reverse=True)
 
 
+def _edges(nodes: list[Node], neighbours: _Neighbours, radius: int) -> list[tuple[int, int, str]]:
+    """Return each link between two nodes once."""
+    places = {node.path: place for place, node in enumerate(nodes)}
+    edges = []
+    for place, node in enumerate(nodes):
+        for neighbour in sorted(neighbours[node.path]):
+            other = places.get(neighbour)
+            if other is not None and other > place:
+                edges.append((place, other, _curve(node.angle, nodes[other].angle, radius)))
+    return edges
+
+
 def _curve(one: float, other: float, radius: int) -> str:
-    """Neighbours are joined near the rim, which leaves the middle to the links between groups."""
+    """Return the SVG path between two angles.
+
+    Neighbours are joined near the rim, which leaves the middle to the links between groups.
+    """
     apart = abs((one - other + 180) % 360 - 180) / 180
     inner = radius * (0.9 - 0.7 * math.sqrt(apart))
-    points = [
-        f"{distance * math.cos(math.radians(angle)):.0f} {distance * math.sin(math.radians(angle)):.0f}"
-        for angle, distance in ((one, radius), (one, inner), (other, inner), (other, radius))
-    ]
-    return f"M{points[0]}C{' '.join(points[1:])}"
+    return f"M{_point(one, radius)}C{_point(one, inner)} {_point(other, inner)} {_point(other, radius)}"
+
+
+def _point(angle: float, distance: float) -> str:
+    radians = math.radians(angle)
+    return f"{distance * math.cos(radians):.0f} {distance * math.sin(radians):.0f}"
 
 
 def _shortened(title: str) -> str:
+    """Return as much of a title as fits a label."""
     width = 0.0
     for place, character in enumerate(title):
-        width += 2 if east_asian_width(character) in "WF" else 1.35 if character.isupper() else 1
-        if width > _LABEL:
+        width += _width(character)
+        if width > _LABEL_WIDTH:
             return f"{title[:place].rstrip()}…"
     return title
+
+
+def _width(character: str) -> float:
+    if east_asian_width(character) in ("W", "F"):
+        return 2
+    return 1.35 if character.isupper() else 1

@@ -25,6 +25,7 @@ _ORIGINS = {
 
 
 def page(visit: Visit, template: str, status: int = 200, **values: object) -> HTMLResponse:
+    """Return a filled template as the answer to a visit."""
     return HTMLResponse(render(template, visit=visit, **values), status)
 
 
@@ -33,6 +34,7 @@ def render(template: str, **values: object) -> str:
 
 
 def macros(template: str, **values: object) -> Any:
+    """Return a template's macros, to be called from Python."""
     return _environment().get_template(template).make_module(values)
 
 
@@ -41,9 +43,11 @@ def day(seconds: float | None) -> str:
 
 
 def _local(pattern: str, seconds: float | None) -> str:
-    """A transcript can claim any time at all."""
+    """Format a time in the local zone. An impossible one, which a transcript may claim, is left blank."""
+    if not seconds:
+        return ""
     try:
-        return time.strftime(pattern, time.localtime(seconds)) if seconds else ""
+        return time.strftime(pattern, time.localtime(seconds))
     except (OverflowError, OSError, ValueError):
         return ""
 

@@ -15,7 +15,7 @@ from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.notes.links import Link
 from dreamwell.redaction import redact
 from dreamwell.search.tokens import terms
-from dreamwell.text import unspaced
+from dreamwell.text import holds_quote, unspaced
 
 TextSpan = tuple[int, int]
 
@@ -34,62 +34,78 @@ WORD = re.compile(rf"[{_IDEOGRAPHS}][\u3099\u309a]?|(?:[^\W{_IDEOGRAPHS}]|[{_MAR
 
 
 def visible(html: str) -> str:
-    """Each control character spelled out, as in a program's source."""
+    """Return the HTML with each control character spelled out, as in a program's source."""
     return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], html.replace("\r\n", "\n"))
 
 
 def safe_lines(text: str, patterns: Sequence[str]) -> list[str]:
-    """Its lines with secrets redacted, and as many as before, so that their numbers hold."""
+    """Return a text's lines with secrets redacted: as many as before, so that their numbers hold."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n")
-    lines, redacted = text.split("\n"), redact(text, patterns).split("\n")
+    if not text:
+        return []
+    lines = text.split("\n")
+    redacted = redact(text, patterns).split("\n")
     if len(lines) == len(redacted):
-        return redacted if text else []
+        return redacted
+    # A secret ran over several lines.
     kept = set(redacted)
     return [line if line in kept else "[redacted]" for line in lines]
 
 
 def file_name(path: str) -> str:
-    """An instruction file goes by its name alone."""
+    """Return a note's path as it is, and of an instruction file the name alone."""
     return PurePath(path).name if PurePath(path).is_absolute() else path
 
 
 def phrase(text: str, emphasis: bool = False) -> Markup:
-    """With its code spans set as code. Outside a note, an asterisk is more often a glob than emphasis."""
+    """Return a line as HTML, with its code spans set as code.
+
+    Outside a note an asterisk is more often a glob than emphasis, so `emphasis` has to be asked for.
+    """
     return Markup(_inline_parser(emphasis).renderInline(text))
 
 
 def marked(text: str, spans: Iterable[TextSpan]) -> Markup:
+    """Return a text as HTML, with these spans highlighted. They must be in order."""
     parts: list[str] = []
     done = 0
     for start, end in spans:
         parts += [escape(text[done:start]), f"<mark>{escape(text[start:end])}</mark>"]
         done = end
-    return Markup("".join([*parts, escape(text[done:])]).replace("</mark><mark>", ""))
+    parts.append(escape(text[done:]))
+    return Markup("".join(parts).replace("</mark><mark>", ""))
 
 
 def find_quote(text: str, quote: str) -> TextSpan | None:
-    """Where the quote stands, white space aside, as for the gate."""
-    wanted = unspaced(quote)
-    start = unspaced(text).find(wanted) if wanted else -1
-    if start < 0:
+    """Return where a quote stands in a text, or None if the gate would not find it there."""
+    if not holds_quote(text, quote):
         return None
-    places = [place for place, character in enumerate(text) if not character.isspace()]
-    return places[start], places[start + len(wanted) - 1] + 1
+    wanted = unspaced(quote)
+    first = unspaced(text).index(wanted)
+    # Where each character of the unspaced text stands in the text itself.
+    places = [place for place, character in enumerate(text) if unspaced(character)]
+    return places[first], places[first + len(wanted) - 1] + 1
 
 
 def matches(text: str, query: str) -> Markup:
-    """With the words marked that the search took for the query's."""
+    """Return a text as HTML, with the words highlighted that the search took for the query's."""
     wanted = set(terms(query))
-    return marked(text, (word.span() for word in WORD.finditer(text) if wanted.intersection(terms(word[0]))))
+    spans = [word.span() for word in WORD.finditer(text) if wanted.intersection(terms(word[0]))]
+    return marked(text, spans)
 
 
 def document(
     lines: Sequence[str], address: Callable[[Link], str | None], margin: Mapping[int, str]
 ) -> Markup:
-    """A note. `margin` has HTML to set beside the block that starts on each line."""
+    """Return a note as HTML.
+
+    `address` gives the page that a link leads to. `margin` has HTML to set beside the block on each line.
+    """
+    # Blank lines take the place of the front matter, so that line numbers hold.
     skipped = front_matter_length(lines)
     source = "\n" * skipped + "\n".join(lines[skipped:]).replace("\r", " ")
-    parser, waiting = _parser(), dict(margin)
+    parser = _parser()
+    waiting = dict(margin)
     tokens: list[Token] = []
     row = ""
     for token in parser.parse(source):
@@ -115,36 +131,53 @@ def _html(content: str) -> Token:
 
 
 def _relink(tokens: list[Token], address: Callable[[Link], str | None]) -> None:
-    """A link leads to a note or to the web. Any other is spelled out."""
-    dead = ""
+    """Point each link at a note's page or at the web, and spell out any other link and every image."""
+    closing = ""
     for token in tokens:
         if token.type == "link_open":
-            target, title = str(token.attrs["href"]), token.attrs.get("title", "")
-            own = address(Link(0, "", target, token.markup == "[[", ""))
-            dead = f" {title}" if title else ""
-            if own:
-                token.attrs = {"href": own}
-            elif target.lower().startswith(("http://", "https://")):
-                token.attrs = {"href": target, "rel": "noreferrer", "class": "outside"}
-            else:
-                token.tag, token.attrs = "span", {"class": "dead"}
-                dead += f" ({target})" * (token.markup != "[[")
-            closing = f"</{token.tag}>"
+            closing = _open_link(token, address)
         elif token.type == "link_close":
-            token.type, token.content = "html_inline", closing + f"<small>{escape(dead)}</small>" * bool(dead)
+            token.type = "html_inline"
+            token.content = closing
         elif token.type == "image":
-            token.type, token.attrs, token.content = "text", {}, f"![{token.content}]({token.attrs['src']})"
+            token.type = "text"
+            token.content = f"![{token.content}]({token.attrs['src']})"
+            token.attrs = {}
+
+
+def _open_link(token: Token, address: Callable[[Link], str | None]) -> str:
+    """Rewrite the token that opens a link, and return the HTML that closes it."""
+    target = str(token.attrs["href"])
+    title = token.attrs.get("title")
+    is_wiki_link = token.markup == "[["
+    spelled_out = f" {title}" if title else ""
+    if own := address(Link(line=0, text="", target=target, wiki=is_wiki_link, raw="")):
+        token.attrs = {"href": own}
+    elif target.lower().startswith(("http://", "https://")):
+        token.attrs = {"href": target, "rel": "noreferrer", "class": "outside"}
+    else:
+        token.tag = "span"
+        token.attrs = {"class": "dead"}
+        if not is_wiki_link:
+            spelled_out += f" ({target})"
+    if spelled_out:
+        return f"</{token.tag}><small>{escape(spelled_out)}</small>"
+    return f"</{token.tag}>"
 
 
 def _wiki_link(state: StateInline, silent: bool) -> bool:
+    """Parse `[[target|words]]` as a link. It is a rule for markdown-it, and returns whether it matched."""
     found = _WIKI_LINK.match(state.src, state.pos, state.posMax)
-    if found and not silent:
+    if not found:
+        return False
+    if not silent:
         opening = state.push("link_open", "a", 1)
-        opening.attrs, opening.markup = {"href": found[1].strip()}, "[["
+        opening.attrs = {"href": found[1].strip()}
+        opening.markup = "[["
         state.push("text", "", 0).content = found[2] or found[1]
         state.push("link_close", "a", -1)
-    state.pos = found.end() if found else state.pos
-    return bool(found)
+    state.pos = found.end()
+    return True
 
 
 @cache
