@@ -17,8 +17,6 @@ from dreamwell.home import home_folder
 from dreamwell.recall.queue import waiting
 from dreamwell.version import __version__
 
-# These change what a session should be told. Dreams and reviews refresh it themselves.
-_CHANGING = ("doctor", "forget", "init", "restore", "resume", "sync")
 _ALLOCATIONS = 20_000
 """Between collections. At Python's 700, a dream keeps looking through events that are all alive."""
 
@@ -71,20 +69,16 @@ def main() -> None:
     context = click.get_current_context()
     # The MCP server catches up by itself, without keeping its client waiting.
     if context.invoked_subcommand != "mcp" and waiting(home_folder()):
-        _keep_up(drain=True)
-    if context.invoked_subcommand in _CHANGING:
-        context.call_on_close(lambda: _keep_up(drain=False))
+        _archive_queue()
 
 
-def _keep_up(*, drain: bool) -> None:
-    """Trouble here is told, and does not stop the command that was asked for."""
+def _archive_queue() -> None:
+    """Archive what the hook has queued. Trouble is printed, and does not stop the command."""
+    from dreamwell.app.setup import archive_queue
     from dreamwell.database.connection import open_database
-    from dreamwell.dream.hook_files import catch_up, refresh_projects
 
     try:
-        if not drain:
-            refresh_projects(open_database())
-        for skipped in catch_up(open_database()) if drain else ():
+        for skipped in archive_queue(open_database()):
             say(f"Skipped {skipped.path}: {skipped.reason}", err=True, fg="yellow")
     except (DreamwellError, OSError) as error:
         say(f"The hook's files are not up to date: {error}", err=True, fg="yellow")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dreamwell.database.connection import Database, open_database
 from dreamwell.doctor import content, files, projects, records
-from dreamwell.doctor.finding import Diagnosis, DoctorCheck
+from dreamwell.doctor.finding import Diagnosis, DoctorCheck, has_damage
 from dreamwell.errors import DreamwellError
 from dreamwell.progress import Progress, silent
 
@@ -20,10 +20,15 @@ _CHECKS: dict[DoctorCheck, Callable[[Database], Iterator[Diagnosis]]] = {
     "index": files.check_indexes,
     "hook": files.check_hook,
     "leftovers": files.check_leftovers,
+    "modes": files.check_modes,
 }
 
 
 def check_everything(home: Path, progress: Progress = silent) -> list[Diagnosis]:
+    """Run every check, and return what they found. Some mend what they find, and so change stores.
+
+    The hook's queue and files are left for the caller to bring up to date.
+    """
     found = list(files.check_settings(home))
     try:
         database = open_database(home)
@@ -31,10 +36,10 @@ def check_everything(home: Path, progress: Progress = silent) -> list[Diagnosis]
     except DreamwellError as error:
         found.append(Diagnosis("database", str(error), records.NO_DATABASE))
     # What a damaged database says is no ground for changing anything.
-    if any(each.check == "database" and not each.mended for each in found):
+    if has_damage(found, "database"):
         return found
-    for done, (name, check) in enumerate({**_CHECKS, "modes": files.check_modes}.items()):
-        progress("Checking", done, len(_CHECKS) + 1)
+    for done, (name, check) in enumerate(_CHECKS.items()):
+        progress("Checking", done, len(_CHECKS))
         try:
             found.extend(check(database))
         except (DreamwellError, OSError) as error:

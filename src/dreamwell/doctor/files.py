@@ -18,11 +18,9 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import blobs
 from dreamwell.doctor.finding import Diagnosis
 from dreamwell.documents.corpora import list_corpora
-from dreamwell.dream.hook_files import catch_up, refresh_projects
 from dreamwell.errors import DreamwellError
 from dreamwell.notes.catalog import list_stores
 from dreamwell.notes.staging import locked, staged_files, staging_folder
-from dreamwell.recall.queue import waiting
 from dreamwell.redaction import redact
 from dreamwell.search import index
 from dreamwell.search.entries import folder_of
@@ -70,19 +68,11 @@ def _is_intact(file: Path) -> bool:
 
 
 def check_hook(database: Database) -> Iterator[Diagnosis]:
+    """Remove the hook's damaged files, for the caller to write again, and check that it can write."""
     home = database.home
     for folder in {file.parent for file in home.glob("prepared/*/*") if not _is_readable(file)}:
         shutil.rmtree(folder)
-        refresh_projects(database)
         yield Diagnosis("hook", f"the hook's files in {folder} are damaged", "Written again.", True)
-    before, cause = waiting(str(home)), f"they cannot be removed from {home / 'queue'}"
-    try:
-        catch_up(database)
-    except (DreamwellError, OSError) as error:
-        cause = str(error)
-    if stuck := before.items() & waiting(str(home)).items():
-        problem = f"the hook's queue is stuck with {len(stuck)} of its transcripts: {cause}"
-        yield Diagnosis("hook", problem, "Mend that, and the next command archives them.")
     for folder in (home / "queue", home / "told", home / "prepared"):
         if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
             yield Diagnosis("hook", f"{folder} is not a folder that the hook can write to", "Move it aside.")

@@ -1,5 +1,6 @@
 """What a check reports."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,3 +27,8 @@ class Diagnosis:
     remedy: str
     """What was done if it is mended, and else what its owner can do."""
     mended: bool = False
+
+
+def has_damage(found: Iterable[Diagnosis], check: DoctorCheck) -> bool:
+    """Return whether this check found something that it could not mend."""
+    return any(diagnosis.check == check and not diagnosis.mended for diagnosis in found)

@@ -9,7 +9,6 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import store_keys
 from dreamwell.doctor.finding import Diagnosis
 from dreamwell.doctor.sorting import sort_notes
-from dreamwell.dream.hook_files import refresh_projects
 from dreamwell.notes.catalog import (
     Store,
     add_key,
@@ -47,8 +46,6 @@ def check_projects(database: Database) -> Iterator[Diagnosis]:
             for former in other_stores(database, project, store):
                 if not was_sorted(database, former, store):
                     findings.append(_part_contents(database, project, former))
-    if findings:
-        refresh_projects(database)
     yield from findings
 
 

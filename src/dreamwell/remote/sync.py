@@ -16,7 +16,6 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.server import remotes, synced_notes, synced_sessions
 from dreamwell.database.schema.sessions import sessions
-from dreamwell.dream import hook_files
 from dreamwell.dream.forgetting import forget_version
 from dreamwell.errors import BadInput, Conflict, NotFound
 from dreamwell.notes import store as notes
@@ -93,7 +92,6 @@ def sync(
             run.drop_history(erasures)
         if not notes_only:
             run.sessions([store.id, link.project or store.id])
-    hook_files.refresh(database, store)
     return run.done
 
 
@@ -218,7 +216,6 @@ class _Sync:
 
     def sessions(self, stores: list[str]) -> None:
         """They go from the archive, so secrets and forgotten texts stay behind."""
-        self.done.skipped += hook_files.catch_up(self.database)
         sent = select(synced_sessions.c.revision).where(synced_sessions.c.store == self.store.id)
         with self.database.read() as connection:
             new = entries(

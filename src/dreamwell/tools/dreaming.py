@@ -9,7 +9,8 @@ from dreamwell.dream.report import Dream
 from dreamwell.errors import NotFound
 from dreamwell.tasks.schemas import to_json
 from dreamwell.text import clip
-from dreamwell.tools.toolbox import Tool, Toolbox, about, paged
+from dreamwell.tools.base import Tool, about, paged
+from dreamwell.tools.base import ToolContext as Toolbox
 
 _LISTED = 30
 

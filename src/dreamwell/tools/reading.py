@@ -9,7 +9,8 @@ from dreamwell.errors import BadInput, NotFound
 from dreamwell.search.hits import Hit
 from dreamwell.sessions.archive import find_session
 from dreamwell.text import squeeze
-from dreamwell.tools.toolbox import Tool, Toolbox, about, paged
+from dreamwell.tools.base import Tool, about, paged
+from dreamwell.tools.base import ToolContext as Toolbox
 
 _EVENTS_AROUND = 3
 _NEIGHBOUR_CHARACTERS = 600

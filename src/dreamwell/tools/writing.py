@@ -2,15 +2,10 @@
 
 from typing import Annotated, Literal
 
-from dreamwell.dream.hook_files import refresh
-from dreamwell.dream.proposal import Proposal
-from dreamwell.errors import BadInput, Conflict
-from dreamwell.notes import store as notes
+from dreamwell.app.writing import remember_claim, write_checked_text
+from dreamwell.errors import Conflict
 from dreamwell.notes.claims import Kind
-from dreamwell.notes.note import Note
-from dreamwell.redaction import find_new_secrets, find_secrets
-from dreamwell.settings import load_settings
-from dreamwell.tools.toolbox import PAGE, Tool, Toolbox, about
+from dreamwell.tools.base import PAGE, Tool, ToolContext, about
 
 
 class WriteTool(Tool, frozen=True):
@@ -27,26 +22,15 @@ class WriteTool(Tool, frozen=True):
         Literal["project", "scratch"], about("Later sessions rely on `project`. Working notes are private.")
     ] = "project"
 
-    def run(self, box: Toolbox) -> str:
-        store, expected = box.writable(self.place), self.expected_hash or None
-        old = notes.read(box.database, store, self.path)
-        if old is None and not self.path.endswith(".md"):
-            raise BadInput("a note's name ends in .md")
-        patterns = load_settings(box.database.home).redact
-        if old is None and (secrets := find_secrets(self.path, patterns)):
-            raise BadInput(f"the path holds a secret ({secrets[0]}); choose another")
-        if secrets := find_new_secrets(old.text if old else "", self.text, patterns):
-            raise BadInput(f"the text holds a secret ({secrets[0]}); say where it is kept instead")
-        new = Note(self.path, old.decoded.encode(self.text) if old else self.text.encode())
+    def run(self, box: ToolContext) -> str:
+        store = box.writable(self.place)
         try:
-            if self.text:
-                notes.write(box.database, store, self.path, new.data, expected, box.author)
-            else:
-                notes.delete(box.database, store, self.path, expected, box.author)
+            version = write_checked_text(
+                box.database, store, self.path, self.text, expected=self.expected_hash or None, author=box.author
+            )
         except Conflict as error:
-            raise Conflict(f"{error}, so nothing was written. {_present(error)}") from error
-        refresh(box.database, store)
-        return f"Wrote {self.path}, hash {new.hash}" if self.text else f"Deleted {self.path}"
+            raise Conflict(f"{error}, so nothing was written. {_advice(error)}") from error
+        return f"Wrote {self.path}, hash {version.hash}" if self.text else f"Deleted {self.path}"
 
 
 class RememberTool(Tool, frozen=True):
@@ -72,21 +56,24 @@ class RememberTool(Tool, frozen=True):
     ] = ""
     corrects: Annotated[str, about("The claim that this replaces: its id, such as R-007, or PATH:LINE.")] = ""
 
-    def run(self, box: Toolbox) -> str:
-        from dreamwell.dream.remember import await_quotes, remember
-
-        store = box.writable("project")
-        if self.evidence and box.gather:
-            store = await_quotes(box.database, box.gather, self.evidence)
-        status = "unconfirmed" if self.kind == "hypothesis" else self.status
-        claim = Proposal(
-            "add", self.claim, text=self.claim, kind=self.kind, status=status, condition=self.condition
+    def run(self, box: ToolContext) -> str:
+        kept = remember_claim(
+            box.database,
+            box.writable("project"),
+            self.claim,
+            kind=self.kind,
+            status=self.status,
+            condition=self.condition,
+            quotes=self.evidence,
+            corrects=self.corrects,
+            author=box.author,
+            gather=box.gather,
         )
-        done = remember(box.database, store, claim, self.evidence, box.author, corrects=self.corrects)
-        if not done.written:
-            return f"{done.path} has this already, as {done.status}."
-        refresh(box.database, store)
-        return f"Kept in {done.path} as {done.status}{f': {done.why}' if done.why else ''}."
+        if not kept.written:
+            return f"{kept.path} has this already, as {kept.status}."
+        if kept.why:
+            return f"Kept in {kept.path} as {kept.status}: {kept.why}."
+        return f"Kept in {kept.path} as {kept.status}."
 
 
 class MarkMomentTool(Tool, frozen=True):
@@ -98,12 +85,13 @@ class MarkMomentTool(Tool, frozen=True):
 
     why: Annotated[str, about("What matters here, in a sentence.", max_length=1000)]
 
-    def run(self, box: Toolbox) -> str:
+    def run(self, box: ToolContext) -> str:
         # The call itself is the mark: dreams find it in the transcript.
         return "Marked."
 
 
-def _present(error: Conflict) -> str:
+def _advice(error: Conflict) -> str:
+    """Tell the model how to write the note after all."""
     if error.hash is None:
         return "Write it without a hash to make it anew."
     if error.text is None or len(error.text.encode()) > PAGE:

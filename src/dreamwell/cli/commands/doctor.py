@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.setup import check_and_mend
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import near, print_json, progress, say
-from dreamwell.doctor.checkup import check_everything
 from dreamwell.home import home_folder
 from dreamwell.text import count
 
@@ -19,17 +19,21 @@ def command(as_json: bool) -> None:
     """
     home = Path(home_folder())
     with progress() as report:
-        found = check_everything(home, report)
-    left = sum(not each.mended for each in found)
+        found = check_and_mend(home, report)
+    mended = [diagnosis for diagnosis in found if diagnosis.mended]
+    left = [diagnosis for diagnosis in found if not diagnosis.mended]
     if as_json:
-        print_json({"ok": not left, "findings": [asdict(each) for each in found]})
+        print_json({"ok": not left, "findings": [asdict(diagnosis) for diagnosis in found]})
     else:
-        for each in sorted(found, key=lambda each: not each.mended):
-            say(
-                f"{'Mended' if each.mended else 'Damage'}: {each.problem}",
-                fg="green" if each.mended else "red",
-            )
-            say(f"  {each.remedy}")
-        say(f"{count(left, 'problem')} left in {near(home)}." if left else f"All is well in {near(home)}.")
+        for diagnosis in mended:
+            say(f"Mended: {diagnosis.problem}", fg="green")
+            say(f"  {diagnosis.remedy}")
+        for diagnosis in left:
+            say(f"Damage: {diagnosis.problem}", fg="red")
+            say(f"  {diagnosis.remedy}")
+        if left:
+            say(f"{count(len(left), 'problem')} left in {near(home)}.")
+        else:
+            say(f"All is well in {near(home)}.")
     if left:
         raise SystemExit(1)

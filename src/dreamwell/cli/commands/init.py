@@ -3,17 +3,11 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.setup import StartedProject, init_project
 from dreamwell.cli.options import FOLDER, json_option, named_store
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import open_database
-from dreamwell.dream.hook_files import refresh
-from dreamwell.dream.sources import folder_store
-from dreamwell.notes.catalog import set_untrusted
-from dreamwell.notes.moving import Brought, bring_store
-from dreamwell.notes.starting import start
-from dreamwell.project import identify
-from dreamwell.recall.layers import set_shared, shared_of
-from dreamwell.sessions.projects import default_index, move_project, project_store, warnings_for
+from dreamwell.notes.moving import Brought
 from dreamwell.text import count
 
 
@@ -40,48 +34,46 @@ def command(
     """
     if shared and no_shared:
         raise click.UsageError("give --shared or --no-shared, not both")
-    database, project = open_database(), identify(str(Path.cwd()))
-    folder = folder or memory
-    source = named_store(database, bring) if bring else None
-    arrivals = []
-    if folder:
-        store, brought = move_project(database, project, folder)
-        arrivals.append(brought)
-    else:
-        store = project_store(database, project)
-    if source:
-        arrivals.append(bring_store(database, source, store))
-    warnings = warnings_for(database, project, store)
-    if untrusted is not None:
-        store = set_untrusted(database, store, untrusted)
-    if shared or no_shared:
-        set_shared(database, store, folder_store(database, shared) if shared else None)
-    above = shared_of(database, store)
-    made = start(database, store, default_index(store))
-    refresh(database, store)
+    database = open_database()
+    started = init_project(
+        database,
+        Path.cwd(),
+        folder=folder or memory,
+        bring=named_store(database, bring) if bring else None,
+        untrusted=untrusted,
+        shared_folder=shared,
+        no_shared=no_shared,
+    )
     if as_json:
-        print_json(
-            {
-                "id": store.id,
-                "name": store.name,
-                "folder": store.folder,
-                "untrusted": store.untrusted,
-                "shared": above and above.folder,
-                "created": made,
-                "brought": [asdict(brought) for brought in arrivals if brought.paths or brought.skipped],
-                "warnings": [asdict(warning) for warning in warnings],
-            }
-        )
-        return
+        print_json(_data(started))
+    else:
+        _say_started(started)
+
+
+def _data(started: StartedProject) -> dict[str, object]:
+    return {
+        "id": started.store.id,
+        "name": started.store.name,
+        "folder": started.store.folder,
+        "untrusted": started.store.untrusted,
+        "shared": started.shared.folder if started.shared else None,
+        "created": started.created,
+        "brought": [asdict(brought) for brought in started.brought if brought.paths or brought.skipped],
+        "warnings": [asdict(warning) for warning in started.warnings],
+    }
+
+
+def _say_started(started: StartedProject) -> None:
+    store, shared = started.store, started.shared
     sentences = [f"The notes of {store.name} are in {near(store.folder or '')}."]
-    if made:
-        sentences.append(f"Created {', '.join(made)}.")
-    if above:
-        sentences.append(f"Sessions also read the shared notes in {near(above.folder or above.name)}.")
+    if started.created:
+        sentences.append(f"Created {', '.join(started.created)}.")
+    if shared:
+        sentences.append(f"Sessions also read the shared notes in {near(shared.folder or shared.name)}.")
     say(" ".join(sentences))
-    for brought in arrivals:
+    for brought in started.brought:
         _say_brought(brought)
-    for warning in warnings:
+    for warning in started.warnings:
         say(f"Not using {near(warning.path)}: {warning.reason}.", fg="yellow")
 
 

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.setup import prepare_hook
 from dreamwell.agents.install import AGENTS, InstallStep, install
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import open_database
-from dreamwell.dream.hook_files import refresh_projects
 from dreamwell.home import home_folder
 from dreamwell.recall.fitting import CODEX
 
@@ -24,20 +24,23 @@ def command(agent: str, stop_traps: bool, dry_run: bool, as_json: bool) -> None:
     """Add the hooks, the MCP server and the dream skill to an agent, for all your projects."""
     steps = install(agent, Path(home_folder()), stop_traps=stop_traps, dry_run=dry_run)
     if not dry_run:
-        refresh_projects(open_database())
-    tell(agent, steps, dry_run, as_json)
+        prepare_hook(open_database())
+    print_steps(agent, steps, dry_run=dry_run, as_json=as_json)
     if not (as_json or dry_run):
         if agent == CODEX:
             say("\nCodex skips hooks until you trust them: start it and open /hooks.", fg="yellow")
         say(f'\nIn a new session, type "dream". `dreamwell uninstall {agent}` takes all this out again.')
 
 
-def tell(agent: str, steps: list[InstallStep], dry_run: bool, as_json: bool) -> None:
+def print_steps(agent: str, steps: list[InstallStep], *, dry_run: bool, as_json: bool) -> None:
     if as_json:
         print_json({"agent": agent, "dry_run": dry_run, "steps": [asdict(step) for step in steps]})
         return
     for step in steps:
-        reason = " (that one is your own)" if step.result == "left alone" else ""
-        say(f"{step.part:<12} {step.result:<11} {near(step.path)}{reason}", fg="yellow" if reason else None)
+        line = f"{step.part:<12} {step.result:<11} {near(step.path)}"
+        if step.result == "left alone":
+            say(f"{line} (that one is your own)", fg="yellow")
+        else:
+            say(line)
     if dry_run:
         say("This was a dry run: nothing was changed.")

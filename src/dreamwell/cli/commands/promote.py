@@ -2,12 +2,12 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.writing import promote_claims
 from dreamwell.cli.options import chosen_store, json_option, store_options
 from dreamwell.cli.output import print_json
 from dreamwell.cli.report import ReportPage
 from dreamwell.database.connection import open_database
 from dreamwell.dream.journal import short_id
-from dreamwell.dream.promotion import promote
 from dreamwell.dream.summary import dream_data
 from dreamwell.notes.catalog import get_store
 
@@ -23,15 +23,16 @@ def command(claims: tuple[str, ...], memory: Path | None, store_name: str | None
     until you accept it.
     """
     database = open_database()
-    dream = promote(database, chosen_store(database, memory, store_name), claims)
+    dream = promote_claims(database, chosen_store(database, memory, store_name), claims)
     if as_json:
         print_json(dream_data(dream))
     else:
-        page, id = ReportPage(dream, full=True), short_id(dream.id)
+        page = ReportPage(dream, full=True)
+        id = short_id(dream.id)
         page.report(get_store(database, dream.store).name)
         if dream.changes:
             page.line()
             page.line("Nothing has changed yet. Whoever reads the shared store will see these quotes.")
             page.command(f"dreamwell review {id}", "step through them")
             page.command(f"dreamwell accept {id} --all", "or give numbers; `undo` takes it back")
-    raise SystemExit(not dream.changes)
+    raise SystemExit(0 if dream.changes else 1)

@@ -7,9 +7,7 @@ import click
 from dreamwell.cli.options import FOLDER, json_option
 from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
-from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.catalog import open_store, store_of_folder
-from dreamwell.project import identify
+from dreamwell.errors import BadInput
 from dreamwell.text import count
 
 
@@ -28,37 +26,35 @@ def command(
     Without FOLDER, it is this project's notes. The sessions are those of the project in which the folder
     was bound. The key is read from DREAMWELL_KEY.
     """
-    from dreamwell.dream.sources import folder_store
-    from dreamwell.remote import sync
-    from dreamwell.sessions.projects import project_store
+    from dreamwell.app import syncing
 
     if bool(url) != bool(remote) or (url and unbind):
         raise click.UsageError("give --url and --store together, and neither with --unbind")
-    database, project = open_database(), identify(str(Path.cwd()))
-    if folder:
-        store = folder_store(database, folder) if url else store_of_folder(database, folder)
-    else:
-        store = store_of_folder(database, Path.cwd()) or project_store(database, project)
-    if store is None:
-        raise NotFound(f"{folder} follows no server yet: give --url and --store")
+    database = open_database()
+    store = syncing.store_to_sync(database, Path.cwd(), folder, create=bool(url))
     if unbind:
-        sync.unbind(database, store)
-        return print_json({"unbound": store.folder}) if as_json else say("It no longer follows a server.")
-    if not (key := os.environ.get("DREAMWELL_KEY", "").strip()):
+        syncing.stop_following(database, store)
+        if as_json:
+            print_json({"unbound": store.folder})
+        else:
+            say("It no longer follows a server.")
+        return
+    key = os.environ.get("DREAMWELL_KEY", "").strip()
+    if not key:
         raise BadInput("set DREAMWELL_KEY to a key that the server's `dreamwell keys add` printed")
     if url and remote:
-        here = None if store.root else open_store(database, project.keys, project.name, Path(project.root))
-        sync.bind(database, store, url, remote, key, here)
+        syncing.follow_server(database, store, Path.cwd(), url=url, remote=remote, key=key)
     with progress() as report:
-        done = sync.sync(database, store, key, notes_only=notes_only, progress=report)
+        synced = syncing.sync_store(database, store, key, notes_only=notes_only, progress=report)
     if as_json:
-        return print_json(asdict(done))
-    for each in done.skipped:
-        say(f"Skipped {each.path}: {each.reason}", fg="yellow")
-    for path in done.conflicts:
+        print_json(asdict(synced))
+        return
+    for skipped in synced.skipped:
+        say(f"Skipped {skipped.path}: {skipped.reason}", fg="yellow")
+    for path in synced.conflicts:
         say(
             f"Both sides changed the same lines. The note has the server's, and {path} has yours.",
             fg="yellow",
         )
-    moved = f"{count(len(done.received), 'note')} received, {len(done.sent)} sent"
-    return say(f"{near(store.folder or '')}: {moved}; {count(done.sessions, 'session')} sent.")
+    moved = f"{count(len(synced.received), 'note')} received, {len(synced.sent)} sent"
+    say(f"{near(store.folder or '')}: {moved}; {count(synced.sessions, 'session')} sent.")

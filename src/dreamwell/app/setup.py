@@ -1,0 +1,115 @@
+"""Setting a project up, and keeping an installation in order: `init`, the hook's side, and `doctor`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dreamwell.database.connection import Database, open_database
+from dreamwell.doctor.finding import Diagnosis, has_damage
+from dreamwell.dream import hook_files
+from dreamwell.dream.hook_files import refreshing
+from dreamwell.dream.sources import folder_store
+from dreamwell.errors import DreamwellError
+from dreamwell.notes.catalog import Store, set_untrusted
+from dreamwell.notes.moving import Brought, bring_store
+from dreamwell.notes.starting import start
+from dreamwell.progress import Progress, Skipped, silent
+from dreamwell.project import identify
+from dreamwell.recall.layers import set_shared, shared_of
+from dreamwell.recall.queue import waiting
+
+
+@dataclass(frozen=True)
+class StartedProject:
+    store: Store
+    shared: Store | None
+    """The store whose notes the project's sessions read too."""
+    created: list[str]
+    """The notes that an empty store was given."""
+    brought: list[Brought]
+    warnings: list[Skipped]
+    """Notes that the owner may expect the project to have, and why it does not."""
+
+
+def init_project(
+    database: Database,
+    directory: Path,
+    *,
+    folder: Path | None = None,
+    bring: Store | None = None,
+    untrusted: bool | None = None,
+    shared_folder: Path | None = None,
+    no_shared: bool = False,
+) -> StartedProject:
+    """Start or change the store of the project that `directory` is in. None leaves a setting as it is.
+
+    Its notes move to `folder`, and those of `bring` are copied in. No note is overwritten.
+    """
+    from dreamwell.sessions.projects import default_index, move_project, project_store, warnings_for
+
+    project = identify(str(directory))
+    brought = []
+    if folder:
+        store, own_notes = move_project(database, project, folder)
+        brought.append(own_notes)
+    else:
+        store = project_store(database, project)
+    with refreshing(database, store):
+        if bring:
+            brought.append(bring_store(database, bring, store))
+        warnings = warnings_for(database, project, store)
+        if untrusted is not None:
+            store = set_untrusted(database, store, untrusted)
+        if shared_folder:
+            set_shared(database, store, folder_store(database, shared_folder))
+        elif no_shared:
+            set_shared(database, store, None)
+        created = start(database, store, default_index(store))
+    return StartedProject(
+        store=store, shared=shared_of(database, store), created=created, brought=brought, warnings=warnings
+    )
+
+
+def prepare_hook(database: Database) -> None:
+    """Bring the hook's files up to date for every project, as a newly installed hook needs."""
+    hook_files.refresh_projects(database)
+
+
+def archive_queue(database: Database) -> tuple[Skipped, ...]:
+    """Archive the transcripts that the hook has queued. Returns what could not be read."""
+    return hook_files.catch_up(database)
+
+
+def check_and_mend(home: Path, progress: Progress = silent) -> list[Diagnosis]:
+    """Check all that is stored in `home`, mend what can be mended, and return what was found."""
+    from dreamwell.doctor.checkup import check_everything
+
+    found = check_everything(home, progress)
+    if has_damage(found, "database"):
+        return found
+    database = open_database(home)
+    if stuck := _check_queue(database):
+        found.append(stuck)
+    # The checks may have changed any store, and have removed the hook's files that were damaged.
+    try:
+        prepare_hook(database)
+    except (DreamwellError, OSError) as error:
+        # Damage that is reported already is the likely cause.
+        if all(diagnosis.mended for diagnosis in found):
+            problem = f"the hook's files are not up to date: {error}"
+            found.append(Diagnosis("hook", problem, "Mend that, and run it again."))
+    return found
+
+
+def _check_queue(database: Database) -> Diagnosis | None:
+    """Archive the hook's queue, and report the transcripts that stay in it."""
+    before = waiting(str(database.home))
+    cause = f"they cannot be removed from {database.home / 'queue'}"
+    try:
+        archive_queue(database)
+    except (DreamwellError, OSError) as error:
+        cause = str(error)
+    stuck = before.items() & waiting(str(database.home)).items()
+    if not stuck:
+        return None
+    problem = f"the hook's queue is stuck with {len(stuck)} of its transcripts: {cause}"
+    return Diagnosis("hook", problem, "Mend that, and the next command archives them.")
