@@ -28,7 +28,9 @@ def store_to_sync(database: Database, directory: Path, folder: Path | None, *, c
     raise NotFound(f"{folder} follows no server yet: give --url and --store")
 
 
-def follow_server(database: Database, store: Store, directory: Path, *, url: str, remote: str, key: str) -> None:
+def follow_server(
+    database: Database, store: Store, directory: Path, *, url: str, remote: str, key: str
+) -> None:
     """Bind the store to the store `remote` on a server.
 
     A store that is no project will also send the sessions of the project that `directory` is in.

@@ -61,7 +61,11 @@ class Toolbox(ToolContext):
             for field in schema["properties"].values():
                 if "enum" in field:
                     field["enum"] = [value for value in field["enum"] if value not in absent]
-            found.append(Definition(name=tool.name, description=description, schema=schema, read_only=tool.right == "read"))
+            found.append(
+                Definition(
+                    name=tool.name, description=description, schema=schema, read_only=tool.right == "read"
+                )
+            )
         return found
 
     def call(self, name: str, arguments: object) -> ToolReply:

@@ -26,7 +26,12 @@ class WriteTool(Tool, frozen=True):
         store = box.writable(self.place)
         try:
             version = write_checked_text(
-                box.database, store, self.path, self.text, expected=self.expected_hash or None, author=box.author
+                box.database,
+                store,
+                self.path,
+                self.text,
+                expected=self.expected_hash or None,
+                author=box.author,
             )
         except Conflict as error:
             raise Conflict(f"{error}, so nothing was written. {_advice(error)}") from error
