@@ -17,8 +17,8 @@ import time
 from pathlib import Path
 
 from dreamwell.agents.parts import program
+from dreamwell.app.hook_files import refresh
 from dreamwell.database.connection import open_database
-from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.journal import decide, save_dream
 from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.report import Change, Dream, Inputs, Options

@@ -84,6 +84,10 @@ def commands():
 
 def routes():
     schema = create_app(open_database()).openapi()
+    # A generated client names its classes after these.
+    for name in schema["components"]["schemas"]:
+        if "__" not in name:
+            yield f"schema {name}"
     for path, operations in schema["paths"].items():
         for method, operation in operations.items():
             place = f"route {method.upper()} {path}"

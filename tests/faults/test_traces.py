@@ -9,7 +9,7 @@ import pytest
 import zstandard
 
 from dreamwell import Memory
-from dreamwell.dream.hook_files import refresh
+from dreamwell.app.hook_files import refresh
 from dreamwell.notes.catalog import bind_folder, find_store, open_store
 from dreamwell.notes.store import read, write
 from dreamwell.recall.layers import open_scratch

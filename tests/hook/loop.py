@@ -8,9 +8,9 @@ from pathlib import Path
 
 from dreamwell.agents.parts import program
 from dreamwell.app import reviewing
+from dreamwell.app.hook_files import refresh
 from dreamwell.database.connection import Database
 from dreamwell.dream import sources
-from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.report import Options, Runner
 from dreamwell.dream.run import dream_over
 from dreamwell.progress import silent

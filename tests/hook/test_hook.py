@@ -10,7 +10,7 @@ import pytest
 
 from dreamwell.agents.parts import program
 from dreamwell.app import reviewing
-from dreamwell.dream.hook_files import catch_up, refresh
+from dreamwell.app.hook_files import catch_up, refresh
 from dreamwell.notes import store as notes
 from dreamwell.recall import queue
 from dreamwell.recall.layers import open_shared

@@ -1,7 +1,7 @@
 """The briefing, for every door: what a session is told as it starts."""
 
+from dreamwell.app.hook_files import notices, refreshing
 from dreamwell.database.connection import Database
-from dreamwell.dream.hook_files import notices, refreshing
 from dreamwell.notes.catalog import Store
 from dreamwell.project import Project
 from dreamwell.recall.briefing import brief

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dreamwell.app.hook_files import refreshing
 from dreamwell.app.models import choose_model
 from dreamwell.database.connection import Database
 from dreamwell.dream import run
-from dreamwell.dream.hook_files import refreshing
 from dreamwell.dream.journal import list_dreams, load_dream
 from dreamwell.dream.report import Dream, Options, Runner
 from dreamwell.dream.sources import NothingToRead, Sources, named, of_example, of_project

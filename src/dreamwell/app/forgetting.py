@@ -6,13 +6,13 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from dreamwell.app.hook_files import refresh_stores
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.server import store_details
 from dreamwell.documents.corpora import list_corpora
 from dreamwell.dream.forgetting import Receipt, forget_store
 from dreamwell.dream.forgetting.carrying_out import carry_out
 from dreamwell.dream.forgetting.plan import ErasurePlan, plan_quotes, plan_sessions, plan_text
-from dreamwell.dream.hook_files import refresh
 from dreamwell.dream.journal import list_dreams, load_dream
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import BadInput, NotFound
@@ -24,6 +24,16 @@ from dreamwell.sessions.archive import find_session, list_sessions
 from dreamwell.sessions.locating import holders
 from dreamwell.sessions.projects import other_folders
 from dreamwell.spans import find_copies, line_end_forms
+
+__all__ = [
+    "Forgotten",
+    "Receipt",
+    "forget_everything",
+    "forget_sessions",
+    "forget_text",
+    "session_named",
+    "with_copies",
+]
 
 
 @dataclass(frozen=True)
@@ -166,9 +176,9 @@ def _shared_stores(database: Database, stores: Sequence[Store]) -> list[Store]:
 
 
 def _refresh_briefings(database: Database, receipts: Mapping[str, Receipt]) -> None:
-    for id, receipt in receipts.items():
-        if receipt.erased and receipt.has_matches:
-            refresh(database, get_store(database, id))
+    refresh_stores(
+        database, [id for id, receipt in receipts.items() if receipt.erased and receipt.has_matches]
+    )
 
 
 def _unreached_by_text(database: Database, shared: Sequence[Store], text: str) -> list[str]:

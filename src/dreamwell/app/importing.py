@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from dreamwell.app.hook_files import catch_up, refresh_stores, refreshing
 from dreamwell.database.connection import Database
-from dreamwell.dream.hook_files import catch_up, refresh, refreshing
 from dreamwell.errors import BadInput
-from dreamwell.notes.catalog import Store, get_store, open_store
+from dreamwell.notes.catalog import Store, open_store
 from dreamwell.progress import Progress, Skipped
 from dreamwell.project import identify
 from dreamwell.sessions.events import Session
@@ -26,10 +26,21 @@ def import_files(
     imported = import_paths(
         database, paths, store, fallback=lambda: store_of_directory(database, directory), progress=progress
     )
-    # Which stores change is known only once the transcripts have been read.
-    for store_id in {session.store for session in imported.sessions}:
-        refresh(database, get_store(database, store_id))
+    refresh_stores(database, {session.store for session in imported.sessions})
     return imported
+
+
+def import_from_managed_agents(
+    database: Database, ids: Sequence[str], store: Store | None, *, directory: Path, progress: Progress
+) -> tuple[Imported, dict[str, int]]:
+    """Copy Managed Agents' memory stores and sessions. Also returns each store's number of notes, by id."""
+    from dreamwell.remote.managed import import_managed
+
+    imported, notes_by_store = import_managed(
+        database, ids, store, lambda: store_of_directory(database, directory), progress
+    )
+    refresh_stores(database, {session.store for session in imported.sessions}.union(notes_by_store))
+    return imported, notes_by_store
 
 
 def import_queued(database: Database) -> tuple[Skipped, ...]:

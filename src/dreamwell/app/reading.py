@@ -18,6 +18,7 @@ from dreamwell.text import holds_quote
 __all__ = [
     "Scan",
     "SessionEvents",
+    "current_versions",
     "event_label",
     "note_history",
     "note_paths",
@@ -36,7 +37,12 @@ def read_note(database: Database, store: Store, path: str) -> Note | None:
 
 def note_paths(database: Database, store: Store) -> list[str]:
     """Return the paths of a store's current notes, in order."""
-    return [version.path for version in notes.list_notes(database, store)]
+    return [version.path for version in current_versions(database, store)]
+
+
+def current_versions(database: Database, store: Store, prefix: str = "") -> list[Version]:
+    """Return the current version of each note whose path starts with `prefix`, in the order of the paths."""
+    return notes.list_notes(database, store, prefix)
 
 
 def scan_notes(database: Database, store: Store, instruction_files: Sequence[Path] = ()) -> Scan:

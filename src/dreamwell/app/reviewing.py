@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Literal
 
+from dreamwell.app.hook_files import refreshing
 from dreamwell.database.connection import Database
 from dreamwell.dream import review
-from dreamwell.dream.hook_files import refreshing
 from dreamwell.dream.journal import load_dream
 from dreamwell.dream.report import Dream
-from dreamwell.dream.review import ReviewOutcome
+from dreamwell.dream.review import Outcome
 from dreamwell.notes.catalog import get_store
 
-__all__ = ["AcceptPolicy", "ReviewAction", "ReviewOutcome", "accept", "accept_by_policy", "reject", "undo"]
+__all__ = ["AcceptPolicy", "Outcome", "ReviewAction", "accept", "accept_by_policy", "reject", "undo"]
 
 ReviewAction = Literal["accept", "reject", "undo"]
 AcceptPolicy = Literal["none", "safe", "all"]
@@ -26,7 +26,7 @@ def accept(
     *,
     texts: Mapping[int, str] | None = None,
     by: str = "",
-) -> ReviewOutcome:
+) -> Outcome:
     """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
 
     A change whose note was edited since the dream comes back as stale. History names `by` beside the dream.
@@ -35,28 +35,24 @@ def accept(
         return review.accept(database, dream_id, numbers, texts=texts, by=by)
 
 
-def reject(database: Database, dream_id: str, numbers: Iterable[int]) -> ReviewOutcome:
+def reject(database: Database, dream_id: str, numbers: Iterable[int]) -> Outcome:
     """Decline these changes. They do not come back, unless a new session bears them out."""
     with _refreshing_store_of(database, dream_id):
         return review.reject(database, dream_id, numbers)
 
 
-def undo(
-    database: Database, dream_id: str, numbers: Iterable[int] | None = None, *, by: str = ""
-) -> ReviewOutcome:
+def undo(database: Database, dream_id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> Outcome:
     """Take back the decisions with these numbers, or every change that was accepted."""
     with _refreshing_store_of(database, dream_id):
         return review.undo(database, dream_id, numbers, by=by)
 
 
-def accept_by_policy(
-    database: Database, dream: Dream, policy: AcceptPolicy, *, by: str = ""
-) -> ReviewOutcome:
+def accept_by_policy(database: Database, dream: Dream, policy: AcceptPolicy, *, by: str = "") -> Outcome:
     """Accept the undecided changes that the policy allows.
 
     An unfinished dream is left alone, since deciding any of its changes would keep it from being resumed.
     """
-    nothing = ReviewOutcome(dream.id, done=())
+    nothing = Outcome(dream.id, done=())
     if policy == "none" or dream.status != "completed":
         return nothing
     undecided = [change for change in dream.changes if change.decision in ("open", "accepting")]

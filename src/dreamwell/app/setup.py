@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from dreamwell.app import hook_files
+from dreamwell.app.hook_files import refreshing
 from dreamwell.database.connection import Database, open_database
 from dreamwell.doctor.finding import Diagnosis, has_damage
-from dreamwell.dream import hook_files
-from dreamwell.dream.hook_files import refreshing
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import DreamwellError
 from dreamwell.notes.catalog import Store, set_untrusted
@@ -74,11 +74,6 @@ def prepare_hook(database: Database) -> None:
     hook_files.refresh_projects(database)
 
 
-def archive_queue(database: Database) -> tuple[Skipped, ...]:
-    """Archive the transcripts that the hook has queued. Returns what could not be read."""
-    return hook_files.catch_up(database)
-
-
 def check_and_mend(home: Path, progress: Progress = silent) -> list[Diagnosis]:
     """Check all that is stored in `home`, mend what can be mended, and return what was found."""
     from dreamwell.doctor.checkup import check_everything
@@ -105,7 +100,7 @@ def _check_queue(database: Database) -> Diagnosis | None:
     before = waiting(str(database.home))
     cause = f"they cannot be removed from {database.home / 'queue'}"
     try:
-        archive_queue(database)
+        hook_files.catch_up(database)
     except (DreamwellError, OSError) as error:
         cause = str(error)
     stuck = before.items() & waiting(str(database.home)).items()

@@ -98,7 +98,7 @@ def open_named_store(
     changes_shared = shared is not None and shared_of(database, store) != shared
     if not (changes_trust or changes_folder or changes_shared):
         return store
-    from dreamwell.dream.hook_files import refreshing
+    from dreamwell.app.hook_files import refreshing
 
     with refreshing(database, store):
         if changes_trust:

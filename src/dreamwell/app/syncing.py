@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from dreamwell.app.setup import archive_queue
+from dreamwell.app.hook_files import refreshing
+from dreamwell.app.importing import import_queued, store_of_directory
 from dreamwell.database.connection import Database
-from dreamwell.dream.hook_files import refreshing
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import NotFound
-from dreamwell.notes.catalog import Store, open_store, store_of_folder
+from dreamwell.notes.catalog import Store, store_of_folder
 from dreamwell.progress import Progress, silent
 from dreamwell.project import identify
 from dreamwell.remote import sync
@@ -35,10 +35,7 @@ def follow_server(
 
     A store that is no project will also send the sessions of the project that `directory` is in.
     """
-    project_here = None
-    if store.root is None:
-        project = identify(str(directory))
-        project_here = open_store(database, project.keys, project.name, Path(project.root))
+    project_here = store_of_directory(database, directory) if store.root is None else None
     sync.bind(database, store, url, remote, key, project_here)
 
 
@@ -51,7 +48,7 @@ def sync_store(
     database: Database, store: Store, key: str, *, notes_only: bool = False, progress: Progress = silent
 ) -> sync.Synced:
     """Exchange notes with the store's server, and send it the sessions that it lacks."""
-    unread = () if notes_only else archive_queue(database)
+    unread = () if notes_only else import_queued(database)
     with refreshing(database, store):
         synced = sync.sync(database, store, key, notes_only=notes_only, progress=progress)
     synced.skipped += unread

@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import delete, select
 
 from dreamwell.app.dreaming import choose_options, start_dream
+from dreamwell.app.hook_files import catch_up, refreshing
 from dreamwell.app.reviewing import AcceptPolicy, accept_by_policy
 from dreamwell.database.blobs import drop_unused_blobs
 from dreamwell.database.connection import Database
@@ -16,7 +17,6 @@ from dreamwell.database.schema.dreams import bookmarks, dreams
 from dreamwell.database.schema.sessions import sessions
 from dreamwell.dream import run
 from dreamwell.dream.forgetting import forget_sessions
-from dreamwell.dream.hook_files import catch_up, refreshing
 from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import PREFIX, load_dream, save_dream
 from dreamwell.dream.output import new_notes

@@ -3,9 +3,9 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
+from dreamwell.app.hook_files import refreshing
 from dreamwell.app.models import BadModel, choose_model
 from dreamwell.database.connection import Database
-from dreamwell.dream.hook_files import refreshing
 from dreamwell.dream.report import Dream, Runner
 from dreamwell.notes.catalog import get_store, store_of_folder
 from dreamwell.progress import Progress

@@ -1,6 +1,6 @@
 """Changing a store's notes, for every door. Every change is a version, and the hook's files follow it.
 
-Secrets are refused in what a model writes through the memory tools: `write_checked_text` and `remember_claim`.
+Secrets are refused in what a model writes through the memory tools (`write_checked_text`, `remember_claim`).
 Any other note is kept byte for byte.
 """
 
@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from dreamwell.app.hook_files import refreshing
 from dreamwell.database.connection import Database
-from dreamwell.dream.hook_files import refreshing
 from dreamwell.dream.proposal import Proposal
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.notes import history
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 def write_note(
     database: Database, store: Store, path: str, data: bytes, *, expected: str | None, author: str
 ) -> Version:
-    """Write a note that has the hash `expected`, or a new one if that is None. Raises `Conflict` otherwise."""
+    """Write a note that has the hash `expected`, or a new one if that is None. Else raises `Conflict`."""
     with refreshing(database, store):
         return notes.write(database, store, path, data, expected, author)
 
@@ -80,7 +80,7 @@ def rename_note(
     author: str,
     data: bytes | None = None,
 ) -> Version:
-    """Move a note that has the hash `expected` to a free path, keeping its id. `data` replaces its content."""
+    """Move a note that has the hash `expected` to a free path, keeping its id. `data` replaces its text."""
     with refreshing(database, store):
         return notes.rename(database, store, path, new_path, expected, author, data=data)
 
@@ -119,7 +119,7 @@ def record_outside_edits(database: Database, store: Store) -> None:
 
 
 def adopt_text_files(database: Database, store: Store, *, author: str) -> None:
-    """Make notes of the text files in the store's folder that a scan passes over, as they are not Markdown."""
+    """Make notes of the text files in the store's folder that a scan passes over for not being Markdown."""
     if store.folder is None:
         return
     paths = {file.relative_to(store.folder).as_posix() for file in store.folder.rglob("*")}
@@ -146,7 +146,7 @@ def remember_claim(
     author: str,
     gather: "Callable[[], Sources] | None",
 ) -> "Remembered":
-    """Add one claim, or replace the one that `corrects` names. It is confirmed only if its quotes bear it out.
+    """Add one claim, or replace the one that `corrects` names. Only its quotes can confirm it.
 
     `gather` imports the running session, in which the quotes may be. Raises `BadInput` for a secret, and for
     a correction that the gate refuses.

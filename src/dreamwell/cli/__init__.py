@@ -74,11 +74,11 @@ def main() -> None:
 
 def _archive_queue() -> None:
     """Archive what the hook has queued. Trouble is printed, and does not stop the command."""
-    from dreamwell.app.setup import archive_queue
+    from dreamwell.app.importing import import_queued
     from dreamwell.database.connection import open_database
 
     try:
-        for skipped in archive_queue(open_database()):
+        for skipped in import_queued(open_database()):
             say(f"Skipped {skipped.path}: {skipped.reason}", err=True, fg="yellow")
     except (DreamwellError, OSError) as error:
         say(f"The hook's files are not up to date: {error}", err=True, fg="yellow")

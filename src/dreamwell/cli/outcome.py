@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from dreamwell.app.reviewing import ReviewAction, ReviewOutcome
+from dreamwell.app.reviewing import Outcome, ReviewAction
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.dream.journal import short_id
 from dreamwell.text import count
@@ -11,7 +11,7 @@ _DONE: dict[ReviewAction, str] = {"accept": "Accepted", "reject": "Rejected", "u
 _NAMED_NOTES = 3
 
 
-def conclude_review(outcome: ReviewOutcome, action: ReviewAction, as_json: bool) -> None:
+def conclude_review(outcome: Outcome, action: ReviewAction, as_json: bool) -> None:
     """Print what was done, and exit with 1 if a change was stale."""
     if as_json:
         print_json(asdict(outcome))
@@ -21,7 +21,7 @@ def conclude_review(outcome: ReviewOutcome, action: ReviewAction, as_json: bool)
         raise SystemExit(1)
 
 
-def _describe(outcome: ReviewOutcome, action: ReviewAction) -> None:
+def _describe(outcome: Outcome, action: ReviewAction) -> None:
     done = f"{_DONE[action]} {count(len(outcome.done), 'change')}"
     if len(outcome.paths) > _NAMED_NOTES:
         done += f" in {count(len(outcome.paths), 'note')}"

@@ -247,7 +247,7 @@ class Workspace:
         return {}
 
     def _undone(self, before: Note | None, after: Note | None, current: Note | None) -> Note | None:
-        """Return `current`, which someone else has edited, with the step from `before` to `after` made in it."""
+        """Return `current`, which someone else has edited, changed as `before` was to give `after`."""
         if before is None or current is None:
             return None
         if current.path != self._index:

@@ -19,7 +19,7 @@ def append(path: str, text: str) -> Edit:
 
 def touched(edits: Iterable[Edit]) -> set[str]:
     """Return the paths of the notes that these edits change."""
-    paths = set()
+    paths: set[str] = set()
     for edit in edits:
         paths.update((edit.path, edit.move_to))
     return paths - {""}

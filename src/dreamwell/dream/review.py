@@ -25,16 +25,16 @@ _TRIES = 3
 
 
 @dataclass(frozen=True)
-class StaleChange:
+class Stale:
     number: int
     path: str
 
 
 @dataclass(frozen=True)
-class ReviewOutcome:
+class Outcome:
     dream: str
     done: tuple[int, ...]
-    stale: tuple[StaleChange, ...] = ()
+    stale: tuple[Stale, ...] = ()
     """Left as they were, because this note, which they edit or rest on, has changed since."""
     paths: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
@@ -47,7 +47,7 @@ def accept(
     *,
     texts: Mapping[int, str] | None = None,
     by: str = "",
-) -> ReviewOutcome:
+) -> Outcome:
     """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
 
     Each change is applied whole or not at all. If a note cannot be written, this raises and changes
@@ -69,17 +69,17 @@ def accept(
     return _outcome(dream, plan, accepted_before, _overflow(database, store, dream))
 
 
-def reject(database: Database, id: str, numbers: Iterable[int]) -> ReviewOutcome:
+def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
     """Decline these changes. They do not come back, unless a new session bears them out."""
     dream = load_dream(database, id)
     named = _named(dream, numbers)
     if applied := [change for change in named if change.decision in ("accepted", "accepting")]:
         raise BadInput(f"change {applied[0].number} is accepted; undo it first")
     decide(database, dream, named, "rejected")
-    return ReviewOutcome(dream.id, tuple(change.number for change in named))
+    return Outcome(dream.id, tuple(change.number for change in named))
 
 
-def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> ReviewOutcome:
+def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> Outcome:
     """Take back accepted changes, or a rejection by its number. Later edits to other lines stay."""
     dream = load_dream(database, id)
     store = get_store(database, dream.store)
@@ -144,11 +144,11 @@ def _restore_decisions(database: Database, dream: Dream, changes: Sequence[Chang
 
 def _outcome(
     dream: Dream, plan: ReviewPlan, also_done: Sequence[Change], remarks: tuple[str, ...] = ()
-) -> ReviewOutcome:
-    return ReviewOutcome(
+) -> Outcome:
+    return Outcome(
         dream=dream.id,
         done=tuple(sorted(change.number for change in [*plan.changes, *also_done])),
-        stale=tuple(StaleChange(number, path) for number, path in sorted(plan.stale.items())),
+        stale=tuple(Stale(number, path) for number, path in sorted(plan.stale.items())),
         paths=tuple(sorted(plan.wanted)),
         remarks=remarks,
     )

@@ -9,12 +9,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Row, and_, bindparam, exists, select
 
+from dreamwell.app import writing
 from dreamwell.database.blobs import content_hash, unpack
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_heads, note_versions
 from dreamwell.database.schema.stores import blobs, stores
 from dreamwell.errors import BadInput, Conflict, NotFound
-from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import MAX_PATH_BYTES, check_path
@@ -85,7 +85,7 @@ def get_memory(database: Database, store: str, id: str, *, look: bool = True) ->
     if row is None:
         raise NotFound(f"there is no memory {id} in {store}")
     if row.folder and look:
-        notes.catch_up(database, get_store(database, store))
+        writing.record_outside_edits(database, get_store(database, store))
         return get_memory(database, store, id, look=False)
     return _held(row, True)
 
@@ -95,12 +95,13 @@ def list_memories(
 ) -> list[Held | str]:
     """In order of path. `rolled_up` gives a folder's path in place of all that is in it."""
     if store.folder:
-        notes.catch_up(database, store)
+        writing.record_outside_edits(database, store)
     path, found = note_heads.c.path, list[Held | str]()
     query = (_CURRENT.add_columns(_DATA) if full else _CURRENT).where(path < prefix + _LAST).order_by(path)
     with database.read() as connection:
         while len(found) < limit:
-            start = path > max(prefix, after + _LAST * after.endswith("/"))
+            # After a folder comes the first path that is not in it.
+            start = path > max(prefix, after + _LAST if after.endswith("/") else after)
             rows = connection.execute(query.where(start).limit(limit - len(found)), {"store": store.id}).all()
             if not rows:
                 break
@@ -135,7 +136,7 @@ def create_memory(database: Database, store: Store, path: str, content: str, aut
     for _ in range(_TRIES):
         try:
             with _turn(database, store):
-                version = notes.write(database, store, path, data, None, author)
+                version = writing.write_note(database, store, path, data, expected=None, author=author)
             return Held(version, version.created, data)
         except Conflict:
             _check_free(database, store, path)
@@ -163,8 +164,14 @@ def update_memory(
             if path and path != head.path:
                 _check_free(database, store, path)
             with suppress(Conflict):
-                new = notes.rename(
-                    database, store, head.path, path or head.path, head.hash, author, data=data
+                new = writing.rename_note(
+                    database,
+                    store,
+                    head.path,
+                    path or head.path,
+                    expected=head.hash,
+                    author=author,
+                    data=data,
                 )
                 return Held(new, old.born, data)
     raise Conflict("other writers keep changing this memory")
@@ -176,7 +183,7 @@ def delete_memory(database: Database, store: Store, id: str, expected: str | Non
             head = get_memory(database, store.id, id).version
             _check_hash(head, expected)
             with suppress(Conflict):
-                notes.delete(database, store, head.path, head.hash, author)
+                writing.delete_note(database, store, head.path, expected=head.hash, author=author)
                 return
     raise Conflict("other writers keep changing this memory")
 

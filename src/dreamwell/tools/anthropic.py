@@ -22,9 +22,9 @@ from anthropic.types.beta import BetaMemoryTool20250818StrReplaceCommand as Repl
 from anthropic.types.beta import BetaMemoryTool20250818ViewCommand as View
 from anyio.to_thread import run_sync
 
+from dreamwell.app import reading, writing
 from dreamwell.errors import Conflict, DreamwellError
 from dreamwell.memory import Memory
-from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import check_path
@@ -65,17 +65,18 @@ class MemoryTool(BetaAbstractMemoryTool):
             first, last = span if len(span) == 2 else (1, -1)
             shown = _numbered(lines, first, len(lines) if last == -1 else last)
             return f"Here's the content of {command.path} with line numbers:\n{shown}"
-        sizes = {each.path[len(path) :].lstrip("/"): each.size or 0 for each in self._below(store, path)}
+        sizes = {note.path[len(path) :].lstrip("/"): note.size or 0 for note in self._below(store, path)}
         folder = command.path.rstrip("/")
         if folder == _ROOT and (shared := shared_of(self._database, store)):
-            sizes |= {f"{_SHARED}/{each.path}": each.size or 0 for each in self._below(shared, "")}
+            sizes |= {f"{_SHARED}/{note.path}": note.size or 0 for note in self._below(shared, "")}
         return _listing(folder, sizes)
 
     @_explained()
     def create(self, command: Create) -> str:
         store, path = self._writable(command.path)
         self._check_free(store, path)
-        notes.write(self._database, store, path, command.file_text.encode(), None, _AUTHOR)
+        data = command.file_text.encode()
+        writing.write_note(self._database, store, path, data, expected=None, author=_AUTHOR)
         return f"File created successfully at: {command.path}"
 
     @_explained()
@@ -121,8 +122,8 @@ class MemoryTool(BetaAbstractMemoryTool):
     @_explained()
     def delete(self, command: Delete) -> str:
         store, path = self._writable(command.path)
-        for old, hash in self._tree(store, path, f"The path {command.path} does not exist").items():
-            notes.delete(self._database, store, old, hash, _AUTHOR)
+        tree = self._tree(store, path, f"The path {command.path} does not exist")
+        writing.delete_notes(self._database, store, tree, author=_AUTHOR)
         _prune(store, path)
         return f"Successfully deleted {command.path}"
 
@@ -134,8 +135,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         if new.startswith(f"{path}/"):
             raise ToolError(f"memory: {command.old_path} cannot move into itself")
         moves = {old: check_path(new + old[len(path) :]) for old in tree}
-        for old, hash in tree.items():
-            notes.rename(self._database, store, old, moves[old], hash, _AUTHOR)
+        writing.rename_notes(self._database, store, tree, moves, author=_AUTHOR)
         _prune(store, path)
         return f"Successfully renamed {command.old_path} to {command.new_path}"
 
@@ -144,22 +144,16 @@ class MemoryTool(BetaAbstractMemoryTool):
         """History keeps the notes. `Memory.forget` erases them."""
         store = self._memory._store
         self._adopt(store)
-        for each in self._below(store, ""):
-            notes.delete(self._database, store, each.path, each.hash, _AUTHOR)
-            _prune(store, each.path.partition("/")[0])
+        tree = {note.path: note.hash for note in self._below(store, "")}
+        writing.delete_notes(self._database, store, tree, author=_AUTHOR)
+        for top in {path.partition("/")[0] for path in tree}:
+            _prune(store, top)
         return "All memory cleared"
 
     @_explained()
     def _adopt(self, store: Store) -> None:
         """A scan finds Markdown alone, and a folder that the SDK's own tool kept has other text too."""
-        if store.folder is None:
-            return
-        known = {each.path for each in self._below(store, "")}
-        for path in {file.relative_to(store.folder).as_posix() for file in store.folder.rglob("*")} - known:
-            # What cannot be a note, such as a link or a hidden file, is left alone.
-            with suppress(DreamwellError):
-                if (note := notes.read(self._database, store, path)) and note.text:
-                    notes.write(self._database, store, path, note.data, note.hash, _AUTHOR)
+        writing.adopt_text_files(self._database, store, author=_AUTHOR)
 
     def _locate(self, named: str) -> tuple[Store, str]:
         if not f"{named}/".startswith(f"{_ROOT}/"):
@@ -179,25 +173,25 @@ class MemoryTool(BetaAbstractMemoryTool):
         return store, path
 
     def _below(self, store: Store, folder: str) -> list[Version]:
-        return notes.list_notes(self._database, store, folder and f"{folder}/")
+        return reading.current_versions(self._database, store, folder and f"{folder}/")
 
     def _tree(self, store: Store, path: str, absent: str) -> dict[str, str | None]:
         """The hash of each note in a folder, or of the one note."""
         if below := self._below(store, path):
-            return {each.path: each.hash for each in below}
-        if note := notes.read(self._database, store, path):
+            return {note.path: note.hash for note in below}
+        if note := reading.read_note(self._database, store, path):
             return {path: note.hash}
         raise ToolError(absent)
 
     def _check_free(self, store: Store, path: str) -> None:
-        if self._below(store, path) or notes.read(self._database, store, path):
+        if self._below(store, path) or reading.read_note(self._database, store, path):
             raise ToolError(f'memory: already exists: "{path}"')
-        taken = {each.path for each in notes.list_notes(self._database, store, path.partition("/")[0])}
-        if file := next((each for each in taken if path.startswith(f"{each}/")), None):
-            raise ToolError(f'memory: not a directory: "{file}"')
+        for note in reading.current_versions(self._database, store, path.partition("/")[0]):
+            if path.startswith(f"{note.path}/"):
+                raise ToolError(f'memory: not a directory: "{note.path}"')
 
     def _note(self, store: Store, path: str, named: str) -> Note:
-        if note := notes.read(self._database, store, path):
+        if note := reading.read_note(self._database, store, path):
             return note
         raise ToolError(f"The path {named} does not exist. Please provide a valid path.")
 
@@ -208,7 +202,8 @@ class MemoryTool(BetaAbstractMemoryTool):
             note = self._note(store, path, named)
             text = edit(note.text)
             with suppress(Conflict):
-                notes.write(self._database, store, path, note.decoded.encode(text), note.hash, _AUTHOR)
+                data = note.decoded.encode(text)
+                writing.write_note(self._database, store, path, data, expected=note.hash, author=_AUTHOR)
                 return note.text, text
         raise ToolError(f"memory: {named} keeps changing; try again")
 

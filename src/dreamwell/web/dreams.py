@@ -15,7 +15,7 @@ from starlette.responses import RedirectResponse, Response
 
 from dreamwell.app import reviewing
 from dreamwell.app.jobs import open_tasks
-from dreamwell.app.reviewing import ReviewAction, ReviewOutcome
+from dreamwell.app.reviewing import Outcome, ReviewAction
 from dreamwell.database.connection import Database
 from dreamwell.dream.edits import touched
 from dreamwell.dream.inputs import original_notes
@@ -127,7 +127,7 @@ def _check_decision(visit: Visit, dream: Dream, action: str, number: int) -> Non
             raise PageForbidden("only an admin key decides on a change to an instruction file")
 
 
-def _carry_out(visit: Visit, dream: Dream, action: str, number: int) -> ReviewOutcome:
+def _carry_out(visit: Visit, dream: Dream, action: str, number: int) -> Outcome:
     numbers = [number] if visit.text("change") else None
     if action == "accept":
         texts = {number: visit.text("text")} if "text" in visit.fields else None

@@ -11,12 +11,11 @@ from starlette.responses import RedirectResponse, Response
 from dreamwell.app.briefing import briefing_for
 from dreamwell.app.browsing import instruction_files_of, last_finished_dream
 from dreamwell.app.reading import Scan, scan_notes, versions_of
-from dreamwell.dream.hook_files import refresh
+from dreamwell.app.writing import restore_version
 from dreamwell.dream.report import Dream
 from dreamwell.errors import NotFound
-from dreamwell.notes import history
 from dreamwell.notes.front_matter import parse_front_matter
-from dreamwell.notes.history import Version, get_version
+from dreamwell.notes.history import Version, get_version, history
 from dreamwell.notes.index import find_index, loaded_lines
 from dreamwell.notes.links import Link, find_links, resolve
 from dreamwell.notes.note import Note
@@ -105,8 +104,7 @@ def restore(visit: Visit) -> Response:
     """Bring back the version that the form names, and go to its note's history."""
     visit.need("write", visit.store)
     author = visit.access.name or "restore"
-    restored = history.restore(visit.database, visit.store, _named_version(visit).id, author)
-    refresh(visit.database, visit.store)
+    restored = restore_version(visit.database, visit.store, _named_version(visit).id, author=author)
     return RedirectResponse(visit.within(visit.store, "history", path=restored.path), 303)
 
 
@@ -218,7 +216,7 @@ def _named_version(visit: Visit) -> Version:
 
 
 def _version_before(visit: Visit, version: Version) -> Version | None:
-    earlier = history.history(visit.database, visit.store, note=version.note, before=version.number, limit=1)
+    earlier = history(visit.database, visit.store, note=version.note, before=version.number, limit=1)
     return earlier[0] if earlier else None
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 import click
 
 from dreamwell.app import forgetting
-from dreamwell.app.forgetting import Forgotten
+from dreamwell.app.forgetting import Forgotten, Receipt
 from dreamwell.cli.options import FOLDER, chosen_store, json_option, store_options
 from dreamwell.cli.output import is_interactive, near, print_json, say
 from dreamwell.database.connection import Database, open_database
-from dreamwell.dream.forgetting import Receipt
 from dreamwell.encoding import decode
 from dreamwell.errors import NotFound
 from dreamwell.notes.catalog import list_stores

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from dreamwell.app.importing import import_files, store_of_directory
+from dreamwell.app.importing import import_files, import_from_managed_agents
 from dreamwell.cli.options import json_option, named_store, store_options
 from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import Database, open_database
@@ -42,10 +42,8 @@ def command(
     notes_by_store: dict[str, int] = {}
     with progress() as report:
         if managed:
-            from dreamwell.remote.managed import import_managed
-
-            imported, notes_by_store = import_managed(
-                database, managed, store, lambda: store_of_directory(database, Path.cwd()), report
+            imported, notes_by_store = import_from_managed_agents(
+                database, managed, store, directory=Path.cwd(), progress=report
             )
         else:
             imported = import_files(database, paths, store, directory=Path.cwd(), progress=report)

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from dreamwell.app import reviewing
-from dreamwell.app.reviewing import ReviewOutcome
+from dreamwell.app.reviewing import Outcome
 from dreamwell.cli.options import current_store, json_option
 from dreamwell.cli.outcome import conclude_review
 from dreamwell.cli.output import is_interactive, near, print_json, say
@@ -147,11 +147,11 @@ def _ask(change: Change) -> str:
     return key
 
 
-def _combined(dream: Dream, outcomes: list[ReviewOutcome]) -> ReviewOutcome:
+def _combined(dream: Dream, outcomes: list[Outcome]) -> Outcome:
     """Add up the outcomes. Remarks are about the notes as they stand, so only the last ones hold."""
-    total = ReviewOutcome(dream.id, done=())
+    total = Outcome(dream.id, done=())
     for outcome in outcomes:
-        total = ReviewOutcome(
+        total = Outcome(
             dream.id,
             done=total.done + outcome.done,
             stale=total.stale + outcome.stale,

@@ -8,8 +8,8 @@ from fastapi import Query
 from pydantic import Field
 from sqlalchemy import false
 
+from dreamwell.app.writing import erase_version
 from dreamwell.database.schema.notes import note_versions
-from dreamwell.dream.forgetting import forget_version
 from dreamwell.errors import BadInput
 from dreamwell.notes.versions import Operation
 from dreamwell.server import keys, memories
@@ -208,7 +208,7 @@ def redact_version(call: ApiCall, store: str, id: str) -> MemoryVersion:
     call.need(store, "review")
     call.erases = True
     memories.get_version(call.database, store, id)
-    version = forget_version(call.database, get_served(call.database, store).store, id, call.key.id)
+    version = erase_version(call.database, get_served(call.database, store).store, id, author=call.key.id)
     return _version(store, Held(version, version.created, None), "basic")
 
 

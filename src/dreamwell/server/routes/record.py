@@ -10,10 +10,10 @@ from pydantic import Field
 
 from dreamwell.app import forgetting
 from dreamwell.app.briefing import briefing_for
+from dreamwell.app.forgetting import Receipt
 from dreamwell.app.reading import read_session
 from dreamwell.app.searching import SearchKind, scope_of_layers, search_memory
 from dreamwell.database.schema.server import audit_log
-from dreamwell.dream.forgetting import Receipt
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import Store
 from dreamwell.recall.layers import layers_of

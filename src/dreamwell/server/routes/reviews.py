@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from dreamwell.app import reviewing
-from dreamwell.app.reviewing import ReviewOutcome
+from dreamwell.app.reviewing import Outcome
 from dreamwell.dream.journal import JournalEntry
 from dreamwell.dream.summary import dream_data
 from dreamwell.server.middleware import ApiCall
@@ -54,7 +54,7 @@ def read_changes(call: ApiCall, id: str) -> dict[str, Any]:
 
 
 @route("POST", "/v1/dreams/{id}/accept")
-def accept_changes(call: ApiCall, id: str, body: NamedOrAll) -> ReviewOutcome:
+def accept_changes(call: ApiCall, id: str, body: NamedOrAll) -> Outcome:
     """Applies them to the store that the dream read. One whose note was edited since is `stale`."""
     _check_may_decide(call, id)
     numbers = None if body.numbers == "all" else body.numbers
@@ -62,13 +62,13 @@ def accept_changes(call: ApiCall, id: str, body: NamedOrAll) -> ReviewOutcome:
 
 
 @route("POST", "/v1/dreams/{id}/reject")
-def reject_changes(call: ApiCall, id: str, body: Named) -> ReviewOutcome:
+def reject_changes(call: ApiCall, id: str, body: Named) -> Outcome:
     _check_may_decide(call, id)
     return reviewing.reject(call.database, id, body.numbers)
 
 
 @route("POST", "/v1/dreams/{id}/undo")
-def undo_changes(call: ApiCall, id: str, body: NamedOrAll) -> ReviewOutcome:
+def undo_changes(call: ApiCall, id: str, body: NamedOrAll) -> Outcome:
     _check_may_decide(call, id)
     numbers = None if body.numbers == "all" else body.numbers
     return reviewing.undo(call.database, id, numbers, by=call.key.id)

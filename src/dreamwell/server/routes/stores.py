@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 from sqlalchemy import tuple_
 
+from dreamwell.app.stores import drop_store
 from dreamwell.database.schema.server import store_details
 from dreamwell.database.schema.stores import stores
-from dreamwell.dream.forgetting import forget_store
 from dreamwell.server import store_records
 from dreamwell.server.middleware import ApiCall
 from dreamwell.server.paging import Name, Page, between, moment, moment_or_none, page_of, place_of
@@ -123,7 +123,7 @@ def delete_store(call: ApiCall, store: str) -> DeletedStore:
     """Erases its notes, versions, sessions and dreams' reports."""
     call.need_admin(store)
     call.erases = True
-    forget_store(call.database, store_records.get_served(call.database, store).store, drop=True)
+    drop_store(call.database, store_records.get_served(call.database, store).store)
     return DeletedStore("memory_store_deleted", store)
 
 

@@ -37,8 +37,8 @@ def check(record: Record, targets: Sequence[Target], typed: Sequence[Said]) -> I
     if not suspects:
         return
     by_term: dict[str, list[_Passage]] = defaultdict(list)
-    for text, source in _passages(record).items():
-        passage = _Passage(frozenset(terms(text)), source)
+    for text, fetched in _passages(record).items():
+        passage = _Passage(frozenset(terms(text)), fetched)
         for term in passage.terms:
             by_term[term].append(passage)
     vouched = [sentence.text for sentence in typed]

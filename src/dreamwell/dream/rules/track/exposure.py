@@ -41,7 +41,7 @@ def find_shown(record: Record) -> ShownClaims:
     @cache
     def claims_in(line: str) -> list[Target]:
         words = tuple(_WORD.findall(line))
-        found = []
+        found: list[Target] = []
         for start, word in enumerate(words):
             for length in lengths.get(word, ()):
                 found += openings.get(words[start : start + length], ())

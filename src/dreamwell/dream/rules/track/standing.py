@@ -78,7 +78,7 @@ def assess_standing(
     support = _support(tracked.findings.verdicts, by_model)
     fresh = freshness.assess(record, tracked.scores, earlier, dream.inputs.depends, tracked.shown, support)
     # A claim's copies share one score, and are reported once.
-    tried = {id(score): target for target, score in reversed(tracked.scores.items()) if score.came_up}
+    tried = {id(score): target for target, score in reversed([*tracked.scores.items()]) if score.came_up}
     standings = []
     for target in dict.fromkeys([*fresh.due, *reversed(tried.values())]):
         note, score = record.notes[target.path], fresh.scores[claim_key(target.claim)]

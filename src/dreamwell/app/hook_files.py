@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -88,6 +88,12 @@ def refresh(database: Database, store: Store, *, rescan: bool = False) -> None:
     _save_if_new(store_file(home, store.id, "project"), head)
     for key in keys_of_kind(keys, "remote", "repository", "path", "git"):
         _save_if_new(key_file(home, key), load(key_file(home, key)) | {"format": FORMAT, key: store.id})
+
+
+def refresh_stores(database: Database, ids: Iterable[str]) -> None:
+    """Refresh the stores that a change turned out to reach, where those could not be known beforehand."""
+    for store_id in ids:
+        refresh(database, get_store(database, store_id))
 
 
 def refresh_projects(database: Database) -> None:
