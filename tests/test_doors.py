@@ -29,6 +29,7 @@ from tests.transcripts import Chat
 
 ADDRESS = "12 Quince Lane"
 NOTE = f"# Deliveries\n\n- The van takes the invoices to {ADDRESS}.\n- Parcels leave at noon.\n"
+INDEX = "# Memory\n\n- [Deliveries](deliveries.md)\n"
 SHARED_NOTE = "# Policy\n\n- Invoices are kept for seven years.\n"
 FAILURE = "error: the client is older than the schema; run `make codegen` first"
 
@@ -71,6 +72,8 @@ class CommandLine:
     def __init__(self, root, cleanup):
         self.root, self.cleanup = root, cleanup
         self.notes, self.shared = root / "notes", root / "company"
+        self.notes.mkdir()
+        (self.notes / "index.md").write_bytes(INDEX.encode())
         self.shared.mkdir()
         (self.shared / "policy.md").write_bytes(SHARED_NOTE.encode())
         self.open()
@@ -143,7 +146,7 @@ class Served(CommandLine):
     def open(self):
         super().open()
         # A relay's uploads count as separate sessions, as those of the other doors do.
-        secret = data("keys", "add", "story", "--admin", "--relay")["secret"]
+        secret = data("keys", "add", "story", "--admin", "--relay")["key"]
         self.database = open_database()
         client = TestClient(create_app(self.database), headers={"x-api-key": secret})
         self.client = self.cleanup.enter_context(client)
@@ -291,7 +294,7 @@ def story_through(tmp_path, monkeypatch):
 
 def test_the_story_on_the_command_line(story_through):
     seen = story_through(CommandLine)
-    written = {"deliveries.md": NOTE}
+    written = {"deliveries.md": NOTE, "index.md": INDEX}
     assert seen["notes as written"] == seen["notes after the dream"] == seen["notes as undone"] == written
     assert "make codegen" in seen["notes as accepted"]["rules/traps.md"]
     for words in ("Before you act, read the notes", "make codegen", "[shared]"):

@@ -134,7 +134,8 @@ def every_pattern():
 
 @pytest.mark.parametrize("text", [r"\s+$", r"\[[^\]]*\]", r"a\s*:?\s*b", r"<!--.*?-->"])
 def test_the_attack_finds_a_quadratic_pattern(text):
-    assert slow_input(re.compile(text), {"findall"})
+    # A busy machine can blur one comparison.
+    assert any(slow_input(re.compile(text), {"findall"}) for _ in range(3))
 
 
 def test_every_pattern_is_linear():

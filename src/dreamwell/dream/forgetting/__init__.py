@@ -10,11 +10,11 @@ from collections.abc import Collection
 from dreamwell.database.connection import Database
 from dreamwell.dream.forgetting.carrying_out import carry_out
 from dreamwell.dream.forgetting.plan import plan_sessions, plan_text
-from dreamwell.dream.forgetting.receipt import Receipt, UnsupportedClaim
+from dreamwell.dream.forgetting.receipt import Receipt, Resting
 from dreamwell.dream.forgetting.whole import forget_store, forget_version
 from dreamwell.notes.catalog import Store
 
-__all__ = ["Receipt", "UnsupportedClaim", "forget_sessions", "forget_store", "forget_text", "forget_version"]
+__all__ = ["Receipt", "Resting", "forget_sessions", "forget_store", "forget_text", "forget_version"]
 
 
 def forget_text(database: Database, store: Store, text: str, *, preview: bool = False) -> Receipt:

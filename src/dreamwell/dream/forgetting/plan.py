@@ -12,7 +12,7 @@ from dreamwell.dream.forgetting.answers import ModelWork, find_model_work
 from dreamwell.dream.forgetting.erasers import Eraser, QuoteEraser, SessionEraser, TextEraser
 from dreamwell.dream.forgetting.names import new_names, references
 from dreamwell.dream.forgetting.outputs import Outputs, files_written, find_outputs
-from dreamwell.dream.forgetting.receipt import Receipt, UnsupportedClaim
+from dreamwell.dream.forgetting.receipt import Receipt, Resting
 from dreamwell.dream.forgetting.reports import CleanedDream, Cleaner, hidden_changes
 from dreamwell.dream.forgetting.spellings import other_spellings
 from dreamwell.dream.journal import decided_changes, list_dreams, load_dream
@@ -222,7 +222,7 @@ def _rewrite_for(held: Holdings, eraser: Eraser) -> Rewrite:
 
 def _unsupported_claims(
     database: Database, held: Holdings, eraser: Eraser, rewrite: Rewrite
-) -> Iterator[UnsupportedClaim]:
+) -> Iterator[Resting]:
     """The current claims that cite what goes, or that a dream wrote on the strength of it."""
     written = set()
     for accepted in decided_changes(database, held.store.id, "accepted"):
@@ -238,7 +238,7 @@ def _unsupported_claims(
                 eraser.touches(cited.session, cited.line) for cited in claim.evidence
             ):
                 path = rewrite.names.get(content.path) or rewrite.words(content.path)
-                yield UnsupportedClaim(path, claim.start, rewrite.words(claim.text))
+                yield Resting(path, claim.start, rewrite.words(claim.text))
 
 
 def _rewritten_records(database: Database, store: Store, rewrite: Rewrite) -> Iterator[Update]:

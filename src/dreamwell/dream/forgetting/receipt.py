@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class UnsupportedClaim:
-    """A claim whose evidence is erased. It stays, for its owner to judge."""
+class Resting:
+    """A claim that rested on erased evidence. It stays, for its owner to judge. The API has this name."""
 
     path: str
     line: int
@@ -24,7 +24,7 @@ class Receipt:
     """The notes and instruction files that change, now or in history. A renamed one has its new name."""
     dreams: int
     """Those whose reports change."""
-    claims: tuple[UnsupportedClaim, ...] = ()
+    claims: tuple[Resting, ...] = ()
     scratch_notes: int = 0
     """Notes in its scratchpads, whose names are their owners' business."""
     similar: tuple[str, ...] = ()

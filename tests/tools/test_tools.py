@@ -11,7 +11,8 @@ from dreamwell.dream.sources import Sources
 from dreamwell.notes import store as notes
 from dreamwell.search.corpus import index_corpus
 from dreamwell.sessions.archive import read_events
-from dreamwell.tools.toolbox import ALL_RIGHTS, PAGE, Toolbox
+from dreamwell.tools.base import PAGE
+from dreamwell.tools.toolbox import ALL_RIGHTS, Toolbox
 from tests.transcripts import Chat
 
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
