@@ -8,6 +8,8 @@ Kennedy"), so the caller chooses.
 import re
 from collections.abc import Iterator
 
+from dreamwell.markdown import mask
+
 _END = re.compile(
     r"""[。！？]
       | [.!?] (?<=[^\n].) (?<!\be\.g\.) (?<!\bi\.e\.) (?<!\bvs\.)
@@ -16,11 +18,6 @@ _END = re.compile(
     re.VERBOSE,
 )
 _DOUBTFUL_DOT = re.compile(r"(?:\b[A-Z]|\betc)\.\W?$")
-_CODE = re.compile(r"`[^`\n]{1,300}`")
-
-
-def mask(text: str) -> str:
-    return _CODE.sub(lambda span: f"`{'_' * (len(span[0]) - 2)}`", text) if "`" in text else text
 
 
 def sentence_ends(text: str, *, cut_if_doubtful: bool = True) -> list[int]:

@@ -13,7 +13,6 @@ from dreamwell.dream.inputs import open_record
 from dreamwell.dream.journal import decided_changes, save_dream
 from dreamwell.dream.output import write_output
 from dreamwell.dream.proposal import Evidence, Proposal, Target
-from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
 from dreamwell.dream.remember import claims_named, earned_status, edits_of, find_same_claim, read_record
 from dreamwell.dream.report import Change, Dream, Options, Refused
@@ -21,6 +20,7 @@ from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
 from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput
+from dreamwell.markdown import code_spans
 from dreamwell.notes.catalog import Store
 from dreamwell.recall.layers import open_shared
 from dreamwell.redaction import redact

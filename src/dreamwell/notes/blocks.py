@@ -1,4 +1,9 @@
-"""A note's Markdown as a tree of blocks, each with its lines. Front matter is left out."""
+"""A note's Markdown as a tree of blocks, each with its lines. Front matter is left out.
+
+This is what notes are cut into claims by. The hook cannot afford to import markdown-it, so it cuts an index
+with `dreamwell.markdown`, which reads line by line. Both take front matter from there and labels from
+`notes.labels`, and tests hold them to the same reading of fences and of retired claims.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from dreamwell.notes.front_matter import front_matter_length
+from dreamwell.markdown import front_matter_length
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,6 +30,8 @@ class Block:
     """1-based and inclusive, without trailing blank lines."""
     text: str = ""
     children: list["Block"] = field(default_factory=list)
+    level: int = 0
+    """For a heading, 1 to 6."""
 
 
 def parse_blocks(text: str) -> list[Block]:
@@ -48,7 +55,9 @@ def parse_blocks(text: str) -> list[Block]:
             while end > start + 1 and not lines[end - 1].strip("> \t"):
                 end -= 1
             block = Block(token.type.removesuffix("_open"), start + 1, end, token.content)
-            if block.type == "tr":
+            if block.type == "heading":
+                block.level = int(token.tag.removeprefix("h"))
+            elif block.type == "tr":
                 block.text = lines[start].lstrip("> \t").rstrip()
             stack[-1].children.append(block)
             if token.nesting:

@@ -3,39 +3,15 @@
 import re
 from collections.abc import Sequence
 
-_KEY = re.compile(r"""([ \t]*+)["']?([\w.-]++)["']? ?(?::(?!//)|[：=])(.*)""")
-
-
-def front_matter_length(lines: Sequence[str]) -> int:
-    """How many lines the front matter takes, whether or not it was closed."""
-    first = next((number for number, line in enumerate(lines) if line.strip()), None)
-    if first is None or lines[first].strip() not in ("---", "+++"):
-        return 0
-    unclosed, keyed, unbroken, gap = first + 1, False, True, False
-    for number in range(first + 1, len(lines)):
-        line = lines[number].rstrip()
-        if line in (lines[first].strip(), "..."):
-            # With lines but no key between them, the two marks are rules.
-            return number + 1 if keyed or unbroken else unclosed
-        if not line:
-            gap = True
-            continue
-        belongs = bool(_KEY.match(line)) or (keyed and line[0] in " \t")
-        if gap and not belongs:
-            break
-        unbroken = unbroken and belongs and not (gap and keyed)
-        if unbroken:
-            unclosed = number + 1
-        keyed, gap = keyed or belongs, False
-    return unclosed
+from dreamwell.markdown import FRONT_MATTER_KEY, front_matter_length
 
 
 def parse_front_matter(lines: Sequence[str]) -> dict[str, str]:
-    """Values by key. A nested key goes by its own name, unless a top-level key has that name."""
+    """Return the values by key. A nested key goes by its own name, unless a top-level key has that name."""
     entries: list[tuple[int, str, list[str]]] = []
     for line in lines[: front_matter_length(lines)]:
         line = line.rstrip()
-        found = _KEY.match(line)
+        found = re.match(FRONT_MATTER_KEY, line)
         # Below a key that has a value, deeper lines continue the value, even if they hold a colon.
         if found and not (entries and entries[-1][2][0] and len(found[1]) > entries[-1][0]):
             entries.append((len(found[1]), found[2], [found[3].strip()]))

@@ -6,6 +6,8 @@ The hook shares this module, so it imports only the standard library.
 import re
 from typing import Literal
 
+from dreamwell.markdown import list_marker, outside_code_spans
+
 Language = Literal["en", "zh"]
 
 # For each name: the English label, the Chinese label, then spellings that are only read.
@@ -32,7 +34,6 @@ STATUSES = {
 }
 _LABELS = {**FIELDS, **KINDS, **STATUSES}
 _NAMES = {spelling.lower(): name for name, known in {**FIELDS, **KINDS}.items() for spelling in known}
-_LIST_MARKER = re.compile(r"[\s>]*+(?:[-*+]|\d{1,9}[.)])\s++")
 
 
 def label(name: str, language: Language) -> str:
@@ -42,7 +43,7 @@ def label(name: str, language: Language) -> str:
 
 def language_of(text: str) -> Language:
     """The language of the prose. Code does not count, and Chinese prose is full of English terms."""
-    prose = re.sub(r"`[^`\n]*+`", " ", "".join(text.split("```")[::2]))
+    prose = " ".join(outside_code_spans("".join(text.split("```")[::2])))
     characters = len(re.findall("[\u3400-\u9fff]", prose))
     if len(re.findall("[\u3040-\u30ff]", prose)) * 5 > characters:
         return "en"  # Japanese shares the characters, but its readers would not expect Chinese labels.
@@ -66,9 +67,12 @@ def split_label(text: str) -> tuple[str, str]:
 
 
 def item_label(line: str) -> tuple[str, str]:
-    """Return a list item's label (a field or a kind) and its value, or two empty strings."""
-    marker = _LIST_MARKER.match(line)
-    name, value = split_label(line[marker.end() :]) if marker else ("", "")
+    """Return the label and the value of a `- Label: value` line, or two empty strings for any other line.
+
+    The label is given by its name in `FIELDS` or `KINDS`, however it was spelled.
+    """
+    marker = list_marker(line)
+    name, value = split_label(line[len(marker) :]) if marker else ("", "")
     return (name, value) if name else ("", "")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from dreamwell.markdown import mask
 from dreamwell.notes.blocks import parse_blocks, walk
 
 _LINK = re.compile(
@@ -84,7 +85,7 @@ def _file(link: Link) -> str:
 
 
 def _links(line: str, number: int) -> Iterator[Link]:
-    for found in _LINK.finditer(_without_code(line)):
+    for found in _LINK.finditer(mask(line)):
         part = {name: line[slice(*found.span(name))] for name, value in found.groupdict().items() if value}
         raw = line[found.start() : found.end()]
         if "page" in part:
@@ -102,18 +103,3 @@ def _destination(written: str) -> str:
     if written.startswith("<"):
         return written[1:].partition(">")[0]
     return re.split(r"""\s["']""", written, maxsplit=1)[0].strip()
-
-
-def _without_code(line: str) -> str:
-    """The line with its code spans blanked, so that all else keeps its position."""
-    runs = list(re.finditer("`+", line))
-    last = {run[0]: run for run in runs}
-    parts, position = [], 0
-    opening = None
-    for run in runs:
-        if opening is None:
-            opening = run if last[run[0]] is not run else None
-        elif run[0] == opening[0]:
-            parts += [line[position : opening.start()], "`" * (run.end() - opening.start())]
-            position, opening = run.end(), None
-    return "".join(parts) + line[position:]

@@ -7,10 +7,10 @@ from pathlib import Path, PurePosixPath
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput
+from dreamwell.markdown import front_matter_length
 from dreamwell.notes import disk
 from dreamwell.notes.catalog import Store, add_key, find_store, former_stores, keys_of
 from dreamwell.notes.folder import check_new_name, locate, read_files
-from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.notes.index import find_index
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note

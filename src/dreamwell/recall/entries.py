@@ -4,6 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dreamwell.markdown import (
+    front_matter_length,
+    heading_level,
+    list_marker,
+    unfenced_lines,
+    with_fence_roles,
+)
 from dreamwell.notes.labels import FIELDS, item_label, status_in
 
 _DIRECTIONS = ("- Goal: ", "- Next step: ", "- 目标：", "- 下一步：")
@@ -49,7 +56,7 @@ def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
         if len(entries) == _KEPT_ENTRIES or (head != text and last == len(lines)):
             break
         done = last
-        if block.startswith("#"):
+        if heading_level(block):
             heading = block.lstrip("# ") if block.startswith("##") else ""
         elif current := _without_retired(block):
             entries.append(_index_entry(current, path, last, heading))
@@ -71,10 +78,12 @@ def _without_retired(block: str) -> str:
     if "\n" not in block:
         return "" if _status(block) == "retired" else block
     lines = block.split("\n")
-    depths = [_depth(line) for line in lines]
+    # A line of code looks like an item or a field only by chance.
+    items = ["" if role in ("inside", "closing") else line for line, role in with_fence_roles(lines)]
+    depths = [_depth(item) for item in items]
     statuses = {}
-    for position, line in enumerate(lines):
-        if status := _status(line):
+    for position, item in enumerate(items):
+        if status := _status(item):
             # A field belongs to the nearest list item that it is nested in, or else to the whole block.
             outer = (above for above in reversed(range(position)) if depths[above] < depths[position])
             statuses[next(outer, 0)] = status
@@ -99,46 +108,45 @@ def _status(line: str) -> str:
 def _depth(line: str) -> float:
     """Return how far a list item is indented. Any other line continues an item, and lies deeper than all."""
     text = line.expandtabs(4)
-    words = text.lstrip("> ")
-    return len(text) - len(words) if _is_item(words) else float("inf")
-
-
-def _is_item(line: str) -> bool:
-    return line.startswith(("- ", "* ", "+ ")) or line.partition(". ")[0].isdigit()
+    return len(text) - len(text.lstrip("> ")) if list_marker(text) else float("inf")
 
 
 def _index_entry(block: str, path: str, line: int, heading: str) -> BriefingEntry:
     lowered = block.lower()
     has_condition = any(spelling.lower() in lowered for spelling in FIELDS["condition"])
-    found = re.findall(_CONDITION, block) if has_condition else []
+    found = re.findall(_CONDITION, "\n".join(unfenced_lines(block))) if has_condition else []
     section = "direction" if block.startswith(_DIRECTIONS) else "index"
     return BriefingEntry(section, block, path, branches_in("; ".join(found)) if found else (), line, heading)
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[str, int]]:
-    """Each heading, paragraph, table, fence or bullet with what is nested in it, and its last line."""
+    """Yield each heading, paragraph, table, fence or bullet with what is nested in it, and its last line."""
     block: list[str] = []
-    last, fenced, in_entry = 0, False, False
-    start = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
-    for number, line in enumerate(lines[start:], start + 1):
-        if not (fenced or line.strip()):
+    last, in_entry = 0, False
+    skipped = front_matter_length(lines)
+    for number, (line, role) in enumerate(with_fence_roles(lines[skipped:]), skipped + 1):
+        if role in ("inside", "closing"):
+            block.append(line.rstrip())
+            last = number
             continue
-        is_item = _is_item(line)
+        if not line.strip():
+            continue
+        is_indented, is_heading = line[0].isspace(), heading_level(line) > 0
+        is_item = not is_indented and line[0] != ">" and bool(list_marker(line))
         is_field = is_item and item_label(line)[0] in FIELDS
-        is_first = not block or block[0][0] == "#"
-        if line[:1] == "#" and not fenced:
+        is_first = not block or heading_level(block[0]) > 0
+        if is_heading:
             in_entry = bool(re.match(_ENTRY_HEADING, line))
         in_entry = in_entry or (is_first and is_field)
         # An entry's fields come in any order, and keys that we do not know may stand between them.
         is_key = in_entry and is_item and (":" in line[:32] or "：" in line[:32])
-        is_nested = line[:1].isspace() or ((is_field or is_key) and not is_first)
-        follows = number == last + 1 and not (is_item or line[:1] == "#" or (block and block[0][0] == "#"))
-        if block and not (fenced or is_nested or follows):
+        is_nested = is_indented or ((is_field or is_key) and not is_first)
+        follows = number == last + 1 and not (is_item or is_heading or is_first)
+        if block and not (is_nested or follows):
             yield "\n".join(block), last
             block = []
         block.append(line.rstrip())
         last = number
-        fenced ^= line.lstrip().startswith(("```", "~~~")) and line.count("```") < 2
     if block:
         yield "\n".join(block), last
 

@@ -11,7 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from dreamwell.notes.front_matter import front_matter_length
+from dreamwell.markdown import front_matter_length
 from dreamwell.notes.links import Link
 from dreamwell.redaction import redact
 from dreamwell.search.tokens import terms

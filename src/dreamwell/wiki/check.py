@@ -14,9 +14,9 @@ from dreamwell.documents.files import reason, walk
 from dreamwell.documents.text import document_text
 from dreamwell.dream.gate.evidence import look_up
 from dreamwell.dream.proposal import Evidence
-from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
 from dreamwell.errors import BadInput
+from dreamwell.markdown import code_spans
 from dreamwell.notes.blocks import parse_blocks
 from dreamwell.notes.blocks import walk as walk_blocks
 from dreamwell.notes.folder import MARKDOWN

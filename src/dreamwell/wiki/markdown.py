@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote as percent_encode
 
+from dreamwell.markdown import as_code, find_code_spans, front_matter_length, headings
 from dreamwell.notes.paths import slug
 from dreamwell.text import squeeze
 
@@ -35,15 +36,10 @@ def unescaped(text: str) -> str:
     return _ESCAPED.sub(r"\1", text)
 
 
-def code(text: str) -> str:
-    bar = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{bar} {squeeze(text)} {bar}" if "`" in text else f"`{squeeze(text)}`"
-
-
 def blockquote(text: str) -> str:
     """Escapes would change the words, so a quote that holds markup is shown as code."""
     text = squeeze(text)
-    return f"> {code(text) if _MARKUP.search(text) else text}"
+    return f"> {as_code(text) if _MARKUP.search(text) else text}"
 
 
 def without_marks(quote: str) -> str:
@@ -54,9 +50,10 @@ def without_marks(quote: str) -> str:
 def quoted(line: str) -> str:
     """The words of a blockquote's line."""
     text = line.strip().removeprefix(">").strip()
-    bar = text[: len(text) - len(text.lstrip("`"))]
-    inner = text[len(bar) : -len(bar)]
-    return inner.strip() if bar and text.endswith(bar) and bar not in inner else text
+    for start, end, code in find_code_spans(text):
+        if (start, end) == (0, len(text)):
+            return code
+    return text
 
 
 def address(origin: str, target: str) -> str:
@@ -85,21 +82,26 @@ def is_untouched(text: str) -> bool:
 
 def opened(text: str) -> tuple[dict[str, Any], str]:
     """A page's front matter and its body. An editor may have taken the quotation marks off a value."""
-    head, closed, body = text.partition("\n---\n")
-    if not (closed and head.startswith("---\n")):
+    lines = text.split("\n")
+    length = front_matter_length(lines)
+    if length < 2 or not lines[0] == lines[length - 1] == "---":
         return {}, text
     fields: dict[str, Any] = {}
-    for key, _, value in (line.partition(": ") for line in head.split("\n")[1:]):
+    for line in lines[1 : length - 1]:
+        key, _, value = line.partition(": ")
         fields[key] = value.strip(" '")
         if value.startswith(('"', "[")):
             with suppress(ValueError, RecursionError):
                 fields[key] = json.loads(value)
-    return fields, body
+    return fields, "\n".join(lines[length:])
 
 
 def heading_of(path: str, text: str) -> str:
-    found = re.search(r"^# (.+)$", text, re.MULTILINE)
-    return unescaped(found[1].strip()) if found else posixpath.splitext(posixpath.basename(path))[0]
+    """Return a page's title, or the name of its file if it has none."""
+    for _, level, title in headings(text):
+        if level == 1:
+            return unescaped(title)
+    return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def seal_of(text: str) -> str:

@@ -6,12 +6,13 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from dreamwell.dream.proposal import Evidence
+from dreamwell.markdown import as_code
 from dreamwell.notes.links import Link, find_links, is_local, resolve
 from dreamwell.notes.paths import fits_windows
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 from dreamwell.text import squeeze
-from dreamwell.wiki.markdown import address, blockquote, code, heading_of, inert, opened, sealed
+from dreamwell.wiki.markdown import address, blockquote, heading_of, inert, opened, sealed
 from dreamwell.wiki.reading import sentences
 from dreamwell.wiki.sources import WikiSources
 from dreamwell.wiki.topics import TopicPage
@@ -67,7 +68,7 @@ def page_for(link: Link, origin: str, sources: WikiSources) -> TopicPage | None:
         found = [each for each in sentences(sources.text(source) or "") if wanted <= set(terms(each.quote))]
         for position, _ in Ranking(each.quote for each in found).top(subject, 1):
             evidence.append(Evidence(source, found[position].line, squeeze(found[position].quote)))
-    blocks = [f"{code(f'{each.session}:{each.line}')}\n{blockquote(each.quote)}" for each in evidence]
+    blocks = [f"{as_code(f'{each.session}:{each.line}')}\n{blockquote(each.quote)}" for each in evidence]
     title = subject[:1].upper() + subject[1:]
     return TopicPage(path, sealed({}, [f"# {inert(title)}", *blocks]), tuple(evidence)) if evidence else None
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from dreamwell.dream.proposal import Evidence
+from dreamwell.markdown import as_code
 from dreamwell.text import squeeze
-from dreamwell.wiki.markdown import blockquote, code, heading_of, inert, opened, quoted, sealed, unescaped
+from dreamwell.wiki.markdown import blockquote, heading_of, inert, opened, quoted, sealed, unescaped
 
 KEY = 3.0
 """The worth of a passage that its writer called key. A model's others have 2, and rules' up to 1."""
@@ -51,7 +52,7 @@ class SourcePage:
         fields = {"source": self.source, "version": self.version, "date": self.date}
         blocks = [
             f"# {inert(self.title)}",
-            f"From {code(self.source)}. {inert(self.summary)}".rstrip(),
+            f"From {as_code(self.source)}. {inert(self.summary)}".rstrip(),
             _NAMES + "; ".join(map(inert, self.names)) if self.names else "",
             *(passage.text for passage in self.passages),
         ]
@@ -90,7 +91,7 @@ def read_source_page(path: str, text: str) -> SourcePage | None:
         heading_of(path, body),
         str(fields.get("date", "")),
         tuple(filter(None, after(_NAMES).split("; "))),
-        after(f"From {code(source)}. "),
+        after(f"From {as_code(source)}. "),
         tuple(passages),
         fields.get("by") == "model",
     )

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import date
 
 from dreamwell.documents.text import title_of
-from dreamwell.notes.front_matter import front_matter_length
+from dreamwell.markdown import front_matter_length
 from dreamwell.search.hits import passages
 from dreamwell.search.tokens import STOP_WORDS
 from dreamwell.sentences import sentence_ends

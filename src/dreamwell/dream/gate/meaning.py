@@ -6,8 +6,9 @@ from typing import get_args
 from dreamwell.dream.gate.evidence import CheckedEvidence, cited_time, confirming
 from dreamwell.dream.proposal import Proposal, Reason
 from dreamwell.dream.prose import wording
-from dreamwell.dream.prose.literals import code_spans, literals, missing
+from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
+from dreamwell.markdown import code_spans
 from dreamwell.search.tokens import terms
 
 COPIED = 0.6

@@ -4,11 +4,11 @@ History stays as it was written, however things have changed since. It is told b
 in a log, an incident report or a changelog, or under a date. In doubt, a claim is taken for history.
 """
 
-import re
 from bisect import bisect_left
 from functools import lru_cache
 
-from dreamwell.dream.prose.sentences import mask, pattern
+from dreamwell.dream.prose.sentences import pattern
+from dreamwell.markdown import heading_level, headings, mask
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.note import Note
 
@@ -36,7 +36,6 @@ _PAST = pattern(
     r"""\b(?:was|were|had|used\ to|previously|formerly|originally)\b | 以前|原来|曾
       | ^\W{0,3}(?:(?:we|i)\ )?(?:[a-z]{2,20}(?<!e)ed|ran)\s"""
 )
-_HEADING = re.compile(r"(#{1,6}) +(.*)")
 _LONGEST_CAPTION = 60
 _LINES_SEARCHED = 200
 
@@ -80,7 +79,7 @@ def _captions_above(note: Note, claim: Claim) -> list[str]:
         line = note.lines[number - 1].rstrip()
         if not line:
             continue
-        if _HEADING.match(line):
+        if heading_level(line):
             break
         if _indent(line) < indent:
             captions.append(line)
@@ -102,16 +101,9 @@ def _outline(text: str) -> tuple[list[int], list[tuple[str, ...]]]:
     lines: list[int] = [0]
     titles: list[tuple[str, ...]] = [()]
     by_level: dict[int, str] = {}
-    fenced = False
-    for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
-        if line.lstrip().startswith(("```", "~~~")):
-            fenced = not fenced
-        heading = _HEADING.match(line)
-        if fenced or not heading:
-            continue
-        level = len(heading[1])
-        by_level = {outer: title for outer, title in by_level.items() if outer < level}
-        by_level[level] = heading[2].strip()
+    for number, level, title in headings(text):
+        by_level = {outer: above for outer, above in by_level.items() if outer < level}
+        by_level[level] = title
         lines.append(number)
         titles.append(tuple(by_level.values()))
     return lines, titles

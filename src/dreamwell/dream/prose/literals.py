@@ -6,9 +6,9 @@ A command in plain words, outside backticks, looks like any other prose and is n
 import re
 from collections.abc import Iterable
 
+from dreamwell.markdown import find_code_spans, outside_code_spans
 from dreamwell.text import squeeze
 
-_CODE = re.compile(r"``([^`\n](?:[^`\n]|`(?!`)){0,400})``|`([^`\n]+)`")
 _LINK_TARGET = re.compile(r"(?<=\])\((?![a-z]+://)[^()\n]{1,500}\)|\[\[[^\[\]\n]{1,500}\]\]")
 _LIST_NUMBER = re.compile(r"^[ \t>]*\d+[.)](?=\s)", re.MULTILINE)
 _WORD = re.compile(r"[A-Za-z0-9_~$@./:=\\-]+")
@@ -24,8 +24,8 @@ _PLACEHOLDER = re.compile(r"\.\.\.|…|<[^<>]{1,40}>|\{[\w -]{1,40}\}")
 
 def literals(text: str) -> set[str]:
     """Code spans whole, and the exact words of the prose around them. Links between notes are left out."""
-    found = {(double or single).strip() for double, single in _CODE.findall(text)}
-    prose = _LIST_NUMBER.sub("", _LINK_TARGET.sub(" ", _CODE.sub(" ", text)))
+    found = {code for _, _, code in find_code_spans(text)}
+    prose = _LIST_NUMBER.sub("", _LINK_TARGET.sub(" ", " ".join(outside_code_spans(text))))
     for word in _WORD.findall(prose):
         word = word.rstrip(".:-").strip("_")
         found.update([word] if _EXACT.search(word) else _NUMBER.findall(word))
@@ -34,16 +34,6 @@ def literals(text: str) -> set[str]:
 
 def without_link_targets(text: str) -> str:
     return _LINK_TARGET.sub(" ", text)
-
-
-def code_spans(text: str) -> list[str]:
-    return [(double or single).strip() for double, single in _CODE.findall(text.replace("\xa0", " "))]
-
-
-def as_code(text: str) -> str:
-    """`text` as a code span on one line."""
-    text = squeeze(text)
-    return f"`` {text} ``" if "`" in text else f"`{text}`"
 
 
 def missing(wanted: Iterable[str], sources: Iterable[str]) -> list[str]:
@@ -87,6 +77,6 @@ def _abridges(command: str, source: str) -> bool:
     for line in source.split("\n"):
         if words[0] in line:
             rest = (word.strip("'\"") for word in line.split())
-            if all(any(each == word or each.startswith(word + "/") for each in rest) for word in words):
+            if all(any(found == word or found.startswith(word + "/") for found in rest) for word in words):
                 return True
     return False

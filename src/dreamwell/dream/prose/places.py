@@ -1,7 +1,8 @@
 """Whether a claim is bound to a place: a platform, a machine or a condition."""
 
-from dreamwell.dream.prose.sentences import mask, pattern, sentences
+from dreamwell.dream.prose.sentences import pattern, sentences
 from dreamwell.dream.prose.subjects import scope_of
+from dreamwell.markdown import code_spans, mask
 from dreamwell.notes.claims import Claim
 
 _SOMEWHERE = pattern(
@@ -17,7 +18,7 @@ def holds_elsewhere(claim: Claim) -> bool:
     if claim.shape == "code":
         prose, commands = "", claim.text
     else:
-        prose, commands = mask(claim.text), " ".join(claim.text.split("`")[1::2])
+        prose, commands = mask(claim.text), " ".join(code_spans(claim.text))
     # "Docker" above `docker compose up` is a topic.
     if scope_of(f"{claim.heading}\n{prose}") - scope_of(commands):
         return True

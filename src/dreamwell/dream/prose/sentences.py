@@ -9,6 +9,7 @@ import string
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
+from dreamwell.markdown import mask, unfenced_lines
 from dreamwell.sentences import split_sentences
 
 LONGEST = 400
@@ -43,7 +44,6 @@ def pattern(text: str) -> re.Pattern[str]:
     return re.compile(text.replace("'", "['’]"), re.IGNORECASE | re.VERBOSE)
 
 
-_CODE = re.compile(r"`[^`\n]{1,300}`")
 QUOTATION = re.compile(r'(?<![\w"])"(?=\S)[^"]{1,1000}+"|“[^“”]{1,1000}+”|「[^「」]{1,1000}+」')
 _MARKER = re.compile(r"\s*(?:[-*+•]\s+|\d{1,3}[.)]\s+)?")
 _QUESTION = re.compile(
@@ -75,12 +75,8 @@ _MAY_END = cue("this branch, temporary, until, yet, 临时, 先不, 先别")
 
 def sentences(text: str) -> Iterator[str]:
     """Yield the writer's own sentences: fenced code, quoted lines and overlong runs are left out."""
-    fenced = False
-    for line in text.split("\n"):
-        start = line.lstrip()
-        if start.startswith(("```", "~~~")):
-            fenced = not fenced
-        elif start and not fenced and not start.startswith(">"):
+    for line in unfenced_lines(text):
+        if line.strip() and not line.lstrip().startswith(">"):
             marker = _MARKER.match(line)
             pieces = split_sentences(line[marker.end() if marker else 0 :], cut_if_doubtful=False)
             yield from (piece for piece in pieces if len(piece) <= LONGEST)
@@ -94,11 +90,6 @@ def split(text: str, joint: re.Pattern[str]) -> list[str]:
         start = match.end()
     pieces.append(text[start:].strip())
     return [piece for piece in pieces if piece]
-
-
-def mask(text: str) -> str:
-    """Return `text` with its code spans blanked out, so that their words are not read as prose."""
-    return _CODE.sub(lambda span: f"`{'_' * (len(span[0]) - 2)}`", text) if "`" in text else text
 
 
 def unquoted(text: str) -> str:

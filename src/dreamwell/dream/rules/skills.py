@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.proposal import Findings, Lead
-from dreamwell.dream.prose.literals import as_code
 from dreamwell.dream.record import Record, Trace, cite
 from dreamwell.dream.rules.traps.steps import edits_files, only_looks, working
+from dreamwell.markdown import as_code
 from dreamwell.sessions.shell import Step
 
 _LENGTHS = range(3, 9)

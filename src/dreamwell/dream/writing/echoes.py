@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
-from dreamwell.dream.prose.literals import code_spans, literals
+from dreamwell.dream.prose.literals import literals
 from dreamwell.dream.prose.sentences import is_negative
 from dreamwell.dream.prose.subjects import scope_of, words
 from dreamwell.dream.writing.entries import TITLE_LENGTH, hint
+from dreamwell.markdown import code_spans
 from dreamwell.notes.labels import language_of
 from dreamwell.text import clip, squeeze
 

@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 from dreamwell.dream.edits import END, NEW_INDEX, append
 from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Edit
-from dreamwell.dream.prose.literals import code_spans
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import day, entry, evidence_text, fields, hint, title
 from dreamwell.dream.writing.revision import revise
+from dreamwell.markdown import code_spans
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import Language, label, language_of
 from dreamwell.notes.paths import slug

@@ -181,16 +181,10 @@ def _beside(passed: Passed, note: Note, claim: Claim) -> Edit:
         remark = f"{_field_indent(note, claim)}- {opening}: {text}\n"
         return Edit(note.path, claim.end + 1, claim.end, remark)
     end = claim.end
-    while claim.shape != "paragraph" and end < len(note.lines) and not _closes(note, claim, end):
+    # A remark on a row goes below its whole table.
+    while claim.shape == "row" and end < len(note.lines) and "|" in note.lines[end]:
         end += 1
     return Edit(note.path, end + 1, end, f"\n**{opening}**: {text}\n")
-
-
-def _closes(note: Note, claim: Claim, line: int) -> bool:
-    """Whether this is the last line of the code block or table that holds the claim."""
-    if claim.shape == "code":
-        return note.lines[line - 1].lstrip().startswith(("```", "~~~"))
-    return "|" not in note.lines[line]
 
 
 def _retire(record: Record, targets: tuple[Target, ...]) -> Iterator[Edit]:

@@ -14,9 +14,9 @@ from dreamwell.dream.proposal import Edit, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.echoes import Echo
 from dreamwell.errors import BadInput
+from dreamwell.markdown import front_matter_length
 from dreamwell.notes.blocks import parse_blocks
 from dreamwell.notes.claims import Claim
-from dreamwell.notes.front_matter import front_matter_length
 from dreamwell.notes.labels import label, language_of
 from dreamwell.notes.links import Link, find_links, resolve
 from dreamwell.notes.note import Note
@@ -119,22 +119,14 @@ def _mend_line(note: Note, number: int, mend: _Mend, edits: list[Edit]) -> None:
 
 def _headings_above(note: Note, claim: Claim) -> Iterator[tuple[int, int]]:
     """The first and last line of each section that holds the claim."""
-    starts = [block.start for block in parse_blocks(note.text) if block.type == "heading"]
-    levels = [_level(note, start) for start in starts]
+    headings = [block for block in parse_blocks(note.text) if block.type == "heading"]
     level = 7
-    for position in reversed(range(len(starts))):
-        if starts[position] > claim.start or levels[position] >= level:
+    for position, heading in reversed(list(enumerate(headings))):
+        if heading.start > claim.start or heading.level >= level:
             continue
-        level = levels[position]
-        later = (starts[after] for after in range(position + 1, len(starts)) if levels[after] <= level)
-        yield starts[position], next(later, len(note.lines) + 1) - 1
-
-
-def _level(note: Note, number: int) -> int:
-    line = note.lines[number - 1].lstrip()
-    if line.startswith("#"):
-        return len(line) - len(line.lstrip("#"))
-    return 1 if "".join(note.lines[number : number + 1]).startswith("=") else 2
+        level = heading.level
+        later = (after.start for after in headings[position + 1 :] if after.level <= level)
+        yield heading.start, next(later, len(note.lines) + 1) - 1
 
 
 def _heading(echo: Echo, line: str) -> str:

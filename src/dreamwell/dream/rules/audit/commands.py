@@ -11,11 +11,11 @@ from collections.abc import Iterator, Sequence
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.prose.history import speaks_of_the_past
-from dreamwell.dream.prose.literals import as_code, code_spans
 from dreamwell.dream.prose.places import holds_elsewhere
-from dreamwell.dream.prose.sentences import cue, find_whole, is_negative, mask, pattern, sentences
+from dreamwell.dream.prose.sentences import cue, find_whole, is_negative, pattern, sentences
 from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.rules.audit.ruling import Ruling, RulingKind, Said, said
+from dreamwell.markdown import as_code, code_spans, mask
 from dreamwell.text import clip, squeeze
 
 _NAME = re.compile(r"(?<![\w:./-])[\w:./-]*\w")

@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 from dreamwell.dream.gate.check import COPIED
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.prose import wording
-from dreamwell.dream.prose.literals import code_spans, literals, missing
+from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.dream.rules.audit.ruling import Ruling, Said, said
+from dreamwell.markdown import code_spans
 from dreamwell.search.tokens import terms
 from dreamwell.text import squeeze
 

@@ -6,11 +6,11 @@ That is only a lead: what one machine has installed need not be what the project
 import re
 from collections.abc import Iterator, Sequence
 
-from dreamwell.dream.prose.literals import as_code
 from dreamwell.dream.record import Record
 from dreamwell.dream.rules.audit.claimed import Clause
 from dreamwell.dream.rules.audit.ruling import Ruling, Said, said
 from dreamwell.dream.rules.audit.statements import read_value, subject_words
+from dreamwell.markdown import as_code
 
 _ASKS = (("--version",), ("version",), ("-version",), ("-V",))
 _VERSION = re.compile(r"(?<![\d.])\d++(?:\.\d++)++")

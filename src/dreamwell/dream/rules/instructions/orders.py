@@ -8,10 +8,11 @@ import re
 from typing import Literal
 
 from dreamwell.dream.prose.literals import literals
-from dreamwell.dream.prose.sentences import asks, is_one_off, mask, pattern, supposes, unquoted
+from dreamwell.dream.prose.sentences import asks, is_one_off, pattern, supposes, unquoted
 from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.rules.audit.replacements import replacement
 from dreamwell.dream.rules.audit.speech import Sentence, without_interjections
+from dreamwell.markdown import mask
 from dreamwell.search.tokens import STOP_WORDS
 
 Strength = Literal["standing", "likely"]

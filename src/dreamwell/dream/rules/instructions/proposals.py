@@ -12,7 +12,7 @@ from functools import cached_property
 
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal
 from dreamwell.dream.prose.literals import literals, missing
-from dreamwell.dream.prose.sentences import find_whole, is_negative, mask, pattern, sentences
+from dreamwell.dream.prose.sentences import find_whole, is_negative, pattern, sentences
 from dreamwell.dream.prose.subjects import scope_of, words
 from dreamwell.dream.record import Record
 from dreamwell.dream.rules.audit import replacements, values
@@ -20,6 +20,7 @@ from dreamwell.dream.rules.audit.claimed import clauses_of, present_claims
 from dreamwell.dream.rules.audit.replacements import Replacement, replacement
 from dreamwell.dream.rules.audit.ruling import Said, typed
 from dreamwell.dream.rules.instructions.orders import strength_of
+from dreamwell.markdown import mask
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip, squeeze
 

@@ -39,7 +39,7 @@ def cut_into_parts(index: Note) -> list[Part]:
     pointers = _pointer_lines(index)
     for block in parse_blocks(index.text):
         if block.type == "heading":
-            level = _level(index, block)
+            level = block.level
             headings = {outer: part for outer, part in headings.items() if outer < level}
             above = tuple(headings.values())
             is_entry = block.end + 1 in inner_lines
@@ -53,13 +53,6 @@ def cut_into_parts(index: Note) -> list[Part]:
         introduction = (parts[-1],) if block.type == "paragraph" else ()
     _connect(parts, index)
     return parts
-
-
-def _level(index: Note, heading: Block) -> int:
-    line = index.lines[heading.end - 1].strip()
-    if heading.end > heading.start:
-        return 1 if line.startswith("=") else 2
-    return len(line) - len(line.lstrip("#"))
 
 
 def _parts_of(

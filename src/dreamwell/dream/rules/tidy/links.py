@@ -8,12 +8,12 @@ from urllib.parse import quote, unquote
 
 from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
+from dreamwell.markdown import headings
 from dreamwell.notes.links import Link, find_links, is_local, resolve
 from dreamwell.notes.note import Note
 from dreamwell.text import squeeze
 
 _FILE = re.compile(r"(?<![\w./-])[\w./-]++")
-_HEADING = re.compile(r"^#{1,6} +(.+)", re.MULTILINE)
 
 
 def mend(record: Record) -> Findings:
@@ -79,7 +79,7 @@ def _was_moved(record: Record, link: Link, source: Note, namesake: Note) -> bool
         return True
     if linked_folder and not namesake.path.startswith(f"{linked_folder}/"):
         return False
-    has_title = "name" in namesake.front_matter or _HEADING.search(namesake.text)
+    has_title = "name" in namesake.front_matter or any(headings(namesake.text))
     if has_title and plain_name(title(namesake)) != plain_name(link.text):
         return False
     return not _links_to(record, source, namesake)
@@ -146,8 +146,9 @@ def unreachable(notes: Mapping[str, Note], index: str) -> list[str]:
 
 
 def title(note: Note) -> str:
-    heading = _HEADING.search(note.text[:2000])
-    return squeeze(note.front_matter.get("name") or (heading[1] if heading else stem(note.path)))
+    """Return a note's name from its front matter, or else its first heading, or else its file's name."""
+    titles = (heading for _, _, heading in headings(note.text[:2000]))
+    return squeeze(note.front_matter.get("name") or next(titles, stem(note.path)))
 
 
 def pointer(name: str, path: str, hint: str = "") -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from dreamwell.database.blobs import content_hash
+from dreamwell.markdown import code_spans
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.note import Note
@@ -19,7 +20,7 @@ _FILES = 20
 
 def named_files(claim: Claim) -> list[str]:
     """Return the files in a claim's `Depends` line: its code spans, or else its items."""
-    names = re.findall(r"`([^`\n]+)`", claim.depends) or re.split(r"[,;，；、\n]", claim.depends)
+    names = code_spans(claim.depends) or re.split(r"[,;，；、\n]", claim.depends)
     return [name.strip() for name in names if name.strip()][:_FILES]
 
 

@@ -14,12 +14,12 @@ from pathlib import PurePath
 
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target
 from dreamwell.dream.prose.history import is_history
-from dreamwell.dream.prose.literals import as_code
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.rules.track.exposure import ShownClaims
 from dreamwell.dream.rules.track.lessons import Accepted, TrackedRule, find_rules, witnesses_of
 from dreamwell.dream.rules.track.trials import Calls, Trial
+from dreamwell.markdown import as_code
 from dreamwell.notes.labels import language_of
 from dreamwell.recall.scores import Score
 from dreamwell.sessions.diagnostics import Weight, weigh

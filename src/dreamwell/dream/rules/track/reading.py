@@ -9,14 +9,14 @@ from collections import defaultdict
 from typing import Literal
 
 from dreamwell.dream.proposal import Expectation
-from dreamwell.dream.prose.sentences import cue, mask, pattern, sentences
+from dreamwell.dream.prose.sentences import cue, pattern, sentences
 from dreamwell.dream.rules.track.commands import command_of
+from dreamwell.markdown import find_code_spans, mask
 from dreamwell.notes.claims import Claim
 
 _CommandRole = Literal["do", "avoid", "guarded", "drop", "fails", "fails sometimes", "can fail"]
 """What a sentence says of a command in it."""
 
-_SPAN = re.compile(r"`([^`\n]{1,300})`")
 _QUOTED = re.compile(r'“([^“”\n]{8,200})”|"([^"\n]{8,200})"')
 _CLAUSE = re.compile(r"[,;:，；：—(（]")
 _FAILS = pattern(r"\s*(?:always\ )?(?:fails|is\ broken|does(?:n't|\ not)\ work|errors\b|会失败|会报错)")
@@ -96,9 +96,8 @@ def _roles(sentence: str, is_warning: bool) -> list[tuple[_CommandRole, str]]:
     """Return the commands of a sentence, each with what the words around it say of it."""
     masked = mask(sentence)
     found: list[tuple[_CommandRole, str]] = []
-    for span in _SPAN.finditer(sentence):
-        code = span[1]
-        before, after = _CLAUSE.split(masked[: span.start()])[-1], masked[span.end() :]
+    for start, end, code in find_code_spans(sentence):
+        before, after = _CLAUSE.split(masked[:start])[-1], masked[end:]
         commands = [part for part in code.split("&&") if command_of(part)[:1] not in ((), ("cd",))]
         # In the middle of a clause, a command may only be spoken of.
         stands_alone = " " in code and not any(map(str.isalnum, before))

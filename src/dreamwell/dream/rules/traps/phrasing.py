@@ -7,12 +7,12 @@ import re
 from typing import Literal
 
 from dreamwell.dream.proposal import Expectation
-from dreamwell.dream.prose.literals import as_code
 from dreamwell.dream.rules.traps import places
 from dreamwell.dream.rules.traps.fixes import Fix, FixKind
 from dreamwell.dream.rules.traps.mining import Trap
 from dreamwell.dream.rules.traps.steps import head, is_file
 from dreamwell.dream.rules.traps.votes import count_sessions
+from dreamwell.markdown import as_code
 from dreamwell.notes.labels import Language
 from dreamwell.sessions.shell import Step
 from dreamwell.text import squeeze

@@ -7,7 +7,6 @@ from dataclasses import replace
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
 from dreamwell.dream.prose.history import is_history, speaks_of_the_past
-from dreamwell.dream.prose.literals import as_code, code_spans
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.rules.traps import phrasing, places
@@ -16,6 +15,7 @@ from dreamwell.dream.rules.traps.fixes import Fix
 from dreamwell.dream.rules.traps.mining import Trap, mine
 from dreamwell.dream.rules.traps.steps import head
 from dreamwell.dream.rules.traps.votes import count_sessions
+from dreamwell.markdown import as_code, code_spans
 from dreamwell.notes.labels import Language, language_of
 from dreamwell.sessions.erasure import ERASED
 from dreamwell.sessions.events import Event
