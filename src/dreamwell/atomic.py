@@ -1,20 +1,30 @@
-"""Replacing a file so that a reader sees the old one or the new one, never a part."""
+"""Replacing a file so that a reader sees the old one or the new one, never a part.
+
+The hook shares this module, so it imports neither `pathlib` nor `tempfile`.
+"""
+# ruff: noqa: PTH101, PTH105, PTH108, PTH118, PTH120
 
 import os
-import tempfile
-from pathlib import Path
 
 
-def replace_file(target: Path, data: bytes, mode: int | None = None) -> None:
-    """With no `mode`, the file is its owner's alone. Notes need more than this, and go through staging."""
-    with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".dreamwell-", delete=False) as file:
-        try:
+def replace_file(
+    target: str | os.PathLike[str], data: bytes, mode: int | None = None, *, sync: bool = True
+) -> None:
+    """Put `data` in place of `target`. With no `mode`, the file is its owner's alone.
+
+    Without `sync` it does not wait for the disk, which suits a file that can be made again. Notes need more
+    than this, and go through staging.
+    """
+    scratch = os.path.join(os.path.dirname(target), f".dreamwell-{os.urandom(6).hex()}.new")
+    try:
+        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-            file.close()
-            if mode is not None:
-                Path(file.name).chmod(mode)
-            Path(file.name).replace(target)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(scratch, mode)
+        os.replace(scratch, target)
+    finally:
+        if os.path.lexists(scratch):
+            os.unlink(scratch)

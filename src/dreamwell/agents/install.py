@@ -23,7 +23,7 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, Conflict
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
-from dreamwell.recall.hook_read import make_folder, save
+from dreamwell.recall.hook_read import make_folder
 
 AGENTS = (CLAUDE_CODE, CODEX)
 _NAME = "dreamwell"
@@ -86,11 +86,13 @@ def _apply(
         steps.append(
             InstallStep(part, path, "unchanged" if old == new else "installed" if hooks else "removed")
         )
-        writes += [(path, old, new)] * (old != new)
+        if old != new:
+            writes.append((path, old, new))
     if dry_run:
         return steps
     if hooks:
-        save(str(record_file), msgspec.json.encode(record).decode())
+        make_folder(str(record_file.parent))
+        replace_file(record_file, msgspec.json.encode(record))
     for write in writes:
         _write(*write)
     if not hooks:
@@ -117,7 +119,7 @@ def _edited(path: Path, edit: Callable[[str], str], record: _Record) -> tuple[by
     """The file's bytes as they are and as they should be; None for no file."""
     try:
         old = path.read_bytes() if path.exists() else None
-        record.made.update(str(each) for each in (path, *path.parents) if not each.exists())
+        record.made.update(str(place) for place in (path, *path.parents) if not place.exists())
         decoded = decode(old or b"")
         text = edit(decoded.text)
     except (OSError, BadInput, ValueError) as error:

@@ -40,7 +40,8 @@ def hooks(agent: str, command: list[str], stop_traps: bool = False) -> dict[str,
         events["PreToolUse"] = ""
     groups = {}
     for event, matcher in events.items():
-        line = shell_line([*command, agent, *["--stop-traps"] * (event == "PreToolUse")])
+        flags = ["--stop-traps"] if event == "PreToolUse" else []
+        line = shell_line([*command, agent, *flags])
         handler = {"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}
         groups[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
     return groups

@@ -1,10 +1,10 @@
-"""The links in a note, and the notes that they lead to."""
+"""The links in a note: the notes that they lead to, which are dead, and how to point one elsewhere."""
 
 import posixpath
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from dreamwell.markdown import mask
 from dreamwell.notes.blocks import parse_blocks, walk
@@ -30,6 +30,11 @@ class Link:
     raw: str
     """The whole link, as it stands in its line."""
 
+    @property
+    def file(self) -> str:
+        """The file that it names, without the section and without percent signs for its characters."""
+        return unquote(_written_file(self))
+
 
 def find_links(text: str) -> tuple[Link, ...]:
     """Markdown and [[wiki]] links, outside code, comments and front matter. Images are not links."""
@@ -49,15 +54,15 @@ def find_links(text: str) -> tuple[Link, ...]:
 def is_local(link: Link) -> bool:
     """Whether it names a file, and not a web address or a section of its own note."""
     if link.wiki:
-        return bool(_file(link))
-    return bool(_file(link)) and not re.match(r"[A-Za-z][A-Za-z0-9+-]++:|//|www\.", link.target)
+        return bool(_written_file(link))
+    return bool(_written_file(link)) and not re.match(r"[A-Za-z][A-Za-z0-9+-]++:|//|www\.", link.target)
 
 
 def resolve(link: Link, from_path: str, paths: Collection[str]) -> str | None:
     """Which of `paths` a link in the note at `from_path` leads to."""
     if not is_local(link):
         return None
-    name = _file(link).replace("\\", "/")
+    name = _written_file(link).replace("\\", "/")
     folder = posixpath.dirname(from_path)
     if link.wiki:
         return _page(name, folder, paths)
@@ -67,6 +72,41 @@ def resolve(link: Link, from_path: str, paths: Collection[str]) -> str | None:
             if candidate in paths:
                 return candidate
     return None
+
+
+def find_dead_links(text: str, from_path: str, paths: Collection[str]) -> list[Link]:
+    """Return the links in the note at `from_path` that name a file, and lead to none of `paths`."""
+    return [link for link in find_links(text) if is_local(link) and not resolve(link, from_path, paths)]
+
+
+def linked_path(link: Link, from_path: str) -> str:
+    """Return the path that a link in the note at `from_path` spells out, whether or not a file is there."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(from_path), link.file.replace("\\", "/")))
+
+
+def address(from_path: str, to_path: str) -> str:
+    """Return the target with which a Markdown link in the note at `from_path` leads to `to_path`."""
+    relative = posixpath.relpath(f"/{to_path}", posixpath.dirname(f"/{from_path}"))
+    return re.sub(r"[ ()#%<>|:`\[\]]", lambda character: quote(character[0]), relative)
+
+
+def repointed(link: Link, from_path: str, to_path: str, *, is_same_note: bool = True) -> str:
+    """Return the link as it would be written to lead to `to_path`.
+
+    If that is the same note under a new name, the link keeps its section, and words that spelled out the old
+    name spell out the new one. If another note takes its place, the section goes and the words stay.
+    """
+    old = link.target.partition("#")[0] if is_same_note else link.target
+    if link.wiki:
+        page = to_path.removesuffix(".md")
+        if is_same_note or "|" in link.raw:
+            return link.raw.replace(old, page, 1)
+        return f"[[{page}|{link.text}]]"
+    new = address(from_path, to_path)
+    before, _, after = link.raw.rpartition(old)
+    if is_same_note and link.text.strip("`") == old:
+        before = before.replace(old, new)
+    return before + new + after
 
 
 def _page(name: str, folder: str, paths: Collection[str]) -> str | None:
@@ -80,7 +120,7 @@ def _page(name: str, folder: str, paths: Collection[str]) -> str | None:
     return min(found, key=lambda path: (posixpath.dirname(path) != folder, len(path), path), default=None)
 
 
-def _file(link: Link) -> str:
+def _written_file(link: Link) -> str:
     return link.target.partition("#")[0].strip()
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 
 from dreamwell.errors import BadInput
 
@@ -52,3 +53,12 @@ def slug(title: str) -> str:
     if not name:
         return "note"
     return name if fits_windows(name) else f"{name}-note"
+
+
+def free_path(stem: str, taken: Container[str], ending: str = ".md") -> str:
+    """Return `stem` with its ending, numbered if need be. `taken` holds the paths in use, case-folded."""
+    path, copy = f"{stem}{ending}", 1
+    while path.casefold() in taken:
+        copy += 1
+        path = f"{stem}-{copy}{ending}"
+    return path

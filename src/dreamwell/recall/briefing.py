@@ -85,7 +85,7 @@ def gather(database: Database, store: Store) -> Gathered:
     listed, more = index_entries(redact(index.text, patterns), index.path) if index else ([], 0)
     scores = scores_of(database, store.id)
     claims = [(note, claim) for note in notes.values() if note is not index for claim in _labelled(note)]
-    claims.sort(key=lambda each: _rank(each[1], scores))
+    claims.sort(key=lambda pair: _rank(pair[1], scores))
     listed = _with_doubts(listed, claims)
     told = {note.path for note, _ in claims}
     index_text = index.text if index else ""
@@ -96,11 +96,11 @@ def gather(database: Database, store: Store) -> Gathered:
         for path, note in notes.items()
         if not (note is index or path in told or _is_skill(note) or named & {path, Path(path).stem})
     ]
-    current = [each for each in claims if each[1].status not in ("disputed", "retired")]
+    current = [(note, claim) for note, claim in claims if claim.status not in ("disputed", "retired")]
     entries, beyond = list(listed), {"index": more, "note": len(found.skipped)}
     for section, chosen in (
-        ("confirmed", [each for each in current if each[1].status == "confirmed"]),
-        ("unconfirmed", [each for each in current if each[1].status != "confirmed"]),
+        ("confirmed", [(note, claim) for note, claim in current if claim.status == "confirmed"]),
+        ("unconfirmed", [(note, claim) for note, claim in current if claim.status != "confirmed"]),
     ):
         made = (claim_entry(note, claim, scores, listed) for note, claim in chosen)
         entries += (kept := _enough(made, patterns))
@@ -118,11 +118,16 @@ def _source(note: Note, claim: Claim) -> str:
 
 def _wording(claim: Claim, score: Score | None = None) -> str:
     """A claim on one line, with all that limits it."""
-    marks = [f"Condition: {claim.condition}"] * bool(claim.condition)
-    marks += [f"Counterexample: {claim.counterexample}"] * bool(claim.counterexample)
-    marks += ["unconfirmed"] * (claim.status != "confirmed")
-    marks += ["due for a check"] * bool(score and score.due)
-    return " ".join("".join([claim.text, *(f" ({mark})" for mark in marks)]).split())
+    text = claim.text
+    if claim.condition:
+        text += f" (Condition: {claim.condition})"
+    if claim.counterexample:
+        text += f" (Counterexample: {claim.counterexample})"
+    if claim.status != "confirmed":
+        text += " (unconfirmed)"
+    if score and score.due:
+        text += " (due for a check)"
+    return squeeze(text)
 
 
 def _is_skill(note: Note) -> bool:
@@ -160,7 +165,9 @@ def _with_doubts(listed: list[BriefingEntry], claims: Sequence[tuple[Note, Claim
         for note, claim in claims
         if claim.status in ("disputed", "retired")
     }
-    for _, claim in claims if withdrawn else ():
+    if not withdrawn:
+        return listed
+    for _, claim in claims:
         if claim.status == "confirmed":
             withdrawn.pop(_echo(claim, [entry for entry in listed if entry.text in withdrawn]), None)
     return [
@@ -196,7 +203,8 @@ def _note_entry(section: str, note: Note) -> BriefingEntry:
     claim = next(iter(note.claims), None)
     if claim and not about and len(claim.text) <= _SUMMARY:
         about, source = squeeze(claim.text), _source(note, claim)
-    return BriefingEntry(section, f"- {note.path}" + f": {about}" * bool(about), note.path, source=source)
+    text = f"- {note.path}: {about}" if about else f"- {note.path}"
+    return BriefingEntry(section, text, note.path, source=source)
 
 
 def redacted(entry: BriefingEntry, patterns: Sequence[str]) -> BriefingEntry:

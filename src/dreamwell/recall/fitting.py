@@ -63,32 +63,29 @@ def marked(text: str) -> str:
 def fit(
     materials: Sequence[Material], preface: Sequence[str], agent: str, branch: str, loaded: str = ""
 ) -> Briefing:
-    """`loaded` is the text of the instruction files that the agent reads by itself."""
-    places = [
-        f"{'The' if each.layer == 'project' else f'The {each.layer}'} notes are in {each.folder}"
-        for each in materials
-        if each.folder and (each.entries or each.layer == "project")
-    ]
-    head = "\n".join([*preface, *places])
+    """Return the briefing that this agent gets on this branch.
+
+    `loaded` is the text of the instruction files that the agent reads by itself.
+    """
+    head = "\n".join([*preface, *_whereabouts(materials)])
     entries = _wanted(materials, branch, loaded)
     room = CAP - _ENDING - size_for(agent, marked(head))
     chosen = _choose(entries, agent, room)
     shown = [entry for position, entry in enumerate(entries) if position in chosen]
     echoes = {entry.echo for entry in shown}
-    left_out = [e for position, e in enumerate(entries) if position not in chosen and e.text not in echoes]
-    omitted = {
-        name: count
-        for name in _SECTIONS
-        if (
-            count := sum(each.beyond.get(name, 0) for each in materials)
-            + sum(entry.section == name for entry in left_out)
-        )
-    }
-    parts = [head, *(_section(name, [e for e in shown if e.section == name]) for name in _SECTIONS)]
+    left_out = [
+        entry for position, entry in enumerate(entries) if position not in chosen and entry.text not in echoes
+    ]
+    parts, omitted = [head], {}
+    for name in _SECTIONS:
+        parts.append(_section(name, [entry for entry in shown if entry.section == name]))
+        beyond = sum(material.beyond.get(name, 0) for material in materials)
+        if count := beyond + sum(entry.section == name for entry in left_out):
+            omitted[name] = count
     if omitted:
         counts = ", ".join(f"{_SECTIONS[name][1]} ({count:,})" for name, count in omitted.items())
         parts.append(f"Left out for lack of room: {counts}. Search memory to find them.")
-    if edited := sum(each.beyond.get("edited", 0) for each in materials):
+    if edited := sum(material.beyond.get("edited", 0) for material in materials):
         parts.append(
             f"Left out because the notes have just been edited: {edited:,}. Read the notes for those."
         )
@@ -96,22 +93,36 @@ def fit(
     return Briefing(text, tuple(shown), tuple(left_out), omitted, size_for(agent, text))
 
 
+def _whereabouts(materials: Sequence[Material]) -> list[str]:
+    """Return a line for each folder, saying whose notes are in it."""
+    lines = []
+    for material in materials:
+        if material.folder and material.layer == "project":
+            lines.append(f"The notes are in {material.folder}")
+        elif material.folder and material.entries:
+            lines.append(f"The {material.layer} notes are in {material.folder}")
+    return lines
+
+
 def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[BriefingEntry]:
     """Those that hold on this branch, and that the agent does not have already."""
     known = [
-        entry.text for each in materials for entry in each.entries if 0 < entry.line <= each.loaded_lines
+        entry.text
+        for material in materials
+        for entry in material.entries
+        if 0 < entry.line <= material.loaded_lines
     ]
     loaded = " ".join("\n".join([loaded, *known]).split())
     wanted: dict[str, BriefingEntry] = {}
-    for each in materials:
-        elsewhere = {entry.echo for entry in each.entries if not holds_on(branch, entry.branches)}
-        for entry in each.entries:
-            is_loaded = 0 < entry.line <= each.loaded_lines or (
+    for material in materials:
+        elsewhere = {entry.echo for entry in material.entries if not holds_on(branch, entry.branches)}
+        for entry in material.entries:
+            is_loaded = 0 < entry.line <= material.loaded_lines or (
                 len(entry.words) > 15 and entry.words in loaded
             )
             if holds_on(branch, entry.branches) and not is_loaded and entry.text not in elsewhere:
-                text = entry.text if each.layer == "project" else f"{entry.text} [{each.layer}]"
-                echo = entry.echo if each.layer == "project" else f"{entry.echo} [{each.layer}]"
+                text = entry.text if material.layer == "project" else f"{entry.text} [{material.layer}]"
+                echo = entry.echo if material.layer == "project" else f"{entry.echo} [{material.layer}]"
                 wanted.setdefault(entry.words or text, entry._replace(text=text, echo=echo))
     return list(wanted.values())
 
@@ -130,7 +141,11 @@ def _choose(entries: list[BriefingEntry], agent: str, room: int) -> set[int]:
                 if entry.section != name or position in chosen or position in said or allowed < 8:
                     continue
                 headings = {title, entry.heading} - headed
-                cost = size_for(agent, entry.text) + 1 + sum(size_for(agent, each) + 7 for each in headings)
+                cost = (
+                    size_for(agent, entry.text)
+                    + 1
+                    + sum(size_for(agent, heading) + 7 for heading in headings)
+                )
                 cost += 2 * entry.text.count(CLOSING)
                 if cost > allowed:
                     # Only an outsize entry is passed over, or short ones would jump the queue.
@@ -150,7 +165,9 @@ def _section(name: str, entries: list[BriefingEntry]) -> str:
     groups: dict[str, list[str]] = {"": []}
     for entry in entries:
         groups.setdefault(entry.heading if name == "index" else "", []).append(entry.text)
-    lines = [
-        line for heading, texts in groups.items() for line in ([f"### {heading}"] * bool(heading) + texts)
-    ]
-    return "\n".join([f"## {_SECTIONS[name][0]}", *lines])
+    lines = [f"## {_SECTIONS[name][0]}"]
+    for heading, texts in groups.items():
+        if heading:
+            lines.append(f"### {heading}")
+        lines += texts
+    return "\n".join(lines)

@@ -3,7 +3,7 @@
 They are derived, and notes can be edited by hand at any time. So whatever came from a file that has
 changed since is checked against that file before it is used.
 """
-# ruff: noqa: PTH103, PTH105, PTH108, PTH116, PTH118, PTH120, PTH123
+# ruff: noqa: PTH103, PTH113, PTH114, PTH116, PTH118, PTH120, PTH123
 
 import json
 import os
@@ -11,6 +11,7 @@ from binascii import crc32
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from dreamwell.atomic import replace_file
 from dreamwell.home import prepared_folder
 from dreamwell.notes.labels import FIELDS, item_label
 from dreamwell.project import may_share, origin_of
@@ -36,20 +37,13 @@ def key_file(home: str, key: str) -> str:
 
 
 def save(path: str, data: str) -> None:
-    """A reader sees the old file or the new one."""
+    """Write one of the hook's files whole, and make its folder if need be."""
     make_folder(os.path.dirname(path))
-    scratch = f"{path}.{os.urandom(6).hex()}.new"
-    try:
-        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data.encode(errors="replace"))
-        os.replace(scratch, path)
-    except OSError:
-        if stamp(scratch):
-            os.unlink(scratch)
-        raise
+    replace_file(path, data.encode(errors="replace"), sync=False)
 
 
 def make_folder(folder: str) -> None:
+    """Make a folder and any that are missing above it, each its owner's alone."""
     if not stamp(folder) and folder != (parent := os.path.dirname(folder)):
         make_folder(parent)
         os.makedirs(folder, 0o700, exist_ok=True)
@@ -66,6 +60,7 @@ def load(path: str) -> dict[str, Any]:
 
 
 def stamp(path: str) -> str:
+    """Return a text that changes whenever the file does, or "" if there is no file."""
     try:
         status = os.stat(path)
     except OSError:
@@ -103,7 +98,7 @@ class HookFiles:
     def text(self, path: str, seen: list[str]) -> str:
         """Empty if it cannot be read, so that nothing in it is served."""
         if path not in self._texts:
-            self._texts[path] = _read(os.path.join(self.folder, path), seen[1])
+            self._texts[path] = _read_note(os.path.join(self.folder, path), seen[1])
         return self._texts[path]
 
     def clean(self, text: str) -> str:
@@ -112,6 +107,7 @@ class HookFiles:
         return redact(text, self._patterns)
 
     def still_says(self, entry: BriefingEntry, seen: list[str]) -> bool:
+        """Return whether the lines that an entry was made from stand in its note, with nothing added."""
         if not self.changed(entry.path, seen):
             return True
         text = self.text(entry.path, seen)
@@ -125,12 +121,12 @@ class HookFiles:
 
 
 def material_of(prepared: dict[str, Any], layer: str, is_loaded: bool) -> Material:
-    """`is_loaded` says that the agent loads this store's index by itself."""
-    files, seen, index = (
-        HookFiles(prepared["folder"], prepared["redact"]),
-        prepared["seen"],
-        prepared["index"],
-    )
+    """Return a store's prepared entries, without those that its notes no longer bear out.
+
+    `is_loaded` says that the agent loads this store's index by itself.
+    """
+    files = HookFiles(prepared["folder"], prepared["redact"])
+    seen, index = prepared["seen"], prepared["index"]
     entries, beyond = [_entry(row) for row in prepared["entries"]], prepared["beyond"]
     loaded = prepared["loaded_lines"]
     if files.changed(index, seen[index]):
@@ -161,19 +157,20 @@ def traps_with(path: str, keys: Iterable[str]) -> Iterator[tuple[dict[str, Any],
     """
     with open(path, "rb") as file:
         head, table = json.loads(file.readline()), file.readline()
+        if head["format"] != FORMAT:
+            return
         start, files = file.tell(), HookFiles(head["folder"], [])
         places: set[int] = set()
-        for key in keys if head["format"] == FORMAT else ():
+        for key in keys:
             if (found := table.find(f" {digest(key)}:".encode())) >= 0:
                 places.update(map(int, table[found + 10 : table.index(b" ", found + 1)].split(b",")))
         for place in sorted(places):
             file.seek(start + place)
             trap = json.loads(file.readline())
             entry = _entry(trap["entry"])
-            is_listed = not (entry.echo and files.changed(*head["index"])) or entry.echo in files.text(
-                *head["index"]
-            )
-            if is_listed and files.still_says(entry, trap["seen"]):
+            if entry.echo and files.changed(*head["index"]) and entry.echo not in files.text(*head["index"]):
+                continue
+            if files.still_says(entry, trap["seen"]):
                 yield trap, entry
 
 
@@ -182,19 +179,31 @@ def _entry(row: list[Any]) -> BriefingEntry:
     return BriefingEntry(*row)
 
 
-def _read(path: str, encoding: str) -> str:
-    if not os.path.isfile(path) or os.path.islink(path):  # noqa: PTH113, PTH114
-        return ""
+def read_start(path: str, size: int) -> bytes:
+    """Return a file's first `size` bytes, or none if it cannot be read."""
+    # Opening a named pipe would wait for ever.
+    if not os.path.isfile(path):
+        return b""
     try:
         with open(path, "rb") as file:
-            data = file.read(_MAX_NOTE_BYTES)
+            return file.read(size)
     except OSError:
+        return b""
+
+
+def _read_note(path: str, known_encoding: str) -> str:
+    """Return a note's text if it is in UTF-8 or in the encoding that it last had, and "" otherwise.
+
+    Nothing is guessed here: `encoding.decode` found `known_encoding`, and would double the hook's time.
+    """
+    if os.path.islink(path):
         return ""
-    # `encoding.decode` would double the hook's time, and has said already what this file was.
-    for codec in ("utf-8", encoding):
+    data = read_start(path, _MAX_NOTE_BYTES)
+    for encoding in ("utf-8", known_encoding):
         try:
-            if "\0" not in (text := data.decode(codec)):
-                return (text.replace("\r\n", "\n") if "\r" in text else text).removeprefix("\ufeff")
+            text = data.decode(encoding).removeprefix("\ufeff")
         except ValueError:
             continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n") if "\r" in text else text
     return ""

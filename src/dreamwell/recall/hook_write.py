@@ -91,7 +91,7 @@ def _trap_table(
         for key in {*trap.trigger.errors, *sorted(needed, key=uses.__getitem__)[:1]}:
             places.setdefault(digest(key), []).append(place)
         place += len(lines[-1])
-    table = "".join(f" {key}:{','.join(map(str, each))}" for key, each in places.items())
+    table = "".join(f" {key}:{','.join(map(str, offsets))}" for key, offsets in places.items())
     return f"{table} \n{''.join(lines)}" if lines else ""
 
 

@@ -1,11 +1,12 @@
 """What an agent loads by itself, which a briefing need not repeat. The hook shares this module."""
-# ruff: noqa: PTH111, PTH118, PTH123
+# ruff: noqa: PTH111, PTH118
 
 import json
 import os
 
 from dreamwell.project import Project
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
+from dreamwell.recall.hook_read import read_start
 
 _CODEX_LIMIT = 32 * 1024
 
@@ -36,11 +37,5 @@ def loads_memory(agent: str, project: Project, native_root: str) -> bool:
 
 
 def _read(folder: str, name: str, size: int = 200_000) -> str:
-    path = os.path.join(folder, name)
-    if not os.path.isfile(path):  # noqa: PTH113 - opening a named pipe would wait for ever
-        return ""
-    try:
-        with open(path, "rb") as file:
-            return file.read(size).decode(errors="replace").removeprefix("\ufeff")
-    except OSError:
-        return ""
+    """Return the start of a file in UTF-8, which is how the agents read it."""
+    return read_start(os.path.join(folder, name), size).decode(errors="replace").removeprefix("\ufeff")

@@ -53,7 +53,7 @@ def claim_key(claim: Claim) -> str:
 
 def scores_of(database: Database, store: str) -> dict[str, Score]:
     """By `claim_key`. A claim of which nothing is known is left out."""
-    query = select(scores.c.claim, *(scores.c[each.name] for each in fields(Score)))
+    query = select(scores.c.claim, *(scores.c[field.name] for field in fields(Score)))
     with database.read() as connection:
         return {row[0]: Score(*row[1:]) for row in connection.execute(query.where(scores.c.store == store))}
 

@@ -35,10 +35,13 @@ class Remote:
 
     def notes(self) -> dict[str, Listed]:
         listed = self._pages("memories")
-        return {each["path"].removeprefix("/"): Listed(each["id"], each["content_sha256"]) for each in listed}
+        return {
+            memory["path"].removeprefix("/"): Listed(memory["id"], memory["content_sha256"])
+            for memory in listed
+        }
 
     def hashes_in_history(self) -> set[str | None]:
-        return {each["content_sha256"] for each in self._pages("memory_versions")}
+        return {version["content_sha256"] for version in self._pages("memory_versions")}
 
     def read(self, note: Listed) -> bytes:
         found = self._send("GET", f"{self._path}/memories/{note.id}")

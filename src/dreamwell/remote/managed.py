@@ -60,7 +60,7 @@ def import_managed(
         except anthropic.APIError as error:
             skipped.append(Skipped(id, error.message))
     sessions = tuple(session for part in parts for session in part.sessions)
-    skipped += [each for part in parts for each in part.skipped]
+    skipped += [skip for part in parts for skip in part.skipped]
     return Imported(sessions, sum(part.new_events for part in parts), tuple(skipped)), counts
 
 
@@ -74,7 +74,8 @@ def _notes(
         note = Note(memory.path.removeprefix("/"), (memory.content or "").encode())
         try:
             last = next(
-                (each for each in history(database, store, note.path) if each.author == _AUTHOR), None
+                (version for version in history(database, store, note.path) if version.author == _AUTHOR),
+                None,
             )
             if not last or last.hash != note.hash:
                 notes.write(database, store, note.path, note.data, last.hash if last else None, _AUTHOR)
@@ -101,7 +102,7 @@ def _transcripts(client: anthropic.Anthropic, id: str) -> Iterator[bytes]:
 
 
 def _lines(session: str, head: dict[str, str | None], events: Iterable[anthropic.BaseModel]) -> bytes:
-    records = [each.to_dict(mode="json", warnings=False) for each in events]
+    records = [event.to_dict(mode="json", warnings=False) for event in events]
     return msgspec.json.Encoder().encode_lines(
         [{"type": "session_thread", "session_id": session, **head}, *records]
     )

@@ -126,7 +126,7 @@ class _Sync:
             )
         found, listed = notes.catch_up(self.database, self.store), self.remote.notes()
         self.done.skipped += found.skipped
-        unseen = tuple(f"{each.path}/" for each in found.skipped)
+        unseen = tuple(f"{skipped.path}/" for skipped in found.skipped)
         paths = sorted(
             path for path in {*found.contents, *listed, *bases} if not f"{path}/".startswith(unseen)
         )
@@ -201,13 +201,13 @@ class _Sync:
     def drop_history(self, erasures: int) -> None:
         """A server does not say what it erased, so every old version that it does not have goes."""
         database, store, kept = self.database, self.store, self.remote.hashes_in_history()
-        current = {each.id for each in notes.list_notes(database, store)}
+        current = {version.id for version in notes.list_notes(database, store)}
         paths = set(self.remote.notes())
         doomed = [
-            each.id
-            for each in history(database, store)
-            if not (each.redacted or each.id in current or is_absolute(each.path))
-            and not (each.hash and each.hash in kept and each.path in paths)
+            version.id
+            for version in history(database, store)
+            if not (version.redacted or version.id in current or is_absolute(version.path))
+            and not (version.hash and version.hash in kept and version.path in paths)
         ]
         for number, id in enumerate(doomed, 1):
             (forget_version if number == len(doomed) else redact_version)(database, store, id, _AUTHOR)

@@ -7,7 +7,7 @@ from pathlib import Path
 from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.proposal import Action, Edit, Proposal
 from dreamwell.dream.report import Change, Refused
-from dreamwell.notes.links import resolve
+from dreamwell.notes.links import repointed, resolve
 from dreamwell.redaction import redact
 from dreamwell.wiki import mending
 from dreamwell.wiki.draft import Draft
@@ -78,7 +78,7 @@ class Assembly:
                 self._add([page])
             elif target:
                 line = lines.get(link.line, note.lines[link.line - 1])
-                lines[link.line] = line.replace(link.raw, mending.repointed(link, path, target))
+                lines[link.line] = line.replace(link.raw, repointed(link, path, target, is_same_note=False))
                 self._room -= len(lines[link.line].encode()) - len(line.encode())
             else:
                 yield mending.subject_of(link)

@@ -3,16 +3,15 @@
 import posixpath
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from urllib.parse import unquote
 
 from dreamwell.dream.proposal import Evidence
 from dreamwell.markdown import as_code
-from dreamwell.notes.links import Link, find_links, is_local, resolve
+from dreamwell.notes.links import Link, find_dead_links, linked_path
 from dreamwell.notes.paths import fits_windows
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 from dreamwell.text import squeeze
-from dreamwell.wiki.markdown import address, blockquote, heading_of, inert, opened, sealed
+from dreamwell.wiki.markdown import blockquote, heading_of, inert, opened, sealed
 from dreamwell.wiki.reading import sentences
 from dreamwell.wiki.sources import WikiSources
 from dreamwell.wiki.topics import TopicPage
@@ -21,14 +20,14 @@ _DOCUMENTS = 5
 
 
 def dead_links(path: str, text: str, pages: Mapping[str, str], folder: Path) -> Iterator[Link]:
-    """A link may also lead to any file that is there, such as a picture or a source."""
-    for link in filter(is_local, find_links(text)):
-        if not resolve(link, path, pages) and not _exists(folder / posixpath.dirname(path) / _file(link)):
+    """Yield the links that lead to no page, nor to any other file that is there, such as a picture."""
+    for link in find_dead_links(text, path, pages):
+        if not _exists(folder / linked_path(link, path)):
             yield link
 
 
 def subject_of(link: Link) -> str:
-    return squeeze(posixpath.basename(_file(link)).removesuffix(".md").replace("-", " ").replace("_", " "))
+    return squeeze(posixpath.basename(link.file).removesuffix(".md").replace("-", " ").replace("_", " "))
 
 
 def covering(link: Link, origin: str, pages: Mapping[str, str]) -> str | None:
@@ -47,34 +46,26 @@ def covering(link: Link, origin: str, pages: Mapping[str, str]) -> str | None:
     return None
 
 
-def repointed(link: Link, origin: str, target: str) -> str:
-    if link.wiki:
-        page = target.removesuffix(".md")
-        return link.raw.replace(link.target, page, 1) if "|" in link.raw else f"[[{page}|{link.text}]]"
-    before, _, after = link.raw.rpartition(link.target)
-    return before + address(origin, target) + after
-
-
 def page_for(link: Link, origin: str, sources: WikiSources) -> TopicPage | None:
-    """What the sources say on the link's subject, in the place where the link leads."""
-    subject, name = subject_of(link), _file(link)
-    name = f"{name}.md" if link.wiki and not name.endswith(".md") else name
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(origin), name))
+    """Return a page on the link's subject, in the place where the link leads, if the sources speak of it."""
+    subject, path = subject_of(link), linked_path(link, origin)
+    if link.wiki and not path.endswith(".md"):
+        path += ".md"
     is_possible = all(part[:1] not in "." and fits_windows(part) for part in path.split("/"))
-    wanted, evidence = set(terms(subject)), []
-    for source in (
-        sources.find(subject, _DOCUMENTS) if wanted and is_possible and path.endswith(".md") else ()
-    ):
-        found = [each for each in sentences(sources.text(source) or "") if wanted <= set(terms(each.quote))]
-        for position, _ in Ranking(each.quote for each in found).top(subject, 1):
+    wanted = set(terms(subject))
+    if not (wanted and is_possible and path.endswith(".md")):
+        return None
+    evidence = []
+    for source in sources.find(subject, _DOCUMENTS):
+        text = sources.text(source) or ""
+        found = [sentence for sentence in sentences(text) if wanted <= set(terms(sentence.quote))]
+        for position, _ in Ranking(sentence.quote for sentence in found).top(subject, 1):
             evidence.append(Evidence(source, found[position].line, squeeze(found[position].quote)))
-    blocks = [f"{as_code(f'{each.session}:{each.line}')}\n{blockquote(each.quote)}" for each in evidence]
+    if not evidence:
+        return None
+    blocks = [f"{as_code(f'{cited.session}:{cited.line}')}\n{blockquote(cited.quote)}" for cited in evidence]
     title = subject[:1].upper() + subject[1:]
-    return TopicPage(path, sealed({}, [f"# {inert(title)}", *blocks]), tuple(evidence)) if evidence else None
-
-
-def _file(link: Link) -> str:
-    return unquote(link.target.partition("#")[0].strip())
+    return TopicPage(path, sealed({}, [f"# {inert(title)}", *blocks]), tuple(evidence))
 
 
 def _exists(file: Path) -> bool:

@@ -1,6 +1,5 @@
 """A hoard of small notes becomes a few files. The model says where each claim goes; code moves its bytes."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from dreamwell.dream.prose.wording import is_passing_state
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.dream.writing.layout import index_edits
-from dreamwell.notes.links import find_links, resolve
+from dreamwell.notes.links import address, find_links, repointed, resolve
 from dreamwell.notes.paths import slug
 from dreamwell.search.tokens import terms
 from dreamwell.text import count, squeeze
@@ -170,8 +169,10 @@ def _links(
     homes = {edit.path: edit.move_to for edit in moves if edit.move_to}
     busy = {(edit.path, line) for edit in (*moves, *earlier) for line in range(edit.start, edit.end + 1)}
     for path, note in record.notes.items():
+        if path in emptied or note.is_instruction_file:
+            continue
         lines: dict[int, str] = {}
-        for link in find_links(note.text) if path not in emptied and not note.is_instruction_file else ():
+        for link in find_links(note.text):
             old = resolve(link, path, record.notes)
             if old not in emptied or (path, link.line) in busy:
                 continue
@@ -184,6 +185,9 @@ def _links(
             ):
                 lines[link.line] = ""
             elif old in homes:
-                new = posixpath.relpath(homes[old], posixpath.dirname(path) or ".")
-                lines[link.line] = line.replace(link.raw, f"[{link.text or link.target}]({new})")
+                if link.wiki or not link.text:
+                    new = f"[{link.text or link.target}]({address(path, homes[old])})"
+                else:
+                    new = repointed(link, path, homes[old], is_same_note=False)
+                lines[link.line] = line.replace(link.raw, new)
         yield from (Edit(path, number, number, text) for number, text in lines.items())

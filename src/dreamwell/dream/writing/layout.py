@@ -13,7 +13,7 @@ from dreamwell.dream.writing.revision import revise
 from dreamwell.markdown import code_spans
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import Language, label, language_of
-from dreamwell.notes.paths import slug
+from dreamwell.notes.paths import free_path, slug
 from dreamwell.redaction import find_secrets
 from dreamwell.text import squeeze
 
@@ -72,7 +72,7 @@ class Layout:
         """The index gets its name and description, and a session opens it for the steps."""
         proposal, about = passed.proposal, title(passed)
         # Agents take only small letters, digits and hyphens for a skill's name.
-        words = (re.findall("[a-z0-9]+", each.lower()) for each in (*code_spans(about), about, proposal.text))
+        words = (re.findall("[a-z0-9]+", text.lower()) for text in (*code_spans(about), about, proposal.text))
         path = self._new_path("skills/", " ".join(next(filter(None, words), ["skill"])), "/SKILL.md")
         name = PurePosixPath(path).parent.name
         values = {
@@ -90,10 +90,7 @@ class Layout:
         # Words that are harmless in a title can match a pattern once hyphens join them.
         if find_secrets(f"{stem}{ending}", self._record.secret_patterns):
             stem = "note"
-        path, copy = f"{folder}{stem}{ending}", 1
-        while path.casefold() in self._taken:
-            copy += 1
-            path = f"{folder}{stem}-{copy}{ending}"
+        path = free_path(folder + stem, self._taken, ending)
         self._taken.add(path.casefold())
         return path
 
@@ -134,7 +131,9 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
         f"- {names[language == 'zh']}{squeeze(proposal.text)} "
         f"({record.short_ids[cited.session]}:{cited.line}{when})\n"
     )
-    for claim in record.notes[record.index].claims if record.index in record.notes else ():
+    index = record.notes.get(record.index)
+    claims = index.claims if index else ()
+    for claim in claims:
         if claim.text.startswith(names) and _CITED.search(claim.text):
             return (Edit(record.index, claim.start, claim.end, line),)
     return tuple(index_edits(record, line, language))
@@ -143,8 +142,11 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
 def _index_line(path: str, passed: Passed, language: Language) -> str:
     """The line says the lesson itself where that is short, since a session may never open the note."""
     proposal = passed.proposal
-    marks = [f"{label('condition', language)}: {squeeze(proposal.condition)}"] if proposal.condition else []
-    marks += [label(proposal.status, language)] if proposal.status != "confirmed" else []
+    marks = []
+    if proposal.condition:
+        marks.append(f"{label('condition', language)}: {squeeze(proposal.condition)}")
+    if proposal.status != "confirmed":
+        marks.append(label(proposal.status, language))
     name = title(passed).replace("[", "(").replace("]", ")")
     return f"- [{name}]({path}) — {hint(proposal.text)}{''.join(f' ({mark})' for mark in marks)}\n"
 

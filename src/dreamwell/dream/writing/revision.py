@@ -18,6 +18,7 @@ from dreamwell.text import clip, squeeze
 
 _MARKER = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?")
 _LINKED = re.compile(r"(?:\[[^\]\n]*\]\([^)\n]*\)|\[\[[^\]\n]*\]\])[ \t]*[—–:：-]*[ \t]*")
+_REMARKS = {"en": ("Exception", "Correction", "Disputed"), "zh": ("例外", "更正", "有争议")}
 _CELL = re.compile(r"(?<!\\)\|")
 _TOKEN = re.compile(r"[A-Za-z0-9_]+(?:[./-][A-Za-z0-9_]+)*|\s+|.")
 
@@ -76,7 +77,7 @@ def _corrected_row(passed: Passed, note: Note, claim: Claim) -> Edit | None:
     cells = _CELL.split(_ended(note.lines[claim.start - 1]))
     old, new = (_CELL.split(text.strip().strip("|")) for text in (claim.text, proposal.text))
     first = int(not cells[0].strip(" \t>"))
-    if len(old) != len(new) or [each.strip() for each in cells[first:][: len(old)]] != [*map(str.strip, old)]:
+    if len(old) != len(new) or [cell.strip() for cell in cells[first:][: len(old)]] != [*map(str.strip, old)]:
         return None
     for at, (was, now) in enumerate(zip(old, new, strict=True), first):
         if was.strip() != now.strip():
@@ -85,11 +86,12 @@ def _corrected_row(passed: Passed, note: Note, claim: Claim) -> Edit | None:
 
 
 def _unmarked(record: Record, claim: Claim) -> Iterator[Edit]:
-    """The index line of a claim that was unconfirmed says so."""
+    """Yield the edits that take the "unconfirmed" mark off a claim's line in the index."""
+    index = record.notes.get(record.index)
+    if index is None:
+        return
     mark = f" ({label('unconfirmed', language_of(claim.text))})"
-    for number, line in enumerate(
-        record.notes[record.index].lines if record.index in record.notes else (), 1
-    ):
+    for number, line in enumerate(index.lines, 1):
         if line.rstrip().endswith(mark) and squeeze(claim.text)[:150] in line:
             yield Edit(record.index, number, number, line.rstrip().removesuffix(mark) + "\n")
 
@@ -102,11 +104,8 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
     language = language_of(claim.text)
     if proposal.action == "correct":
         _reword(lines, claim, proposal.targets[0].claim.text, proposal.text, is_repeat)
-        values = (
-            {"condition": proposal.condition, "counterexample": proposal.counterexample}
-            if not is_repeat
-            else {}
-        )
+        if not is_repeat:
+            values = {"condition": proposal.condition, "counterexample": proposal.counterexample}
     status = {"dispute": "disputed", "confirm": "confirmed"}.get(proposal.action, proposal.status)
     # Free prose that is now right stays free prose: its evidence is in the report and in history.
     if claim.fields or status != "confirmed" or proposal.action == "confirm":
@@ -154,7 +153,7 @@ def _carry(old: str, new: str, text: str) -> str | None:
     swaps = {"".join(before[i:j]): "".join(after[k:m]) for _, i, j, k, m in steps}
     # A link's target is a file's name, whatever it says.
     pattern = r"\]\([^)\n]*\)|\[\[[^\]\n]*\]\]|" + "|".join(
-        rf"(?<![A-Za-z0-9]){re.escape(each)}(?![A-Za-z0-9])" for each in swaps
+        rf"(?<![A-Za-z0-9]){re.escape(words)}(?![A-Za-z0-9])" for words in swaps
     )
     changed = re.sub(pattern, lambda match: swaps.get(match[0], match[0]), text)
     return changed if changed != text else None
@@ -165,8 +164,13 @@ def _beside(passed: Passed, note: Note, claim: Claim) -> Edit:
     if proposal.action == "confirm":
         raise BadInput("the claim has no status to change")
     language = language_of(claim.text)
-    word = {"en": ("Exception", "Correction", "Disputed"), "zh": ("例外", "更正", "有争议")}[language]
-    opening = word[2] if proposal.action == "dispute" else word[0] if proposal.narrows else word[1]
+    exception, correction, disputed = _REMARKS[language]
+    if proposal.action == "dispute":
+        opening = disputed
+    elif proposal.narrows:
+        opening = exception
+    else:
+        opening = correction
     text = squeeze(proposal.text or proposal.counterexample) or proposal.summary
     if proposal.action == "dispute" and not (proposal.text or proposal.counterexample):
         text = "the sessions contradict this." if language == "en" else "与会话记录不符。"
@@ -206,7 +210,9 @@ def _retire(record: Record, targets: tuple[Target, ...]) -> Iterator[Edit]:
             )
             yield Edit(path, claim.start - spaced, claim.end, "")
     index = record.notes.get(record.index)
-    for claim in index.claims if index and emptied else ():
+    if index is None or not emptied:
+        return
+    for claim in index.claims:
         linked = {resolve(link, record.index, record.notes) for link in find_links(claim.text)}
         if linked and linked <= emptied and Target(record.index, claim) not in targets:
             yield Edit(record.index, claim.start, claim.end, "")

@@ -14,10 +14,10 @@ from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal, Target
 from dreamwell.dream.prose.history import headings_above, is_history
 from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.record import Record
-from dreamwell.dream.rules.tidy.links import plain_name, repointed, stem, title
+from dreamwell.dream.rules.tidy.links import plain_name, stem, title
 from dreamwell.markdown import front_matter_length
 from dreamwell.notes.claims import Claim
-from dreamwell.notes.links import find_links, resolve
+from dreamwell.notes.links import find_links, repointed, resolve
 from dreamwell.notes.note import Note
 from dreamwell.text import clip
 

@@ -82,7 +82,7 @@ def _list_orphans(
     summary = f"Link {named}, which no session would find, from {record.index}"
     if len(orphans) <= _MAX_LISTED:
         return Proposal("link", summary, edits=tuple(_listed(record, lines, heading)))
-    path = overflow.free_path(heading, record, earlier)
+    path = overflow.path_beside_index(heading, record, earlier)
     return Proposal(
         "link",
         f"{summary}; they do not fit the briefing, and are listed in {path}",

@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from dreamwell.dream.proposal import Edit, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.markdown import headings
-from dreamwell.notes.links import Link, find_links, is_local, resolve
+from dreamwell.notes.links import Link, address, find_dead_links, find_links, linked_path, repointed, resolve
 from dreamwell.notes.note import Note
 from dreamwell.text import squeeze
 
@@ -26,8 +26,8 @@ def mend(record: Record) -> Findings:
     leads = []
     for note in notes:
         repairs: dict[int, list[tuple[Link, str]]] = defaultdict(list)
-        for link in find_links(note.text):
-            if not _is_dead(record, link, note.path):
+        for link in find_dead_links(note.text, note.path, record.notes):
+            if not _is_surely_missing(record, link, note.path):
                 continue
             by_target = by_name.get(plain_name(stem(link.target)), [])
             by_text = by_name.get(plain_name(link.text), [])
@@ -44,11 +44,9 @@ def mend(record: Record) -> Findings:
     return Findings(proposals=tuple(proposals), leads=tuple(leads))
 
 
-def _is_dead(record: Record, link: Link, from_path: str) -> bool:
-    """Return whether the link names a note in a place that was read, and no file is there."""
-    if not is_local(link) or resolve(link, from_path, record.notes):
-        return False
-    path = _linked_path(link, from_path)
+def _is_surely_missing(record: Record, link: Link, from_path: str) -> bool:
+    """Return whether a dead link names a note in a place that was read, so that no file can be there."""
+    path = linked_path(link, from_path)
     names = path.split("/")
     is_outside = link.target.startswith(("/", "~", "$")) or ":" in path
     is_never_read = any(name.startswith(".") or name == "node_modules" for name in names)
@@ -61,11 +59,6 @@ def _is_dead(record: Record, link: Link, from_path: str) -> bool:
     return not any("/".join(names[:depth]).casefold() in skipped for depth in range(1, len(names) + 1))
 
 
-def _linked_path(link: Link, from_path: str) -> str:
-    file = unquote(link.target.partition("#")[0]).strip().replace("\\", "/")
-    return posixpath.normpath(posixpath.join(posixpath.dirname(from_path), file))
-
-
 def _was_moved(record: Record, link: Link, source: Note, namesake: Note) -> bool:
     """Return whether the only note with the name that a dead link gives is the one that it meant.
 
@@ -74,7 +67,7 @@ def _was_moved(record: Record, link: Link, source: Note, namesake: Note) -> bool
     """
     if namesake.path == source.path or (link.wiki and namesake.front_matter.get("name") == link.target):
         return False
-    linked_folder = posixpath.dirname(_linked_path(link, source.path))
+    linked_folder = posixpath.dirname(linked_path(link, source.path))
     if posixpath.dirname(namesake.path) == linked_folder:
         return True
     if linked_folder and not namesake.path.startswith(f"{linked_folder}/"):
@@ -93,7 +86,7 @@ def _was_renamed(record: Record, link: Link, source: Note, note: Note) -> bool:
         return False
     if plain_name(link.text) != plain_name(title(note)):
         return False
-    is_beside = posixpath.dirname(note.path) == posixpath.dirname(_linked_path(link, source.path))
+    is_beside = posixpath.dirname(note.path) == posixpath.dirname(linked_path(link, source.path))
     return is_beside and not _links_to(record, source, note)
 
 
@@ -111,18 +104,6 @@ def _repair(note: Note, number: int, repairs: Sequence[tuple[Link, str]]) -> Pro
     return Proposal("link", f"Repoint the dead link from {described}", edits=(edit,))
 
 
-def repointed(link: Link, from_path: str, to_path: str) -> str:
-    """Return the link as it would be written to lead to `to_path`. Its section and title stay."""
-    old = link.target.partition("#")[0]
-    if link.wiki:
-        return link.raw.replace(old, to_path.removesuffix(".md"), 1)
-    new = _address(posixpath.relpath(to_path, posixpath.dirname(from_path) or "."))
-    before, _, after = link.raw.rpartition(old)
-    if link.text.strip("`") == old:
-        before = before.replace(old, new)
-    return before + new + after
-
-
 def unreachable(notes: Mapping[str, Note], index: str) -> list[str]:
     """The notes to which nothing leads from the index, by link or by name."""
     paths = [path for path, note in notes.items() if not note.is_instruction_file]
@@ -134,7 +115,9 @@ def unreachable(notes: Mapping[str, Note], index: str) -> list[str]:
     while waiting:
         note = notes[waiting.pop()]
         found = {resolve(link, note.path, notes) for link in find_links(note.text)}
-        for word in _FILE.findall(note.text) if ".md" in note.text or note.path == index else ():
+        may_name_notes = ".md" in note.text or note.path == index
+        words = _FILE.findall(note.text) if may_name_notes else []
+        for word in words:
             found.update(named.pop(word if word.endswith("/") else posixpath.basename(word.rstrip(".")), ()))
         new = [path for path in found - reached if path]
         reached.update(new)
@@ -154,11 +137,7 @@ def title(note: Note) -> str:
 def pointer(name: str, path: str, hint: str = "") -> str:
     """A line for the index."""
     name = name.replace("[", "(").replace("]", ")")
-    return f"- [{name}]({_address(path)}){' — ' if hint else ''}{hint}\n"
-
-
-def _address(path: str) -> str:
-    return re.sub(r"[ ()#%<>]", lambda character: quote(character[0]), path)
+    return f"- [{name}]({address('', path)}){' — ' if hint else ''}{hint}\n"
 
 
 def plain_name(name: str) -> str:

@@ -22,7 +22,7 @@ from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES, loaded_lines
 from dreamwell.notes.labels import language_of
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
-from dreamwell.notes.paths import slug
+from dreamwell.notes.paths import free_path, slug
 from dreamwell.text import count, squeeze
 
 FILL = 0.92
@@ -131,7 +131,7 @@ def shorten(record: Record, index: Note, edits: Sequence[Edit]) -> Findings:
     if is_ours and path not in record.read_only:
         link = ""
     else:
-        path = free_path(title, record, edits)
+        path = path_beside_index(title, record, edits)
         link = pointer(title, path)
     parts = cut_into_parts(index)
     plan = _choose_plan(index, parts, edits, link, fixed=_fixed_lines(index, parts, edits) | set(link_lines))
@@ -282,11 +282,7 @@ def _contents(moved: Sequence[Part]) -> str:
     return text.removesuffix("; ")
 
 
-def free_path(name: str, record: Record, edits: Sequence[Edit]) -> str:
+def path_beside_index(name: str, record: Record, edits: Sequence[Edit]) -> str:
     """Return a path for a new note, beside the index so that the links in what is moved there still hold."""
     taken = {path.casefold() for path in (*record.notes, *record.read_only, *touched(edits))}
-    path, copy = f"{slug(name)}.md", 1
-    while path.casefold() in taken:
-        copy += 1
-        path = f"{slug(name)}-{copy}.md"
-    return path
+    return free_path(slug(name), taken)
