@@ -181,7 +181,7 @@ def test_cancel_drops_the_call_in_flight(database):
     over = threading.Event()
     with ModelServer(lambda request: asking.cancel() or (over.wait(60) and GOOD)) as server:
         asking = asker(database, MODEL, settings=priced(server))
-        assert asking.ask(tasks(3)) == [Unanswered("canceled")] * 3
+        assert asking.ask(tasks(3)) == [Unanswered("canceled", cause="canceled")] * 3
         over.set()
     assert len(server.requests) == 1
 

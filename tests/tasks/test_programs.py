@@ -103,6 +103,7 @@ def test_nonsense_stops_at_the_cap_and_all_of_it_is_counted(database, home, name
     with ModelServer(in_turn("I would rather chat.")) as server:
         (answer,), asking = ask(database, name, server, home, tasks(1))
     assert answer.reason.startswith("gave up after 3 tries")
+    assert answer.cause == "bad_replies"
     assert asking.usage.input_tokens == 100 * len(server.requests) <= 600
 
 
@@ -122,5 +123,5 @@ def test_codex_signs_in_with_the_users_own_file(database, home):
 def test_cancel_ends_the_program(database, home):
     over, asking = threading.Event(), asker(database, MODELS["codex"])
     with ModelServer(lambda request: asking.cancel() or (over.wait(60) and GOOD)) as server:
-        assert ask(database, "codex", server, home, tasks(2), asking)[0] == [Unanswered("canceled")] * 2
+        assert ask(database, "codex", server, home, tasks(2), asking)[0] == [Unanswered("canceled", cause="canceled")] * 2
         over.set()

@@ -59,7 +59,7 @@ def resume_job(
 
         return running.resume(database.home, id, budget, progress)
 
-    from dreamwell.wiki.coverage import is_build
+    from dreamwell.dream.lifecycle import is_build
 
     dream = load_dream(database, id)
     if dream.status != "completed" and is_build(database, dream.id):

@@ -1,18 +1,15 @@
-"""Starting, resuming and cancelling a dream. It reads fixed inputs and changes none of them."""
+"""Starting and resuming a dream. It reads fixed inputs and changes none of them."""
 
-import secrets
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import msgspec
-from sqlalchemy import select
 
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
-from dreamwell.database.schema.wiki import wiki_builds
+from dreamwell.dream import lifecycle
 from dreamwell.dream.inputs import open_record, original_notes
-from dreamwell.dream.journal import PREFIX, list_dreams, load_dream, save_dream, short_id
+from dreamwell.dream.journal import JournalEntry, list_dreams, load_dream, save_dream, short_id
 from dreamwell.dream.output import check_out, write_output
 from dreamwell.dream.progress_file import watched
 from dreamwell.dream.report import Dream, Inputs, Options, Runner
@@ -39,72 +36,63 @@ def dream_over(
     out: Path | None = None,
     dry_run: bool = False,
 ) -> Dream:
-    """A dry run calls no model and stores no dream, and its `usage` is the estimate."""
+    """Dream over these sources and return the report. Raises `NothingToRead` if a search found none.
+
+    A dry run calls no model and stores no dream, and its `usage` is the estimate.
+    """
     dream, notes = begin(database, sources, options, out)
     if not (dream.inputs.sessions or notes) and sources.looked_in:
         places = "".join(f"\n  {path}" for path in sources.looked_in)
-        skipped = "".join(f"\nSkipped {each.path}: {each.reason}" for each in dream.inputs.skipped[:10])
+        skipped = "".join(f"\nSkipped {file.path}: {file.reason}" for file in dream.inputs.skipped[:10])
         raise NothingToRead(f"found neither sessions nor notes. Looked in:{places}{skipped}")
     if not dry_run:
         return run(database, sources.store, dream, notes, runner)
+
     from dreamwell.dream.pipeline import run_passes
 
-    return replace(
-        run_passes(database, open_record(database, sources.store, dream, notes), dream, runner, dry_run=True)[
-            0
-        ],
-        output=None,
-    )
+    record = open_record(database, sources.store, dream, notes)
+    report, _ = run_passes(database, record, dream, runner, dry_run=True)
+    return replace(report, output=None)
 
 
 def begin(
     database: Database, sources: Sources, options: Options, out: Path | None = None
 ) -> tuple[Dream, dict[str, Note]]:
-    """Fix what a dream will read."""
+    """Fix what a dream will read. Returns the dream, which is not stored yet, and its notes."""
     store = sources.store
     # With no files to import, this only reads again what an older version archived.
     import_paths(database, [], store)
     found = scan(database, store, sources.files)
-    chosen = [
-        each
-        for each in list_sessions(database, store.id)
-        if sources.sessions is None or each.id in sources.sessions
-    ]
-    hashes = {path: note.hash for path, note in found.notes.items()}
-    inputs = Inputs(hashes, {each.id: each.events for each in chosen}, (*sources.skipped, *found.skipped))
-    inputs = replace(inputs, depends=file_states(store, found.notes))
+    sessions = {}
+    for session in list_sessions(database, store.id):
+        if sources.sessions is None or session.id in sources.sessions:
+            sessions[session.id] = session.events
+    inputs = Inputs(
+        notes={path: note.hash for path, note in found.notes.items()},
+        sessions=sessions,
+        skipped=(*sources.skipped, *found.skipped),
+        depends=file_states(store, found.notes),
+    )
     focus = redact(options.focus, load_settings(database.home).redact)
     options = replace(options, focus=focus, default_index=default_index(store))
     output = str(check_out(store, out)) if out else None
-    return Dream(
-        PREFIX + secrets.token_hex(12), store.id, "running", time.time(), options, inputs, output
-    ), found.notes
+    return lifecycle.new_dream(store.id, options, inputs, output), found.notes
 
 
 def run(database: Database, store: Store, dream: Dream, notes: dict[str, Note], runner: Runner) -> Dream:
     """Carry a dream out and store it. With nothing new since the last one, that one is the answer."""
     fingerprint = _fingerprint(database, store, dream)
-    last = next(iter(list_dreams(database, store.id, limit=1)), None)
-    if (
-        last
-        and last.fingerprint == fingerprint
-        and not last.decided
-        and not runner.function
-        and last.id != dream.id
-    ):
-        if last.status == "waiting" and not dream.output:
-            return resume(database, last.id, runner)
-        if last.status == "completed" and not dream.options.model:
-            same = load_dream(database, last.id)
-            if (
-                not dream.output
-                and same.output
-                and Path(same.output).is_relative_to(database.home)
-                and Path(same.output).is_dir()
-            ):
-                return same
-            return _finish(database, store, replace(same, output=dream.output), notes, fingerprint)
-    return _carry_out(database, store, dream, notes, runner, fingerprint)
+    twin = None if runner.function else _last_if_same(database, dream, fingerprint)
+    if twin and twin.status == "waiting" and not dream.output:
+        return resume(database, twin.id, runner)
+    if not twin or twin.status != "completed" or dream.options.model:
+        return _run_passes(database, store, dream, notes, runner, fingerprint)
+
+    report = load_dream(database, twin.id)
+    if dream.output or not _has_output_in_home(database, report):
+        report = _with_output(database, store, replace(report, output=dream.output), notes)
+        save_dream(database, report, fingerprint)
+    return report
 
 
 def resume(
@@ -117,68 +105,74 @@ def resume(
     dream = load_dream(database, id)
     if dream.status == "completed":
         return dream
-    if any(change.decision != "open" for change in dream.changes):
-        raise BadInput(
-            f"some changes of dream {short_id(dream.id)} have been decided; start a new dream instead"
-        )
-    with database.read() as connection:
-        if connection.scalar(select(wiki_builds.c.dream).where(wiki_builds.c.dream == dream.id)):
-            raise BadInput(f"dream {short_id(dream.id)} builds a wiki; go on with `dreamwell resume`")
+    dream = lifecycle.reopen(dream, budget=budget, instead="start a new dream")
+    if lifecycle.is_build(database, dream.id):
+        raise BadInput(f"dream {short_id(dream.id)} builds a wiki; go on with `dreamwell resume`")
     store = get_store(database, dream.store)
-    options = dream.options if budget is None else replace(dream.options, budget=budget)
-    dream = Dream(dream.id, store.id, "running", dream.created, options, dream.inputs, dream.output)
     notes = original_notes(database, dream)
-    return _carry_out(database, store, dream, notes, runner, _fingerprint(database, store, dream), folder)
+    fingerprint = _fingerprint(database, store, dream)
+    return _run_passes(database, store, dream, notes, runner, fingerprint, folder=folder)
 
 
-def _carry_out(
+def _run_passes(
     database: Database,
     store: Store,
     dream: Dream,
     notes: dict[str, Note],
     runner: Runner,
     fingerprint: str,
+    *,
     folder: bool = True,
 ) -> Dream:
+    """Run the passes, write the new store, store the report, and only then mark what the model has read."""
     # The passes take longer to import than a dream with nothing new takes in all.
     from dreamwell.dream.carry_over import set_bookmarks, unmark_left_behind
     from dreamwell.dream.pipeline import run_passes
 
-    unmark_left_behind(database, dream)
-    if dream.options.model:
-        save_dream(database, dream, fingerprint)
-    try:
+    bookmarks: dict[str, int] = {}
+
+    def work() -> Dream:
         with watched(database.home, store.id, dream.id, runner.progress) as progress:
             record = open_record(database, store, dream, notes)
-            dream, read = run_passes(database, record, dream, replace(runner, progress=progress))
-    except Exception as error:
-        if dream.options.model:
-            save_dream(database, replace(dream, status="failed", remarks=(str(error),)))
-        raise
-    if dream.status == "waiting":
-        save_dream(database, dream, fingerprint)
-        return dream
-    if folder:
-        dream = _finish(database, store, dream, notes, fingerprint)
-    else:
-        save_dream(database, dream, fingerprint)
-    set_bookmarks(database, store.id, dream.options.focus, read)
-    return dream
+            report, read = run_passes(database, record, dream, replace(runner, progress=progress))
+        bookmarks.update(read)
+        if folder and report.status != "waiting":
+            return _with_output(database, store, report, notes)
+        return report
+
+    unmark_left_behind(database, dream)
+    report = lifecycle.carry_out(
+        database, dream, work, fingerprint=fingerprint, resumable=bool(dream.options.model)
+    )
+    set_bookmarks(database, store.id, dream.options.focus, bookmarks)
+    return report
 
 
-def _finish(
-    database: Database, store: Store, dream: Dream, notes: dict[str, Note], fingerprint: str
-) -> Dream:
-    dream = replace(dream, output=str(write_output(database, store, dream, notes)))
-    save_dream(database, dream, fingerprint)
-    return dream
+def _with_output(database: Database, store: Store, dream: Dream, notes: dict[str, Note]) -> Dream:
+    """Write the dream's new store, and return the dream with that folder as its output."""
+    return replace(dream, output=str(write_output(database, store, dream, notes)))
+
+
+def _has_output_in_home(database: Database, dream: Dream) -> bool:
+    if not dream.output:
+        return False
+    output = Path(dream.output)
+    return output.is_relative_to(database.home) and output.is_dir()
+
+
+def _last_if_same(database: Database, dream: Dream, fingerprint: str) -> JournalEntry | None:
+    """Return the store's last dream, if it had the same inputs and nobody has decided any of its changes."""
+    for last in list_dreams(database, dream.store, limit=1):
+        if last.fingerprint == fingerprint and not last.decided and last.id != dream.id:
+            return last
+    return None
 
 
 def _fingerprint(database: Database, store: Store, dream: Dream) -> str:
-    revisions = [
-        each.revision for each in list_sessions(database, store.id) if each.id in dream.inputs.sessions
-    ]
-    decided = [(each.id, each.decided) for each in list_dreams(database, store.id) if each.decided]
+    """Return a hash of all that the result of a dream by rules depends on."""
+    sessions = list_sessions(database, store.id)
+    revisions = [session.revision for session in sessions if session.id in dream.inputs.sessions]
+    decided = [(entry.id, entry.decided) for entry in list_dreams(database, store.id) if entry.decided]
     state = [store.untrusted, store.erasures, load_settings(database.home).redact]
     return content_hash(
         msgspec.json.encode([__version__, dream.inputs, dream.options, revisions, decided, state])

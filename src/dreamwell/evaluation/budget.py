@@ -1,35 +1,39 @@
-"""One budget over an evaluation's questions and all of its dreams, and what each task took."""
+"""One budget over an evaluation's questions and all of its dreams."""
 
-import msgspec
+from dataclasses import dataclass
+
 from sqlalchemy import select
 
-from dreamwell.database.schema.tasks import calls, jobs
+from dreamwell.database.connection import Database
+from dreamwell.database.schema.tasks import jobs
+from dreamwell.settings import Settings
 from dreamwell.tasks import ledger
-from dreamwell.tasks.asker import Asker
-from dreamwell.tasks.task import Task, Usage
+from dreamwell.tasks.task import Usage
 
 
-class Budget(Asker):
-    """A dream is a job of its own, so each job is allowed what the others have left."""
+@dataclass(frozen=True)
+class Budget:
+    """The questions are one job and each dream is another, so a job is allowed what the others have left."""
 
-    def total(self, but: str = "") -> Usage:
-        with self._database.read() as connection:
-            ids = connection.scalars(select(jobs.c.id).where(jobs.c.id != but)).all()
-        return sum((ledger.job_usage(self._database, id) for id in ids), Usage())
+    database: Database
+    settings: Settings
+    dollars: float | None
+    """For the whole evaluation. None follows the settings."""
 
-    def left_for(self, job: str, budget: float | None) -> float:
-        dollars, tokens = ledger.limits(budget, self._settings)
-        others = self.total(but=job)
+    def spent(self, *, without_job: str = "") -> Usage:
+        """Return what the evaluation's jobs have spent."""
+        with self.database.read() as connection:
+            job_ids = connection.scalars(select(jobs.c.id).where(jobs.c.id != without_job)).all()
+        return sum((ledger.job_usage(self.database, job_id) for job_id in job_ids), Usage())
+
+    def left_for(self, job_id: str) -> float:
+        """Return the dollars that the other jobs have left. Without prices, their share of tokens counts."""
+        dollars, tokens = ledger.limits(self.dollars, self.settings)
+        others = self.spent(without_job=job_id)
         if others.cost_usd is not None:
             return max(0, dollars - others.cost_usd)
         return max(0, dollars * (1 - (others.input_tokens + others.output_tokens) / (tokens or 1)))
 
-    def limit(self, budget: float | None) -> None:
-        ledger.open_job(self._database, self._store, self._job, self.left_for(self._job, budget))
-
-    def usage_of(self, task: Task[msgspec.Struct]) -> Usage:
-        """Retries included."""
-        columns = (calls.c.input_tokens, calls.c.output_tokens, calls.c.cost_usd)
-        with self._database.read() as connection:
-            rows = connection.execute(select(*columns).where(calls.c.key == self._request(task).key)).all()
-        return sum((Usage(1, read, written, cost_usd=cost) for read, written, cost in rows), Usage())
+    def allow(self, store_id: str, job_id: str) -> None:
+        """Set a job's own budget to what is left for it."""
+        ledger.open_job(self.database, store_id, job_id, self.left_for(job_id))

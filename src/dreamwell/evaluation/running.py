@@ -9,7 +9,9 @@ from typing import Any
 import msgspec
 from filelock import FileLock, Timeout
 
+from dreamwell.atomic import replace_file
 from dreamwell.database.blobs import content_hash
+from dreamwell.dream.lifecycle import not_done
 from dreamwell.dream.report import Options, Runner
 from dreamwell.errors import BadInput, Conflict
 from dreamwell.evaluation import dreaming, homes
@@ -21,12 +23,12 @@ from dreamwell.evaluation.report import EvaluationStatus, Report, summarise
 from dreamwell.evaluation.wiki_task import WikiTask
 from dreamwell.notes.catalog import open_store
 from dreamwell.progress import Progress, silent
+from dreamwell.redaction import redact
 from dreamwell.settings import load_settings, settings_file
+from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence
 from dreamwell.tasks.task import Function, Task, Unanswered
 from dreamwell.version import __version__
-
-_GAVE_UP = "gave up"
 
 
 def evaluate(
@@ -38,21 +40,25 @@ def evaluate(
     progress: Progress = silent,
     function: Function | None = None,
 ) -> Report:
-    """The same plan is the same evaluation: it goes on where it stopped, and pays for nothing twice."""
+    """Carry out a plan and return the report. Raises `Conflict` if another process is at it.
+
+    The same plan is the same evaluation: it goes on where it stopped, and pays for nothing twice.
+    """
     id = homes.PREFIX + content_hash(msgspec.json.encode([__version__, plan]))[:10]
     folder = homes.folder_of(home, id)
     with _locked(home, folder):
         if (folder / homes.STATE).exists():
             state = _load(folder)
         else:
-            state = EvaluationState(
-                plan, [Run(arm, n) for n in range(plan.runs) for arm in range(len(plan.arms))]
-            )
-        state.plot = str(plot.absolute()) if plot else state.plot
+            runs = [Run(arm, number) for number in range(plan.runs) for arm in range(len(plan.arms))]
+            state = EvaluationState(plan, runs)
+        if plot:
+            state.plot = str(plot.absolute())
         return _Evaluation(folder, state, budget, progress, function).carry_out()
 
 
 def resume(home: Path, id: str, budget: float | None = None, progress: Progress = silent) -> Report:
+    """Go on with the evaluation that has this id. A `budget` replaces the one that it had."""
     folder = homes.find_folder(home, id)
     with _locked(home, folder):
         return _Evaluation(folder, _load(folder), budget, progress, None).carry_out()
@@ -60,10 +66,10 @@ def resume(home: Path, id: str, budget: float | None = None, progress: Progress 
 
 @contextmanager
 def _locked(home: Path, folder: Path) -> Iterator[None]:
-    """With the user's settings in force there."""
+    """Make the evaluation's folder, hold its lock, and copy the user's settings there."""
     load_settings(home)
-    for each in (home, folder.parent, folder):
-        each.mkdir(parents=True, exist_ok=True, mode=0o700)
+    for directory in (home, folder.parent, folder):
+        directory.mkdir(parents=True, exist_ok=True, mode=0o700)
     try:
         with FileLock(folder / "lock", timeout=0):
             own = settings_file(home)
@@ -91,71 +97,82 @@ class _Evaluation:
     ) -> None:
         self.folder, self.state, self.plan = folder, state, state.plan
         self.progress, self.function = progress, function
-        state.budget = state.budget if budget is None else budget
+        if budget is not None:
+            state.budget = budget
         self.database = database = homes.open_home(folder)
+        self.settings = load_settings(folder)
         plan = self.plan
         self.task = WikiTask(plan, database, progress) if plan.wiki else DatabaseTask(plan, folder)
-        store = open_store(database, ["questions"], "questions")
-        self.books = Budget(database, store.id, f"questions-{state.stops}", function or plan.model)
+        self.store_id = open_store(database, ["questions"], "questions").id
+        self.job_id = f"questions-{state.stops}"
+        self.asker = Asker(database, self.store_id, self.job_id, function or plan.model)
+        self.budget = Budget(database, self.settings, state.budget)
         self.problems: list[str] = []
 
     def carry_out(self) -> Report:
+        """Go on until every run is over or cannot go on, and return the report."""
         self._save()
         try:
             status = self._play()
         except KeyboardInterrupt:
             # What is in memory may be half of a move.
             status, self.state = "canceled", _load(self.folder)
-        self.state.stops += status == "partial"
+        if status == "partial":
+            self.state.stops += 1
         self._save()
         homes.set_waiting(self.folder, status == "waiting")
-        for run in self.state.runs if status != "waiting" else ():
-            if self.plan.arms[run.arm].remembers and not run.dream:
-                dreaming.save_notes(self.database, run)
+        if status != "waiting":
+            self._save_notes()
         if isinstance(self.task, WikiTask):
-            self.problems += [f"skipped {each.path}: {each.reason}" for each in self.task.sources.skipped]
-        report = summarise(self.state, self.folder, status, self.books.total(), self.problems)
+            self.problems += [f"skipped {file.path}: {file.reason}" for file in self.task.sources.skipped]
+        report = summarise(self.state, self.folder, status, self.budget.spent(), self.problems)
         if report.plot:
             Path(report.plot).write_text(svg(report), encoding="utf-8")
         return report
 
     def _play(self) -> EvaluationStatus:
+        """Dream or move, saving after each step, until there is a problem or no run can go on."""
         runs, count = self.state.runs, self.plan.count
-        waiting: list[Run] = []
-        self.books.limit(self.state.budget)
-        while not self.problems and (
-            live := [run for run in runs if len(run.done) < count and not any(run is w for w in waiting)]
-        ):
+        held_up: list[Run] = []
+        self.budget.allow(self.store_id, self.job_id)
+        while not self.problems:
+            live = [run for run in runs if len(run.done) < count and not any(run is held for held in held_up)]
+            if not live:
+                return "waiting" if held_up else "completed"
             self.progress("questions", sum(len(run.done) for run in runs), count * len(runs))
-            if due := [run for run in live if dreaming.is_due(self.plan, run)]:
-                waiting += [] if self._dream(due[0]) else due[:1]
-            else:
-                waiting += self._move(live)
+            dreamer = next((run for run in live if dreaming.is_due(self.plan, run)), None)
+            if dreamer is None:
+                held_up += self._move(live)
+            elif not self._dream(dreamer):
+                held_up.append(dreamer)
             self._save()
-        return "partial" if self.problems else "waiting" if waiting else "completed"
+        return "partial"
 
     def _move(self, runs: list[Run]) -> list[Run]:
-        """One task for each run. Returns the runs whose answer has not come."""
-        tasks, waiting = [self._next_task(run) for run in runs], []
-        answers = self.books.ask(tasks)
+        """Ask one task for each run, and apply the answers. Returns the runs whose answer has not come."""
+        tasks = [self._next_task(run) for run in runs]
+        answers = self.asker.ask(tasks)
         # Useless replies cost a question, unless nothing else comes: that is a fault in the set-up.
-        works = any(run.done or run.current.steps or run.current.answer for run in self.state.runs)
+        model_works = any(run.done or run.current.steps or run.current.answer for run in self.state.runs)
+        held_up = []
         for run, task, answer in zip(runs, tasks, answers, strict=True):
-            if isinstance(answer, Unanswered) and not (works and answer.reason.startswith(_GAVE_UP)):
-                waiting.append(run)
-                self.problems += [] if answer.waiting else [answer.reason]
+            if isinstance(answer, Unanswered) and not (model_works and answer.cause == "bad_replies"):
+                held_up.append(run)
+                if not answer.waiting:
+                    self.problems.append(answer.reason)
                 continue
-            run.current.usage += self.books.usage_of(task)
+            run.current.usage += self.asker.usage_of(task)
             self._apply(run, answer)
-        return waiting
+        return held_up
 
     def _next_task(self, run: Run) -> Task[Any]:
-        """It is made of the notes and this one question's steps: nothing else can carry over."""
+        """Return the run's next task. It holds the notes and this question's steps, and nothing else."""
         episode, parts = run.current, self.task.opening(run)
         for number, step in enumerate(episode.steps, 1):
-            parts += [fence("your reasoning", step.reasoning)] if step.reasoning else []
-            parts += [fence(f"{step.action} {number}", step.text)]
-            parts += [fence("error" if step.failed else "result", step.result)]
+            if step.reasoning:
+                parts.append(fence("your reasoning", step.reasoning))
+            parts.append(fence(f"{step.action} {number}", step.text))
+            parts.append(fence("error" if step.failed else "result", step.result))
         salt = f"{run.arm} {run.number} {len(run.done)}"
         if episode.answer is not None and isinstance(self.task, DatabaseTask):
             parts += [fence("your answer", episode.answer), verdict(self.task.question(run), episode.right)]
@@ -168,15 +185,12 @@ class _Evaluation:
         return Task("move", self.task.instructions(run), prompt, self.task.move, salt=salt, output_tokens=300)
 
     def _apply(self, run: Run, reply: Any) -> None:
+        """Take the run one step further: a look, then the answer, and with a memory, the notes."""
         episode = run.current
         if episode.answer is None:
             action = "" if isinstance(reply, Unanswered) else reply.action
             if action not in ("", "answer") and len(episode.steps) < QUERIES:
-                try:
-                    result, failed = self.task.look(run, action, reply.text), False
-                except BadInput as error:
-                    result, failed = str(error), True
-                episode.steps.append(EvaluationStep(reply.reasoning, action, reply.text, result, failed))
+                episode.steps.append(self._look(run, reply))
                 return
             episode.answer = answer = reply.text.strip() if action == "answer" else ""
             episode.right, episode.score = self.task.judge(run, answer) if answer else (0, 0)
@@ -187,31 +201,47 @@ class _Evaluation:
         episode.ended = time.time()
         run.done, run.current = [*run.done, episode], Episode()
 
+    def _look(self, run: Run, move: Any) -> EvaluationStep:
+        """Make the query or search that the model asked for. A bad one gives a step that has failed."""
+        try:
+            result, failed = self.task.look(run, move.action, move.text), False
+        except BadInput as error:
+            result, failed = str(error), True
+        return EvaluationStep(move.reasoning, move.action, move.text, result, failed)
+
     def _dream(self, run: Run) -> bool:
-        """Whether it is over."""
+        """Start the run's dream or go on with it. Returns whether the run can go on to its next question."""
         assert isinstance(self.task, DatabaseTask)
-        model, settings = self.plan.dream_model, load_settings(self.folder)
+        model = self.plan.dream_model
         options = Options(
-            model, "", self.books.left_for(run.dream, self.state.budget), settings.max_new_notes
+            model=model, budget=self.budget.left_for(run.dream), max_new_notes=self.settings.max_new_notes
         )
-        runner = Runner(function=self.function if model == self.plan.model else None)
+        askers: list[Asker] = []
+        runner = Runner(function=self.function if model == self.plan.model else None, on_asker=askers.append)
         dream = dreaming.dream(self.database, self.task, run, options, runner)
         run.dream = dream.id
         self._save()
-        self.books.limit(self.state.budget)
+        self.budget.allow(self.store_id, self.job_id)
         if dream.status == "canceled":
             raise KeyboardInterrupt
         if dream.status == "waiting":
             return False
         run.done[-1].usage += dream.usage
         run.dream = ""
-        if stops := [each for each in dream.remarks if each.startswith("Not done") and _GAVE_UP not in each]:
-            self.problems += [f"a dream stopped. {each}" for each in stops]
+        # Useless replies are part of how well a model dreams. Any other failure would spoil the measure.
+        stops = [failure for asker in askers for failure in asker.failures if failure.cause != "bad_replies"]
+        for stop in stops:
+            self.problems.append("a dream stopped. " + redact(not_done(stop.reason), self.settings.redact))
+        if stops:
             return False
         dreaming.wake(self.database, run, dream)
         return True
 
+    def _save_notes(self) -> None:
+        """Write each run's notes to its folder, unless a dream is at work on them."""
+        for run in self.state.runs:
+            if self.plan.arms[run.arm].remembers and not run.dream:
+                dreaming.save_notes(self.database, run)
+
     def _save(self) -> None:
-        part = self.folder / "state.part"
-        part.write_bytes(msgspec.json.encode(self.state))
-        part.replace(self.folder / homes.STATE)
+        replace_file(self.folder / homes.STATE, msgspec.json.encode(self.state))

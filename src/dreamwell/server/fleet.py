@@ -177,7 +177,7 @@ class _Worker:
         if outcome:
             return msgspec.json.decode(outcome, type=TaskOutcome)
         stop.set()
-        return TaskOutcome(reason=CANCELED)
+        return TaskOutcome(reason=CANCELED, cause="canceled")
 
     def _answer(self, id: str) -> None:
         """Run a queued task and save its outcome, unless it has one or has been withdrawn."""

@@ -18,7 +18,7 @@ from dreamwell.tasks.schemas import read_answer, to_json
 from dreamwell.tasks.task import Schema, Unanswered, Usage
 
 LEASE_SECONDS = 600
-_WAITING = Unanswered("waiting for an agent's answer", waiting=True)
+_WAITING = Unanswered("waiting for an agent's answer", cause="waiting")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def post(database: Database, requests: list[Request], settings: Settings) -> dic
             try:
                 entry = ledger.enter(connection, request, settings, request.output_tokens, state="owed")
             except ledger.OverBudget as error:
-                outcomes[request.key] = Unanswered(str(error))
+                outcomes[request.key] = Unanswered(str(error), cause="over_budget")
                 continue
             if entry:
                 row = {"prompt": request.whole_prompt, "schema": to_json(request.schema), "handed_out": 0}

@@ -22,7 +22,7 @@ from dreamwell.tasks.backends import AGENT, model_name
 from dreamwell.tasks.call import Request
 from dreamwell.tasks.run import TaskOutcome, run_request
 from dreamwell.tasks.schemas import schema_of
-from dreamwell.tasks.task import Answer, Function, Model, Task, Unanswered, Usage
+from dreamwell.tasks.task import Answer, Function, Model, Task, Unanswered, Usage, Waiting
 
 _GRACE_SECONDS = 2
 _HANDED_OVER = 128
@@ -49,12 +49,12 @@ class Asker:
         progress: Progress = silent,
         run: Callable[[Request], TaskOutcome] | None = None,
     ) -> None:
-        self.problems: list[str] = []
-        """Each reason for which a task went unanswered, once. Waiting is none."""
+        self.failures: list[Unanswered] = []
+        """Each way in which a task went unanswered, once. Waiting is none."""
         self._database, self._store, self._job = database, store_id, job_id
         self._settings = settings or load_settings(database.home)
         self._models = {False: model, True: organiser_model or model}
-        self._names = {strong: model_name(each, self._settings) for strong, each in self._models.items()}
+        self._names = {strong: model_name(used, self._settings) for strong, used in self._models.items()}
         self._progress, self._run = progress, run
         self._functions: dict[str, Function] = {}
         self._unusable: dict[str, TaskOutcome] = {}
@@ -70,27 +70,55 @@ class Asker:
         """What the job has spent, in this run and earlier ones."""
         return ledger.job_usage(self._database, self._job)
 
+    @property
+    def problems(self) -> list[str]:
+        """The reasons of `failures`."""
+        return [failure.reason for failure in self.failures]
+
+    def usage_of(self, task: Task[Answer]) -> Usage:
+        """Return what one task has cost, retries included."""
+        return ledger.task_usage(self._database, self._request(task).key)
+
     def cancel(self) -> None:
         """From any thread: drop the calls in flight and make no more."""
         self._stop.set()
 
+    def ask_all(self, tasks: Sequence[Task[Answer]]) -> list[Answer | None]:
+        """Return each task's answer, or None where it failed. Raises `Waiting` if an agent owes any."""
+        if not tasks:
+            return []
+        answers = self.ask(tasks)
+        if any(isinstance(answer, Unanswered) and answer.waiting for answer in answers):
+            raise Waiting
+        return [None if isinstance(answer, Unanswered) else answer for answer in answers]
+
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Answer | Unanswered]:
-        """An answer or a reason for each task, in order. On Ctrl-C, every answer that arrived is kept."""
+        """Return an answer or a reason for each task, in order. On Ctrl-C, what has arrived is kept."""
         requests = [self._request(task) for task in tasks]
         distinct = {request.key: request for request in requests}
         found: dict[str, str | Unanswered] = {**ledger.saved_answers(self._database, self._store, distinct)}
-        if for_agent := [each for key, each in distinct.items() if key not in found and each.model == AGENT]:
-            found |= agent.post(self._database, for_agent, self._settings)
-        if left := [request for key, request in distinct.items() if key not in found]:
+
+        def report() -> None:
             self._progress(tasks[0].name, len(found), len(distinct))
-        for batch in self._batches(left):
-            self._side_by_side(batch, found, lambda: self._progress(tasks[0].name, len(found), len(distinct)))
-        results = [_decode(found[each.key], task.answer) for task, each in zip(tasks, requests, strict=True)]
-        reasons = [each.reason for each in results if isinstance(each, Unanswered) and not each.waiting]
-        self.problems = list(dict.fromkeys(self.problems + reasons))
+
+        unsaved = [request for request in distinct.values() if request.key not in found]
+        if for_agent := [request for request in unsaved if request.model == AGENT]:
+            found |= agent.post(self._database, for_agent, self._settings)
+        if to_send := [request for request in unsaved if request.model != AGENT]:
+            report()
+            for batch in self._batches(to_send):
+                self._side_by_side(batch, found, report)
+
+        results: list[Answer | Unanswered] = []
+        for task, request in zip(tasks, requests, strict=True):
+            result = _decode(found[request.key], task.answer)
+            if isinstance(result, Unanswered) and not result.waiting and result not in self.failures:
+                self.failures.append(result)
+            results.append(result)
         return results
 
     def _request(self, task: Task[Answer]) -> Request:
+        """Return the task as it is sent: redacted, and with the key under which its answer is saved."""
         model, name = self._models[task.strong], self._names[task.strong]
         instructions, prompt = (self._clean(text) for text in (task.instructions, task.prompt))
         schema = schema_of(task.answer)
@@ -100,25 +128,38 @@ class Asker:
         key = hashlib.sha256(whole).hexdigest()
         if not isinstance(model, str):
             self._functions[key] = model
-        return Request(self._store, self._job, key, name, instructions, prompt, schema, task.output_tokens)
+        return Request(
+            store=self._store,
+            job=self._job,
+            key=key,
+            model=name,
+            instructions=instructions,
+            prompt=prompt,
+            schema=schema,
+            output_tokens=task.output_tokens,
+        )
 
     def _clean(self, text: str) -> str:
         # Neither JSON in UTF-8 nor PostgreSQL can carry a lone surrogate or a NUL.
         return redact(text.encode("utf-8", "replace").decode().replace("\0", " "), self._settings.redact)
 
     def _batches(self, requests: list[Request]) -> list[list[Request]]:
-        """One request for each set of instructions goes ahead, as a cache entry exists only after it."""
+        """Split off one request for each set of instructions to go ahead, and fill the provider's cache."""
         first: list[Request] = []
         rest: list[Request] = []
         for request in requests:
             shared = (request.model, request.instructions)
-            (rest if shared in self._warm else first).append(request)
-            self._warm.add(shared)
+            if shared in self._warm:
+                rest.append(request)
+            else:
+                first.append(request)
+                self._warm.add(shared)
         return [first, rest]
 
     def _side_by_side(
         self, requests: list[Request], found: dict[str, str | Unanswered], report: Callable[[], None]
     ) -> None:
+        """Run the requests in threads, and put each result in `found` as it arrives."""
         waiting = deque(requests)
         arrived: SimpleQueue[tuple[str, TaskOutcome] | BaseException] = SimpleQueue()
 
@@ -137,7 +178,7 @@ class Asker:
                 thread.start()
             for _ in requests:
                 key, outcome = _next(arrived)
-                found[key] = outcome.answer or Unanswered(outcome.reason)
+                found[key] = outcome.answer or Unanswered(outcome.reason, outcome.cause)
                 report()
         except BaseException:
             waiting.clear()
@@ -148,6 +189,7 @@ class Asker:
             raise
 
     def _outcome(self, request: Request) -> TaskOutcome:
+        """Run one request here or hand it over, unless its model has proved unusable."""
         if request.model in self._unusable:
             return self._unusable[request.model]
         function = self._functions.get(request.key)
@@ -166,6 +208,7 @@ def _take(waiting: deque[Request]) -> Request | None:
 
 
 def _next(arrived: SimpleQueue[tuple[str, TaskOutcome] | BaseException]) -> tuple[str, TaskOutcome]:
+    """Wait for the next outcome. Raises what a thread raised."""
     while True:
         # On Windows, Ctrl-C does not end a wait that has no time limit.
         with suppress(Empty):

@@ -197,6 +197,16 @@ def job_usage(database: Database, job: str) -> Usage:
     return Usage(made, read, written, cache_read, cache_write, float(cost) if with_price == made else None)
 
 
+def task_usage(database: Database, key: str) -> Usage:
+    """Return what the calls for one task have cost, leaving out the counts of cached tokens."""
+    query = select(calls.c.input_tokens, calls.c.output_tokens, calls.c.cost_usd).where(calls.c.key == key)
+    total = Usage()
+    with database.read() as connection:
+        for read, written, cost in connection.execute(query):
+            total += Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)
+    return total
+
+
 def saved_answers(database: Database, store: str, keys: Collection[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     wanted = list(keys)

@@ -17,7 +17,7 @@ from dreamwell.tasks.backends import PROGRAMS, Backend, backend
 from dreamwell.tasks.call import CANCELED, TOO_LONG, Busy, Rejected, Reply, Request, Unusable, brief
 from dreamwell.tasks.prices import estimate_input, estimate_tokens, priced
 from dreamwell.tasks.schemas import read_answer, to_json
-from dreamwell.tasks.task import Function, Usage
+from dreamwell.tasks.task import Cause, Function, Usage
 
 BAD_REPLIES_A_TASK = 3
 BAD_REPLIES_A_JOB = 6
@@ -33,6 +33,8 @@ class TaskOutcome(msgspec.Struct, frozen=True):
     answer: str | None = None
     """JSON that fits the schema."""
     reason: str = ""
+    cause: Cause = "failed"
+    """This and `reason` say why there is no answer."""
     final: bool = False
     """Whether the model's other tasks would fail for the same reason."""
 
@@ -49,7 +51,7 @@ def run_request(
     try:
         return run.outcome()
     except ledger.OverBudget as error:
-        return TaskOutcome(reason=str(error))
+        return TaskOutcome(reason=str(error), cause="over_budget")
     except Unusable as error:
         return TaskOutcome(reason=f"cannot use {request.model}: {error}", final=True)
 
@@ -71,12 +73,13 @@ class _Run:
             if saved := ledger.saved_answers(self.database, request.store, [request.key]):
                 return TaskOutcome(saved[request.key])
             if self.stop.is_set():
-                return TaskOutcome(reason=CANCELED)
+                return TaskOutcome(reason=CANCELED, cause="canceled")
             past = ledger.history(self.database, request)
             if past.bad >= BAD_REPLIES_A_JOB + past.answered // 4:
                 raise Unusable(f"too many of its replies were useless ({past.last_fault})")
             if len(past.faults) >= BAD_REPLIES_A_TASK:
-                return TaskOutcome(reason=f"gave up after {len(past.faults)} tries: {past.faults[-1]}")
+                reason = f"gave up after {len(past.faults)} tries: {past.faults[-1]}"
+                return TaskOutcome(reason=reason, cause="bad_replies")
             if lack := self.model.lacks():
                 raise Unusable(lack)
             self.plain |= past.plain
@@ -163,7 +166,7 @@ class _Run:
             usage = self._usage(entry, reply)
             ledger.settle(connection, entry.id, usage, answer=answer, fault=blamed, plain=self.plain)
         if starved:
-            return TaskOutcome(reason="the budget ran out in the middle of a reply")
+            return TaskOutcome(reason="the budget ran out in the middle of a reply", cause="over_budget")
         return TaskOutcome(answer) if answer else None
 
     def _usage(self, entry: ledger.LedgerEntry, reply: Reply) -> Usage:

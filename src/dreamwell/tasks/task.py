@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
 
@@ -33,11 +33,25 @@ class Task(Generic[Answer]):
     """The likely length of the answer, for estimates. It is no limit."""
 
 
+Cause = Literal["waiting", "bad_replies", "over_budget", "canceled", "failed"]
+"""Why a task has no answer. With `waiting`, an agent owes it. With `bad_replies`, the model replied to every
+try, and never usably. `failed` is any other fault, of the task or of the back end."""
+
+
 @dataclass(frozen=True)
 class Unanswered:
+    """What a task gets in place of an answer. Code decides by `cause`; `reason` is for people."""
+
     reason: str
-    waiting: bool = False
-    """Whether an agent owes the answer."""
+    cause: Cause = "failed"
+
+    @property
+    def waiting(self) -> bool:
+        return self.cause == "waiting"
+
+
+class Waiting(Exception):
+    """An agent owes answers. The job stops here, and is replayed when they have come."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.edits import touched
 from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
+from dreamwell.dream.lifecycle import is_build
 from dreamwell.dream.progress_file import stage_of
 from dreamwell.dream.proposal import Action
 from dreamwell.dream.report import Change, Dream
@@ -35,7 +36,6 @@ from dreamwell.web.charts import Timeline, timeline
 from dreamwell.web.diff import FileDiff, change_diffs
 from dreamwell.web.rendering import page
 from dreamwell.web.text import file_name, safe_lines
-from dreamwell.wiki.coverage import is_build
 
 PER_PAGE = 25
 DECISIONS = get_args(ReviewAction)

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.documents import corpora
 from dreamwell.database.schema.stores import stores
-from dreamwell.database.schema.wiki import wiki_builds, wikis
+from dreamwell.database.schema.wiki import wikis
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.search.hits import Hit
@@ -52,11 +52,6 @@ def pages_for(database: Database, hits: Sequence[Hit]) -> list[Cover]:
 def wiki_stores(database: Database) -> set[str]:
     with database.read() as connection:
         return set(connection.scalars(select(wikis.c.store)))
-
-
-def is_build(database: Database, dream: str) -> bool:
-    with database.read() as connection:
-        return bool(connection.scalar(select(wiki_builds.c.dream).where(wiki_builds.c.dream == dream)))
 
 
 def sources_of(database: Database, wiki: Path) -> Path | None:

@@ -13,9 +13,9 @@ from dreamwell.dream.report import Refused
 from dreamwell.redaction import redact
 from dreamwell.tasks.asker import Asker
 from dreamwell.text import clip
-from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.markdown import inert, link
+from dreamwell.wiki.prompting import make_task
 from dreamwell.wiki.topics import Cited, Topic, version_of
 from dreamwell.wiki.writers import write_pages
 
@@ -104,11 +104,11 @@ def _organise(draft: Draft, asker: Asker, part: int) -> None:
     }
     most = max(2, min(40, draft.budget // _BYTES_A_TOPIC))
     tasks = (
-        [task("organiser", draft.log.focus, sections, WikiOutline, most=most)]
+        [make_task("organiser", draft.log.focus, sections, WikiOutline, most=most)]
         if len(draft.sources.documents) > 1
         else []
     )
-    for plan in filter(None, ask(asker, tasks if filed or unread(draft) else [])):
+    for plan in filter(None, asker.ask_all(tasks if filed or unread(draft) else [])):
         known = {topic.path: topic for topic in draft.topics}
         topics: dict[str, Topic] = {}
         for each in plan.topics[:most]:
@@ -132,20 +132,20 @@ def _write_topics(draft: Draft, asker: Asker, part: int) -> None:
         (topic, cited) for topic in draft.topics if topic.version != version_of(cited := topic.cited(pages))
     ]
     tasks = [
-        task("topic", focus, {topic.title: _numbered(cited, part)}, Statements, most=6)
+        make_task("topic", focus, {topic.title: _numbered(cited, part)}, Statements, most=6)
         for topic, cited in due
     ]
     written = {
         topic: _admitted(draft, answer.statements[:6], cited)
-        for (topic, cited), answer in zip(due, ask(asker, tasks), strict=True)
+        for (topic, cited), answer in zip(due, asker.ask_all(tasks), strict=True)
         if answer
     }
     doubted = {topic: said for topic, said in written.items() if said}
     checks = [
-        task("checker", focus, {"statements": _with_quotes(said, part)}, StatementVerdict)
+        make_task("checker", focus, {"statements": _with_quotes(said, part)}, StatementVerdict)
         for said in doubted.values()
     ]
-    for (topic, said), verdict in zip(doubted.items(), ask(asker, checks), strict=True):
+    for (topic, said), verdict in zip(doubted.items(), asker.ask_all(checks), strict=True):
         if verdict is None:
             del written[topic]
             continue

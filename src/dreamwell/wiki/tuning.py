@@ -16,11 +16,11 @@ from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 from dreamwell.tasks.asker import Asker
 from dreamwell.text import clip, squeeze, unspaced
-from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.log import Log
 from dreamwell.wiki.markdown import digest
 from dreamwell.wiki.pages import SourcePage
+from dreamwell.wiki.prompting import make_task
 from dreamwell.wiki.rounds import write_round
 from dreamwell.wiki.sources import WikiSources
 
@@ -103,7 +103,7 @@ def tune(
         sections = _lessons(seen, pages) | {
             "tried before, and no better": "\n\n".join(each.focus for each in trials if not each.kept)
         }
-        (answer,) = ask(asker, [task("reflection", best.focus, sections, Reflection)])
+        (answer,) = asker.ask_all([make_task("reflection", best.focus, sections, Reflection)])
         if answer is None:
             break
         trial, built = attempt(redact(clip(answer.focus, 2000), sources.patterns))

@@ -11,10 +11,10 @@ from dreamwell.dream.report import Refused
 from dreamwell.redaction import find_secrets
 from dreamwell.tasks.asker import Asker
 from dreamwell.text import clip, squeeze
-from dreamwell.wiki.desk import ask, task
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.extraction import relevance
 from dreamwell.wiki.pages import KEY, PagePassage, SourcePage
+from dreamwell.wiki.prompting import make_task
 from dreamwell.wiki.reading import date_of, sentences
 
 PART = 70_000
@@ -43,7 +43,7 @@ def write_pages(draft: Draft, asker: Asker, texts: Mapping[str, str], part: int)
     split = {source: sentences(text) for source, text in texts.items()}
     parts = [(source, span) for source in texts for span in _parts(draft, source, split[source], part)]
     tasks = [
-        task(
+        make_task(
             "writer",
             draft.log.focus,
             {
@@ -57,7 +57,7 @@ def write_pages(draft: Draft, asker: Asker, texts: Mapping[str, str], part: int)
         for source, span in parts
     ]
     answers: dict[str, list[tuple[range, WriterAnswer | None]]] = {source: [] for source in texts}
-    for (source, span), answer in zip(parts, ask(asker, tasks), strict=True):
+    for (source, span), answer in zip(parts, asker.ask_all(tasks), strict=True):
         answers[source].append((span, answer))
     return {
         source: _page(draft, source, split[source], [(span, notes) for span, notes in own if notes])

@@ -9,7 +9,7 @@ from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.model.analysts import analyst_task
 from dreamwell.dream.model.forecast import forecast
 from dreamwell.dream.model.outcome import ModelOutcome
-from dreamwell.dream.model.session import ModelSession, Waiting
+from dreamwell.dream.model.session import ModelSession
 from dreamwell.dream.model.steps import plan, run_steps
 from dreamwell.dream.proposal import Findings, Proposal
 from dreamwell.dream.record import Record
@@ -20,7 +20,7 @@ from dreamwell.settings import Settings, load_settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.backends import AGENT
 from dreamwell.tasks.prices import estimate
-from dreamwell.tasks.task import Model
+from dreamwell.tasks.task import Model, Waiting
 
 
 def run_model(

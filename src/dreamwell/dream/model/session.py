@@ -18,16 +18,12 @@ from dreamwell.dream.report import Refused
 from dreamwell.errors import BadInput
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence, render
-from dreamwell.tasks.task import Answer, Task, Unanswered
+from dreamwell.tasks.task import Answer, Task
 from dreamwell.text import squeeze
 
 ModelRole = Literal["analyst", "more", "patterns", "organiser", "shelving", "checker", "repair"]
 _PROPOSING = ("analyst", "more", "patterns", "organiser", "repair")
 _REPAIRS_A_TASK = 12
-
-
-class Waiting(Exception):
-    """An agent owes answers. The dream stops here, and is replayed when they have come."""
 
 
 class Repair(Finding):
@@ -70,10 +66,7 @@ class ModelSession:
         return make_task(self.record, role, self.focus, sections, answer, strong=strong, **values)
 
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Answer | None]:
-        answers = self._asker.ask(tasks) if tasks else []
-        if any(isinstance(answer, Unanswered) and answer.waiting for answer in answers):
-            raise Waiting
-        return [None if isinstance(answer, Unanswered) else answer for answer in answers]
+        return self._asker.ask_all(tasks)
 
     def observe(self, observations: Sequence[Observation]) -> list[Lead]:
         """A lead is never written, but people read it, so it too keeps only quotes that are real."""
