@@ -10,7 +10,9 @@ from dreamwell.evaluation.plan import Arm, EvaluationPlan, memory_arms
 from dreamwell.evaluation.questions import ExamQuestion, is_right
 from dreamwell.evaluation.running import evaluate
 from dreamwell.evaluation.scores import interval
+from dreamwell.settings import settings_file
 from tests.evaluation.agents import CODES, SCHEMA, answer, empty, fenced, query, shopkeeper, sql_for
+from tests.model_server import ModelServer, Reply, in_turn
 
 
 @pytest.fixture
@@ -132,6 +134,31 @@ def test_a_dream_that_the_budget_stopped_goes_on(home, plan):
     assert (stopped.status, stopped.finished) == ("partial", 1)
     assert "a dream stopped" in stopped.problems[0]
     assert evaluate(home, plan, budget=1, function=agent).status == "completed"
+
+
+def test_a_dream_that_a_server_stopped_stops_the_evaluation_whatever_the_server_said(home, plan):
+    def agent(prompt, schema):
+        return answer("Rex") if "action" in schema["properties"] else empty(schema)
+
+    arms = (Arm("memory with dreams", "minimal"),)
+    plan = replace(plan, arms=arms, dream_every=1, dream_model="openai:local")
+    with ModelServer(in_turn(Reply("we gave up on your key", status=401))) as server:
+        home.mkdir(exist_ok=True)
+        settings_file(home).write_text(f'[models."openai:local"]\nbase_url = "{server.url}/v1"\n')
+        stopped = evaluate(home, plan, function=agent)
+    assert (stopped.status, stopped.finished) == ("partial", 1)
+    assert "we gave up on your key" in stopped.problems[0]
+
+
+def test_useless_replies_in_a_dream_do_not_stop_the_evaluation(home, plan):
+    def agent(prompt, schema):
+        if "action" in schema["properties"]:
+            return answer("Rex")
+        return {"notes": []} if "notes" in schema["properties"] else "no idea"
+
+    plan = replace(plan, arms=(Arm("memory with dreams", "minimal"),), dream_every=2, dream_model="function")
+    report = evaluate(home, plan, function=agent)
+    assert (report.status, report.finished, report.problems) == ("completed", 3, ())
 
 
 def test_ctrl_c_keeps_what_was_done(home, plan):

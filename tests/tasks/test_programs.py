@@ -123,5 +123,8 @@ def test_codex_signs_in_with_the_users_own_file(database, home):
 def test_cancel_ends_the_program(database, home):
     over, asking = threading.Event(), asker(database, MODELS["codex"])
     with ModelServer(lambda request: asking.cancel() or (over.wait(60) and GOOD)) as server:
-        assert ask(database, "codex", server, home, tasks(2), asking)[0] == [Unanswered("canceled", cause="canceled")] * 2
+        assert (
+            ask(database, "codex", server, home, tasks(2), asking)[0]
+            == [Unanswered("canceled", cause="canceled")] * 2
+        )
         over.set()

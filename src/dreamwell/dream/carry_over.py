@@ -9,8 +9,8 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.dreams import bookmarks
 from dreamwell.dream.edits import touched
-from dreamwell.dream.journal import list_dreams, load_dream
-from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.journal import JournalEntry, list_dreams, load_dream
+from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Dream, Refused
 
@@ -20,7 +20,7 @@ _UNREAD = "left open by the last dream, on sessions that this one did not read"
 
 
 def bookmarks_of(database: Database, store: str, focus: str) -> dict[str, int]:
-    """Reading for another purpose is reading anew, so each focus has its own."""
+    """Return how many events of each session a model has read. Each focus has its own bookmarks."""
     query = select(bookmarks.c.session, bookmarks.c.events).where(
         bookmarks.c.store == store, bookmarks.c.focus == _key(focus)
     )
@@ -29,24 +29,24 @@ def bookmarks_of(database: Database, store: str, focus: str) -> dict[str, int]:
 
 
 def note_mark(hash: str) -> str:
-    """A version of a note is bookmarked like a session."""
+    """Return the name under which a version of a note is bookmarked, as if it were a session."""
     return _NOTE + hash
 
 
 def set_bookmarks(database: Database, store: str, focus: str, counts: Mapping[str, int]) -> None:
-    if counts:
-        with database.write() as connection:
-            rows = upsert(connection, bookmarks)
-            rows = rows.on_conflict_do_update(
-                index_elements=["store", "focus", "session"], set_={"events": rows.excluded.events}
-            )
-            connection.execute(
-                rows,
-                [
-                    {"store": store, "focus": _key(focus), "session": id, "events": n}
-                    for id, n in counts.items()
-                ],
-            )
+    """Record how many events of each session a model has read with this focus."""
+    if not counts:
+        return
+    rows = [
+        {"store": store, "focus": _key(focus), "session": session, "events": events}
+        for session, events in counts.items()
+    ]
+    with database.write() as connection:
+        insert = upsert(connection, bookmarks)
+        insert = insert.on_conflict_do_update(
+            index_elements=["store", "focus", "session"], set_={"events": insert.excluded.events}
+        )
+        connection.execute(insert, rows)
 
 
 def _key(focus: str) -> str:
@@ -55,12 +55,8 @@ def _key(focus: str) -> str:
 
 def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Proposal], list[Refused]]:
     """Return the model's proposals that the last dream left undecided, and those that no longer fit."""
-    earlier = (
-        entry
-        for entry in list_dreams(database, dream.store)
-        if entry.created < dream.created and entry.status in ("completed", "partial")
-    )
-    if (entry := next(earlier, None)) is None:
+    entry = next((entry for entry in _reported(database, dream.store) if entry.created < dream.created), None)
+    if entry is None:
         return [], []
     last = load_dream(database, entry.id)
     claims = {(target.path, target.claim.text): target for target in reversed(record.claims)}
@@ -91,17 +87,27 @@ def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Prop
 
 
 def unmark_left_behind(database: Database, dream: Dream) -> None:
-    """A dream inherits open changes for its own sessions alone, so the others' must be read again."""
-    last = next(
-        (each for each in list_dreams(database, dream.store) if each.status in ("completed", "partial")), None
-    )
-    if last is None or last.id == dream.id:
+    """Have a model read again the sessions behind the last dream's open changes, if this one skips them.
+
+    A dream inherits open changes for its own sessions alone, so the others would be lost.
+    """
+    entries = _reported(database, dream.store)
+    if not entries or entries[0].id == dream.id:
         return
-    earlier = load_dream(database, last.id)
-    cited = [each.evidence for each in earlier.changes if each.decision == "open" and each.proposal.by_model]
-    cited += [each.evidence for each in earlier.held]
-    if left := {one.session for evidence in cited for one in evidence} - dream.inputs.sessions.keys():
+    last = load_dream(database, entries[0].id)
+    cited: list[Evidence] = []
+    for change in last.changes:
+        if change.decision == "open" and change.proposal.by_model:
+            cited += change.evidence
+    for proposal in last.held:
+        cited += proposal.evidence
+    if left := {evidence.session for evidence in cited} - dream.inputs.sessions.keys():
         with database.write() as connection:
             connection.execute(
                 delete(bookmarks).where(bookmarks.c.store == dream.store, bookmarks.c.session.in_(left))
             )
+
+
+def _reported(database: Database, store: str) -> list[JournalEntry]:
+    """Return the store's dreams that are completed or partial, newest first."""
+    return [entry for entry in list_dreams(database, store) if entry.status in ("completed", "partial")]

@@ -23,7 +23,7 @@ _OPEN_SESSIONS = 64
 
 
 def original_notes(database: Database, dream: Dream, paths: Iterable[str] | None = None) -> dict[str, Note]:
-    """The notes as the dream found them: all, or those of `paths` that existed."""
+    """Return the notes as the dream found them: all, or those of `paths` that existed."""
     hashes = dream.inputs.notes
     wanted = hashes if paths is None else [path for path in paths if path in hashes]
     with database.read() as connection:
@@ -33,6 +33,7 @@ def original_notes(database: Database, dream: Dream, paths: Iterable[str] | None
 def open_record(
     database: Database, store: Store, dream: Dream, notes: dict[str, Note] | None = None
 ) -> "Record":
+    """Return the dream's notes and sessions as it found them, without what was added later."""
     from dreamwell.dream.record import Record
 
     counts = dream.inputs.sessions
@@ -45,19 +46,20 @@ def open_record(
     return Record(
         notes=notes,
         sessions=[
-            replace(each, events=counts[each.id])
-            for each in list_sessions(database, store.id)
-            if each.id in counts
+            replace(session, events=counts[session.id])
+            for session in list_sessions(database, store.id)
+            if session.id in counts
         ],
         events=events,
         untrusted=store.untrusted,
         default_index=dream.options.default_index,
-        read_only=_read_only(store, notes, [each.path for each in dream.inputs.skipped]),
+        read_only=_read_only(store, notes, [skipped.path for skipped in dream.inputs.skipped]),
         secret_patterns=load_settings(database.home).redact,
     )
 
 
 def _read_only(store: Store, notes: Collection[str], skipped: Sequence[str]) -> frozenset[str]:
+    """Return the paths that no change may touch: files that cannot be written, or could not be read."""
     if store.folder is None:
         locked = [path for path in notes if Path(path).is_absolute() and not os.access(path, os.W_OK)]
         return frozenset([*locked, *(path for path in skipped if not Path(path).is_absolute())])

@@ -167,4 +167,8 @@ class Dream:
     def track_record(self) -> list[tuple[str, int, Score]]:
         """The path, line and score of each of `standings`."""
         paths = {hash: path for path, hash in self.inputs.notes.items()}
-        return [(paths[each.note], each.line, each.score) for each in self.standings if each.note in paths]
+        return [
+            (paths[standing.note], standing.line, standing.score)
+            for standing in self.standings
+            if standing.note in paths
+        ]

@@ -58,7 +58,8 @@ class DatabaseTask:
     def opening(self, run: Run) -> list[str]:
         parts, room = [], _SHOWN
         for path, text in sorted(run.notes.items()):
-            parts.append(fence(f"note {path}" + " (cut short)" * (len(text) > room), text[:room].rstrip()))
+            label = f"note {path} (cut short)" if len(text) > room else f"note {path}"
+            parts.append(fence(label, text[:room].rstrip()))
             room = max(0, room - len(text))
         if self._plan.arms[run.arm].remembers and not parts:
             parts.append("You have no notes yet.")

@@ -17,6 +17,7 @@ from dreamwell.sessions.importing import add_messages
 
 
 def is_due(plan: EvaluationPlan, run: Run) -> bool:
+    """Whether the run is to dream before its next question."""
     dreams = plan.arms[run.arm].kind == "memory with dreams"
     return dreams and run.dreamt + plan.dream_every <= len(run.done) < plan.count
 
@@ -26,6 +27,7 @@ def notes_folder(home: Path, run: Run) -> Path:
 
 
 def save_notes(database: Database, run: Run) -> Store:
+    """Make the run's folder hold exactly its notes, and return that folder's store."""
     folder = notes_folder(database.home, run)
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     store = folder_store(database, folder)
@@ -51,6 +53,7 @@ def dream(database: Database, task: DatabaseTask, run: Run, options: Options, ru
 
 
 def wake(database: Database, run: Run, dream: Dream) -> None:
+    """Accept all of the dream's changes, and give the run the notes that result."""
     accept(database, dream.id)
     store = folder_store(database, notes_folder(database.home, run))
     run.notes = {path: note.text for path, note in stored.scan(database, store).notes.items()}
@@ -58,6 +61,7 @@ def wake(database: Database, run: Run, dream: Dream) -> None:
 
 
 def _messages(question: ExamQuestion, episode: Episode) -> list[dict[str, Any]]:
+    """Return one question's episode as a chat transcript."""
     messages: list[dict[str, Any]] = [{"role": "user", "content": question.text}]
     for number, step in enumerate(episode.steps):
         call = {"id": number, "function": {"name": "sql", "arguments": {"query": step.text}}}

@@ -73,7 +73,7 @@ def generate(folder: Path, seed: int, count: int = COUNT) -> list[ExamQuestion]:
         if not file.exists():
             _write(file, _tables(products, regions, orders, codes, migrated))
     kinds = [chance.sample(kind, len(kind)) for kind in _questions(orders, products)]
-    pool = [each for row in zip_longest(*kinds) for each in row if each]
+    pool = [question for row in zip_longest(*kinds) for question in row if question]
     if count > len(pool):
         raise BadInput(f"the generated task has {len(pool)} questions at most")
     # Each half gets every kind of question, so that what the first teaches goes stale in the second.
@@ -89,7 +89,14 @@ def _order(chance: random.Random, id: int, regions: list[str], products: list[_P
     customer, day = chance.randrange(_CUSTOMERS), date(2025, 1, 1) + timedelta(chance.randrange(365))
     web, (state,) = chance.random() < 0.6, chance.choices(_STATES, (7, 2, 1))
     return _Order(
-        id, web, customer, regions[customer], chance.choice(products), chance.randint(1, 5), day, state
+        id=id,
+        web=web,
+        customer=customer,
+        region=regions[customer],
+        product=chance.choice(products),
+        units=chance.randint(1, 5),
+        day=day,
+        state=state,
     )
 
 
@@ -100,12 +107,14 @@ def _tables(
         codes = codes | {"completed": codes["cancelled"], "cancelled": codes["completed"]}
     categories = list(_GOODS)
     customers = "acct(c_id, rg_cd)" if migrated else "cst(c_id, rg)"
-    log = ["0001 init", *["0002 cst->acct; ow.amt minor->major; st renumbered"] * migrated]
+    log = ["0001 init"]
+    if migrated:
+        log.append("0002 cst->acct; ow.amt minor->major; st renumbered")
     return {
         "lk(k, cd, dsc)": [
             *(("st", code, state) for state, code in codes.items()),
-            *(("rg", *each) for each in enumerate(_REGIONS)),
-            *(("ct", *each) for each in enumerate(categories)),
+            *(("rg", code, region) for code, region in enumerate(_REGIONS)),
+            *(("ct", code, category) for code, category in enumerate(categories)),
         ],
         customers: [(id, _REGIONS.index(region)) for id, region in enumerate(regions)],
         "prd(p_id, nm, ct, lp, wt, lbl)": [

@@ -93,9 +93,9 @@ class EvaluationState:
 
 
 def memory_arms(guidances: tuple[str, ...], dreams: bool = True) -> tuple[Arm, ...]:
-    """Guidance is about memory, so the arm without any is run once."""
+    """Return one arm without memory, and for each guidance one with it, and one with dreams too."""
     kinds: list[TaskKind] = ["memory", "memory with dreams"] if dreams else ["memory"]
-    return Arm("no memory"), *(Arm(kind, each) for each in dict.fromkeys(guidances) for kind in kinds)
+    return Arm("no memory"), *(Arm(kind, guidance) for guidance in dict.fromkeys(guidances) for kind in kinds)
 
 
 WIKI_ARMS = (Arm("search"), Arm("wiki"), Arm("search and wiki"))

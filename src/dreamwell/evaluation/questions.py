@@ -96,12 +96,14 @@ def _objects(text: str) -> Iterator[_Row]:
         value, at = decoder.raw_decode(text, start.start())
         values.append(value)
     if len(values) == 1 and isinstance(values[0], dict):
-        lists = [each for each in values[0].values() if isinstance(each, list) and each]
-        values = next((each for each in lists if isinstance(each[0], dict)), values)
-    for number, value in enumerate(values[0] if len(values) == 1 and type(values[0]) is list else values, 1):
+        lists = [field for field in values[0].values() if isinstance(field, list) and field]
+        values = next((items for items in lists if isinstance(items[0], dict)), values)
+    if len(values) == 1 and isinstance(values[0], list):
+        values = values[0]
+    for number, value in enumerate(values, 1):
         if not isinstance(value, dict):
             raise BadInput(f'item {number} is not like {{"question": "...", "answer": "..."}}')
-        yield f"item {number}", {_name(key): each for key, each in value.items()}
+        yield f"item {number}", {_name(key): field for key, field in value.items()}
 
 
 def _table(text: str) -> Iterator[_Row]:

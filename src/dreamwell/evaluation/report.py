@@ -53,27 +53,30 @@ class Report:
 def summarise(
     state: EvaluationState, folder: Path, status: EvaluationStatus, usage: Usage, problems: Sequence[str]
 ) -> Report:
+    """Return the report over the questions that every run has finished."""
     plan, finished = state.plan, min(len(run.done) for run in state.runs)
     runs = [[run for run in state.runs if run.arm == arm] for arm in range(len(plan.arms))]
     arms = [_result(plan.arms[own[0].arm], own, runs[0], finished) for own in runs] if finished else []
     return Report(
-        folder.name,
-        status,
-        "wiki" if plan.wiki else "database" if plan.questions else "generated",
-        plan.model,
-        plan.runs,
-        plan.count,
-        finished,
-        None if plan.wiki or plan.questions else plan.count // 2,
-        tuple(arms),
-        usage,
-        tuple(dict.fromkeys(problems)),
-        str(folder),
-        state.plot or str(folder / "plot.svg") if finished else None,
+        id=folder.name,
+        status=status,
+        task="wiki" if plan.wiki else "database" if plan.questions else "generated",
+        model=plan.model,
+        runs=plan.runs,
+        questions=plan.count,
+        finished=finished,
+        migration=None if plan.wiki or plan.questions else plan.count // 2,
+        arms=tuple(arms),
+        usage=usage,
+        problems=tuple(dict.fromkeys(problems)),
+        folder=str(folder),
+        plot=state.plot or str(folder / "plot.svg") if finished else None,
     )
 
 
 def _result(arm: Arm, runs: list[Run], first: list[Run], finished: int) -> EvaluationResult:
+    """Return one arm's figures. Its gain is over `first`, the runs of the first arm."""
+
     def scores(run: Run) -> list[float]:
         return [episode.score for episode in run.done[:finished]]
 
@@ -82,13 +85,13 @@ def _result(arm: Arm, runs: list[Run], first: list[Run], finished: int) -> Evalu
     spent = [sum((episode.usage for episode in run.done[:finished]), Usage()) for run in runs]
     curve = tuple(map(interval, zip(*(running_mean(scores(run)) for run in runs), strict=True)))
     return EvaluationResult(
-        f"{arm.kind} ({clip(arm.guidance, 32)})" if arm.guidance else arm.kind,
-        curve[-1],
-        None if runs is first else interval(gains),
-        fmean(episode.right for episode in episodes),
-        fmean(len(episode.steps) for episode in episodes),
-        interval([(each.input_tokens + each.output_tokens) / finished for each in spent]),
-        sum(not episode.answer for episode in episodes),
-        sum(run.changes for run in runs),
-        curve,
+        arm=f"{arm.kind} ({clip(arm.guidance, 32)})" if arm.guidance else arm.kind,
+        score=curve[-1],
+        gain=None if runs is first else interval(gains),
+        right=fmean(episode.right for episode in episodes),
+        queries=fmean(len(episode.steps) for episode in episodes),
+        tokens=interval([(usage.input_tokens + usage.output_tokens) / finished for usage in spent]),
+        unanswered=sum(not episode.answer for episode in episodes),
+        changes=sum(run.changes for run in runs),
+        running_mean=curve,
     )

@@ -98,8 +98,10 @@ class WikiTask:
         start = int(place[2]) if place else 0
         if place and place[1] == ":":
             start = sum(len(line) + 1 for line in text.split("\n")[: max(start - 1, 0)])
-        more = f"\n(it goes on: read {path}@{start + _PART})" * (start + _PART < len(text))
-        return text[start : start + _PART] + more or "(past the end)"
+        end = start + _PART
+        if end < len(text):
+            return f"{text[start:end]}\n(it goes on: read {path}@{end})"
+        return text[start:] or "(past the end)"
 
     def judge(self, run: Run, answer: str) -> tuple[float, float]:
         """The answer is held to the facts as `wiki tune` holds a page to them."""

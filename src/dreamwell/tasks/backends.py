@@ -131,7 +131,7 @@ def available_backends(settings: Settings) -> list[Available]:
         named = _ollama_model()
         found.append(Available(f"ollama:{named or 'NAME'}", "`ollama` is installed", exact=bool(named)))
     found.append(Available(AGENT, "the agent that you are talking to answers, and needs no key"))
-    return list({each.model: each for each in found}.values())
+    return list({available.model: available for available in found}.values())
 
 
 def _ollama_model() -> str | None:

@@ -1,6 +1,7 @@
 """What passes between the seam and a back end, as plain data that can cross to another process."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import msgspec
 
@@ -38,7 +39,16 @@ class Reply:
     usage: Usage | None = None
     """None where the back end did not say. Its cost is None unless the back end gave one."""
     fault: str | None = None
-    """Why the text cannot be an answer."""
+    """Why the text cannot be an answer, in words for the model and for people."""
+    stopped_by: Literal["output_limit", "cancel"] | None = None
+    """Set if the fault may be ours, and not the model's."""
+
+
+def dropped_reply(*, canceled: bool) -> Reply:
+    """Return the reply of a call that we ended, because it was canceled or else took too long."""
+    if canceled:
+        return Reply(fault=CANCELED, stopped_by="cancel")
+    return Reply(fault=f"no reply came in {CALL_SECONDS // 60} minutes")
 
 
 class NoReply(Exception):
@@ -61,7 +71,7 @@ class Unusable(NoReply):
     """No task can be answered by this model until the user does something."""
 
 
-def brief(text: object, limit: int = 300) -> str:
+def one_line(text: object, limit: int = 300) -> str:
     """Another program's words as one short, printable line. Both ends are kept, since either may say why."""
     line = " ".join(str(text).split())
     if len(line) > limit:

@@ -53,7 +53,7 @@ class TaskHistory:
 
 
 def open_job(database: Database, store: str, job: str, budget: float | None) -> None:
-    """A budget replaces the job's earlier one, and None keeps it."""
+    """Create a job if it is new. A budget replaces its earlier one, and None keeps that."""
     if budget is not None and not 0 <= budget < math.inf:
         raise BadInput(f"a budget is a number of dollars, zero or more, and not {budget}")
     with database.write() as connection:
@@ -109,22 +109,20 @@ def enter(
         # A program may report a cost that could not be known beforehand.
         if (reported := _taken(connection, request, in_dollars=True)[0]) and reported >= dollars:
             raise OverBudget(f"the budget of ${dollars:g} is spent")
-        left, each, budget = tokens - spent - read, 1.0, f"{tokens:,.0f} tokens"
+        left = tokens - spent - read
+        per_token, budget = 1.0, f"{tokens:,.0f} tokens"
     else:
-        left, each, budget = (
-            dollars - spent - read * rate.cache_write / 1e6,
-            rate.output / 1e6,
-            f"${dollars:g}",
-        )
-    if held and left - held < output_limit * each:
+        left = dollars - spent - read * rate.cache_write / 1e6
+        per_token, budget = rate.output / 1e6, f"${dollars:g}"
+    if held and left - held < output_limit * per_token:
         return None
-    if left < likely * each:
+    if left < likely * per_token:
         raise OverBudget(f"what is left of the budget of {budget} does not cover the next call")
-    if left < output_limit * each:
-        output_limit = max(likely, int(left / each))
+    if left < output_limit * per_token:
+        output_limit = max(likely, int(left / per_token))
     entry = LedgerEntry(secrets.token_hex(6), priced(Usage(1, read, likely), model), output_limit)
     row = {"id": entry.id, "job": request.job, "key": request.key, "model": request.model, "state": state}
-    more = {"held": (output_limit - likely) * each, "started": time.time()}
+    more = {"held": (output_limit - likely) * per_token, "started": time.time()}
     connection.execute(insert(calls).values(**row, **more, **_columns(entry.estimate)))
     return entry
 
@@ -169,13 +167,14 @@ def settle(
         connection.execute(saved.on_conflict_do_nothing())
 
 
-def strike(database: Database, call: str) -> None:
+def cancel_call(database: Database, call: str) -> None:
     """Remove a call that the server turned away."""
     with database.write() as connection:
         connection.execute(delete(calls).where(calls.c.id == call))
 
 
 def history(database: Database, request: Request) -> TaskHistory:
+    """Return how the request's model has done in its job."""
     ours = and_(calls.c.job == request.job, calls.c.model == request.model)
     counts = select(func.count().filter(calls.c.state == "answered"), func.count().filter(calls.c.plain))
     faults = select(calls.c.key, calls.c.reason).where(ours, calls.c.state == "bad").order_by(calls.c.started)
@@ -183,7 +182,13 @@ def history(database: Database, request: Request) -> TaskHistory:
         answered, plain = connection.execute(counts.where(ours)).one()
         bad = connection.execute(faults).all()
     own = [row.reason for row in bad if row.key == request.key]
-    return TaskHistory(answered, len(bad), bool(plain), own, bad[-1].reason if bad else None)
+    return TaskHistory(
+        answered=answered,
+        bad=len(bad),
+        plain=bool(plain),
+        faults=own,
+        last_fault=bad[-1].reason if bad else None,
+    )
 
 
 def job_usage(database: Database, job: str) -> Usage:
@@ -208,6 +213,7 @@ def task_usage(database: Database, key: str) -> Usage:
 
 
 def saved_answers(database: Database, store: str, keys: Collection[str]) -> dict[str, str]:
+    """Return the store's answers for those of the keys that have one."""
     found: dict[str, str] = {}
     wanted = list(keys)
     query = select(answers.c.key, answers.c.answer).where(answers.c.store == store)

@@ -84,9 +84,8 @@ def estimate(
     organiser_model: Model | None = None,
 ) -> Usage:
     """One call for each task, with no saving from a cache or from saved answers."""
-    usual, strong = (
-        backend(model_name(each, settings), settings) for each in (model, organiser_model or model)
-    )
+    usual = backend(model_name(model, settings), settings)
+    strong = backend(model_name(organiser_model or model, settings), settings)
     total = Usage()
     for task in tasks:
         read = estimate_input(task.instructions, task.prompt, schema_of(task.answer))

@@ -18,7 +18,16 @@ import msgspec
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.tasks.backends import PROGRAMS, Backend
-from dreamwell.tasks.call import CALL_SECONDS, CANCELED, REFUSED, Busy, Reply, Request, Unusable, brief
+from dreamwell.tasks.call import (
+    CALL_SECONDS,
+    REFUSED,
+    Busy,
+    Reply,
+    Request,
+    Unusable,
+    dropped_reply,
+    one_line,
+)
 from dreamwell.tasks.schemas import strict, to_json
 from dreamwell.tasks.task import Usage
 
@@ -47,8 +56,8 @@ def call_program(model: Backend, request: Request, output_limit: int, stop: Even
             if model.provider == "claude-cli":
                 return _claude(model, request, output_limit, folder, stop)
             return _codex(model, request, folder, stop)
-        except _Stopped as error:
-            return Reply(fault=str(error))
+        except _Stopped:
+            return dropped_reply(canceled=stop.is_set())
         except OSError as error:
             raise Unusable(f"cannot run `{PROGRAMS[model.provider]}`: {error}") from error
 
@@ -76,7 +85,7 @@ def _claude(model: Backend, request: Request, output_limit: int, folder: Path, s
         return Reply("", usage, REFUSED)
     if not result.get("is_error"):
         return Reply(result.get("result") or "", usage)
-    said = brief(result.get("result") or result.get("errors") or result.get("subtype"))
+    said = one_line(result.get("result") or result.get("errors") or result.get("subtype"))
     status = result.get("api_error_status") or 0
     if read or status in (400, 413):
         return Reply("", usage, said)
@@ -90,7 +99,7 @@ def _codex(model: Backend, request: Request, folder: Path, stop: Event) -> Reply
     events = _run(model, arguments, {"CODEX_HOME": str(_codex_home(folder))}, folder, stop)
     last = events[-1]
     if last.get("type") != "turn.completed":
-        said = brief((last.get("error") or last).get("message", "it ended without an answer"))
+        said = one_line((last.get("error") or last).get("message", "it ended without an answer"))
         busy = any(word in said.lower() for word in ("429", "529", "rate limit", "high demand"))
         if not busy and any(word in said.lower() for word in ("before completion", "context window")):
             return Reply(fault=said)
@@ -159,15 +168,13 @@ def _run(
         while process.poll() is None:
             if stop.wait(0.05) or time.monotonic() > deadline:
                 _end(process)
-                raise _Stopped(
-                    CANCELED if stop.is_set() else f"no reply came in {CALL_SECONDS // 60} minutes"
-                )
+                raise _Stopped
     printed = []
     for line in (folder / "out").read_bytes().splitlines():
         with suppress(ValueError):
             printed.append(msgspec.json.decode(line, type=dict[str, Any]))
     if not printed:
-        said = brief((folder / "errors").read_bytes().decode(errors="replace"))
+        said = one_line((folder / "errors").read_bytes().decode(errors="replace"))
         raise Unusable(f"`{name}` ended with status {process.returncode} and no answer: {said}")
     return printed
 

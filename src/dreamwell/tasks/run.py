@@ -14,7 +14,7 @@ from dreamwell.errors import BadInput
 from dreamwell.settings import Settings
 from dreamwell.tasks import ledger
 from dreamwell.tasks.backends import PROGRAMS, Backend, backend
-from dreamwell.tasks.call import CANCELED, TOO_LONG, Busy, Rejected, Reply, Request, Unusable, brief
+from dreamwell.tasks.call import CANCELED, Busy, Rejected, Reply, Request, Unusable, dropped_reply, one_line
 from dreamwell.tasks.prices import estimate_input, estimate_tokens, priced
 from dreamwell.tasks.schemas import read_answer, to_json
 from dreamwell.tasks.task import Cause, Function, Usage
@@ -87,6 +87,7 @@ class _Run:
                 return outcome
 
     def _try(self, last_fault: str | None) -> TaskOutcome | None:
+        """Make one call if the budget allows. Returns None where it is worth going round again."""
         request = self.request
         if last_fault:
             again = f"{request.prompt}\n\nAn earlier reply to this could not be used: {last_fault}"
@@ -101,26 +102,24 @@ class _Run:
             return None
         rate = self.model.settings.calls_per_minute
         if rate and self.stop.wait(ledger.take_turn(self.database, request.model, rate)):
-            ledger.strike(self.database, entry.id)
+            ledger.cancel_call(self.database, entry.id)
             return None
         try:
             reply = self._call(request, entry.output_limit)
         except (Busy, Rejected, Unusable) as error:
-            ledger.strike(self.database, entry.id)
+            ledger.cancel_call(self.database, entry.id)
             return self._turned_away(error)
         except BaseException:
-            self._settle(entry, Reply(fault=CANCELED), limit)
+            self._settle(entry, dropped_reply(canceled=True), limit)
             raise
         return self._settle(entry, reply, limit)
 
     def _output_limit(self, request: Request) -> int:
         context = self.model.settings.context_tokens
-        room = (
-            context - estimate_input(request.instructions, request.prompt, request.schema)
-            if context
-            else None
-        )
-        return self.model.max_output_tokens if room is None else min(self.model.max_output_tokens, room)
+        if not context:
+            return self.model.max_output_tokens
+        room = context - estimate_input(request.instructions, request.prompt, request.schema)
+        return min(self.model.max_output_tokens, room)
 
     def _call(self, request: Request, output_limit: int) -> Reply:
         if self.function:
@@ -128,7 +127,7 @@ class _Run:
                 given = self.function(request.whole_prompt, request.schema)
                 return Reply(given if isinstance(given, str) else to_json(given))
             except Exception as error:  # noqa: BLE001 (the user's code, and its failure is reported)
-                return Reply(fault=f"the function raised {type(error).__name__}: {brief(error)}")
+                return Reply(fault=f"the function raised {type(error).__name__}: {one_line(error)}")
         if self.model.provider in PROGRAMS:
             from dreamwell.tasks.programs import call_program
 
@@ -138,6 +137,7 @@ class _Run:
         return call_server(self.model, request, output_limit, self.stop, self.plain)
 
     def _turned_away(self, error: Busy | Rejected | Unusable) -> TaskOutcome | None:
+        """Deal with a call that got no reply: wait, try without a schema, or give up."""
         if isinstance(error, Unusable):
             raise error
         if isinstance(error, Busy):
@@ -154,14 +154,15 @@ class _Run:
         return TaskOutcome(reason=f"{self.request.model} rejected the request: {error}")
 
     def _settle(self, entry: ledger.LedgerEntry, reply: Reply, wanted_limit: int) -> TaskOutcome | None:
+        """Record a reply's cost and its answer or fault. Returns None if the task is to be tried again."""
         answer, fault = None, reply.fault
         if not fault:
             try:
                 answer = read_answer(reply.text, self.request.schema)
             except BadInput as error:
                 fault = str(error)
-        starved = fault == TOO_LONG and entry.output_limit < wanted_limit
-        blamed = None if starved or fault == CANCELED else fault
+        starved = reply.stopped_by == "output_limit" and entry.output_limit < wanted_limit
+        blamed = None if starved or reply.stopped_by == "cancel" else fault
         with self.database.write() as connection:
             usage = self._usage(entry, reply)
             ledger.settle(connection, entry.id, usage, answer=answer, fault=blamed, plain=self.plain)

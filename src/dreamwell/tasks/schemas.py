@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from dreamwell.errors import BadInput
-from dreamwell.tasks.call import brief
+from dreamwell.tasks.call import one_line
 from dreamwell.tasks.task import Schema
 
 _STRICT_KEYWORDS = {"type", "description", "enum", "properties", "items", "anyOf", "additionalProperties"}
@@ -108,7 +108,7 @@ def _complaints(source: str, schema: Schema) -> str:
         why = "it is cut off" if "truncated" in str(error) else error
         return f"the answer is not valid JSON: {why}"
     errors = [best_match([error]) or error for error in Draft202012Validator(schema).iter_errors(value)]
-    named = [f"{error.json_path}: {brief(error.message, 200)}" for error in errors[:_MOST_COMPLAINTS]]
+    named = [f"{error.json_path}: {one_line(error.message, 200)}" for error in errors[:_MOST_COMPLAINTS]]
     if len(errors) > len(named):
         named.append(f"and {len(errors) - len(named)} more")
     return f"the answer does not fit the schema: {'; '.join(named)}" if named else ""

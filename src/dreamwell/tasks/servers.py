@@ -20,7 +20,6 @@ from pydantic_ai.output import OutputObjectDefinition
 from dreamwell.tasks.backends import Backend
 from dreamwell.tasks.call import (
     CALL_SECONDS,
-    CANCELED,
     CUT_OFF,
     REFUSED,
     TOO_LONG,
@@ -30,13 +29,14 @@ from dreamwell.tasks.call import (
     Reply,
     Request,
     Unusable,
-    brief,
+    dropped_reply,
+    one_line,
 )
 from dreamwell.tasks.prices import estimate_tokens
 from dreamwell.tasks.schemas import strict, to_json
 from dreamwell.tasks.task import Usage
 
-_FAULTS = {"length": TOO_LONG, "content_filter": REFUSED, "error": CUT_OFF, None: CUT_OFF}
+_FAULTS = {"content_filter": REFUSED, "error": CUT_OFF, None: CUT_OFF}
 _SCHEMA_WORDS = ("schema", "response_format", "output_config", "grammar")
 
 
@@ -50,7 +50,7 @@ def call_server(model: Backend, request: Request, output_limit: int, stop: Event
             await asyncio.wait([call], timeout=0.1)
         if call.done():
             return call.result()
-        return Reply(fault=CANCELED if stop.is_set() else f"no reply came in {CALL_SECONDS // 60} minutes")
+        return dropped_reply(canceled=stop.is_set())
 
     return asyncio.run(watched())
 
@@ -95,9 +95,11 @@ async def _call(model: Backend, request: Request, output_limit: int, plain: bool
             raise _no_reply(model, error) from error
         if stream:
             return _reply(stream.get(), broken=True)
-        return Reply(fault=f"{model.place} sent nothing like an answer; check its address ({brief(error)})")
+        return Reply(
+            fault=f"{model.place} sent nothing like an answer; check its address ({one_line(error)})"
+        )
     except exceptions.UserError as error:
-        raise Rejected(brief(error)) from error
+        raise Rejected(one_line(error)) from error
 
 
 def _connect(model: Backend) -> tuple[Any, Model]:
@@ -133,8 +135,19 @@ def _connect(model: Backend) -> tuple[Any, Model]:
 def _reply(response: ModelResponse, broken: bool = False) -> Reply:
     text, used = response.text or "", response.usage
     written = max(used.output_tokens, estimate_tokens(text)) if broken else used.output_tokens
-    usage = Usage(1, used.input_tokens, written, used.cache_read_tokens, used.cache_write_tokens, None)
-    return Reply(text, usage, CUT_OFF if broken else _FAULTS.get(response.finish_reason))
+    usage = Usage(
+        calls=1,
+        input_tokens=used.input_tokens,
+        output_tokens=written,
+        cache_read_tokens=used.cache_read_tokens,
+        cache_write_tokens=used.cache_write_tokens,
+        cost_usd=None,
+    )
+    if broken:
+        return Reply(text, usage, fault=CUT_OFF)
+    if response.finish_reason == "length":
+        return Reply(text, usage, fault=TOO_LONG, stopped_by="output_limit")
+    return Reply(text, usage, fault=_FAULTS.get(response.finish_reason))
 
 
 def _no_reply(model: Backend, error: exceptions.AgentRunError) -> NoReply:
@@ -166,4 +179,4 @@ def _message(error: BaseException) -> str:
         body = body["error"]
     with suppress(KeyError, TypeError):
         body = body["message"]
-    return brief(body or error)
+    return one_line(body or error)

@@ -42,9 +42,10 @@ class Assembly:
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        return tuple(self._change(number, each) for number, each in enumerate(self._passed, 1))
+        return tuple(self._change(number, passed) for number, passed in enumerate(self._passed, 1))
 
     def _topics(self) -> Iterator[TopicPage]:
+        """Yield the model's topic pages, then pages by rules for the sources that those leave out."""
         draft = self._draft
         pages = list(draft.pages.values())
         yield from filter(None, (topic.page(pages) for topic in draft.topics))
@@ -55,6 +56,7 @@ class Assembly:
         yield from shared_topics([page for page in pages if page.path not in covered], quotable)
 
     def _add(self, pages: Iterable[TopicPage]) -> None:
+        """Offer each page for which there is room and a free path."""
         for page in pages:
             price = size_of([page.text, other_entry(page.path, page.text)]) + 1
             is_free = page.path not in self.texts or seal_of(self._draft.theirs.get(page.path, ""))
@@ -64,8 +66,8 @@ class Assembly:
                 self._draft.remarks.append(f"{page.path} did not fit; --size makes room.")
 
     def _mend(self, path: str) -> Iterator[str]:
-        """Yields the subjects that no page covers and no source speaks of."""
-        if any(each.proposal.edits[0].path == path for each in self._passed):
+        """Repair a person's page's dead links. Yields the subjects that no page or source speaks of."""
+        if any(passed.proposal.edits[0].path == path for passed in self._passed):
             return
         note, lines = self._draft.record.notes[path], dict[int, str]()
         pages = {INDEX: "", LOG: "", **self.texts}
@@ -87,6 +89,7 @@ class Assembly:
             self._propose(Proposal("link", "Point dead links at the pages that cover them", edits=edits))
 
     def _close_log(self, items: list[str]) -> None:
+        """Write the log, with as many of the open items as there is room for."""
         items, bare = list(dict.fromkeys(items)), size_of([self._log()])
         while items and size_of([self._log(*items)]) - bare > self._room:
             self._draft.remarks.append(f"No room in the log for “{items.pop()}”.")
@@ -106,7 +109,10 @@ class Assembly:
         return {path: self.texts[path] for path in sorted(self.texts.keys() - paths)}
 
     def _offer(self, page: TopicPage) -> bool:
-        """Whether the page will be there. One with no text is to go."""
+        """Propose a page if it has changed, or with no text its removal. Returns whether that is settled.
+
+        It is also true where the proposal is turned down and the old page stays.
+        """
         draft = self._draft
         old, note = draft.texts.get(page.path), draft.record.notes.get(page.path)
         is_same = old == page.text or (page.path in draft.theirs and seal_of(old or "") == seal_of(page.text))
@@ -122,6 +128,7 @@ class Assembly:
         return old is not None
 
     def _propose(self, proposal: Proposal) -> bool:
+        """Put a proposal through the gate, unless a person has rejected it. Returns whether it passed."""
         if _key(proposal) in self._draft.rejected and proposal.edits[0].path != LOG:
             return False
         (decision,) = check(self._draft.record, [proposal])
@@ -155,10 +162,8 @@ class Assembly:
 
 
 def _key(proposal: Proposal) -> str:
-    """A source page that was rejected stays so until its version changes; any other, until its text does."""
+    """Return what a rejection is kept by: a source page's version, or any other page's text."""
     fields = opened(proposal.edits[0].text)[0]
-    return (
-        str(fields["version"])
-        if "source" in fields
-        else digest([(edit.path, edit.text) for edit in proposal.edits])
-    )
+    if "source" in fields:
+        return str(fields["version"])
+    return digest([(edit.path, edit.text) for edit in proposal.edits])

@@ -19,12 +19,12 @@ _PLATEAU = 1_500_000
 
 
 def budget_for(size: int, share: float | None = None) -> int:
-    """In bytes: `share` of the sources, or a fifth of them up to 1.5 MB, or 0.2% if that is more."""
+    """Return a wiki's bytes: `share` of the sources, or a fifth up to 1.5 MB, or 0.2% if that is more."""
     return int(size * share) if share else max(SMALLEST, min(size // 5, max(_PLATEAU, size // 500)))
 
 
 def cost(pages: Iterable[SourcePage]) -> int:
-    """With their lines in the index."""
+    """Return the bytes that these pages take, with their lines in the index."""
     return sum(size_of([page.text, entry(page)]) + 1 for page in pages)
 
 
@@ -36,31 +36,35 @@ def fit(pages: Sequence[SourcePage], room: int, lengths: Mapping[str, int]) -> l
     """
     ranked = []
     for number, page in enumerate(pages):
-        best = max((each.worth for each in page.passages), default=0)
-        for place, each in enumerate(sorted(page.passages, key=lambda each: -each.worth)):
-            worth = each.worth if each.worth >= KEY - 1 else each.worth / (best**0.5 or 1)
-            ranked.append((-worth, place, number, each))
+        best = max((passage.worth for passage in page.passages), default=0)
+        for place, passage in enumerate(sorted(page.passages, key=lambda passage: -passage.worth)):
+            worth = passage.worth if passage.worth >= KEY - 1 else passage.worth / (best**0.5 or 1)
+            ranked.append((-worth, place, number, passage))
     chosen: dict[int, list[PagePassage]] = {}
     taken: Counter[int] = Counter()
-    for *_, number, each in sorted(ranked, key=lambda item: item[:3]):
-        page, length = pages[number], len(unspaced(each.quote))
-        price = size_of([each.text]) + 4
+    for *_, number, passage in sorted(ranked, key=lambda item: item[:3]):
+        page, length = pages[number], len(unspaced(passage.quote))
+        price = size_of([passage.text]) + 4
         if price <= room and number not in chosen:
             price += cost([replace(page, passages=())])
         most = max(SHORT_DOCUMENT, MOST_OF_A_DOCUMENT * lengths.get(page.source, float("inf")))
         if price <= room and taken[number] + length <= most:
-            chosen.setdefault(number, []).append(each)
+            chosen.setdefault(number, []).append(passage)
             room, taken[number] = room - price, taken[number] + length
     return [replace(pages[number], passages=_joined(chosen[number])) for number in sorted(chosen)]
 
 
 def _joined(passages: list[PagePassage]) -> tuple[PagePassage, ...]:
-    """In the document's order, with bare neighbours as one quote."""
+    """Return the passages in the document's order, with bare neighbours joined into one quote."""
     joined: list[PagePassage] = []
-    for each in sorted(passages, key=lambda each: (each.line, each.start)):
+    for passage in sorted(passages, key=lambda passage: (passage.line, passage.start)):
         last = joined[-1] if joined else None
-        if last and not (last.subject or each.subject) and 0 <= last.start == each.start - len(last.quote):
-            joined[-1] = replace(last, quote=last.quote + each.quote)
+        if (
+            last
+            and not (last.subject or passage.subject)
+            and 0 <= last.start == passage.start - len(last.quote)
+        ):
+            joined[-1] = replace(last, quote=last.quote + passage.quote)
         else:
-            joined.append(each)
-    return tuple(replace(each, quote=without_marks(each.quote)) for each in joined)
+            joined.append(passage)
+    return tuple(replace(passage, quote=without_marks(passage.quote)) for passage in joined)

@@ -140,7 +140,9 @@ def _copied(path: str, text: str, sources: WikiSources) -> Iterator[Fault]:
     if seal_of(text) and "source" not in fields:
         return
     runs = _runs(body)
-    for source in [named] if (named := _source_of(text, sources)) else sources.find(body[:5000], 3):
+    named = _source_of(text, sources)
+    candidates = [named] if named else sources.find(body[:5000], 3)
+    for source in candidates:
         whole = sources.text(source) or ""
         own = _runs(whole) if len(whole) < 5 * len(body) else set()
         share = len(own & runs) / len(own) if own else 0
@@ -150,7 +152,7 @@ def _copied(path: str, text: str, sources: WikiSources) -> Iterator[Fault]:
 
 
 def _source_of(text: str, sources: WikiSources) -> str:
-    """On other people's pages, `source` may be a web address or anything else."""
+    """Return the document that a page names as its source. Other people's pages may name anything."""
     source = str(opened(text)[0].get("source", ""))
     return source if seal_of(text) or source in sources.documents else ""
 
@@ -185,7 +187,9 @@ class _Quotes:
             above = lines[block.start - 2] if block.start > 1 else ""
             # Only a page of our own is known to have its citations above its quotes.
             near = [above] if seal_of(text) else [*credit, *lines[block.end : block.end + 2], above]
-            named = [source for line in near for source in self._named(path, line)] + [own] * bool(own)
+            named = [source for line in near for source in self._named(path, line)]
+            if own:
+                named.append(own)
             line = (
                 _LINE.search(re.sub(r"\]\([^()]*+\)", "", above).rpartition("]")[2])
                 if seal_of(text)
@@ -202,6 +206,7 @@ class _Quotes:
             yield from (Fault(path, at, moved) if isinstance(found, str) else None for at in cited[evidence])
 
     def _absent(self, quote: str, named: list[str]) -> str:
+        """Return why a quote is not where it should be, or nothing if it is there."""
         whole = unspaced(quote)
         pieces = _GAP.split(whole.strip('"“”'))
         for source in named or self._sources.find(quote, 10):
@@ -212,6 +217,7 @@ class _Quotes:
         return f"not in {named[0]}" if named else "in no source"
 
     def _named(self, path: str, line: str) -> Iterator[str]:
+        """Yield the documents that a line of a page links to or names."""
         documents = self._sources.documents
         for link in find_links(line):
             if (page := resolve(link, path, self._pages)) and (

@@ -40,13 +40,11 @@ def pages_for(database: Database, hits: Sequence[Hit]) -> list[Cover]:
     )
     with database.read() as connection:
         rows = connection.execute(query).all()
-    return [
-        cover
-        for name, folder in rows
-        for cover in _covers(
-            Path(folder), list(dict.fromkeys(hit.source for hit in wanted if hit.store == name))
-        )
-    ]
+    covers = []
+    for name, folder in rows:
+        sources = dict.fromkeys(hit.source for hit in wanted if hit.store == name)
+        covers += _covers(Path(folder), list(sources))
+    return covers
 
 
 def wiki_stores(database: Database) -> set[str]:
@@ -69,14 +67,15 @@ def _covers(folder: Path, sources: list[str]) -> list[Cover]:
             if opened(text := _text(file))[0].get("source") == source:
                 own[source] = Cover(str(file), heading_of(file.name, text), (source,))
                 links[source] = f"({address('topics/page.md', f'sources/{file.name}')})"
+    if not own:
+        return []
     topics = []
-    for file in sorted((folder / "topics").glob("*.md")) if own else ():
+    for file in sorted((folder / "topics").glob("*.md")):
         text = _text(file)
         if joined := tuple(source for source, link in links.items() if link in text):
             topics.append((-len(joined), len(text), Cover(str(file), heading_of(file.name, text), joined)))
-    return [cover for *_, cover in sorted(topics, key=lambda each: each[:2])[:_MOST_TOPICS]] + list(
-        own.values()
-    )
+    topics.sort(key=lambda ranked: ranked[:2])
+    return [cover for *_, cover in topics[:_MOST_TOPICS]] + list(own.values())
 
 
 def _text(file: Path) -> str:

@@ -40,7 +40,7 @@ class Draft:
         self.budget = budget_for(sources.size, log.share)
         if log.passed:
             current = set(map(self.version, sources.documents))
-            self.log = replace(log, passed=tuple(filter(current.__contains__, log.passed)))
+            self.log = replace(log, passed=tuple(version for version in log.passed if version in current))
         self.refused: list[Refused] = []
         self.remarks: list[str] = []
         self.texts = {path: note.text.replace("\r\n", "\n") for path, note in notes.items()}
@@ -48,7 +48,7 @@ class Draft:
             path: text for path, text in self.texts.items() if path != LOG and not is_untouched(text)
         }
         """The pages that a person wrote or edited."""
-        found = filter(None, (read_source_page(*each) for each in self.texts.items()))
+        found = filter(None, (read_source_page(path, text) for path, text in self.texts.items()))
         self.before = {page.source: page for page in found}
         self.pages = {source: page for source, page in self.before.items() if not self.is_due(source)}
         """By source. Those of sources that changed or went are not among them."""
@@ -58,13 +58,15 @@ class Draft:
 
     @property
     def state(self) -> str:
-        """While this is as the log has it, rules would choose what they chose before."""
+        """A hash of what rules choose from. While it is as the log has it, they would choose the same."""
         return digest(self.sources.hash, self.log.focus, self.log.share, sorted(self.pages))
 
     def version(self, source: str) -> str:
+        """Return a hash of the document and of what the build was asked for."""
         return digest(source, self.sources.documents[source].hash, self.log.focus, self.log.share)
 
     def is_due(self, source: str) -> bool:
+        """Whether a document is gone, or lacks a current page that nobody has rejected."""
         if source not in self.sources.documents:
             return True
         page, version = self.before.get(source), self.version(source)
@@ -87,7 +89,9 @@ class Draft:
         documents = self.sources.documents
         ranked = self.sources.find(self.log.focus, limit) if self.log.focus else []
         if len(documents) <= max(limit, MOST_PAGES) or not self.log.focus:
-            ranked += _spread({path: each.size for path, each in documents.items()}, max(limit, MOST_PAGES))
+            ranked += _spread(
+                {path: document.size for path, document in documents.items()}, max(limit, MOST_PAGES)
+            )
         return list(dict.fromkeys(ranked))
 
     def read(self, sources: Sequence[str], most: int = _MOST_READ) -> dict[str, str]:
@@ -99,11 +103,17 @@ class Draft:
         return texts
 
     def blank_page(self, source: str, passages: Sequence[PagePassage]) -> SourcePage:
+        """Return a document's page with these passages, and with what rules can tell of it."""
         text = self.sources.text(source) or ""
         path = self.before[source].path if source in self.before else self._free_path(source)
-        title, date = reading.title(source, text), reading.date_of(source, text)
         return SourcePage(
-            path, source, self.version(source), title, date, reading.names_in(text), "", tuple(passages)
+            path=path,
+            source=source,
+            version=self.version(source),
+            title=reading.title(source, text),
+            date=reading.date_of(source, text),
+            names=reading.names_in(text),
+            passages=tuple(passages),
         )
 
     def extract(self, sources: Sequence[str]) -> None:
@@ -131,9 +141,8 @@ class Draft:
         freed = cost(self.before[source] for source in replaced if source in self.before)
         room = max(usual - spent, min(freed, int(whole * _FULL) - spent))
         # Rules offer a page for every document that lost out before, and those have no claim on room.
-        share = sum(documents[source].size for source in replaced if by_model or source in self.before) / (
-            sum(documents[source].size for source in (*replaced, *self.pages)) or 1
-        )
+        claiming = sum(documents[source].size for source in replaced if by_model or source in self.before)
+        share = claiming / (sum(documents[source].size for source in (*replaced, *self.pages)) or 1)
         if kept and (spent > whole * _FULL or max(room, 0) < min(cost(new), int(share * usual / 2))):
             placed = fit([*map(self._appraised, kept), *new], usual, lengths)
             self.pages = {source: page for source, page in self.pages.items() if page.path in self.theirs}
@@ -141,37 +150,40 @@ class Draft:
         else:
             placed = fit(new, room, lengths)
         self.pages |= {page.source: page for page in placed}
-        left_out = sum(len(page.passages) for page in new if page.by_model) - sum(
-            len(page.passages) for page in placed if page.by_model and page.source in replaced
-        )
-        if left_out:
+        chosen = sum(len(page.passages) for page in new if page.by_model)
+        fitted = sum(len(page.passages) for page in placed if page.by_model and page.source in replaced)
+        if left_out := chosen - fitted:
             self.remarks.append(f"{left_out:,} passages that the model chose did not fit; --size makes room.")
 
     def admitted(self, claims: Sequence[tuple[str, Sequence[Evidence]]]) -> list[bool]:
-        """Whether the gate passes each of a model's sentences, with the quotes that it rests on."""
+        """Whether the gate passes decision of a model's sentences, with the quotes that it rests on."""
         proposals = [
             Proposal("add", clip(text, 120), text=text, evidence=tuple(cited)) for text, cited in claims
         ]
         decisions = check(self.record, proposals)
-        self.refused += [each for each in decisions if isinstance(each, Refused)]
-        return [not isinstance(each, Refused) for each in decisions]
+        self.refused += [decision for decision in decisions if isinstance(decision, Refused)]
+        return [not isinstance(decision, Refused) for decision in decisions]
 
     def _without_secrets(self, passages: list[PagePassage]) -> list[PagePassage]:
-        """Joining lines can lay one bare, and the gate would then refuse the whole page."""
+        """Drop the passages in which joining lines lays a secret bare, or the gate refuses the page."""
         patterns = self.sources.patterns
-        if not find_secrets(squeeze(" ".join(each.quote for each in passages)), patterns):
+        if not find_secrets(squeeze(" ".join(passage.quote for passage in passages)), patterns):
             return passages
-        return [each for each in passages if not find_secrets(squeeze(each.quote), patterns)]
+        return [passage for passage in passages if not find_secrets(squeeze(passage.quote), patterns)]
 
     def _appraised(self, page: SourcePage) -> SourcePage:
-        """Among passages that a model ranked alike, the focus decides, not their place in the text."""
-        scores = relevance([f"{each.subject} {each.quote}" for each in page.passages], self.log.focus)
-        worths = (int(each.worth) + 0.9 * score for each, score in zip(page.passages, scores, strict=True))
-        passages = (replace(each, worth=worth) for each, worth in zip(page.passages, worths, strict=True))
+        """Return the page with the passages that a model ranked alike ranked by the focus."""
+        scores = relevance(
+            [f"{passage.subject} {passage.quote}" for passage in page.passages], self.log.focus
+        )
+        passages = []
+        for passage, score in zip(page.passages, scores, strict=True):
+            passages.append(replace(passage, worth=int(passage.worth) + 0.9 * score))
         return replace(page, passages=tuple(passages))
 
     def _fixed_size(self) -> int:
-        listed = [f"{other_entry(*each)}\n" for each in self.theirs.items()]
+        """Return the bytes that people's pages, the log and an empty index take."""
+        listed = [f"{other_entry(path, text)}\n" for path, text in self.theirs.items()]
         index = (
             index_text(self.sources.corpus.name, self.log.focus, (), {}) + "## Topics\n\n## Sources\n\n\n\n"
         )
@@ -179,6 +191,7 @@ class Draft:
         return size_of([*self.theirs.values(), *listed, log, "" if INDEX in self.theirs else index])
 
     def _free_path(self, source: str) -> str:
+        """Return an unused path for a document's page, and reserve it."""
         name = name_for(source)
         path = f"sources/{name}.md"
         if path.casefold() in self._paths:

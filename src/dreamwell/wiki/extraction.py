@@ -31,7 +31,9 @@ def rank_passages(texts: Mapping[str, str], focus: str) -> dict[str, list[PagePa
         worths = list(islice(scores, len(own)))
         worths = _in_context(worths) if has_focus else worths
         ranked[path] = [
-            replace(each, worth=worth) for each, worth in zip(own, worths, strict=True) if worth > _FAINT
+            replace(passage, worth=worth)
+            for passage, worth in zip(own, worths, strict=True)
+            if worth > _FAINT
         ]
     return ranked
 

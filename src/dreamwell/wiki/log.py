@@ -39,20 +39,22 @@ class Log:
             "state": self.state,
             "passed": " ".join(self.passed),
         }
-        covered = f"Covered: {pages:,} with a page" + f", {len(self.passed):,} read and passed over" * bool(
-            self.passed
-        )
+        covered = f"Covered: {pages:,} with a page"
+        if self.passed:
+            covered += f", {len(self.passed):,} read and passed over"
         items = "\n".join(f"- {inert(item)}" for item in self.open)
         return sealed(fields, ["# Log", f"{covered}.", self.remarks, _OPEN, items])
 
 
 def read_log(text: str) -> Log:
+    """Read `log.md` back. A text that is no log of ours gives an empty one."""
     fields, body = opened(text)
     if "sources" not in fields:
         return Log()
     items, remarks, is_open = [], list[str](), False
     for line in body.split("\n"):
-        is_open = line == _OPEN if line.startswith("#") else is_open
+        if line.startswith("#"):
+            is_open = line == _OPEN
         if is_open and line.startswith("- "):
             items.append(unescaped(line[2:].strip()))
         elif not _OURS.fullmatch(line) or (remarks and not line):
@@ -61,12 +63,12 @@ def read_log(text: str) -> Log:
         str(fields.get(key, "")) for key in ("sources", "focus", "size", "round", "state", "passed")
     )
     return Log(
-        sources,
-        focus,
-        float(share) if re.fullmatch(r"\d(?:\.\d++)?(?:e-\d\d)?", share) else None,
-        int(number) if re.fullmatch(r"\d{1,9}", number) else 0,
-        state,
-        tuple(passed.split()),
-        tuple(items),
-        "\n".join(remarks).strip(),
+        sources=sources,
+        focus=focus,
+        share=float(share) if re.fullmatch(r"\d(?:\.\d++)?(?:e-\d\d)?", share) else None,
+        round=int(number) if re.fullmatch(r"\d{1,9}", number) else 0,
+        state=state,
+        passed=tuple(passed.split()),
+        open=tuple(items),
+        remarks="\n".join(remarks).strip(),
     )

@@ -56,26 +56,26 @@ class SourcePage:
             _NAMES + "; ".join(map(inert, self.names)) if self.names else "",
             *(passage.text for passage in self.passages),
         ]
-        return sealed(fields | {"by": "model" * self.by_model}, blocks)
+        return sealed(fields | {"by": "model" if self.by_model else ""}, blocks)
 
     @property
     def evidence(self) -> tuple[Evidence, ...]:
-        return tuple(Evidence(self.source, each.line, squeeze(each.quote)) for each in self.passages)
+        return tuple(Evidence(self.source, passage.line, squeeze(passage.quote)) for passage in self.passages)
 
 
 def read_source_page(path: str, text: str) -> SourcePage | None:
-    """Of a page that a person has edited, what can still be made out."""
+    """Read a source page back, as far as a person's edits allow. Returns None for any other page."""
     fields, body = opened(text)
     if not (fields.get("source") and "version" in fields):
         return None
     source, lines = str(fields["source"]), body.split("\n")
     passages = [
         PagePassage(
-            int(label[3]),
-            quoted(following),
-            unescaped(label[2] or ""),
-            unescaped(label[4]),
-            {"**": KEY, "*": KEY - 1}.get(label[1], 0),
+            line=int(label[3]),
+            quote=quoted(following),
+            subject=unescaped(label[2] or ""),
+            point=unescaped(label[4]),
+            worth={"**": KEY, "*": KEY - 1}.get(label[1], 0),
         )
         for line, following in pairwise(lines)
         if following.startswith(">") and (label := _LABEL.fullmatch(line))
@@ -85,13 +85,13 @@ def read_source_page(path: str, text: str) -> SourcePage | None:
         return unescaped(next((line[len(opening) :] for line in lines if line.startswith(opening)), ""))
 
     return SourcePage(
-        path,
-        source,
-        str(fields["version"]),
-        heading_of(path, body),
-        str(fields.get("date", "")),
-        tuple(filter(None, after(_NAMES).split("; "))),
-        after(f"From {as_code(source)}. "),
-        tuple(passages),
-        fields.get("by") == "model",
+        path=path,
+        source=source,
+        version=str(fields["version"]),
+        title=heading_of(path, body),
+        date=str(fields.get("date", "")),
+        names=tuple(filter(None, after(_NAMES).split("; "))),
+        summary=after(f"From {as_code(source)}. "),
+        passages=tuple(passages),
+        by_model=fields.get("by") == "model",
     )

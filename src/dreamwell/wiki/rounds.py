@@ -50,8 +50,12 @@ class StatementVerdict(msgspec.Struct):
     wrong: list[int]
 
 
+_Said = list[tuple[WikiStatement, list[Cited]]]
+"""Statements, each with the passages that it rests on."""
+
+
 def run_round(draft: Draft, asker: Asker, part: int) -> bool:
-    """Whether there was anything to do. `part` is how many characters a task can show."""
+    """Run a round, and return whether there was anything to do. A task shows `part` characters at most."""
     wrote = write_round(draft, asker, part)
     pages = list(draft.pages.values())
     if not wrote and all(topic.version == version_of(topic.cited(pages)) for topic in draft.topics):
@@ -63,7 +67,7 @@ def run_round(draft: Draft, asker: Asker, part: int) -> bool:
 
 
 def write_round(draft: Draft, asker: Asker, part: int) -> bool:
-    """The source pages of a round, and whether any document was left to read."""
+    """Write a round's source pages, and return whether any document was left to read."""
     texts = draft.read(unread(draft)[:ROUND_DOCUMENTS], _ROUND_CHARACTERS)
     written = write_pages(draft, asker, texts, part)
     draft.pages = {source: page for source, page in draft.pages.items() if source not in written}
@@ -77,7 +81,7 @@ def write_round(draft: Draft, asker: Asker, part: int) -> bool:
 
 
 def unread(draft: Draft) -> list[str]:
-    """What a model reads next: changed documents, then by turns the focus's and each open search's."""
+    """Return what a model reads next: changed documents, then by turns the focus's and each search's."""
     done = {page.version for page in draft.pages.values() if page.by_model or page.path in draft.theirs}
     done.update(draft.log.passed, draft.rejected)
     sources, depth = draft.sources, len(done) + ROUND_DOCUMENTS
@@ -88,126 +92,142 @@ def unread(draft: Draft) -> list[str]:
 
 
 def _organise(draft: Draft, asker: Asker, part: int) -> None:
+    """Have the model merge the passages' subjects into topics, and name what the next round should seek."""
     filed: dict[str, dict[str, str]] = defaultdict(dict)
     for source, page in sorted(draft.pages.items()):
-        for passage in filter(lambda each: each.subject, page.passages):
-            filed[passage.subject.casefold()].setdefault(source, passage.point)
-    lines = [
-        f"{subject} ({len(points)}): {' / '.join(filter(None, list(points.values())[:2]))}"
-        for subject, points in sorted(filed.items(), key=lambda item: (-len(item[1]), item[0]))
-    ]
+        for passage in page.passages:
+            if passage.subject:
+                filed[passage.subject.casefold()].setdefault(source, passage.point)
+    if not (filed or unread(draft)) or len(draft.sources.documents) < 2:
+        return
+    most = max(2, min(40, draft.budget // _BYTES_A_TOPIC))
+    sections = _organiser_sections(draft, filed, part)
+    (outline,) = asker.ask_all([make_task("organiser", draft.log.focus, sections, WikiOutline, most=most)])
+    if outline is None:
+        return
+    draft.topics = _topics_of(draft, outline.topics[:most], set(filed))
+    searches = (redact(clip(item, 100), draft.sources.patterns) for item in outline.open[:5])
+    draft.log = replace(draft.log, open=tuple(filter(None, searches)))
+
+
+def _organiser_sections(draft: Draft, filed: dict[str, dict[str, str]], part: int) -> dict[str, str]:
+    """Return what the organiser is shown. `filed` has, for each subject, one point from each source."""
+    lines = []
+    for subject, points in sorted(filed.items(), key=lambda item: (-len(item[1]), item[0])):
+        examples = filter(None, list(points.values())[:2])
+        lines.append(f"{subject} ({len(points)}): {' / '.join(examples)}")
     read = sum(page.by_model for page in draft.pages.values()) + len(draft.log.passed)
-    sections = {
+    return {
         "subjects": "\n".join(lines)[:part],
         "topics so far": "\n".join(f"{topic.title}: {', '.join(topic.subjects)}" for topic in draft.topics),
         f"open, with {read} of {len(draft.sources.documents)} documents read": "\n".join(draft.log.open),
     }
-    most = max(2, min(40, draft.budget // _BYTES_A_TOPIC))
-    tasks = (
-        [make_task("organiser", draft.log.focus, sections, WikiOutline, most=most)]
-        if len(draft.sources.documents) > 1
-        else []
-    )
-    for plan in filter(None, asker.ask_all(tasks if filed or unread(draft) else [])):
-        known = {topic.path: topic for topic in draft.topics}
-        topics: dict[str, Topic] = {}
-        for each in plan.topics[:most]:
-            subjects = tuple(sorted({subject.casefold() for subject in each.subjects} & filed.keys()))
-            topic = Topic(clip(each.title, 80), subjects)
-            cited = topic.cited(list(draft.pages.values()))
-            if (
-                cited
-                and topic.path not in draft.theirs
-                and draft.admitted([(topic.title, _evidence(cited))])[0]
-            ):
-                topics.setdefault(topic.path, replace(known.get(topic.path, topic), subjects=subjects))
-        draft.topics = list(topics.values())
-        searches = (redact(clip(item, 100), draft.sources.patterns) for item in plan.open[:5])
-        draft.log = replace(draft.log, open=tuple(filter(None, searches)))
+
+
+def _topics_of(draft: Draft, groupings: Sequence[Grouping], filed: set[str]) -> list[Topic]:
+    """Return a topic for each grouping that has passages and passes the gate. A known one keeps its prose."""
+    known = {topic.path: topic for topic in draft.topics}
+    topics: dict[str, Topic] = {}
+    for grouping in groupings:
+        subjects = tuple(sorted({subject.casefold() for subject in grouping.subjects} & filed))
+        topic = Topic(clip(grouping.title, 80), subjects)
+        cited = topic.cited(list(draft.pages.values()))
+        if not cited or topic.path in draft.theirs:
+            continue
+        if draft.admitted([(topic.title, _evidence(cited))])[0]:
+            topics.setdefault(topic.path, replace(known.get(topic.path, topic), subjects=subjects))
+    return list(topics.values())
 
 
 def _write_topics(draft: Draft, asker: Asker, part: int) -> None:
-    pages, focus = list(draft.pages.values()), draft.log.focus
-    due = [
-        (topic, cited) for topic in draft.topics if topic.version != version_of(cited := topic.cited(pages))
-    ]
+    """Have the model write the prose of each topic whose passages have changed."""
+    pages = list(draft.pages.values())
+    due = []
+    for topic in draft.topics:
+        cited = topic.cited(pages)
+        if topic.version != version_of(cited):
+            due.append((topic, cited))
     tasks = [
-        make_task("topic", focus, {topic.title: _numbered(cited, part)}, Statements, most=6)
+        make_task("topic", draft.log.focus, {topic.title: _numbered(cited, part)}, Statements, most=6)
         for topic, cited in due
     ]
-    written = {
-        topic: _admitted(draft, answer.statements[:6], cited)
-        for (topic, cited), answer in zip(due, asker.ask_all(tasks), strict=True)
-        if answer
-    }
+    written = {}
+    for (topic, cited), answer in zip(due, asker.ask_all(tasks), strict=True):
+        if answer:
+            written[topic] = _admitted(draft, answer.statements[:6], cited)
+    verified = _verified(draft, asker, written, part)
+    for place, topic in enumerate(draft.topics):
+        if topic in verified:
+            prose = _prose(topic, verified[topic])
+            draft.topics[place] = replace(topic, prose=prose, version=version_of(topic.cited(pages)))
+
+
+def _verified(draft: Draft, asker: Asker, written: dict[Topic, _Said], part: int) -> dict[Topic, _Said]:
+    """Return the statements that a checker upholds. A topic that could not be checked is left out."""
+    verified = {topic: said for topic, said in written.items() if not said}
     doubted = {topic: said for topic, said in written.items() if said}
     checks = [
-        make_task("checker", focus, {"statements": _with_quotes(said, part)}, StatementVerdict)
+        make_task("checker", draft.log.focus, {"statements": _with_quotes(said, part)}, StatementVerdict)
         for said in doubted.values()
     ]
     for (topic, said), verdict in zip(doubted.items(), asker.ask_all(checks), strict=True):
         if verdict is None:
-            del written[topic]
             continue
-        written[topic] = [each for number, each in enumerate(said, 1) if number not in verdict.wrong]
-        wrong = (each[0].text for each in said if each not in written[topic])
-        draft.refused += [
-            Refused(clip(text, 120), "the checker found that its quotes do not bear it out") for text in wrong
-        ]
-    draft.topics = [
-        replace(topic, prose=_prose(topic, written[topic]), version=version_of(topic.cited(pages)))
-        if topic in written
-        else topic
-        for topic in draft.topics
-    ]
-
-
-_Said = list[tuple[WikiStatement, list[Cited]]]
+        verified[topic] = [pair for number, pair in enumerate(said, 1) if number not in verdict.wrong]
+        for statement, cited in said:
+            if (statement, cited) not in verified[topic]:
+                reason = "the checker found that its quotes do not bear it out"
+                draft.refused.append(Refused(clip(statement.text, 120), reason))
+    return verified
 
 
 def _admitted(draft: Draft, statements: Sequence[WikiStatement], cited: Sequence[Cited]) -> _Said:
-    said = [
-        (each, [cited[number - 1] for number in dict.fromkeys(each.passages[:6]) if 0 < number <= len(cited)])
-        for each in statements
-    ]
-    passed = draft.admitted([(each.text, _evidence(own)) for each, own in said])
-    return [each for each, good in zip(said, passed, strict=True) if good]
+    """Return the statements that pass the gate, each with the passages whose numbers it gave."""
+    said = []
+    for statement in statements:
+        numbers = dict.fromkeys(statement.passages[:6])
+        said.append((statement, [cited[number - 1] for number in numbers if 0 < number <= len(cited)]))
+    passed = draft.admitted([(statement.text, _evidence(own)) for statement, own in said])
+    return [pair for pair, is_good in zip(said, passed, strict=True) if is_good]
 
 
 def _evidence(cited: Sequence[Cited]) -> list[Evidence]:
-    return [Evidence(page.source, each.line, each.quote) for page, each in cited]
+    return [Evidence(page.source, passage.line, passage.quote) for page, passage in cited]
 
 
 def _quote(cited: Cited, length: int) -> str:
-    page, each = cited
-    return f"{page.title} ({page.date or 'undated'}): {clip(each.quote, max(length, 200))}"
+    page, passage = cited
+    return f"{page.title} ({page.date or 'undated'}): {clip(passage.quote, max(length, 200))}"
 
 
 def _numbered(cited: Sequence[Cited], part: int) -> str:
-    return "\n".join(f"{number}| {_quote(each, part // len(cited))}" for number, each in enumerate(cited, 1))[
-        :part
-    ]
+    """Return the passages as numbered lines, in at most `part` characters."""
+    lines = [f"{number}| {_quote(passage, part // len(cited))}" for number, passage in enumerate(cited, 1)]
+    return "\n".join(lines)[:part]
 
 
 def _with_quotes(said: _Said, part: int) -> str:
-    length = part // sum(len(own) for _, own in said)
-    return "\n\n".join(
-        "\n".join([f"{number}| {each.text}", *(f"  {_quote(one, length)}" for one in own)])
-        for number, (each, own) in enumerate(said, 1)
-    )
+    """Return the statements numbered, each above its quotes."""
+    length = part // sum(len(cited) for _, cited in said)
+    blocks = []
+    for number, (statement, cited) in enumerate(said, 1):
+        quotes = [f"  {_quote(passage, length)}" for passage in cited]
+        blocks.append("\n".join([f"{number}| {statement.text}", *quotes]))
+    return "\n\n".join(blocks)
 
 
 def _prose(topic: Topic, said: _Said) -> str:
+    """Return the statements as Markdown lists under their sections' headings."""
     blocks = []
     for section, heading in _HEADINGS.items():
         lines = [
-            f"- {inert(clip(each.text, 500))} ("
-            + ", ".join(
-                link(topic.path, page.path, f"{clip(page.title, 20)}:{one.line}") for page, one in own
-            )
-            + ")"
-            for each, own in said
-            if each.section == section
+            _bullet(topic, statement, cited) for statement, cited in said if statement.section == section
         ]
-        blocks += [f"## {heading}", "\n".join(lines)] if lines else []
+        if lines:
+            blocks += [f"## {heading}", "\n".join(lines)]
     return "\n\n".join(blocks)
+
+
+def _bullet(topic: Topic, statement: WikiStatement, cited: Sequence[Cited]) -> str:
+    links = [link(topic.path, page.path, f"{clip(page.title, 20)}:{passage.line}") for page, passage in cited]
+    return f"- {inert(clip(statement.text, 500))} ({', '.join(links)})"

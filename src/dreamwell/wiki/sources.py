@@ -35,10 +35,12 @@ class WikiSources:
         folder = self.corpus.folder
         own = f"{wiki.relative_to(folder).as_posix()}/" if wiki.is_relative_to(folder) else "/"
         self.documents = {
-            each.path: each for each in list_documents(self.corpus) if not each.path.startswith(own)
+            document.path: document
+            for document in list_documents(self.corpus)
+            if not document.path.startswith(own)
         }
-        self.size = sum(each.size for each in self.documents.values())
-        self.hash = digest([(path, each.hash) for path, each in self.documents.items()])
+        self.size = sum(document.size for document in self.documents.values())
+        self.hash = digest([(path, document.hash) for path, document in self.documents.items()])
         self.skipped = list(report.skipped)
         self.text = lru_cache(_OPEN_DOCUMENTS)(self._text)
 
@@ -48,6 +50,7 @@ class WikiSources:
         return list(dict.fromkeys(hit.source for hit in hits if hit.source in self.documents))[:limit]
 
     def _text(self, path: str) -> str | None:
+        """Return a document's text, or None if there is none. One that cannot be read joins `skipped`."""
         if path not in self.documents:
             return None
         try:
@@ -61,7 +64,7 @@ class WikiSources:
 
 
 def _conversation(file: Path) -> list[str]:
-    """A line for each of the file's, so that a citation means what it does everywhere else."""
+    """Return a transcript with a line for each of the file's, so that citations keep their meaning."""
     try:
         readings = read_transcript(TranscriptFile(file.name, file), ReadPosition(), ())
         events = [event for reading in readings for event in reading.take()]

@@ -48,30 +48,31 @@ class Topic:
         return topic_path(self.title)
 
     def cited(self, pages: Sequence[SourcePage]) -> list[Cited]:
+        """Return the passages under its subjects, each with its page, newest first."""
         subjects = {subject.casefold() for subject in self.subjects}
-        return [
-            (page, each)
-            for page in _newest_first(pages)
-            for each in page.passages
-            if each.subject.casefold() in subjects
-        ]
+        cited = []
+        for page in _newest_first(pages):
+            cited += [(page, passage) for passage in page.passages if passage.subject.casefold() in subjects]
+        return cited
 
     def page(self, pages: Sequence[SourcePage]) -> TopicPage | None:
+        """Return the topic's page, or None if no passage is filed under it any more."""
         cited = self.cited(pages)
+        if not cited:
+            return None
         cells: dict[str, list[str]] = defaultdict(list)
-        for page, each in cited:
-            cells[f"| {link(self.path, page.path, page.title)} | {page.date} |"].append(
-                f"{inert(each.point or each.subject)} (line {each.line})"
-            )
+        for page, passage in cited:
+            row = f"| {link(self.path, page.path, page.title)} | {page.date} |"
+            cells[row].append(f"{inert(passage.point or passage.subject)} (line {passage.line})")
         table = [
             "| Source | Date | Says |",
             "|---|---|---|",
             *(f"{row} {' '.join(said)} |" for row, said in cells.items()),
         ]
         is_current = self.version == version_of(cited)
-        fields = {"subjects": list(self.subjects), "version": self.version * is_current}
-        blocks = [f"# {inert(self.title)}", self.prose * is_current, _TABLE, "\n".join(table)]
-        return TopicPage(self.path, sealed(fields, blocks)) if cited else None
+        fields = {"subjects": list(self.subjects), "version": self.version if is_current else ""}
+        blocks = [f"# {inert(self.title)}", self.prose if is_current else "", _TABLE, "\n".join(table)]
+        return TopicPage(self.path, sealed(fields, blocks))
 
 
 def topic_path(title: str) -> str:
@@ -79,10 +80,11 @@ def topic_path(title: str) -> str:
 
 
 def version_of(cited: Sequence[Cited]) -> str:
-    return digest([(page.path, each.line, squeeze(each.quote)) for page, each in cited])
+    return digest([(page.path, passage.line, squeeze(passage.quote)) for page, passage in cited])
 
 
 def read_topic(path: str, text: str) -> Topic | None:
+    """Return the model's topic that a page holds, or None if it is another kind of page."""
     fields, body = opened(text)
     if not isinstance(fields.get("subjects"), list):
         return None
@@ -115,6 +117,7 @@ def shared_topics(pages: Sequence[SourcePage], quotable: Collection[str]) -> Ite
 
 
 def _title_phrases(title: str) -> Iterator[str]:
+    """Yield a title's telling words, and each pair of them that stands together."""
     for run in re.findall(r"[^\W\d_]{3,}+(?:[ -][^\W\d_]{2,}+)*+", title):
         words = [word if word.lower() not in STOP_WORDS else "" for word in run.split()]
         yield from filter(None, words)
@@ -122,27 +125,29 @@ def _title_phrases(title: str) -> Iterator[str]:
 
 
 def _shared_page(name: str, pages: Sequence[SourcePage], quotable: Collection[str]) -> TopicPage:
-    path, blocks, evidence = topic_path(name), [], list[Evidence]()
-    for page in (page for page in pages if page.path in quotable):
-        # A quote on a page has lost its line breaks, so only its first sentence has a known line.
-        openings = [
-            (each.line, one.quote.strip())
-            for each in page.passages
-            for one in sentences(squeeze(each.quote))[:1]
-        ]
-        found = [
-            (line, text)
-            for line, text in openings
-            if name.lower() in text.lower() and len(text) <= _LONGEST_QUOTE
-        ]
-        if found and len(evidence) < _QUOTES:
-            evidence.append(Evidence(page.source, *found[0]))
-            blocks.append(
-                f"{link(path, page.path, page.title)}, line {found[0][0]}:\n{blockquote(found[0][1])}"
-            )
-    listed = [f"- {link(path, page.path, page.title)}" + f", {page.date}" * bool(page.date) for page in pages]
+    """Return the page that lists these sources of a name, under a few quotes that hold it."""
+    path = topic_path(name)
+    blocks, listed = [], []
+    evidence: list[Evidence] = []
+    for page in pages:
+        title = link(path, page.path, page.title)
+        listed.append(f"- {title}, {page.date}" if page.date else f"- {title}")
+        if page.path in quotable and len(evidence) < _QUOTES and (found := _mention(name, page)):
+            evidence.append(found)
+            blocks.append(f"{title}, line {found.line}:\n{blockquote(found.quote)}")
     text = sealed({}, [f"# {inert(name)}", *blocks, _TABLE, "\n".join(listed)])
     return TopicPage(path, text, tuple(evidence))
+
+
+def _mention(name: str, page: SourcePage) -> Evidence | None:
+    """Return the first short sentence that holds the name and opens one of the page's passages."""
+    for passage in page.passages:
+        # A quote on a page has lost its line breaks, so only its first sentence has a known line.
+        for opening in sentences(squeeze(passage.quote))[:1]:
+            text = opening.quote.strip()
+            if name.lower() in text.lower() and len(text) <= _LONGEST_QUOTE:
+                return Evidence(page.source, passage.line, text)
+    return None
 
 
 def _newest_first(pages: Sequence[SourcePage]) -> list[SourcePage]:

@@ -58,7 +58,7 @@ class TuningTrial:
 
 
 def read_questions(file: Path) -> list[TuningQuestion]:
-    """A JSON list, or an object a line."""
+    """Read questions from a JSON list, or from an object a line. Raises `BadInput` if that fails."""
     try:
         text = decode(file.read_bytes()).text.strip()
         if text.startswith("["):
@@ -67,7 +67,7 @@ def read_questions(file: Path) -> list[TuningQuestion]:
             questions = msgspec.json.Decoder(TuningQuestion).decode_lines(text)
     except (OSError, BadInput, msgspec.DecodeError) as error:
         raise BadInput(f'cannot read {file} as lines of {{"question", "facts"}}: {reason(error)}') from error
-    if len({each.question for each in questions}) < 2:
+    if len({asked.question for asked in questions}) < 2:
         raise BadInput(f"{file} needs two different questions at least, because half are kept from the model")
     return questions
 
@@ -81,27 +81,27 @@ def tune(
     rounds: int,
     trials: list[TuningTrial],
 ) -> str:
-    """The best focus. Each trial goes in `trials` as it ends, the owner's own focus first."""
-    if unknown := sorted({path for each in questions for path in each.sources} - sources.documents.keys()):
+    """Return the best focus. Each trial goes in `trials` as it ends, the owner's own focus first."""
+    if unknown := sorted({path for asked in questions for path in asked.sources} - sources.documents.keys()):
         raise BadInput(f"a question names {unknown[0]}, which is not a document in {sources.corpus.folder}")
-    shown = set(sorted({each.question for each in questions}, key=digest)[::2])
-    seen, unseen = (
-        [each for each in questions if (each.question in shown) == side] for side in (True, False)
-    )
+    shown = set(sorted({asked.question for asked in questions}, key=digest)[::2])
+    seen = [asked for asked in questions if asked.question in shown]
+    unseen = [asked for asked in questions if asked.question not in shown]
 
     def attempt(focus: str) -> tuple[TuningTrial, list[SourcePage]]:
-        draft = Draft(sources, {}, Log(log.sources, focus, log.share))
+        draft = Draft(sources, {}, Log(sources=log.sources, focus=focus, share=log.share))
         write_round(draft, asker, part)
         pages = list(draft.pages.values())
         return TuningTrial(focus, score(seen, pages), score(unseen, pages)), pages
 
     best, pages = attempt(log.focus)
-    trials += [] if asker.problems else [best]
+    if not asker.problems:
+        trials.append(best)
     for _ in range(rounds):
         if asker.problems or best.seen.found == best.seen.facts:
             break
         sections = _lessons(seen, pages) | {
-            "tried before, and no better": "\n\n".join(each.focus for each in trials if not each.kept)
+            "tried before, and no better": "\n\n".join(tried.focus for tried in trials if not tried.kept)
         }
         (answer,) = asker.ask_all([make_task("reflection", best.focus, sections, Reflection)])
         if answer is None:
@@ -118,33 +118,40 @@ def tune(
 
 
 def score(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> TuningScore:
+    """Count the questions' facts, and those of them that the pages hold."""
     results = _results(questions, pages)
     return TuningScore(sum(found for _, _, found in results), len(results))
 
 
 def _results(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> list[tuple[str, str, bool]]:
+    """Return each question with each of its facts, and whether the pages that count hold that fact."""
     ranking = Ranking(page.text for page in pages)
     results = []
-    for each in questions:
-        named = [page for page in pages if page.source in each.sources]
-        read = named if each.sources else [pages[at] for at, _ in ranking.top(each.question, _PAGES_READ)]
-        results += [(each.question, fact, any(_holds(page, fact) for page in read)) for fact in each.facts]
+    for asked in questions:
+        if asked.sources:
+            read = [page for page in pages if page.source in asked.sources]
+        else:
+            read = [pages[at] for at, _ in ranking.top(asked.question, _PAGES_READ)]
+        for fact in asked.facts:
+            results.append((asked.question, fact, any(_holds(page, fact) for page in read)))
     return results
 
 
 def _holds(page: SourcePage, fact: str) -> bool:
-    """Word for word, or with its numbers and nearly all of its words in one passage."""
-    if unspaced(fact.casefold()) in "".join("".join(each.quote for each in page.passages).casefold().split()):
+    """Whether a page has a fact word for word, or its numbers and nearly all its words in one passage."""
+    quotes = "".join(passage.quote for passage in page.passages)
+    if unspaced(fact.casefold()) in unspaced(quotes.casefold()):
         return True
     wanted, numbers = set(terms(fact)), set(re.findall(r"\d+", fact))
     return any(
         len(wanted.intersection(terms(text))) >= _REWORDED * len(wanted) > 0
         and numbers <= set(re.findall(r"\d+", text))
-        for text in (page.summary, *(f"{each.point} {each.quote}" for each in page.passages))
+        for text in (page.summary, *(f"{passage.point} {passage.quote}" for passage in page.passages))
     )
 
 
 def _lessons(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> dict[str, str]:
+    """Return what the model reflects on: a sample of the facts that were missed, and of those found."""
     results = _results(questions, pages)
 
     def listed(wanted: bool, most: int) -> str:
