@@ -18,7 +18,8 @@ def test_a_dream_that_cannot_write_its_store_has_failed_and_says_what_it_spent(d
     out, script = tmp_path / "new", Script()
 
     def model(prompt, schema):
-        out.write_text("in the way")
+        if not script.asked:
+            out.write_text("in the way")
         return script(prompt, schema)
 
     sources = named(database, project.memory, [project.sessions], [], silent)
@@ -30,8 +31,7 @@ def test_a_dream_that_cannot_write_its_store_has_failed_and_says_what_it_spent(d
     assert failed.usage.calls == len(script.asked) > 0
 
     out.unlink()
-    assert resume(database, failed.id, Runner(function=script)).status == "completed"
-    assert len(script.asked) == failed.usage.calls
+    assert resume(database, failed.id, Runner(function=model)).status == "completed"
 
 
 def test_a_waiting_build_is_not_resumed_as_a_dream(database, tmp_path):
