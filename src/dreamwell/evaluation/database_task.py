@@ -78,7 +78,7 @@ def verdict(question: ExamQuestion, right: float) -> str:
 
 
 def write_notes(run: Run, written: NotesAnswer) -> None:
-    """A new note gets a plain name, so that no path of a model's can lead anywhere."""
+    """Put the model's notes in the run. A new one gets a plain name, so that its path leads nowhere."""
     for note in written.notes:
         path = note.path if note.path in run.notes else f"{slug(PurePosixPath(note.path).stem)}.md"
         if text := note.text.replace("\0", " ").strip():

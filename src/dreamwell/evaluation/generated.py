@@ -58,7 +58,7 @@ class _Order:
 
 
 def generate(folder: Path, seed: int, count: int = COUNT) -> list[ExamQuestion]:
-    """Writes the database as it is before and after the migration, unless it is there."""
+    """Return a shop's questions, and write its databases from before and after the migration if missing."""
     chance = random.Random(seed)
     goods = [(name, category) for category, names in _GOODS.items() for name in names]
     products = [
@@ -103,6 +103,7 @@ def _order(chance: random.Random, id: int, regions: list[str], products: list[_P
 def _tables(
     products: list[_Product], regions: list[str], orders: list[_Order], codes: dict[str, int], migrated: bool
 ) -> dict[str, Sequence[tuple[object, ...]]]:
+    """Return each table's definition with its rows."""
     if migrated:
         codes = codes | {"completed": codes["cancelled"], "cancelled": codes["completed"]}
     categories = list(_GOODS)
@@ -158,7 +159,7 @@ def _write(file: Path, tables: dict[str, Sequence[tuple[object, ...]]]) -> None:
 
 
 def _questions(orders: list[_Order], products: list[_Product]) -> list[list[tuple[str, str]]]:
-    """Each kind of question. The answers come from the orders themselves, and no SQL."""
+    """Return the questions by kind. The answers come from the orders themselves, and no SQL."""
     done = [o for o in orders if o.state == "completed"]
     cancelled = [o for o in orders if o.web and o.state == "cancelled"]
 

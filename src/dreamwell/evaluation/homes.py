@@ -26,6 +26,7 @@ def open_home(folder: Path) -> Database:
 
 
 def set_waiting(folder: Path, waiting: bool) -> None:
+    """Mark whether an evaluation waits for an agent."""
     if waiting:
         (folder / _WAITING).touch()
     else:
@@ -33,6 +34,6 @@ def set_waiting(folder: Path, waiting: bool) -> None:
 
 
 def waiting_homes(home: Path) -> list[Database]:
-    """Those whose tasks an agent may take, the one that ran last first."""
+    """Return the databases of the evaluations that wait for an agent, the latest first."""
     marks = sorted((home / "evals").glob(f"*/{_WAITING}"), key=lambda mark: -mark.stat().st_mtime)
     return [open_home(mark.parent) for mark in marks]

@@ -12,7 +12,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 
 
 def sparkline(arm: EvaluationResult, width: int = 40) -> str:
-    """On one scale for all arms, from 0 to 1."""
+    """Return an arm's running mean as a line of text, on a scale from 0 to 1."""
     count = len(arm.running_mean)
     width = min(width, count)
     shown = (arm.running_mean[(column + 1) * count // width - 1] for column in range(width))
@@ -62,6 +62,7 @@ def _axes(report: Report) -> Iterator[str]:
 
 
 def _curve(report: Report, number: int) -> Iterator[str]:
+    """Yield the SVG elements of one arm."""
     arm, colour = report.arms[number], _COLOURS[number % len(_COLOURS)]
 
     def points(side: int) -> list[str]:

@@ -39,7 +39,7 @@ class ExamQuestion:
 
 
 def is_right(given: str, expected: str) -> bool:
-    """A number must agree as far as the expected one is written; a text, apart from case and spacing."""
+    """Whether an answer agrees: a number as far as `expected` is written, a text but for case and spacing."""
     wanted, got = _number(expected), _number(given)
     if day := _day(given):
         return day == _day(expected) or wanted in ((day - _SPREADSHEET_EPOCH).days, int(f"{day:%Y%m%d}"))
@@ -71,7 +71,7 @@ def _number(text: str) -> Decimal | None:
 
 
 def read_questions(file: Path, database: Path) -> list[ExamQuestion]:
-    """JSON, JSON lines or a table. Each has a `question`, and its `answer` or the `sql` that gives it."""
+    """Read JSON, JSON lines or a table. A row has a `question`, and its `answer` or `sql` that gives it."""
     try:
         text = decode(file.read_bytes()).text
         if text.lstrip().startswith("```"):
@@ -90,6 +90,7 @@ def _name(key: str) -> str:
 
 
 def _objects(text: str) -> Iterator[_Row]:
+    """Yield each JSON object's place and its fields."""
     # Numbers stay as they are written, since that says how exact an answer must be.
     decoder, values, at = json.JSONDecoder(parse_float=str, parse_int=str), [], 0
     while start := re.compile(r"[^\s,]").search(text, at):
@@ -107,7 +108,7 @@ def _objects(text: str) -> Iterator[_Row]:
 
 
 def _table(text: str) -> Iterator[_Row]:
-    """The header tells the delimiter, and whatever stands above it is a title."""
+    """Yield a table's rows. The header tells the delimiter, and whatever stands above it is a title."""
     lines = io.StringIO(text, newline=None).readlines()
     for top, line in enumerate(lines[:50]):
         for delimiter in ",;\t|":

@@ -20,7 +20,7 @@ _PRAGMAS = (
 
 
 def select(file: Path, sql: str) -> tuple[list[str], list[list[str]]]:
-    """The columns and up to `ROWS + 1` rows, as text. Raises `BadInput` with the reason if it cannot run."""
+    """Return the columns and up to `ROWS + 1` rows, as text. Raises `BadInput` if the SQL cannot run."""
     deadline = time.monotonic() + SECONDS
     try:
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", SECONDS, uri=True)) as connection:

@@ -64,7 +64,8 @@ class WikiTask:
             raise BadInput(f"found no documents in {plan.documents}")
 
     def _has(self, run: Run, means: str) -> bool:
-        return means in self._plan.arms[run.arm].kind
+        """Whether the run's arm has the `search`, or the `wiki`."""
+        return self._plan.arms[run.arm].kind in (means, "search and wiki")
 
     def instructions(self, run: Run) -> str:
         moves = "\n".join(text for means, text in _MOVES.items() if self._has(run, means))
@@ -86,6 +87,7 @@ class WikiTask:
         return "\n\n".join(shown[:_HITS]) or "(nothing found)"
 
     def _read(self, run: Run, wanted: str) -> str:
+        """Return a part of a page or document, from `PATH`, `PATH:LINE` or `PATH@OFFSET`."""
         place = re.search(r"([:@])(\d{1,9})$", wanted)
         path = wanted[: place.start()] if place else wanted
         # As a link on any page would write it.
@@ -104,7 +106,7 @@ class WikiTask:
         return text[start:] or "(past the end)"
 
     def judge(self, run: Run, answer: str) -> tuple[float, float]:
-        """The answer is held to the facts as `wiki tune` holds a page to them."""
+        """Score an answer by the facts that it holds, as `wiki tune` scores a page."""
         question = msgspec.structs.replace(self._plan.wiki_questions[len(run.done)], sources=("answer",))
         score = tuning.score(
             [question], [SourcePage("", "answer", "", "", passages=(PagePassage(1, answer),))]

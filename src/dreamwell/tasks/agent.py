@@ -53,7 +53,7 @@ def _of(job: str | None) -> ColumnElement[bool]:
 
 
 def next_task(database: Database, job: str | None = None, count: int = 1) -> list[OpenTask]:
-    """Up to `count` tasks that nobody else is at work on. The list is empty only if no answer is owed.
+    """Hand out up to `count` tasks that nobody else is at work on; none only if no answer is owed.
 
     When all are leased, the one handed out longest ago goes out again, since its agent may have gone.
     """
@@ -94,7 +94,7 @@ def answer_task(database: Database, id: str, text: str) -> str:
 
 
 def open_tasks(database: Database, job: str | None = None) -> int:
-    """How many answers are owed."""
+    """Count the answers that are owed."""
     with database.read() as connection:
         return connection.scalar(select(func.count()).select_from(queue.join(calls)).where(_of(job))) or 0
 

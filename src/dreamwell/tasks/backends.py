@@ -51,7 +51,7 @@ class Backend:
         return self.settings.max_output_tokens or (8_000 if self.base_url else 16_000)
 
     def lacks(self) -> str | None:
-        """What stands in the way of a call, as far as can be told without making one."""
+        """Return what stands in the way of a call, as far as can be told without making one."""
         if self.provider in PROGRAMS and not shutil.which(PROGRAMS[self.provider]):
             return f"the program `{PROGRAMS[self.provider]}` is not on PATH"
         if self.base_url and not _host(self.base_url):
@@ -77,7 +77,7 @@ def _host(url: str) -> str:
 
 
 def model_name(model: Model, settings: Settings) -> str:
-    """The name under which a model's calls are counted. Raises `BadInput` if there is no such back end."""
+    """Return the name under which a model's calls are counted. Raises `BadInput` for an unknown one."""
     if not isinstance(model, str):
         return f"{FUNCTION}:{getattr(model, '__name__', type(model).__name__)}"
     found = backend(model, settings)
@@ -111,7 +111,7 @@ class Available:
 
 
 def available_backends(settings: Settings) -> list[Available]:
-    """The likeliest first. `agent` needs nothing, and is always last."""
+    """Return the models that this host can use, the likeliest first. `agent` is always last."""
     found = [
         Available(model, "it is in your settings")
         for model in settings.models
@@ -135,7 +135,7 @@ def available_backends(settings: Settings) -> list[Available]:
 
 
 def _ollama_model() -> str | None:
-    """The model pulled most lately."""
+    """Return the model that Ollama pulled last."""
     folder = Path(os.environ.get("OLLAMA_MODELS") or "~/.ollama/models").expanduser()
     try:
         pulled = [path for path in folder.glob("manifests/*/library/*/*") if "embed" not in path.parent.name]

@@ -72,7 +72,7 @@ class Unusable(NoReply):
 
 
 def one_line(text: object, limit: int = 300) -> str:
-    """Another program's words as one short, printable line. Both ends are kept, since either may say why."""
+    """Return another program's words as one short, printable line, keeping both of their ends."""
     line = " ".join(str(text).split())
     if len(line) > limit:
         line = f"{line[: limit // 2]} ... {line[-limit // 2 :]}"

@@ -73,7 +73,7 @@ def release(database: Database, job: str) -> None:
 
 
 def limits(budget: float | None, settings: Settings) -> tuple[float, float]:
-    """Dollars, and tokens for calls with no price. A budget moves both in proportion."""
+    """Return a job's dollars, and its tokens for calls with no price. A budget moves both in proportion."""
     if budget is None:
         return settings.budget_usd, settings.budget_tokens
     return budget, settings.budget_tokens * (budget / settings.budget_usd if settings.budget_usd else 1)
@@ -128,7 +128,7 @@ def enter(
 
 
 def _taken(connection: Connection, request: Request, in_dollars: bool) -> tuple[float, float]:
-    """What the job has spent, and what its calls in flight hold besides."""
+    """Return what the job has spent, and what its calls in flight hold besides."""
     amount = calls.c.cost_usd if in_dollars else calls.c.input_tokens + calls.c.output_tokens
     # An earlier call for this same task, or one older than any call can be, has lost its process.
     live = and_(calls.c.started > time.time() - CALL_SECONDS, calls.c.key != request.key)
@@ -192,7 +192,7 @@ def history(database: Database, request: Request) -> TaskHistory:
 
 
 def job_usage(database: Database, job: str) -> Usage:
-    """All that the job has spent, in every run."""
+    """Return all that the job has spent, in every run."""
     sums = [func.coalesce(func.sum(calls.c[name]), 0) for name in _USAGE_COLUMNS]
     query = select(func.count(), func.count(calls.c.cost_usd), *sums)
     with database.read() as connection:

@@ -38,7 +38,7 @@ _ALIASES = {"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-5-6", "opus": 
 
 
 def price(model: Backend, input_tokens: int) -> Price | None:
-    """The price of a call that reads this much, if it is known. A doubt is settled on the dear side."""
+    """Return the price of a call that reads this much, if known. A doubt is settled on the dear side."""
     given = model.settings
     claude = model.provider in ("anthropic", "claude-cli")
     if given.input_price is not None and given.output_price is not None:
@@ -52,7 +52,7 @@ def price(model: Backend, input_tokens: int) -> Price | None:
 
 
 def priced(usage: Usage, model: Backend) -> Usage:
-    """One call's usage, with its cost."""
+    """Return one call's usage with its cost filled in."""
     rate = price(model, usage.input_tokens)
     if rate is None:
         return replace(usage, cost_usd=None)
@@ -66,7 +66,7 @@ def priced(usage: Usage, model: Backend) -> Usage:
 
 
 def estimate_tokens(text: str) -> int:
-    """A token for 3.5 ASCII characters, as in a mix of prose and code, and one for each Chinese character."""
+    """Count a token for 3.5 ASCII characters, as in prose and code, and one for a Chinese character."""
     plain = len(text.encode("ascii", "ignore"))
     # UTF-8 spends two bytes on a Greek or Cyrillic letter and three on a Chinese character.
     extra_bytes = len(text.encode("utf-8", "replace")) - len(text)
@@ -83,7 +83,7 @@ def estimate(
     settings: Settings,
     organiser_model: Model | None = None,
 ) -> Usage:
-    """One call for each task, with no saving from a cache or from saved answers."""
+    """Return the usage of one call for each task, with no saving from a cache or from saved answers."""
     usual = backend(model_name(model, settings), settings)
     strong = backend(model_name(organiser_model or model, settings), settings)
     total = Usage()

@@ -46,6 +46,7 @@ class _Stopped(Exception):
 
 
 def call_program(model: Backend, request: Request, output_limit: int, stop: Event) -> Reply:
+    """Have the user's agent program answer, in an empty folder. Raises `Unusable` if it cannot run."""
     with tempfile.TemporaryDirectory(prefix="dreamwell-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         (folder / "empty").mkdir()
@@ -112,7 +113,7 @@ def _codex(model: Backend, request: Request, folder: Path, stop: Event) -> Reply
 
 
 def _codex_home(folder: Path) -> Path:
-    """A home with the user's sign-in and choice of model alone. No flag keeps their own AGENTS.md out."""
+    """Make a home with only the user's sign-in and model, since no flag keeps their AGENTS.md out."""
     import tomllib
 
     import tomlkit
@@ -147,7 +148,7 @@ def _codex_home(folder: Path) -> Path:
 def _run(
     model: Backend, arguments: list[str], environment: dict[str, str], folder: Path, stop: Event
 ) -> list[dict[str, Any]]:
-    """The JSON objects that the program printed, one a line. There is at least one."""
+    """Run the program and return the JSON objects that it printed, one a line. There is at least one."""
     name = PROGRAMS[model.provider]
     command = [str(Path(shutil.which(name) or name).absolute()), *arguments]
     command += [f"--model={model.name}"] if model.name else []

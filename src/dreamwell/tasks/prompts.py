@@ -25,7 +25,7 @@ def render(file: Traversable, /, **values: object) -> str:
 
 
 def fence(label: str, text: str) -> str:
-    """`text` in a Markdown fence longer than any run of backticks in it, so that it cannot close the fence.
+    """Return `text` in a Markdown fence that is too long for any backticks in it to close.
 
     The text is unchanged, so that quotes from it stay verbatim.
     """

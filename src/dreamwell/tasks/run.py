@@ -68,6 +68,7 @@ class _Run:
     busy: int = 0
 
     def outcome(self) -> TaskOutcome:
+        """Try until there is an answer or a reason to stop. Raises `Unusable` or `OverBudget`."""
         request = self.request
         while True:
             if saved := ledger.saved_answers(self.database, request.store, [request.key]):
@@ -171,7 +172,7 @@ class _Run:
         return TaskOutcome(answer) if answer else None
 
     def _usage(self, entry: ledger.LedgerEntry, reply: Reply) -> Usage:
-        """What the back end reported, or else our estimate."""
+        """Return the usage that the back end reported, or else our estimate."""
         usage = reply.usage
         if usage is None or not usage.input_tokens:
             usage = replace(entry.estimate, output_tokens=estimate_tokens(reply.text), cost_usd=None)

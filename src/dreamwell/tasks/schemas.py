@@ -20,7 +20,7 @@ _MOST_COMPLAINTS = 5
 
 
 def schema_of(answer: type[msgspec.Struct]) -> Schema:
-    """A self-contained schema. It forbids unknown fields, so that a misspelt one is no empty result."""
+    """Return a self-contained schema. It forbids unknown fields, so a misspelt one is no empty result."""
     whole = msgspec.json.schema(answer)
 
     def inline(node: Schema, within: tuple[str, ...]) -> Schema:
@@ -47,7 +47,7 @@ def schema_of(answer: type[msgspec.Struct]) -> Schema:
 
 
 def strict(schema: Schema) -> Schema:
-    """What both providers can enforce: every field required, and bounds moved into the description."""
+    """Return what both providers can enforce: every field required, and bounds moved into descriptions."""
     node = {key: value for key, value in schema.items() if key in _STRICT_KEYWORDS}
     bounds = [f"{k}: {v}" for k, v in schema.items() if k not in node and k not in ("required", "default")]
     if bounds:
@@ -86,7 +86,7 @@ def read_answer(text: str, schema: Schema) -> str:
 
 
 def _objects(text: str) -> Iterator[str]:
-    """Each outermost stretch in braces, valid or not, so that no part of a broken answer passes as one."""
+    """Yield each outermost stretch in braces, valid or not, so no part of a broken answer passes as one."""
     end = 0
     while start := _START.search(text, end):
         depth, end = 0, len(text)

@@ -41,7 +41,7 @@ _SCHEMA_WORDS = ("schema", "response_format", "output_config", "grammar")
 
 
 def call_server(model: Backend, request: Request, output_limit: int, stop: Event, plain: bool) -> Reply:
-    """With `plain`, the schema is only described in the instructions."""
+    """Make one call over HTTP. With `plain`, the schema is only described in the instructions."""
 
     async def watched() -> Reply:
         call = asyncio.create_task(_call(model, request, output_limit, plain))
@@ -151,6 +151,7 @@ def _reply(response: ModelResponse, broken: bool = False) -> Reply:
 
 
 def _no_reply(model: Backend, error: exceptions.AgentRunError) -> NoReply:
+    """Tell whether an error means a busy server, a rejected request or an unusable model."""
     said = _message(error)
     if key := os.environ.get(model.key_variable or "", "").strip():
         said = said.replace(key, "[key]") if len(key) > 8 else said
@@ -173,7 +174,7 @@ def _no_reply(model: Backend, error: exceptions.AgentRunError) -> NoReply:
 
 
 def _message(error: BaseException) -> str:
-    """The server's own words, if it sent any."""
+    """Return the server's own words, if it sent any."""
     body: Any = getattr(error, "body", None)
     with suppress(KeyError, TypeError):
         body = body["error"]

@@ -29,7 +29,7 @@ def cost(pages: Iterable[SourcePage]) -> int:
 
 
 def fit(pages: Sequence[SourcePage], room: int, lengths: Mapping[str, int]) -> list[SourcePage]:
-    """The pages with as many passages as `room` holds, the worthiest first. None becomes a copy.
+    """Return the pages with the worthiest passages that `room` holds. No page becomes a copy.
 
     `lengths` are those of the documents. Each document's best passages rank above their bare worth, so
     that a document which is brief on a subject is not crowded out by one that goes on about it.

@@ -68,6 +68,7 @@ class WikiCheck:
 def check_wiki(
     database: Database, folder: Path, source_folder: Path | None = None, progress: Progress = silent
 ) -> WikiCheck:
+    """Look for copies, dead links, orphans and stale quotes. Raises `BadInput` without pages or sources."""
     folder = folder.resolve()
     skipped: list[Skipped] = []
     pages, size = _read(database, folder, skipped)
@@ -91,17 +92,17 @@ def check_wiki(
         for link in dead_links(path, text, pages, folder)
     ]
     return WikiCheck(
-        len(pages),
-        size,
-        len(sources.documents),
-        sources.size,
-        budget_for(sources.size, log.share),
-        total,
-        tuple(copies),
-        tuple(dead),
-        tuple(Fault(path, 1, "no link leads here") for path in _orphans(pages)),
-        tuple(stale),
-        (*skipped, *sources.skipped),
+        pages=len(pages),
+        size=size,
+        documents=len(sources.documents),
+        source_size=sources.size,
+        budget=budget_for(sources.size, log.share),
+        quotes=total,
+        copies=tuple(copies),
+        dead_links=tuple(dead),
+        orphans=tuple(Fault(path, 1, "no link leads here") for path in _orphans(pages)),
+        stale_quotes=tuple(stale),
+        skipped=(*skipped, *sources.skipped),
     )
 
 
@@ -120,7 +121,7 @@ def _read(database: Database, folder: Path, skipped: list[Skipped]) -> tuple[dic
 
 
 def _orphans(pages: Mapping[str, str]) -> list[str]:
-    """Pages that cannot be reached from the index, or where there is none, that no page links to."""
+    """Return the pages that the index does not lead to, or with no index, that no page links to."""
     targets = {
         path: {resolve(link, path, pages) for link in find_links(text)} - {path}
         for path, text in pages.items()
@@ -135,7 +136,7 @@ def _orphans(pages: Mapping[str, str]) -> list[str]:
 
 
 def _copied(path: str, text: str, sources: WikiSources) -> Iterator[Fault]:
-    """A page is a copy if it holds most of a document, and more of it than a short one has in all."""
+    """Yield a fault if a page holds most of a document, and more of it than a short one has in all."""
     fields, body = opened(text)
     if seal_of(text) and "source" not in fields:
         return
@@ -171,7 +172,7 @@ class _Quotes:
         self._flat = cache(lambda source: unspaced(sources.text(source) or ""))
 
     def faults(self, path: str) -> Iterator[Fault | None]:
-        """One result for each quote of the page."""
+        """Yield a fault, or None, for each quote of the page."""
         text = self._pages[path]
         lines, own = text.split("\n"), _source_of(text, self._sources)
         cited: dict[Evidence, list[int]] = {}

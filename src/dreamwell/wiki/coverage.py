@@ -28,7 +28,7 @@ class Cover:
 
 
 def pages_for(database: Database, hits: Sequence[Hit]) -> list[Cover]:
-    """The topic pages that join most of the hits' documents, then those documents' own pages, in order."""
+    """Return the topic pages that join most of the hits' documents, then those documents' own pages."""
     wanted = [hit for hit in hits if hit.kind == "documents"]
     if not wanted:
         return []
@@ -53,7 +53,7 @@ def wiki_stores(database: Database) -> set[str]:
 
 
 def sources_of(database: Database, wiki: Path) -> Path | None:
-    """The folder from which this wiki was last built on this host."""
+    """Return the folder from which this wiki was last built on this host."""
     with database.read() as connection:
         found = connection.scalar(select(wikis.c.sources).join(stores).where(stores.c.folder == str(wiki)))
     return Path(found) if found else None

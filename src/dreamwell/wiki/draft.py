@@ -85,7 +85,7 @@ class Draft:
         ]
 
     def matching(self, limit: int) -> list[str]:
-        """The documents that matter most to the focus. Of a small folder, all of them."""
+        """Return the documents that matter most to the focus. Of a small folder, that is all of them."""
         documents = self.sources.documents
         ranked = self.sources.find(self.log.focus, limit) if self.log.focus else []
         if len(documents) <= max(limit, MOST_PAGES) or not self.log.focus:
@@ -95,7 +95,7 @@ class Draft:
         return list(dict.fromkeys(ranked))
 
     def read(self, sources: Sequence[str], most: int = _MOST_READ) -> dict[str, str]:
-        """The texts of the first of these documents, up to about `most` characters."""
+        """Return the texts of the first of these documents, up to about `most` characters."""
         texts = {}
         for source in sources:
             if most > 0 and (text := self.sources.text(source)) is not None:
@@ -201,7 +201,7 @@ class Draft:
 
 
 def _spread(sizes: Mapping[str, int], limit: int) -> list[str]:
-    """The largest document of each folder, then the second largest of each, and so on."""
+    """Return the largest document of each folder, then the second largest of each, and so on."""
     seen: dict[str, int] = {}
     places = {}
     for path in sorted(sizes, key=lambda path: -sizes[path]):

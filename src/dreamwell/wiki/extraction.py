@@ -21,7 +21,7 @@ _FAINT = 0.02
 
 
 def rank_passages(texts: Mapping[str, str], focus: str) -> dict[str, list[PagePassage]]:
-    """Each document's passages that bear on the focus, in order, with a worth between 0 and 1."""
+    """Return each document's passages that bear on the focus, in order, with a worth between 0 and 1."""
     split = {path: sentences(text) for path, text in texts.items()}
     has_focus = bool(terms(focus))
     quotes = [passage.quote for own in split.values() for passage in own]
@@ -39,7 +39,7 @@ def rank_passages(texts: Mapping[str, str], focus: str) -> dict[str, list[PagePa
 
 
 def relevance(quotes: Sequence[str], focus: str) -> list[float]:
-    """BM25 against the focus, and as much again against the words that its best matches have in common."""
+    """Score quotes by BM25 against the focus, and as much again against its best matches' common words."""
     ranking = Ranking(quotes)
     best = [quotes[position] for position, _ in ranking.top(focus, int(_FEEDBACK_SHARE * len(quotes)))]
     counts = Counter(term for quote in best for term in set(terms(quote)).difference(terms(focus)))
@@ -68,7 +68,7 @@ def _in_context(scores: list[float]) -> list[float]:
 
 
 def _typical(documents: Sequence[Sequence[PagePassage]]) -> list[float]:
-    """A document's opening, and the passages that hold most of the words that set it apart."""
+    """Score passages: a document's opening first, then those with most of the words that set it apart."""
     held = [[set(terms(passage.quote)) for passage in own] for own in documents]
     counts = [Counter(term for found in own for term in found) for own in held]
     holders = Counter(term for own in counts for term in own)

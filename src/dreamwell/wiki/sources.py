@@ -45,7 +45,7 @@ class WikiSources:
         self.text = lru_cache(_OPEN_DOCUMENTS)(self._text)
 
     def find(self, query: str, limit: int) -> list[str]:
-        """The documents that match, best first."""
+        """Return the documents that match, best first."""
         hits = search_documents(self._database, self.corpus, query, 3 * limit)
         return list(dict.fromkeys(hit.source for hit in hits if hit.source in self.documents))[:limit]
 
@@ -77,7 +77,7 @@ def _conversation(file: Path) -> list[str]:
 
 
 def _turns(events: list[Event]) -> Iterable[tuple[int, str]]:
-    """What was said, and what failed. The first turn bears the date."""
+    """Yield what was said and what failed, each with its line. The first turn bears the date."""
     calls = {event.call: event.text for event in events if event.kind == "call"}
     started = next((event.time for event in events if event.time), None)
     day = time.strftime(" (%Y-%m-%d)", time.gmtime(started)) if started else ""

@@ -95,7 +95,10 @@ def read_topic(path: str, text: str) -> Topic | None:
 
 
 def shared_topics(pages: Sequence[SourcePage], quotable: Collection[str]) -> Iterator[TopicPage]:
-    """A page for each name, or part of a title, that several sources share. `quotable` are pages' paths."""
+    """Yield a page for each name, or part of a title, that several sources share.
+
+    `quotable` are the paths of the pages that it may quote.
+    """
     holders: dict[str, dict[str, SourcePage]] = defaultdict(dict)
     spelling: dict[str, str] = {}
     for page in sorted(pages, key=lambda page: page.path):
