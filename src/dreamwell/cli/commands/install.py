@@ -3,8 +3,8 @@ from pathlib import Path
 
 import click
 
-from dreamwell.app.setup import prepare_hook
 from dreamwell.agents.install import AGENTS, InstallStep, install
+from dreamwell.app.setup import prepare_hook
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import near, print_json, say
 from dreamwell.database.connection import open_database

@@ -6,6 +6,7 @@ from dataclasses import replace
 from dreamwell.database.connection import Database
 from dreamwell.dream.carry_over import note_mark
 from dreamwell.dream.gate.check import Passed, check
+from dreamwell.dream.lifecycle import ask_model
 from dreamwell.dream.model.analysts import analyst_task
 from dreamwell.dream.model.forecast import forecast
 from dreamwell.dream.model.outcome import ModelOutcome
@@ -20,7 +21,7 @@ from dreamwell.settings import Settings, load_settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.backends import AGENT
 from dreamwell.tasks.prices import estimate
-from dreamwell.tasks.task import Model, Waiting
+from dreamwell.tasks.task import Model
 
 
 def run_model(
@@ -56,19 +57,17 @@ def run_model(
 
     asker = asker_for(database, dream, runner, model, settings)
     session = ModelSession(record, asker, options.focus)
-    try:
-        outcome = run_steps(session, batches, rules, carried, may_regroup=bool(fresh))
-    except Waiting:
-        return replace(dream, status="waiting", usage=asker.usage), nothing_new
-    except KeyboardInterrupt:
-        return replace(dream, status="canceled", usage=asker.usage), nothing_new
+    dream, outcome = ask_model(
+        dream, asker, lambda: run_steps(session, batches, rules, carried, may_regroup=bool(fresh))
+    )
+    if outcome is None:
+        return dream, nothing_new
 
-    remarks = [f"Not done: {problem}" for problem in asker.problems]
     if left := len(record.sessions) - len(outcome.bookmarks):
-        remarks.append(f"{left} of {len(record.sessions)} sessions are left for a model to read.")
-    dream = replace(dream, usage=asker.usage, remarks=tuple(remarks))
-    if asker.problems:
-        return replace(dream, status="partial"), outcome
+        remark = f"{left} of {len(record.sessions)} sessions are left for a model to read."
+        dream = replace(dream, remarks=(*dream.remarks, remark))
+    if dream.status == "partial":
+        return dream, outcome
     seen_notes = {note_mark(note.hash): 1 for note in record.notes.values()}
     return dream, replace(outcome, bookmarks=outcome.bookmarks | seen_notes)
 
