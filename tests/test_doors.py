@@ -269,6 +269,12 @@ class Timer(CommandLine):
         self.night("safe")
 
 
+def every_door(base):
+    for door in base.__subclasses__():
+        yield door
+        yield from every_door(door)
+
+
 @pytest.fixture
 def story_through(tmp_path, monkeypatch):
     """Gives a function that tells the story through one door, in a new home and project."""
@@ -305,7 +311,7 @@ def test_the_story_on_the_command_line(story_through):
     assert seen["hits after forgetting"] == []
 
 
-@pytest.mark.parametrize("door", [Python, Http, Pages, McpTools, Timer])
+@pytest.mark.parametrize("door", [door for door in every_door(CommandLine) if door is not Served])
 def test_the_story_is_the_same_through_every_door(story_through, door):
     if door is Timer and os.name == "nt":
         pytest.skip("the stand-in for crontab is a script")

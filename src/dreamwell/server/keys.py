@@ -139,7 +139,7 @@ def set_rights(connection: Connection, key: str, store: str, rights: Collection[
     connection.execute(delete(grants).where(grants.c.key == key, grants.c.store == store))
     if rights:
         connection.execute(
-            insert(grants), [{"key": key, "store": store, "right": each} for each in set(rights)]
+            insert(grants), [{"key": key, "store": store, "right": right} for right in set(rights)]
         )
 
 

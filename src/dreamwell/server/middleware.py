@@ -112,9 +112,9 @@ class Door:
 
     async def _key(self, headers: dict[bytes, bytes]) -> Key:
         scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
-        secret = (
-            (headers.get(b"x-api-key") or bearer * (scheme.lower() == b"bearer")).strip().decode("latin-1")
-        )
+        if scheme.lower() != b"bearer":
+            bearer = b""
+        secret = (headers.get(b"x-api-key") or bearer).strip().decode("latin-1")
         key = self._keys.remembered(secret)
         if secret and not key:
             key = await to_thread.run_sync(self._keys.look_up, secret, limiter=self._looking)
@@ -141,7 +141,7 @@ class Door:
         }
         if call:
             named = [value for name, value in scope.get("path_params", {}).items() if name != "store"]
-            target, stores = _id(call.target or "".join(named)), [_id(each) for each in call.stores]
+            target, stores = _id(call.target or "".join(named)), [_id(store) for store in call.stores]
             line |= {"key": call.key.id, "stores": stores[:20], "target": target}
             for store in stores or [None]:
                 self._audit.add(AuditedAct(time.time(), call.key.id, action, store, target, status))
@@ -203,15 +203,12 @@ def _check_json(body: bytearray) -> None:
     except ValueError as error:
         raise BadInput(f"the body is not JSON in UTF-8: {error}") from error
     for _ in range(MAX_NESTING + 1):
-        if not (
-            inner := [
-                each.values() if isinstance(each, dict) else each
-                for each in level
-                if isinstance(each, dict | list)
-            ]
-        ):
+        containers = [value for value in level if isinstance(value, dict | list)]
+        if not containers:
             return
-        level = [item for items in inner for item in items]
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container
     raise too_deep
 
 

@@ -62,7 +62,7 @@ def list_served(
 def descendants(database: Database, id: str) -> list[Store]:
     """The stores that dreams made from this one, and from those."""
     made = store_details.c.ancestors.contains(f"{id} ", autoescape=True)
-    return [each.store for each in list_served(database, made)]
+    return [served.store for served in list_served(database, made)]
 
 
 def unfiled(database: Database) -> Store:

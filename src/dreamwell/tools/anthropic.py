@@ -239,7 +239,9 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
 
 def _prune(store: Store, path: str) -> None:
     """An emptied folder would keep its name from being used for a note."""
-    for folder, _, _ in os.walk(store.folder / path, topdown=False) if store.folder else ():
+    if store.folder is None:
+        return
+    for folder, _, _ in os.walk(store.folder / path, topdown=False):
         with suppress(OSError):
             Path(folder).rmdir()
 

@@ -151,7 +151,7 @@ def _forget_documents(database: Database, folder: Path, as_json: bool) -> None:
     from dreamwell.documents.corpora import list_corpora
     from dreamwell.search.corpus import remove_corpus
 
-    corpus = next((each for each in list_corpora(database) if each.folder == folder.resolve()), None)
+    corpus = next((corpus for corpus in list_corpora(database) if corpus.folder == folder.resolve()), None)
     if corpus is None:
         raise NotFound(f"{folder} has never been indexed")
     remove_corpus(database, corpus)

@@ -61,9 +61,9 @@ def command(host: str, port: int, no_work: bool, tls_cert: Path | None, tls_key:
     if not list_keys(database):
         log({"event": "no keys", "message": "make one with `dreamwell keys add NAME --admin`"}, "warning")
     server = uvicorn.Server(config)
-    for each in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM):
         # uvicorn raises the signal again when it has stopped, and we have more to do then.
-        signal.signal(each, server.handle_exit)
+        signal.signal(number, server.handle_exit)
     with nullcontext() if no_work else working(database, settings):
         name = f"[{host}]" if ":" in host else host
         click.echo(f"{'https' if tls_cert else 'http'}://{name}:{listener.getsockname()[1]}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Resting:
-    """A claim that rested on erased evidence. It stays, for its owner to judge. The API has this name."""
+    """A claim whose evidence is erased. It stays, for its owner to judge."""
 
     path: str
     line: int

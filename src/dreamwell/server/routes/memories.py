@@ -157,7 +157,7 @@ def list_memories(
         lambda each: (
             Prefix("memory_prefix", f"/{each}") if isinstance(each, str) else _memory(store, each, view)
         ),
-        lambda each: each if isinstance(each, str) else each.version.path,
+        lambda item: item if isinstance(item, str) else item.version.path,
     )
 
 

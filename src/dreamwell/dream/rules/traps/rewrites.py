@@ -146,7 +146,8 @@ def replacements(failure: FailedCall, broken: Step, passing: list[Attempt]) -> l
 def _on_the_same_files(failure: FailedCall, broken: Step, passing: list[Attempt]) -> list[Fix]:
     refused = set(named_words(failure.rejection, broken.words))
     files: set[str] = set()
-    for step in failure.attempt.steps if refused else [broken]:
+    suspects = failure.attempt.steps if refused else (broken,)
+    for step in suspects:
         if not places.is_move(step):
             files.update(filter(is_file, step.words[1:]))
 
