@@ -53,7 +53,7 @@ class ServerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     redact: tuple[str, ...] = ()
     """Regular expressions for the user's own secrets."""
-    max_new_notes: int = 12
+    max_new_notes: int | None = None
     guidance: Literal["minimal", "explicit"] = "minimal"
     model: str | None = None
     organiser_model: str | None = None

@@ -18,12 +18,14 @@ def briefing_for(
     branch: str | None = None,
     guidance: str | None = None,
     with_notices: bool = False,
+    has_hook: bool = False,
 ) -> Briefing:
     """Return the briefing of a store and its layers.
 
     What `agent` loads by itself is left out. `checkout` is where the session runs, if that is on this host.
     `branch` defaults to the checkout's, and `guidance` to the setting. Notices ask the agent to tell its user
-    which `dreamwell` command to run, so they are only for a user who has the command line.
+    which `dreamwell` command to run, so they are only for a user who has the command line. A session that
+    `has_hook` is not told the lessons that their cues will bring.
     """
     if branch is None:
         branch = checkout.branch if checkout else ""
@@ -37,4 +39,5 @@ def briefing_for(
             guidance=guidance or load_settings(database.home).guidance,
             notices=notices(database, store) if with_notices else (),
             project=checkout,
+            has_hook=has_hook,
         )

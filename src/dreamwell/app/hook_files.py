@@ -1,6 +1,7 @@
 """Keeping the hook's side in step: archiving what it queued, and preparing what it reads."""
 
 import json
+import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -44,11 +45,20 @@ def catch_up(database: Database) -> tuple[Skipped, ...]:
     queue.remove(taken)
     for id in {session.store for session in imported.sessions}:
         refresh(database, get_store(database, id), rescan=True)
-    for marker in (database.home / "told").glob("*"):
-        with suppress(OSError):
-            if marker.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                marker.unlink()
+    _drop_old_marks(database.home / "told")
     return imported.skipped
+
+
+def _drop_old_marks(folder: Path) -> None:
+    """Remove what the hook remembers of sessions that are long over."""
+    for marks in folder.glob("*"):
+        with suppress(OSError):
+            if marks.stat().st_mtime > time.time() - _KEPT_SECONDS:
+                continue
+            if marks.is_dir():
+                shutil.rmtree(marks)
+            else:
+                marks.unlink()
 
 
 @contextmanager
@@ -155,13 +165,16 @@ def _refresh_layer(database: Database, store: Store) -> None:
     # Another process may change the store while this one writes, and must not be overwritten by it.
     for _ in range(4):
         state = _state(database, store)
-        if load(store_file(str(database.home), store.id, "briefing")).get("state") == state:
+        is_current = load(store_file(str(database.home), store.id, "briefing")).get("state") == state
+        if is_current and Path(store_file(str(database.home), store.id, "cues")).is_file():
             return
         from dreamwell.recall.hook_write import AcceptedTrap, prepare
 
         accepted = [decided.change for decided in decided_changes(database, store.id, "accepted")]
         traps = [
-            AcceptedTrap(c.proposal.trigger, c.proposal.text, c.after) for c in accepted if c.proposal.trigger
+            AcceptedTrap(change.proposal.trigger, change.proposal.text, change.after)
+            for change in accepted
+            if change.proposal.trigger and change.action != "cue"
         ]
         prepare(database, store, traps, state)
 

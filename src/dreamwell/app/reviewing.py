@@ -1,18 +1,29 @@
 """Deciding on a dream's changes, by a person's word or by a policy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Literal
 
 from dreamwell.app.hook_files import refreshing
 from dreamwell.database.connection import Database
 from dreamwell.dream import review
-from dreamwell.dream.journal import load_dream
+from dreamwell.dream.journal import dismiss, dismissed_leads, load_dream, short_id
 from dreamwell.dream.report import Dream
 from dreamwell.dream.review import Outcome
+from dreamwell.errors import NotFound
 from dreamwell.notes.catalog import get_store
 
-__all__ = ["AcceptPolicy", "Outcome", "ReviewAction", "accept", "accept_by_policy", "reject", "undo"]
+__all__ = [
+    "AcceptPolicy",
+    "Outcome",
+    "ReviewAction",
+    "accept",
+    "accept_by_policy",
+    "dismiss_leads",
+    "open_in_groups",
+    "reject",
+    "undo",
+]
 
 ReviewAction = Literal["accept", "reject", "undo"]
 AcceptPolicy = Literal["none", "safe", "all"]
@@ -26,13 +37,15 @@ def accept(
     *,
     texts: Mapping[int, str] | None = None,
     by: str = "",
+    stops: bool = True,
 ) -> Outcome:
     """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
 
     A change whose note was edited since the dream comes back as stale. History names `by` beside the dream.
+    Without `stops`, a lesson comes after the call that its cue would have stopped.
     """
     with _refreshing_store_of(database, dream_id):
-        return review.accept(database, dream_id, numbers, texts=texts, by=by)
+        return review.accept(database, dream_id, numbers, texts=texts, by=by, stops=stops)
 
 
 def reject(database: Database, dream_id: str, numbers: Iterable[int]) -> Outcome:
@@ -47,6 +60,23 @@ def undo(database: Database, dream_id: str, numbers: Iterable[int] | None = None
         return review.undo(database, dream_id, numbers, by=by)
 
 
+def open_in_groups(database: Database, dream_id: str, groups: Collection[str]) -> list[int]:
+    """Return the numbers of a dream's undecided changes in these groups."""
+    changes = load_dream(database, dream_id).changes if groups else ()
+    return [change.number for change in changes if change.group in groups and change.decision == "open"]
+
+
+def dismiss_leads(database: Database, dream_id: str, lead_ids: Iterable[str]) -> list[str]:
+    """Keep these leads out of this dream's report and every later one. Raises `NotFound` for a wrong id."""
+    dream = load_dream(database, dream_id)
+    chosen = list(dict.fromkeys(lead_ids))
+    known = {lead.id for lead in dream.leads} | dismissed_leads(database, dream.store)
+    if unknown := [lead_id for lead_id in chosen if lead_id not in known]:
+        raise NotFound(f"dream {short_id(dream.id)} has no lead {unknown[0]}")
+    dismiss(database, dream.store, chosen)
+    return chosen
+
+
 def accept_by_policy(database: Database, dream: Dream, policy: AcceptPolicy, *, by: str = "") -> Outcome:
     """Accept the undecided changes that the policy allows.
 
@@ -59,7 +89,8 @@ def accept_by_policy(database: Database, dream: Dream, policy: AcceptPolicy, *, 
     allowed = [change.number for change in undecided if policy == "all" or change.is_safe]
     if not allowed:
         return nothing
-    return accept(database, dream.id, allowed, by=by)
+    # Holding an agent up is for a person to decide, unless they have said that all is to be accepted.
+    return accept(database, dream.id, allowed, by=by, stops=policy == "all")
 
 
 def _refreshing_store_of(database: Database, dream_id: str) -> AbstractContextManager[None]:

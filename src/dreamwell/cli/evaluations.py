@@ -27,7 +27,7 @@ def conclude_evaluation(report: Report, as_json: bool) -> NoReturn:
 def _print_waiting(report: Report) -> None:
     resume = f"dreamwell resume {report.id}"
     say(f"{report.finished} of {count(report.questions, 'question')} done. Waiting for an agent:")
-    say("  dreamwell task next                       print a task")
+    say("  dreamwell task next --text                print a task")
     say("  dreamwell task answer ID < answer.json    give its answer")
     say(f"  {resume:42}go on, once `next` prints null")
     say("Give each task to a fresh context with no tools. One that remembers another spoils the scores.")

@@ -21,21 +21,23 @@ UNFINISHED: tuple[DreamStatus, ...] = ("partial", "failed", "canceled")
 """A command whose dream ends so exits with 1."""
 
 
-def print_dream(database: Database, result: DreamRun, as_json: bool) -> None:
+def print_dream(database: Database, result: DreamRun, as_json: bool, *, details: bool = False) -> None:
     """Print a dream's report and, for a person, what to do next."""
     dream = result.dream
     if as_json:
         print_json(dream_data(dream))
         return
+    from dreamwell.cli.details import print_below_changes
     from dreamwell.cli.report import ReportPage, usage_text
 
     store = get_store(database, dream.store)
     page = ReportPage(dream)
     page.report(store.name)
+    print_below_changes(page, dream, details=details)
     if dream.options.model and dream.status != "waiting":
         label = "Estimate for" if result.is_dry_run else "Spent on"
         page.line(f"{label} {dream.options.model}: {usage_text(dream.usage)}.")
-    if backtest := first_backtest(database, result):
+    if details and (backtest := first_backtest(database, result)):
         page.line(_backtest_headline(backtest))
     page.line()
     if result.is_dry_run:
@@ -45,9 +47,11 @@ def print_dream(database: Database, result: DreamRun, as_json: bool) -> None:
     if dream.changes:
         id = short_id(dream.id)
         page.line("Nothing has changed yet.")
-        page.command(f"dreamwell review {id}", "step through them, with all the evidence")
-        page.command(f"dreamwell accept {id} --all", "or give numbers; `undo` takes it back")
+        page.command(f"dreamwell review {id}", "a group at a time, with the evidence a key away")
+        page.command(f"dreamwell accept {id} --all", "or give numbers, or --group; `undo` takes it back")
         page.line(_how_notes_are_loaded(store, dream))
+        if store.root and any(change.proposal.cues for change in dream.changes):
+            page.line("Cues need the hooks: run `dreamwell install claude-code` or `codex`, if you have not.")
 
 
 def offer_resume(database: Database, dream: Dream, page: "ReportPage") -> None:
@@ -57,7 +61,7 @@ def offer_resume(database: Database, dream: Dream, page: "ReportPage") -> None:
         from dreamwell.app.jobs import open_tasks
 
         page.line(f"Waiting for an agent to answer {count(open_tasks(database, dream.id), 'task')}:")
-        page.command("dreamwell task next", "print a task")
+        page.command("dreamwell task next --text", "print a task")
         page.command("dreamwell task answer ID < answer.json", "give its answer")
         page.command(resume, "go on, once all are answered")
     elif dream.status in UNFINISHED:
@@ -86,7 +90,7 @@ def _how_notes_are_loaded(store: Store, dream: Dream) -> str:
     if not store.root:
         return (
             f"For the next session to read the notes, start it with the text of "
-            f"`dreamwell brief --memory {_shell_argument(store.folder)}`."
+            f"`dreamwell brief --no-hook --memory {_shell_argument(store.folder)}`."
         )
     if dream.options.default_index == "MEMORY.md" or "MEMORY.md" in dream.inputs.notes:
         return f"Claude Code loads {near(store.folder)} by itself. For Codex, run `dreamwell install codex`."

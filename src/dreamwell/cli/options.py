@@ -10,12 +10,21 @@ from dreamwell.app.stores import choose_store, named_store, store_at
 from dreamwell.database.connection import Database
 from dreamwell.notes.catalog import Store
 
-__all__ = ["FOLDER", "chosen_store", "current_store", "json_option", "named_store", "store_options"]
+__all__ = [
+    "FOLDER",
+    "chosen_store",
+    "current_store",
+    "details_option",
+    "json_option",
+    "named_store",
+    "store_options",
+]
 
 _Command = TypeVar("_Command", bound=Callable[..., object])
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+details_option = click.option("--details", is_flag=True, help="Also print the leads and the statistics.")
 
 
 def store_options(command: _Command) -> _Command:

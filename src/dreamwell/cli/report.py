@@ -1,4 +1,4 @@
-"""A dream's report, for reading in a terminal."""
+"""A dream's changes, for reading in a terminal."""
 
 import re
 import shutil
@@ -12,15 +12,19 @@ from rich.text import Text
 from dreamwell.cli.output import near, plain
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.proposal import Edit, Evidence
-from dreamwell.dream.report import Change, Dream
+from dreamwell.dream.report import GROUPS, Change, Dream, grouped
+from dreamwell.dream.summary import replay_text
 from dreamwell.sessions.archive import short_ids
 from dreamwell.tasks.task import Usage
-from dreamwell.text import clip, count
+from dreamwell.text import clip, count, squeeze
 
 _COLOURS = {"add": "green", "correct": "yellow", "dispute": "red", "confirm": "green", "retire": "magenta"}
 _DIFF_COLOURS = {"- ": "red", "+ ": "green", "  ": "dim"}
 _WIDTH = 110
-_SHOWN = 25
+_CODE = re.compile(r"`[^`\n]+`")
+_SHOWN_WHOLE = 6
+"""More changes than this get one line each."""
+_SHOWN_A_GROUP = 40
 _FEW = 3
 _Item = TypeVar("_Item")
 
@@ -39,7 +43,7 @@ class ReportPage:
         """Print a text, wrapped under its own first word, with code spans picked out."""
         body = Text(plain(text).expandtabs(4), style)
         if not style:
-            body.highlight_regex(re.compile(r"`[^`\n]+`"), "cyan")
+            body.highlight_regex(_CODE, "cyan")
         width = max(20, self._console.width - indent - len(mark))
         for part in body.wrap(self._console, width):
             part.rstrip()
@@ -53,44 +57,65 @@ class ReportPage:
         else:
             self._print("  ", (plain(command), "bold"))
 
+    def heading(self, text: str) -> None:
+        self.line()
+        self.line(text, "bold")
+
     def report(self, name: str) -> None:
-        """Print the whole report. `name` is the store's."""
+        """Print the report's title and its changes, by group. `name` is the store's."""
         dream = self._dream
         title = f"Dream {short_id(dream.id)} over {name}"
         if dream.status != "completed":
             title += f" ({dream.status})"
         self.line(f"{title}: read {_what_was_read(dream)}", "bold")
-        for change in self._first(dream.changes, _SHOWN, rest="more changes", indent=0):
-            self.change(change)
+        show = self.change if self._full or len(dream.changes) <= _SHOWN_WHOLE else self.change_line
+        for group, changes in grouped(dream.changes):
+            self.heading(GROUPS[group])
+            for change in self._first(changes, _SHOWN_A_GROUP, rest="more changes"):
+                show(change)
         if not dream.changes and dream.status != "waiting":
             self.line()
             self.line("Nothing to change.")
-        self._leads()
-        self._track_record()
-        self._list(
-            "Refused by the gate", [f"{refused.summary}: {refused.reason}" for refused in dream.refused]
-        )
-        if self._full:
-            self._list("Left out", [f"{left.summary}: {left.reason}" for left in dream.left_out])
-        skipped = [f"{near(file.path)}: {file.reason}" for file in dream.inputs.skipped]
-        self._list("Skipped, whole or in part", skipped)
-        self._remarks()
+
+    def change_line(self, change: Change) -> None:
+        """Print a change on one line."""
+        proposal = change.proposal
+        words = change.summary
+        if change.group == "wrong":
+            words = f"{Path(change.path).name}:{change.line} {change.summary}"
+        elif change.action == "add" and change.group in ("wishes", "facts") and not proposal.role:
+            words = proposal.text
+        facts = _facts(change)
+        room = max(20, self._console.width - len(facts) - 5)
+        text = Text(plain(squeeze(words)))
+        text.truncate(room, overflow="ellipsis")
+        text.highlight_regex(_CODE, "cyan")
+        self._print((f"{change.number:>3}  ", "bold"), text, (facts, "dim"))
+
+    def change_words(self, change: Change) -> None:
+        """Print what a change would write, with its cues, but not its evidence."""
+        self._change_heading(change)
+        self._words(change, brief=True)
 
     def change(self, change: Change) -> None:
         """Print one change with its evidence."""
-        self.line()
         self._change_heading(change)
-        if change.action == "add" and not self._full:
+        self._words(change, brief=not self._full)
+        self.evidence(change.evidence, most=6 if self._full else 2, indent=4)
+
+    def _words(self, change: Change, *, brief: bool) -> None:
+        if change.action == "add" and brief:
             text = change.proposal.text
             if change.proposal.condition:
                 text += f" (only if {change.proposal.condition})"
             self.line(text, "green", indent=4, mark="+ ")
         else:
             self.line(change.summary, indent=4)
-            rows = [*_diff_rows(change), *_other_notes_rows(change, self._full)]
+            rows = [*_diff_rows(change), *_other_notes_rows(change, full=not brief)]
             for mark, text in self._first(rows, 8, rest="more lines"):
                 self.line(text if self._full else text[:400], _DIFF_COLOURS[mark], indent=4, mark=mark)
-        self.evidence(change.evidence, most=6 if self._full else 2, indent=4)
+        for cue in change.proposal.cues:
+            self.line(f"{cue.text}: {replay_text(cue)}", indent=4, mark="cue ")
 
     def evidence(self, evidence: Sequence[Evidence], most: int, indent: int) -> None:
         """Print the first quotes, each after its session, line and origin."""
@@ -103,75 +128,12 @@ class ReportPage:
         place = near(change.path)
         if change.before:
             place += f":{change.line}"
-        facts = []
-        if change.sessions:
-            facts.append(count(change.sessions, "session"))
-        if change.status == "unconfirmed":
-            facts.append("unconfirmed")
-        if change.decision != "open":
-            facts.append(change.decision)
         self._print(
             (f"{change.number:>2}  ", "bold"),
             (f"{change.action}  ", f"bold {_COLOURS.get(change.action, 'blue')}"),
             plain(place),
-            (f"  ({', '.join(facts)})" if facts else "", "dim"),
+            (_facts(change), "dim"),
         )
-
-    def _leads(self) -> None:
-        if not self._dream.leads:
-            return
-        self._heading("Leads: worth a look, but not sure enough to write")
-        for lead in self._first(self._dream.leads, _FEW, rest="more leads"):
-            self.line(lead.summary if self._full else clip(lead.summary, 300), indent=2, mark="- ")
-            self.evidence(lead.evidence, most=1, indent=4)
-
-    def _track_record(self) -> None:
-        """Print how the rules have fared, first those that failed or were ignored."""
-        tried = []
-        for path, line, score in self._dream.track_record:
-            is_instruction_file = Path(path).is_absolute()
-            # That an instruction file's commands work is no news.
-            if score.failed or score.ignored or (score.worked and not is_instruction_file):
-                name = Path(path).name if is_instruction_file else path
-                tried.append((score, f"{name}:{line}"))
-        if not tried:
-            return
-        tried.sort(key=lambda row: (-row[0].failed, -row[0].ignored, -row[0].worked))
-        self._heading("Track record, in sessions")
-        for score, place in self._first(tried, _FEW, rest="more rules"):
-            counts = {
-                "followed and worked": score.worked,
-                "followed and failed": score.failed,
-                "shown but ignored": score.ignored,
-                "never came up": score.unused,
-            }
-            summary = ", ".join(f"{label} {number:,}" for label, number in counts.items() if number)
-            self.line(f"{place}  {summary}", indent=2, mark="- ")
-
-    def _remarks(self) -> None:
-        audit = self._dream.audit
-        remarks = list(self._dream.remarks)
-        if audit.supported or audit.contradicted or audit.without_evidence:
-            claims = (
-                f"Claims: {audit.supported:,} supported, {audit.contradicted:,} contradicted, "
-                f"{audit.without_evidence:,} without evidence."
-            )
-            remarks.insert(0, claims)
-        if remarks:
-            self.line()
-        for remark in remarks:
-            self.line(remark)
-
-    def _list(self, heading: str, items: list[str]) -> None:
-        if not items:
-            return
-        self._heading(heading)
-        for item in self._first(items, _FEW * 2, rest="more"):
-            self.line(item, indent=2, mark="- ")
-
-    def _heading(self, text: str) -> None:
-        self.line()
-        self.line(text, "bold")
 
     def _first(self, items: Sequence[_Item], most: int, *, rest: str, indent: int = 4) -> Iterator[_Item]:
         """Yield the first `most` items, and then print how many are left. A full report has them all."""
@@ -183,6 +145,20 @@ class ReportPage:
 
     def _print(self, *parts: str | Text | tuple[str, str]) -> None:
         self._console.print(Text.assemble(*parts), soft_wrap=True)
+
+
+def _facts(change: Change) -> str:
+    """Return what a reviewer weighs a change by, in brackets."""
+    facts = []
+    if change.sessions:
+        facts.append(count(change.sessions, "session"))
+    if change.status == "unconfirmed" and change.action != "cue":
+        facts.append("unconfirmed")
+    if change.has_stop:
+        facts.append("stops a call")
+    if change.decision != "open":
+        facts.append(change.decision)
+    return f"  ({', '.join(facts)})" if facts else ""
 
 
 def _what_was_read(dream: Dream) -> str:

@@ -16,7 +16,7 @@ from dreamwell.database.schema import all_tables
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.home import home_folder
 
-FORMAT = "0001"
+FORMAT = "0002"
 """The newest migration."""
 SQLITE = ""
 """The address of the database file in the home folder."""

@@ -16,6 +16,7 @@ _CHECKS: dict[DoctorCheck, Callable[[Database], Iterator[Diagnosis]]] = {
     "writes": records.check_writes,
     "projects": projects.check_projects,
     "folders": records.check_folders,
+    "cues": records.check_cues,
     "dreams": records.check_dreams,
     "index": files.check_indexes,
     "hook": files.check_hook,

@@ -28,8 +28,8 @@ from dreamwell.settings import load_settings, settings_file
 
 # `DREAMWELL_HOME` may name a folder that holds other things too.
 _OURS = (
-    *("corpora", "dreams", "example", "index", "installed", "notes", "prepared", "queue", "running"),
-    *("staging", "told", "wikis", "dreamwell.db", "dreamwell.db-journal", "settings.toml"),
+    *("corpora", "delivered", "dreams", "example", "index", "installed", "notes", "prepared", "queue"),
+    *("running", "staging", "told", "wikis", "dreamwell.db", "dreamwell.db-journal", "settings.toml"),
     *("nightly.env", "nightly.lock", "schedule.json", "schedule.lock"),
 )
 _ABANDONED_SECONDS = 600
@@ -73,7 +73,7 @@ def check_hook(database: Database) -> Iterator[Diagnosis]:
     for folder in {file.parent for file in home.glob("prepared/*/*") if not _is_readable(file)}:
         shutil.rmtree(folder)
         yield Diagnosis("hook", f"the hook's files in {folder} are damaged", "Written again.", True)
-    for folder in (home / "queue", home / "told", home / "prepared"):
+    for folder in (home / "queue", home / "told", home / "delivered", home / "prepared"):
         if folder.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
             yield Diagnosis("hook", f"{folder} is not a folder that the hook can write to", "Move it aside.")
 
@@ -85,7 +85,9 @@ def _is_readable(file: Path) -> bool:
         head, *rest = file.read_bytes().split(b"\n")
         # The second line of a file of traps is their table, and its last one has a line end.
         is_whole = file.name != "traps" or (len(rest) > 2 and not rest[-1])
-        return is_whole and all(json.loads(line) for line in (head, *rest[1:-1]))
+        return is_whole and all(
+            json.loads(line) for line in (head, *(rest[1:-1] if file.name == "traps" else rest))
+        )
     except ValueError:
         return False
 

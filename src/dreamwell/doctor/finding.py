@@ -12,6 +12,7 @@ DoctorCheck = Literal[
     "writes",
     "projects",
     "folders",
+    "cues",
     "dreams",
     "index",
     "hook",

@@ -18,8 +18,9 @@ from dreamwell.dream.progress_file import stage_of
 from dreamwell.notes.catalog import get_store, list_stores
 from dreamwell.notes.folder import is_absolute
 from dreamwell.notes.staging import locked
-from dreamwell.notes.store import catch_up
+from dreamwell.notes.store import catch_up, scan
 from dreamwell.notes.versions import EXTERNAL, heads_of
+from dreamwell.recall.cues.lessons import broken_cues
 
 NO_DATABASE = (
     "Nothing else was checked. If the file is damaged, put back a backup, or move it aside to start anew: "
@@ -99,6 +100,18 @@ def check_folders(database: Database) -> Iterator[Diagnosis]:
             )
             if has_notes:
                 yield Diagnosis("folders", f"the folder of {store.name}, {store.folder}, is missing", remedy)
+
+
+def check_cues(database: Database) -> Iterator[Diagnosis]:
+    """Name each cue that cannot be read, and so never fires."""
+    for store in list_stores(database):
+        # Only a folder can be given to a hook. A missing one has been reported.
+        if not (store.folder and store.folder.is_dir()):
+            continue
+        for path, note in scan(database, store).notes.items():
+            for line, why in broken_cues(note.text):
+                problem = f"the cue at {store.folder / path}:{line} cannot be read: {why}"
+                yield Diagnosis("cues", problem, "Mend that line or remove it; until then it never fires.")
 
 
 def check_dreams(database: Database) -> Iterator[Diagnosis]:

@@ -5,7 +5,7 @@ the agent would have listened. Every trap counts as accepted.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from itertools import islice
@@ -13,12 +13,14 @@ from typing import Any
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.attempts import Attempt
+from dreamwell.dream.cues.replay import ReplayedDelivery, lessons_of, replay_lessons
 from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.rules.track.trials import is_foreseen
 from dreamwell.dream.rules.traps import phrasing
 from dreamwell.dream.rules.traps.failures import find_failures
 from dreamwell.dream.rules.traps.mining import Trap, mine
 from dreamwell.dream.rules.traps.steps import working
+from dreamwell.notes.note import Note
 from dreamwell.progress import Progress, silent
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.triggers import SHELL, bare, explains, signature
@@ -64,6 +66,8 @@ class Backtest:
     """Each session's own counts, oldest first."""
     traps: dict[str, Counts]
     """By title, those that matched anything, the most useful first."""
+    deliveries: tuple[ReplayedDelivery, ...] = ()
+    """What the cues in the notes would have delivered, had they stood from the start."""
 
 
 Learner = Callable[[Trace, Iterable[Trap]], Sequence[Trap]]
@@ -71,12 +75,19 @@ Learner = Callable[[Trace, Iterable[Trap]], Sequence[Trap]]
 
 
 def backtest(
-    database: Database, store: str, sessions: Iterable[str] | None = None, progress: Progress = silent
+    database: Database,
+    store: str,
+    sessions: Iterable[str] | None = None,
+    progress: Progress = silent,
+    *,
+    notes: Mapping[str, Note] | None = None,
 ) -> Backtest:
-    """Over these sessions of a store, or all of them."""
+    """Replay these sessions of a store, or all of them, and with them the cues in `notes`."""
     wanted = None if sessions is None else set(sessions)
     chosen = [session for session in list_sessions(database, store) if wanted is None or session.id in wanted]
-    return replay(Record({}, chosen, partial(read_events, database, store)).traces, progress=progress)
+    record = Record(notes or {}, chosen, partial(read_events, database, store))
+    deliveries = tuple(replay_lessons(record, lessons_of(record)))
+    return replace(replay(record.traces, progress=progress), deliveries=deliveries)
 
 
 def replay(traces: Sequence[Trace], learn: Learner | None = None, progress: Progress = silent) -> Backtest:
@@ -138,6 +149,16 @@ def backtest_data(result: Backtest) -> dict[str, Any]:
         "series": [
             {"session": point.session, "started": point.started, **asdict(point.counts)}
             for point in result.series
+        ],
+        "deliveries": [
+            {
+                "path": found.delivery.lesson.path,
+                "line": found.delivery.lesson.line,
+                "session": found.session,
+                "at": found.line,
+                "moment": found.delivery.moment,
+            }
+            for found in result.deliveries
         ],
     }
 

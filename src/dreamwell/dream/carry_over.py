@@ -53,12 +53,19 @@ def _key(focus: str) -> str:
     return content_hash(focus.encode()) if focus else ""
 
 
+def last_dream(database: Database, dream: Dream) -> Dream | None:
+    """Return the latest dream before this one that gave a report."""
+    for entry in _reported(database, dream.store):
+        if entry.created < dream.created:
+            return load_dream(database, entry.id)
+    return None
+
+
 def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Proposal], list[Refused]]:
     """Return the model's proposals that the last dream left undecided, and those that no longer fit."""
-    entry = next((entry for entry in _reported(database, dream.store) if entry.created < dream.created), None)
-    if entry is None:
+    last = last_dream(database, dream)
+    if last is None:
         return [], []
-    last = load_dream(database, entry.id)
     claims = {(target.path, target.claim.text): target for target in reversed(record.claims)}
     sessions = dream.inputs.sessions
     kept, dropped = [], []

@@ -21,13 +21,15 @@ from dreamwell.redaction import redact
 from dreamwell.text import squeeze
 
 # A wrong note misleads, and a line that never loads is lost; both cost more than a note that is missing.
-_ORDER = ("correct", "dispute", "move", "add", "retire", "merge", "link", "confirm")
+_ORDER = ("correct", "dispute", "move", "add", "cue", "retire", "merge", "link", "confirm")
 _STATUSES: dict[str, Status] = {"dispute": "disputed", "confirm": "confirmed", "retire": "retired"}
 _STATED_WEIGHT = 3
 """A person's own word is worth as much as this many sessions of trial and error."""
 _SENTENCE_START = re.compile(r"(?:^|[.!?] |[。！？] ?|\) [—–-] )$")
 _SENTENCE_END = re.compile(r"$|[.!?](?: |$)|[。！？]")
 
+RULE_NOTES = 12
+"""How many new notes rules offer in one dream, unless the user sets a limit."""
 WRITTEN = "already in the notes"
 COVERED = "covered by another change"
 _REJECTED = "rejected or deleted before, with no new evidence since"
@@ -37,14 +39,16 @@ _UNDERMINED = "in conflict with another change, until the next dream"
 class ChangeList:
     """Every proposal that is offered ends in `changes`, `refused`, `held` or `left_out`."""
 
-    def __init__(self, record: Record, decided: Iterable[Change], max_new_notes: int) -> None:
+    def __init__(self, record: Record, decided: Iterable[Change], max_new_notes: int | None) -> None:
         self.refused: list[Refused] = []
         self.held: list[Proposal] = []
         self.left_out: list[Refused] = []
         self._record = record
         self._notes: dict[str, Note | None] = dict(record.notes)
         self._layout = Layout(record)
-        self._room = max_new_notes
+        self._limits_model = max_new_notes is not None
+        self._room = RULE_NOTES if max_new_notes is None else max_new_notes
+        self._model_order: dict[str, int] = {}
         self._changes: dict[str, Change] = {}
         self._edits_by_path: dict[str, list[Edit]] = defaultdict(list)
         self._rejected: dict[str, set[str]] = defaultdict(set)
@@ -64,8 +68,9 @@ class ChangeList:
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        """Those taken so far, numbered, the most valuable first."""
+        """Those taken so far, numbered, the most valuable first. A model's keep the order that it gave."""
         ranked = sorted(self._changes.values(), key=lambda change: _rank(change.proposal, change.sessions))
+        ranked.sort(key=lambda change: self._model_order.get(change.key, len(self._model_order)))
         return tuple(replace(change, number=number) for number, change in enumerate(ranked, 1))
 
     @property
@@ -82,7 +87,10 @@ class ChangeList:
         decisions = check(self._record, proposals)
         self.refused += [decision for decision in decisions if isinstance(decision, Refused)]
         passed = [decision for decision in decisions if isinstance(decision, Passed)]
-        if not ranked:
+        if ranked:
+            for offer in passed:
+                self._model_order.setdefault(key_of(offer.proposal), len(self._model_order))
+        else:
             passed.sort(key=lambda offer: _rank(offer.proposal, len(offer.support)))
         # The revision of a note mends its line in the index, so it comes before one of that line alone.
         passed.sort(key=lambda offer: self._revises_index_alone(offer.proposal))
@@ -106,7 +114,8 @@ class ChangeList:
             return reason
         keys = (key, *proposal.replaces)
         is_new_note = proposal.action == "add" and not proposal.role
-        if is_new_note and self._room <= 0:
+        needs_room = is_new_note and (self._limits_model or not proposal.by_model)
+        if needs_room and self._room <= 0:
             self.held.append(proposal)
             self._settled.update(dict.fromkeys(keys, "covered by a lead"))
             return None
@@ -121,7 +130,7 @@ class ChangeList:
         if not self._all_hold(premises, edits):
             return _UNDERMINED
 
-        if is_new_note:
+        if needs_room:
             self._room -= 1
         if proposal.action not in STRUCTURAL and not proposal.narrows:
             self._revised.update(proposal.targets, self._index_claims(edits))
@@ -240,6 +249,9 @@ def make_change(record: Record, passed: Passed, edits: tuple[Edit, ...], number:
     proposal = passed.proposal
     is_structural = proposal.action in STRUCTURAL
     target = proposal.targets[0] if proposal.targets and not is_structural else None
+    if target and target.path not in touched(edits):
+        # Cues for a claim that has no room for them go in a note of their own.
+        target = None
     if target:
         path = target.path
     else:

@@ -9,7 +9,7 @@ from sqlalchemy import delete, func, select
 
 from dreamwell.database.blobs import get_blob, put_blob
 from dreamwell.database.connection import Database, upsert
-from dreamwell.database.schema.dreams import decisions, dreams
+from dreamwell.database.schema.dreams import decisions, dismissals, dreams
 from dreamwell.dream.report import Change, Decision, Dream, DreamStatus
 from dreamwell.errors import BadInput, NotFound
 
@@ -55,7 +55,7 @@ def save_dream(database: Database, dream: Dream, fingerprint: str = "") -> None:
 
 
 def load_dream(database: Database, id: str) -> Dream:
-    """By its id or the start of it, with each change as it has been decided."""
+    """By its id or the start of it, with each change as it has been decided, and without dismissed leads."""
     wanted = PREFIX + id.removeprefix(PREFIX)
     with database.read() as connection:
         query = select(dreams.c.id, dreams.c.report).where(dreams.c.id.startswith(wanted, autoescape=True))
@@ -67,7 +67,8 @@ def load_dream(database: Database, id: str) -> Dream:
         dream = msgspec.json.decode(get_blob(connection, rows[0].report), type=Dream)
         own = connection.execute(select(decisions).where(decisions.c.dream == dream.id))
         decided = {row.number: msgspec.json.decode(row.change, type=Change) for row in own}
-    return replace(dream, changes=tuple(decided.get(change.number, change) for change in dream.changes))
+    dream = replace(dream, changes=tuple(decided.get(change.number, change) for change in dream.changes))
+    return without_dismissed(database, dream)
 
 
 def list_dreams(database: Database, store: str | None = None, limit: int | None = None) -> list[JournalEntry]:
@@ -116,3 +117,24 @@ def decided_changes(database: Database, store: str, decision: Decision) -> list[
     with database.read() as connection:
         rows = connection.execute(query.order_by(decisions.c.decided, decisions.c.number)).all()
     return [Decided(row.dream, row.decided, msgspec.json.decode(row.change, type=Change)) for row in rows]
+
+
+def dismiss(database: Database, store: str, lead_ids: Iterable[str]) -> None:
+    """Note that a store's owner never wants to see these leads again."""
+    with database.write() as connection:
+        for lead_id in lead_ids:
+            row = upsert(connection, dismissals).values(store=store, lead=lead_id)
+            connection.execute(row.on_conflict_do_nothing())
+
+
+def dismissed_leads(database: Database, store: str) -> set[str]:
+    """Return the `Lead.id` of each lead that was dismissed."""
+    with database.read() as connection:
+        return set(connection.scalars(select(dismissals.c.lead).where(dismissals.c.store == store)))
+
+
+def without_dismissed(database: Database, dream: Dream) -> Dream:
+    dismissed = dismissed_leads(database, dream.store) if dream.leads else set()
+    if not dismissed:
+        return dream
+    return replace(dream, leads=tuple(lead for lead in dream.leads if lead.id not in dismissed))

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.carry_over import bookmarks_of, carried
-from dreamwell.dream.changes import ChangeList
+from dreamwell.dream.changes import ChangeList, key_of
+from dreamwell.dream.cues.proof import prove
 from dreamwell.dream.edits import touched
 from dreamwell.dream.gate.check import without_secrets
-from dreamwell.dream.journal import decided_changes
+from dreamwell.dream.journal import decided_changes, without_dismissed
 from dreamwell.dream.model.outcome import ModelOutcome
 from dreamwell.dream.proposal import STRUCTURAL, Evidence, Findings, Lead, Proposal, Verdict, VerdictResult
 from dreamwell.dream.record import Record
-from dreamwell.dream.report import Audit, Change, Dream, Refused, Runner
+from dreamwell.dream.report import Audit, Change, Dream, LessonRecord, Refused, Runner
 from dreamwell.dream.rules import skills
 from dreamwell.dream.rules.audit import proposals as audit
 from dreamwell.dream.rules.instructions import proposals as instructions
@@ -24,6 +26,7 @@ from dreamwell.dream.rules.track.freshness import already_due
 from dreamwell.dream.rules.track.standing import StandingReport, TrackRecord, assess_standing, track
 from dreamwell.dream.rules.traps import proposals as traps
 from dreamwell.notes.index import loaded_lines
+from dreamwell.recall.cues.lessons import broken_cues
 from dreamwell.recall.scores import save_scores, scores_of
 from dreamwell.redaction import find_secrets, redact
 from dreamwell.text import count
@@ -78,7 +81,11 @@ def run_passes(
         standing=standing,
         outdated=outdated,
     )
-    report = replace(report, unread=record.unread_size(read | model.bookmarks))
+    report = replace(
+        without_dismissed(database, report),
+        lessons=_without_secrets(record, tracked.repeats.records(tracked.shown, model.repeats)),
+        unread=record.unread_size(read | model.bookmarks),
+    )
 
     # A dream that is to be resumed must find the same claims due, or its saved answers would not fit.
     if report.status == "completed" and not dry_run:
@@ -103,12 +110,18 @@ def apply_rules(record: Record, runner: Runner) -> Findings:
 def _decide(
     database: Database, record: Record, dream: Dream, rules: Findings, model: ModelOutcome
 ) -> ChangeList:
-    """Put the proposals through the gate: meaning before structure, and the model's before the rules'."""
+    """Replay the cues, and put the proposals through the gate: meaning first, and the model's first."""
     decided = decided_changes(database, dream.store, "accepted")
     decided += decided_changes(database, dream.store, "rejected")
     changes = ChangeList(record, [entry.change for entry in decided], dream.options.max_new_notes)
-    changes.offer(model.findings.proposals, ranked=True)
-    changes.offer([proposal for proposal in rules.proposals if proposal.action not in STRUCTURAL])
+    by_rules = [proposal for proposal in rules.proposals if proposal.action not in STRUCTURAL]
+    replaced = set(chain.from_iterable(proposal.replaces for proposal in model.findings.proposals))
+    # What the model has said better will be left out, and its cues must not count against the others.
+    by_rules = [replace(found, cues=()) if key_of(found) in replaced else found for found in by_rules]
+    proved, dropped = prove(record, [*model.findings.proposals, *by_rules])
+    changes.left_out += dropped
+    changes.offer([proposal for proposal in proved if proposal.by_model], ranked=True)
+    changes.offer([proposal for proposal in proved if not proposal.by_model])
     if model.regroupings:
         from dreamwell.dream.model import regroup
 
@@ -174,7 +187,7 @@ def _verdicts(found: Sequence[Verdict], changes: Sequence[Change]) -> tuple[Verd
     for verdict in sorted(found, key=lambda verdict: verdict.result == "contradicted"):
         verdicts[verdict.path, verdict.line] = verdict
     for change in changes:
-        if not change.evidence or change.action in STRUCTURAL:
+        if not change.evidence or change.action in (*STRUCTURAL, "cue"):
             continue
         result: VerdictResult = "supported" if change.action == "confirm" else "contradicted"
         for target in change.proposal.targets:
@@ -191,6 +204,10 @@ def _best_leads(record: Record, leads: Sequence[Lead]) -> list[Lead]:
         Lead(redact(lead.summary, record.secret_patterns), _quotes(record, lead.evidence))
         for lead in ranked[:_LEADS]
     ]
+
+
+def _without_secrets(record: Record, lessons: Sequence[LessonRecord]) -> tuple[LessonRecord, ...]:
+    return tuple(replace(lesson, title=redact(lesson.title, record.secret_patterns)) for lesson in lessons)
 
 
 def _quotes(record: Record, evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
@@ -213,6 +230,10 @@ def _remarks(record: Record, changes: ChangeList, leads: int, left_out: Sequence
                 f"{path} holds what looks like a secret ({kinds[0]}). "
                 "`dreamwell forget` erases it everywhere."
             )
+        if not note.is_instruction_file:
+            remarks += [
+                f"The cue at {path}:{line} cannot be read: {why}." for line, why in broken_cues(note.text)
+            ]
     index = record.notes.get(record.index)
     if index and (loaded := loaded_lines(index.text)) < len(index.lines):
         remarks.append(

@@ -1,5 +1,7 @@
 """What a pass may suggest. It is plain data: the gate checks it, and code writes the Markdown."""
 
+import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
@@ -8,7 +10,7 @@ from dreamwell.notes.claims import Claim, Kind, Status
 from dreamwell.sessions.events import Origin
 from dreamwell.triggers import Trigger
 
-Action = Literal["add", "correct", "dispute", "confirm", "retire", "merge", "move", "link"]
+Action = Literal["add", "correct", "dispute", "confirm", "retire", "cue", "merge", "move", "link"]
 VerdictResult = Literal["supported", "contradicted"]
 Reason = Literal["superseded", "passing state", "no longer fails"]
 STRUCTURAL = ("merge", "move", "link")
@@ -79,10 +81,29 @@ class Expectation:
 
 
 @dataclass(frozen=True)
+class ProposedCue:
+    """A cue as it is to be written, and once it has been replayed, what it would have done."""
+
+    text: str
+    sessions: int = 0
+    """Those in which it would have fired."""
+    in_time: int = 0
+    """Those in which it would have fired shortly before the lesson was needed."""
+    stopped_passing: int = 0
+    """The calls that it would have stopped, although they passed."""
+
+    @property
+    def moment(self) -> str:
+        """`before`, `after`, `on error` or `on prompt`."""
+        words = self.text.split()
+        return " ".join(words[: 2 if words[:1] == ["on"] else 1])
+
+
+@dataclass(frozen=True)
 class Proposal:
     """One suggested change.
 
-    A proposal about meaning (`add`, `correct`, `dispute`, `confirm`, `retire`) gives words, and
+    A proposal about meaning (`add`, `correct`, `dispute`, `confirm`, `retire`, `cue`) gives words, and
     `layout` turns them into edits. One about structure (`merge`, `move`, `link`) gives its edits.
     """
 
@@ -115,6 +136,10 @@ class Proposal:
     """The keys of the rules' proposals that this one says better."""
     expectation: Expectation | None = None
     """For a trap that rules worded, what `text` says, as data. Whoever rewrites `text` drops it."""
+    cues: tuple[ProposedCue, ...] = ()
+    """`add`: the new claim's. `cue`: those that a claim is to get, since it had to be repeated."""
+    was_too_general: bool = False
+    """`correct`: the claim was not wrong, and `text` says the same for fewer cases."""
 
     @property
     def new_words(self) -> tuple[str, ...]:
@@ -128,6 +153,12 @@ class Lead:
 
     summary: str
     evidence: tuple[Evidence, ...] = ()
+
+    @property
+    def id(self) -> str:
+        """What it is dismissed by. It stays the same as the counts in the summary grow."""
+        words = re.sub(r"\d[\d,]*+ [a-z]++", "", self.summary)
+        return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:8]
 
 
 @dataclass(frozen=True)

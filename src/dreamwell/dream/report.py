@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Literal
 
 from dreamwell.dream.proposal import Action, Edit, Evidence, Lead, Proposal, Verdict
 from dreamwell.dream.safety import is_link_repair
-from dreamwell.notes.claims import Status
+from dreamwell.notes.claims import Kind, Status
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.recall.scores import Score
+from dreamwell.sessions.ids import main_id
 from dreamwell.tasks.task import Function, Usage
 from dreamwell.text import squeeze
 
@@ -21,6 +22,17 @@ if TYPE_CHECKING:
 
 DreamStatus = Literal["running", "completed", "partial", "waiting", "failed", "canceled"]
 Decision = Literal["open", "accepting", "accepted", "rejected"]
+Group = Literal["wrong", "wishes", "traps", "procedures", "facts", "tidying"]
+GROUPS: dict[Group, str] = {
+    "wrong": "What was wrong",
+    "wishes": "How you like to work",
+    "traps": "Traps",
+    "procedures": "Procedures",
+    "facts": "Facts",
+    "tidying": "Tidying",
+}
+"""The groups in which changes are shown, each with its heading."""
+_GROUP_OF_KIND: dict[Kind, Group] = {"preference": "wishes", "rule": "procedures", "fact": "facts"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,19 @@ class Change:
     """The same for the same suggestion in a later dream."""
     support: tuple[str, ...]
     decision: Decision = "open"
+
+    @property
+    def group(self) -> Group:
+        if self.action in ("correct", "dispute", "retire"):
+            return "wrong"
+        if self.action not in ("add", "cue"):
+            return "tidying"
+        return _GROUP_OF_KIND.get(self.proposal.kind, "traps")
+
+    @property
+    def has_stop(self) -> bool:
+        """Whether one of its cues would stop a call."""
+        return any(cue.moment == "before" for cue in self.proposal.cues)
 
     @property
     def is_editable(self) -> bool:
@@ -68,6 +93,12 @@ class Change:
             return not origins.isdisjoint(("user", "tool"))
         is_in_one_note = all(edit.path == self.path for edit in self.edits)
         return self.action == "link" and is_in_one_note and is_link_repair(self.before, self.after)
+
+
+def grouped(changes: Sequence[Change]) -> list[tuple[Group, list[Change]]]:
+    """Return the groups that have any of these changes, each with its own in their order."""
+    groups = [(group, [change for change in changes if change.group == group]) for group in GROUPS]
+    return [(group, own) for group, own in groups if own]
 
 
 @dataclass(frozen=True)
@@ -98,6 +129,32 @@ class Standing:
 
 
 @dataclass(frozen=True)
+class LessonRecord:
+    """What has been observed of one lesson. It claims no cause."""
+
+    key: str
+    path: str
+    line: int
+    title: str
+    before: int | None
+    """The sessions that had to learn it before it was accepted. None if no dream added it."""
+    delivered: int
+    """How often the hook has given it at a cue."""
+    stopped: int
+    """How many of those stopped a call."""
+    shown: int
+    """The sessions whose transcripts show that they were given it, by any road."""
+    sessions_since: int
+    repeated_in: tuple[str, ...]
+    """Those of the later sessions in which it had to be said or learned again."""
+
+    @property
+    def since(self) -> int:
+        """How many sessions repeated it. A subagent counts with the session that started it."""
+        return len(set(map(main_id, self.repeated_in)))
+
+
+@dataclass(frozen=True)
 class Inputs:
     """Exactly what a dream read, so that it can be resumed and its changes applied."""
 
@@ -115,7 +172,8 @@ class Options:
     model: str | None = None
     focus: str = ""
     budget: float | None = None
-    max_new_notes: int = 12
+    max_new_notes: int | None = None
+    """With none, a model's notes have no limit, and a dream by rules alone offers `changes.RULE_NOTES`."""
     default_index: str = "index.md"
 
 
@@ -162,6 +220,7 @@ class Dream:
     standings: tuple[Standing, ...] = ()
     left_out: tuple[Refused, ...] = ()
     """Proposals with no fault that became no change, such as those that the notes hold already."""
+    lessons: tuple[LessonRecord, ...] = ()
 
     @property
     def track_record(self) -> list[tuple[str, int, Score]]:

@@ -47,11 +47,12 @@ def accept(
     *,
     texts: Mapping[int, str] | None = None,
     by: str = "",
+    stops: bool = True,
 ) -> Outcome:
     """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
 
     Each change is applied whole or not at all. If a note cannot be written, this raises and changes
-    nothing. History names `by` beside the dream.
+    nothing. History names `by` beside the dream. Without `stops`, a cue that would stop a call follows it.
     """
     dream = load_dream(database, id)
     store = get_store(database, dream.store)
@@ -62,7 +63,7 @@ def accept(
         if change.decision in ("open", "rejected"):
             worded = _reworded(change, texts.get(change.number) if texts else None, patterns)
             _check_patterns(dream, worded, patterns)
-            asked.append(worded)
+            asked.append(worded if stops else _without_stops(worded))
 
     plan = _apply(database, store, dream, _in_state(dream, "accepting") + asked, by)
     accepted_before = [change for change in named if change.decision == "accepted"]
@@ -191,6 +192,23 @@ def _reworded(change: Change, text: str | None, patterns: Sequence[str]) -> Chan
     )
 
 
+def _without_stops(change: Change) -> Change:
+    """Return the change with a reminder after each call that it would have stopped."""
+    for cue in change.proposal.cues:
+        if cue.moment != "before":
+            continue
+        reminder = replace(cue, text="after" + cue.text.removeprefix("before"), stopped_passing=0)
+        old, new = f"{cue.text}\n", f"{reminder.text}\n"
+        cues = tuple(reminder if other == cue else other for other in change.proposal.cues)
+        change = replace(
+            change,
+            edits=tuple(replace(edit, text=edit.text.replace(old, new)) for edit in change.edits),
+            after=change.after.replace(old, new),
+            proposal=replace(change.proposal, cues=cues),
+        )
+    return change
+
+
 def _check_patterns(dream: Dream, change: Change, patterns: Sequence[str]) -> None:
     """Raise `BadInput` if the change would write what a `redact` pattern, added since the dream, matches."""
     if not patterns:
@@ -198,6 +216,7 @@ def _check_patterns(dream: Dream, change: Change, patterns: Sequence[str]) -> No
     proposal = change.proposal
     written = "\n".join(edit.text + edit.lead_in for edit in change.edits)
     words = [proposal.title, proposal.text, proposal.condition, proposal.counterexample]
+    words += [cue.text for cue in proposal.cues]
     words += touched(change.edits) - dream.inputs.notes.keys()
     words += [cited.quote for cited in change.evidence if squeeze(cited.quote)[:100] in written]
     if change.action in STRUCTURAL:

@@ -1,11 +1,12 @@
-"""A dream's report as plain data, in the shape that `--json` and the server promise."""
+"""A dream's report as the plain data that `--json` and the server promise, and its figures in words."""
 
 from dataclasses import asdict
 from typing import Any
 
-from dreamwell.dream.proposal import Evidence
-from dreamwell.dream.report import Change, Dream
+from dreamwell.dream.proposal import Evidence, ProposedCue
+from dreamwell.dream.report import Change, Dream, LessonRecord
 from dreamwell.recall.scores import Score
+from dreamwell.text import count
 
 
 def dream_data(dream: Dream) -> dict[str, Any]:
@@ -20,12 +21,14 @@ def dream_data(dream: Dream) -> dict[str, Any]:
         },
         "changes": [change_data(change) for change in dream.changes],
         "leads": [
-            {"summary": lead.summary, "evidence": _evidence_data(lead.evidence)} for lead in dream.leads
+            {"id": lead.id, "summary": lead.summary, "evidence": _evidence_data(lead.evidence)}
+            for lead in dream.leads
         ],
         "refused": [asdict(proposal) for proposal in dream.refused],
         "left_out": [asdict(proposal) for proposal in dream.left_out],
         "claims": asdict(dream.audit),
         "track_record": [_score_data(path, line, score) for path, line, score in dream.track_record],
+        "lessons": [_lesson_data(lesson) for lesson in dream.lessons],
         "remarks": list(dream.remarks),
         "usage": {
             "calls": dream.usage.calls,
@@ -50,7 +53,41 @@ def change_data(change: Change) -> dict[str, Any]:
         "sessions": change.sessions,
         "decision": change.decision,
         "evidence": _evidence_data(change.evidence),
+        "group": change.group,
+        "cues": [asdict(cue) for cue in change.proposal.cues],
     }
+
+
+def replay_text(cue: ProposedCue) -> str:
+    """Say what a cue would have done, had it been there for the sessions so far."""
+    fired = f"would have fired in {count(cue.sessions, 'session')}"
+    if cue.moment == "on error":
+        return fired
+    in_time = f"{fired}, {cue.in_time:,} of them just before it was needed"
+    if cue.moment != "before":
+        return in_time
+    return f"{in_time}, and stopped {count(cue.stopped_passing, 'call')} that passed"
+
+
+def lesson_text(lesson: LessonRecord) -> str:
+    """Say how often a lesson was repeated before, delivered, and repeated since."""
+    parts = []
+    if lesson.before is not None:
+        parts.append(f"met in {count(lesson.before, 'session')} before it was accepted")
+    delivered = f"delivered {count(lesson.delivered, 'time')} by a cue"
+    if lesson.stopped:
+        delivered += f" ({lesson.stopped:,} as a stop)"
+    if lesson.delivered or not lesson.shown:
+        parts.append(delivered)
+    else:
+        parts.append(f"loaded in {count(lesson.shown, 'session')}")
+    parts.append(f"repeated in {lesson.since:,} of the {count(lesson.sessions_since, 'session')} since")
+    return "; ".join(parts)
+
+
+def _lesson_data(lesson: LessonRecord) -> dict[str, Any]:
+    names = ("path", "line", "title", "before", "delivered", "stopped", "shown", "since", "sessions_since")
+    return {name: getattr(lesson, name) for name in names}
 
 
 def _score_data(path: str, line: int, score: Score) -> dict[str, Any]:

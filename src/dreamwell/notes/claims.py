@@ -60,6 +60,8 @@ class Claim:
     """The name and first line of each field between `start` and `end`."""
     generated: tuple[int, int] | None = None
     """The lines of the tool-generated block that holds it."""
+    cues: tuple[str, ...] = ()
+    """As they are written. `recall.cues` reads them."""
 
 
 def parse_claims(text: str) -> tuple[Claim, ...]:
@@ -115,7 +117,7 @@ def _entry(heading: Block, items: list[Block]) -> Claim | None:
         if not id:
             return None
         names = names[: kinds[1]]
-    if not any(names) or not (id or "status" in names or (kinds and len(names) > 1)):
+    if not any(names) or not (id or "status" in names or "cue" in names or (kinds and len(names) > 1)):
         return None
     own = items[: max(position for position, name in enumerate(names) if name) + 1]
     del items[: len(own)]
@@ -174,6 +176,7 @@ def _with_fields(claim: Claim, items: Sequence[Block]) -> Claim:
         counterexample="; ".join(filter(None, [claim.counterexample, *values["counterexample"]])),
         depends="; ".join(filter(None, [claim.depends, *values["depends"]])),
         evidence=claim.evidence + _citations("\n".join(values["evidence"])),
+        cues=(*claim.cues, *values["cue"]),
         fields=claim.fields + tuple((_name(item), item.start) for item in items),
     )
 

@@ -15,6 +15,7 @@ FIELDS = {
     "evidence": ("Evidence", "依据", "证据", "依據", "證據"),
     "counterexample": ("Counterexample", "反例", "counter-example", "counter example", "counterexamples"),
     "condition": ("Condition", "条件", "conditions", "适用条件", "條件"),
+    "cue": ("Cue", "提示时机", "提示時機"),
     "status": ("Status", "状态", "狀態"),
     "depends": ("Depends on", "依赖", "depends-on", "依赖于", "依賴"),
 }

@@ -9,10 +9,11 @@ from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.index import find_index, loaded_lines
-from dreamwell.notes.labels import KINDS, STATUSES
+from dreamwell.notes.labels import FIELDS, KINDS, STATUSES
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
 from dreamwell.project import Project, identify
+from dreamwell.recall.cues.grammar import valid_cues
 from dreamwell.recall.entries import BriefingEntry, branches_in, index_entries
 from dreamwell.recall.fitting import CAP, CLAUDE_CODE, CODEX, Briefing, Material, fit
 from dreamwell.recall.guidance import guidance as guidance_text
@@ -26,7 +27,7 @@ from dreamwell.text import squeeze
 
 __all__ = ["Briefing", "brief"]
 
-_LABELS = {word.lower() for known in (*STATUSES.values(), *KINDS.values()) for word in known}
+_LABELS = {word.lower() for known in (*STATUSES.values(), *KINDS.values(), FIELDS["cue"]) for word in known}
 _GUIDING = ("preference", "trap", "rule")
 _ECHO = 80
 _SUMMARY = 160
@@ -50,14 +51,18 @@ def brief(
     guidance: str = "minimal",
     notices: Sequence[str] = (),
     project: Project | None = None,
+    has_hook: bool = False,
 ) -> Briefing:
-    """Without an `agent` it fits them all, and takes nothing as loaded. `project` is the checkout in use."""
+    """Return the briefing. Without an `agent` it fits them all, and takes nothing as loaded.
+
+    `project` is the checkout in use. A session that `has_hook` gets cued lessons at their moments instead.
+    """
     if agent not in ("", CLAUDE_CODE, CODEX):
         raise BadInput(f"there is no agent {agent}; choose {CLAUDE_CODE} or {CODEX}")
     project = project or (identify(str(store.root)) if agent and store.root else None)
     materials = []
     for layer in sorted(layers_of(database, store), key=lambda layer: layer.name != "project"):
-        found = gather(database, layer.store)
+        found = gather(database, layer.store, has_hook=has_hook)
         material = found.material._replace(layer=layer.name)
         if (
             found.index
@@ -77,7 +82,7 @@ def native_root(store: Store, index: str) -> str:
     return str(store.root) if memory_folder(identify(str(store.root))).resolve() == store.folder else ""
 
 
-def gather(database: Database, store: Store) -> Gathered:
+def gather(database: Database, store: Store, *, has_hook: bool) -> Gathered:
     """One store's entries, the best first, as many as a briefing on any branch could use."""
     found = scan(database, store)
     notes, patterns = found.notes, load_settings(database.home).redact
@@ -97,7 +102,13 @@ def gather(database: Database, store: Store) -> Gathered:
         if not (note is index or path in told or _is_skill(note) or named & {path, Path(path).stem})
     ]
     current = [(note, claim) for note, claim in claims if claim.status not in ("disputed", "retired")]
+    skills = [note for note in notes.values() if _is_skill(note) and not _is_retired(note)]
     entries, beyond = list(listed), {"index": more, "note": len(found.skipped)}
+    if has_hook:
+        total = len(current) + len(skills)
+        current = [(note, claim) for note, claim in current if not waits_for_cue(claim)]
+        skills = [note for note in skills if not any(map(waits_for_cue, note.claims))]
+        beyond["cued"] = total - len(current) - len(skills)
     for section, chosen in (
         ("confirmed", [(note, claim) for note, claim in current if claim.status == "confirmed"]),
         ("unconfirmed", [(note, claim) for note, claim in current if claim.status != "confirmed"]),
@@ -105,11 +116,18 @@ def gather(database: Database, store: Store) -> Gathered:
         made = (claim_entry(note, claim, scores, listed) for note, claim in chosen)
         entries += (kept := _enough(made, patterns))
         beyond[section] = len(chosen) - len(kept)
-    skills = [note for note in notes.values() if _is_skill(note) and not _is_retired(note)]
     for section, files in (("skill", skills), ("note", others)):
         entries += (kept := _enough((_note_entry(section, note) for note in files), patterns))
         beyond[section] = beyond.get(section, 0) + len(files) - len(kept)
     return Gathered(Material(entries, beyond, str(store.folder or "")), notes, index, claims)
+
+
+def waits_for_cue(claim: Claim) -> bool:
+    """Return whether the hook gives a claim at its moment, in place of loading it into every session.
+
+    A wish or a fact is loaded whatever cues it has, since it matters before any call is made.
+    """
+    return claim.kind not in ("preference", "fact") and bool(valid_cues(claim.cues))
 
 
 def _source(note: Note, claim: Claim) -> str:
@@ -144,7 +162,7 @@ def _labelled(note: Note) -> list[Claim]:
     text = note.text.lower()
     if _is_skill(note) or not any(label in text for label in _LABELS):
         return []
-    return [claim for claim in note.claims if claim.status or claim.kind]
+    return [claim for claim in note.claims if claim.status or claim.kind or claim.cues]
 
 
 def _rank(claim: Claim, scores: Mapping[str, Score]) -> tuple[float, int, int]:

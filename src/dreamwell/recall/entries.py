@@ -52,7 +52,8 @@ def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
     lines = (head if head == text else head.rpartition("\n")[0]).replace("\r\n", "\n").split("\n")
     entries: list[BriefingEntry] = []
     heading, done = "", 0
-    for block, last in _blocks(lines):
+    for numbers in blocks(lines):
+        block, last = "\n".join([lines[number - 1].rstrip() for number in numbers]), numbers[-1]
         if len(entries) == _KEPT_ENTRIES or (head != text and last == len(lines)):
             break
         done = last
@@ -80,7 +81,7 @@ def _without_retired(block: str) -> str:
     lines = block.split("\n")
     # A line of code looks like an item or a field only by chance.
     items = ["" if role in ("inside", "closing") else line for line, role in with_fence_roles(lines)]
-    depths = [_depth(item) for item in items]
+    depths = [depth(item) for item in items]
     statuses = {}
     for position, item in enumerate(items):
         if status := _status(item):
@@ -105,7 +106,7 @@ def _status(line: str) -> str:
     return status_in(value) if name == "status" else ""
 
 
-def _depth(line: str) -> float:
+def depth(line: str) -> float:
     """Return how far a list item is indented. Any other line continues an item, and lies deeper than all."""
     text = line.expandtabs(4)
     return len(text) - len(text.lstrip("> ")) if list_marker(text) else float("inf")
@@ -119,36 +120,34 @@ def _index_entry(block: str, path: str, line: int, heading: str) -> BriefingEntr
     return BriefingEntry(section, block, path, branches_in("; ".join(found)) if found else (), line, heading)
 
 
-def _blocks(lines: list[str]) -> Iterator[tuple[str, int]]:
-    """Yield each heading, paragraph, table, fence or bullet with what is nested in it, and its last line."""
-    block: list[str] = []
-    last, in_entry = 0, False
+def blocks(lines: list[str]) -> Iterator[list[int]]:
+    """Yield the line numbers of each heading, paragraph, table, fence or bullet, with all nested in it."""
+    block: list[int] = []
+    in_entry = False
     skipped = front_matter_length(lines)
     for number, (line, role) in enumerate(with_fence_roles(lines[skipped:]), skipped + 1):
         if role in ("inside", "closing"):
-            block.append(line.rstrip())
-            last = number
+            block.append(number)
             continue
         if not line.strip():
             continue
         is_indented, is_heading = line[0].isspace(), heading_level(line) > 0
         is_item = not is_indented and line[0] != ">" and bool(list_marker(line))
         is_field = is_item and item_label(line)[0] in FIELDS
-        is_first = not block or heading_level(block[0]) > 0
+        is_first = not block or heading_level(lines[block[0] - 1]) > 0
         if is_heading:
             in_entry = bool(re.match(_ENTRY_HEADING, line))
         in_entry = in_entry or (is_first and is_field)
         # An entry's fields come in any order, and keys that we do not know may stand between them.
         is_key = in_entry and is_item and (":" in line[:32] or "：" in line[:32])
         is_nested = is_indented or ((is_field or is_key) and not is_first)
-        follows = number == last + 1 and not (is_item or is_heading or is_first)
+        follows = not (is_item or is_heading or is_first) and number == block[-1] + 1
         if block and not (is_nested or follows):
-            yield "\n".join(block), last
+            yield block
             block = []
-        block.append(line.rstrip())
-        last = number
+        block.append(number)
     if block:
-        yield "\n".join(block), last
+        yield block
 
 
 def branches_in(condition: str) -> tuple[str, ...]:

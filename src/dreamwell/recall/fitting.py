@@ -85,6 +85,8 @@ def fit(
     if omitted:
         counts = ", ".join(f"{_SECTIONS[name][1]} ({count:,})" for name, count in omitted.items())
         parts.append(f"Left out for lack of room: {counts}. Search memory to find them.")
+    if cued := sum(material.beyond.get("cued", 0) for material in materials):
+        parts.append(f"Lessons that will be given at their moment: {cued:,}.")
     if edited := sum(material.beyond.get("edited", 0) for material in materials):
         parts.append(
             f"Left out because the notes have just been edited: {edited:,}. Read the notes for those."

@@ -8,7 +8,7 @@ changed since is checked against that file before it is used.
 import json
 import os
 from binascii import crc32
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from dreamwell.atomic import replace_file
@@ -25,6 +25,11 @@ _MAX_NOTE_BYTES = 8 * 1024 * 1024
 def digest(text: str) -> str:
     """Short and quick, and no proof: whoever finds a thing by it checks that it is the right one."""
     return f"{crc32(text.encode(errors='replace')):08x}"
+
+
+def lesson_key(words: str) -> str:
+    """Return what a claim is known by in the hook's records, which hold none of its text."""
+    return digest(" ".join(words.split())[:200])
 
 
 def store_file(home: str, store: str, name: str) -> str:
@@ -127,7 +132,7 @@ def material_of(prepared: dict[str, Any], layer: str, is_loaded: bool) -> Materi
     """
     files = HookFiles(prepared["folder"], prepared["redact"])
     seen, index = prepared["seen"], prepared["index"]
-    entries, beyond = [_entry(row) for row in prepared["entries"]], prepared["beyond"]
+    entries, beyond = [entry_of(row) for row in prepared["entries"]], prepared["beyond"]
     loaded = prepared["loaded_lines"]
     if files.changed(index, seen[index]):
         from dreamwell.notes.index import loaded_lines
@@ -150,31 +155,8 @@ def material_of(prepared: dict[str, Any], layer: str, is_loaded: bool) -> Materi
     return Material(entries, beyond, files.folder, layer, loaded if is_loaded else 0)
 
 
-def traps_with(path: str, keys: Iterable[str]) -> Iterator[tuple[dict[str, Any], BriefingEntry]]:
-    """The live traps that are filed under any of these signatures or features.
-
-    The file's second line maps digests to places in the rest, so its size hardly matters.
-    """
-    with open(path, "rb") as file:
-        head, table = json.loads(file.readline()), file.readline()
-        if head["format"] != FORMAT:
-            return
-        start, files = file.tell(), HookFiles(head["folder"], [])
-        places: set[int] = set()
-        for key in keys:
-            if (found := table.find(f" {digest(key)}:".encode())) >= 0:
-                places.update(map(int, table[found + 10 : table.index(b" ", found + 1)].split(b",")))
-        for place in sorted(places):
-            file.seek(start + place)
-            trap = json.loads(file.readline())
-            entry = _entry(trap["entry"])
-            if entry.echo and files.changed(*head["index"]) and entry.echo not in files.text(*head["index"]):
-                continue
-            if files.still_says(entry, trap["seen"]):
-                yield trap, entry
-
-
-def _entry(row: list[Any]) -> BriefingEntry:
+def entry_of(row: list[Any]) -> BriefingEntry:
+    """Return an entry that has been through JSON."""
     row[3] = tuple(row[3])
     return BriefingEntry(*row)
 

@@ -13,7 +13,10 @@ from dreamwell.notes.folder import read_file
 from dreamwell.notes.index import loaded_lines
 from dreamwell.notes.note import Note
 from dreamwell.recall.briefing import Gathered, claim_entry, gather, native_root, redacted
+from dreamwell.recall.cues.lessons import lessons_in
+from dreamwell.recall.cues.table_writing import write_table
 from dreamwell.recall.hook_read import FORMAT, digest, save, stamp, store_file
+from dreamwell.redaction import redact
 from dreamwell.sessions.projects import default_index
 from dreamwell.settings import load_settings
 from dreamwell.text import squeeze
@@ -32,7 +35,7 @@ class AcceptedTrap:
 
 def prepare(database: Database, store: Store, traps: Sequence[AcceptedTrap], state: str) -> None:
     """`state` names what the files were made from."""
-    home, found = str(database.home), gather(database, store)
+    home, found = str(database.home), gather(database, store, has_hook=True)
     patterns = load_settings(database.home).redact
     index = found.index.path if found.index else default_index(store)
     paths = {index, *(entry.path for entry in found.material.entries)}
@@ -43,6 +46,7 @@ def prepare(database: Database, store: Store, traps: Sequence[AcceptedTrap], sta
         save(traps_file, json.dumps(head | {"index": [index, seen[index]]}) + "\n" + table)
     else:
         Path(traps_file).unlink(missing_ok=True)
+    _write_cues(store_file(home, store.id, "cues"), store, found.notes, patterns)
     briefing = {
         "entries": found.material.entries,
         "beyond": found.material.beyond,
@@ -54,6 +58,15 @@ def prepare(database: Database, store: Store, traps: Sequence[AcceptedTrap], sta
         "state": state,
     }
     save(store_file(home, store.id, "briefing"), json.dumps(head | briefing))
+
+
+def _write_cues(path: str, store: Store, notes: Mapping[str, Note], patterns: Sequence[str]) -> None:
+    seen, lessons = {}, []
+    for note in notes.values():
+        seen[note.path] = _seen(store, note.path, note)
+        for lesson in lessons_in(note.path, note.text):
+            lessons.append(lesson._replace(text=redact(lesson.text, patterns)))
+    write_table(path, str(store.folder or ""), patterns, seen, lessons)
 
 
 def _seen(store: Store, path: str, note: Note | None) -> list[str]:
@@ -85,7 +98,8 @@ def _trap_table(
         if note.path not in seen:
             seen[note.path] = _seen(store, note.path, note)
         entry = redacted(claim_entry(note, claim, {}, listed), patterns)
-        lines.append(json.dumps({"trigger": trap.trigger, "entry": entry, "seen": seen[note.path]}) + "\n")
+        row = {"trigger": trap.trigger, "entry": entry, "seen": seen[note.path], "has_cues": bool(claim.cues)}
+        lines.append(json.dumps(row) + "\n")
         needed = [feature for feature in trap.trigger.features if not feature.startswith("!")]
         # A call must have all of them, so the rarest is enough to find the trap by.
         for key in {*trap.trigger.errors, *sorted(needed, key=uses.__getitem__)[:1]}:

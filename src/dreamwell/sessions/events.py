@@ -12,6 +12,14 @@ CallOutcome = Literal["", "passed", "failed", "declined", "aborted"]
 RECALL_MARKER = "<dreamwell-memory>"
 """Opens every text that Dreamwell hands to an agent, so that it comes back as `recalled`."""
 
+# A message has no tool. These stand in that field, for the few messages that are told apart.
+COMMAND = "command"
+"""A slash command that a person ran. A sentence among its arguments is a message of its own."""
+COMPACTION = "compaction"
+"""The summary that took the place of the conversation so far."""
+CHATTER = "agent"
+"""What another agent of the same run sent."""
+
 
 class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """One thing in a session. It is stored by position, so new fields go last and have a default."""

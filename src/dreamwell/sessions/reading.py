@@ -148,10 +148,10 @@ class Reading:
         else:
             self.skip(f"a record of unknown {what}")
 
-    def message(self, origin: Origin, text: str, call: str = "") -> None:
-        """Add a message, unless it is blank."""
+    def message(self, origin: Origin, text: str, call: str = "", *, sort: str = "") -> None:
+        """Add a message, unless it is blank. Its `sort` is `COMMAND`, `COMPACTION`, `CHATTER` or none."""
         if text.strip():
-            self._add("message", origin, text, call=call)
+            self._add("message", origin, text, call=call, tool=sort)
 
     def typed(self, text: str) -> None:
         """Add what came as a prompt, apart from anything that was injected into it.

@@ -3,7 +3,6 @@
 import re
 from importlib.resources.abc import Traversable
 
-from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}")
@@ -14,8 +13,8 @@ def render(file: Traversable, /, **values: object) -> str:
 
     A placeholder without a value is an error, and so is a value without a placeholder.
     """
-    # Line ends differ between checkouts, and saved answers are found by the prompt's hash.
-    template = decode(file.read_bytes()).text.replace("\r\n", "\n").strip()
+    # Reading as text evens out line ends, which matters since saved answers are found by the prompt's hash.
+    template = file.read_text(encoding="utf-8").strip()
     names = set(_PLACEHOLDER.findall(template))
     if missing := names - values.keys():
         raise BadInput(f"the prompt {file.name} needs a value for {', '.join(sorted(missing))}")

@@ -114,7 +114,14 @@ def show_briefing(visit: Visit) -> Response:
     if not all(visit.access.may("read", layer.store.id) for layer in layers_of(database, store)):
         raise PageForbidden("this briefing draws on another store as well, which this key may not read")
     checkout = identify(str(store.root)) if store.root else None
-    briefing = briefing_for(database, store, agent=visit.text("agent"), checkout=checkout, with_notices=True)
+    briefing = briefing_for(
+        database,
+        store,
+        agent=visit.text("agent"),
+        checkout=checkout,
+        with_notices=True,
+        has_hook=bool(store.root),
+    )
     index = scan_notes(database, store).notes.get("MEMORY.md")
     return page(
         visit,

@@ -1,18 +1,33 @@
 import click
 
-from dreamwell.app.reviewing import accept
+from dreamwell.app.reviewing import accept, open_in_groups
 from dreamwell.cli.options import json_option
 from dreamwell.cli.outcome import conclude_review
 from dreamwell.database.connection import open_database
+from dreamwell.dream.report import GROUPS
 
 
 @click.command("accept")
 @click.argument("dream")
 @click.argument("numbers", type=int, nargs=-1)
 @click.option("--all", "every", is_flag=True, help="Every change that you have not rejected.")
+@click.option(
+    "--group",
+    "groups",
+    type=click.Choice(list(GROUPS)),
+    multiple=True,
+    help="Every open change in this group. Repeatable.",
+)
+@click.option(
+    "--no-stops", is_flag=True, help="Give a lesson after the call that its cue would have stopped."
+)
 @json_option
-def command(dream: str, numbers: tuple[int, ...], every: bool, as_json: bool) -> None:
+def command(
+    dream: str, numbers: tuple[int, ...], every: bool, groups: tuple[str, ...], no_stops: bool, as_json: bool
+) -> None:
     """Apply a dream's changes, by number. One whose note was edited since is left out as stale."""
-    if bool(numbers) == every:
-        raise click.UsageError("give the numbers of the changes, or --all")
-    conclude_review(accept(open_database(), dream, numbers or None), "accept", as_json)
+    if bool(numbers or groups) == every:
+        raise click.UsageError("give the numbers of the changes, --group or --all")
+    database = open_database()
+    chosen = None if every else [*numbers, *open_in_groups(database, dream, groups)]
+    conclude_review(accept(database, dream, chosen, stops=not no_stops), "accept", as_json)

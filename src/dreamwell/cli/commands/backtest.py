@@ -1,15 +1,18 @@
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
 from dreamwell.app.dreaming import gather_sources
-from dreamwell.cli.options import json_option, named_store
+from dreamwell.app.reading import scan_notes
+from dreamwell.app.stores import choose_store
+from dreamwell.cli.options import FOLDER, json_option, named_store
 from dreamwell.cli.output import near, print_json, progress, say
 from dreamwell.database.connection import open_database
 from dreamwell.dream.backtest import Backtest, backtest, backtest_data
 from dreamwell.dream.sources import NothingToRead, Sources
-from dreamwell.text import count
+from dreamwell.text import clip, count
 
 _SHOWN = 10
 
@@ -21,24 +24,33 @@ _SHOWN = 10
     multiple=True,
     help="A transcript, or a folder of them. Repeatable.",
 )
+@click.option("--memory", type=FOLDER, help="Also replay the cues of the notes in this folder.")
 @click.option("--store", "store_name", metavar="NAME", help="Replay the store with this name or id.")
 @click.argument("more", type=click.Path(path_type=Path), nargs=-1, metavar="[PATH]...")
 @json_option
 def command(
-    sessions: tuple[Path, ...], store_name: str | None, more: tuple[Path, ...], as_json: bool
+    sessions: tuple[Path, ...],
+    memory: Path | None,
+    store_name: str | None,
+    more: tuple[Path, ...],
+    as_json: bool,
 ) -> None:
     """Replay a history, and count the repeated failures that a note would have covered.
 
     Each call meets only what could be learned from the sessions that had ended by then. With no paths it
-    replays the current project. It calls no model and changes no note.
+    replays the current project. The notes' cues are replayed too, as if they had always been there.
+    It calls no model and changes no note.
     """
-    if store_name and (sessions or more):
+    if store_name and (sessions or more or memory):
         raise click.UsageError("give paths or --store, not both")
     database = open_database()
     with progress() as report:
         store = named_store(database, store_name) if store_name else None
         sources = gather_sources(database, sessions=(*sessions, *more), store=store, progress=report)
-        result = backtest(database, sources.store.id, sources.sessions, report)
+        # The sessions stay out of the folder's own store, so that a later dream over it has not seen them.
+        noted = choose_store(database, Path(), folder=memory) if memory else sources.store
+        notes = scan_notes(database, noted).notes
+        result = backtest(database, sources.store.id, sources.sessions, report, notes=notes)
     skipped = _skipped_lines(sources)
     if not result.series:
         places = "".join(f"\n  {path}" for path in sources.looked_in) or f" the store {sources.store.name}"
@@ -48,6 +60,7 @@ def command(
         return
     _print_totals(result, sources.store.name)
     _print_traps(result)
+    _print_deliveries(result)
     say("\nThis measures coverage, not obedience: a note can be there, and the agent may still ignore it.")
     for line in skipped:
         say(line, dim=True)
@@ -87,3 +100,12 @@ def _print_traps(result: Backtest) -> None:
         say(f"{counts.forewarned:>12,}{counts.explained:>11,}{false:>7,}  {title}")
     if len(result.traps) > _SHOWN:
         say(f"{'':32}... and {len(result.traps) - _SHOWN:,} more", dim=True)
+
+
+def _print_deliveries(result: Backtest) -> None:
+    given = Counter(found.delivery.lesson for found in result.deliveries)
+    stops = Counter(found.delivery.lesson for found in result.deliveries if found.delivery.moment == "before")
+    if given:
+        say("\n   delivered   as stops  cued lesson", dim=True)
+    for lesson, times in given.most_common():
+        say(f"{times:>12,}{stops[lesson]:>11,}  {lesson.path}:{lesson.line} {clip(lesson.text[2:], 60)}")

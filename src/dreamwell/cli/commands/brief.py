@@ -19,6 +19,7 @@ from dreamwell.sessions.projects import project_store
 @click.option(
     "--guidance", type=click.Choice(["minimal", "explicit"]), help="`explicit` suits weaker models."
 )
+@click.option("--no-hook", is_flag=True, help="Include the lessons that the hook would give at their cues.")
 @json_option
 def command(
     memory: Path | None,
@@ -26,6 +27,7 @@ def command(
     agent: str | None,
     branch: str | None,
     guidance: str | None,
+    no_hook: bool,
     as_json: bool,
 ) -> None:
     """Print what the next session is told as it starts."""
@@ -45,6 +47,7 @@ def command(
         branch=branch,
         guidance=guidance,
         with_notices=True,
+        has_hook=not no_hook,
     )
     if as_json:
         print_json({name: getattr(briefing, name) for name in ("text", "omitted", "size", "cap")})

@@ -6,7 +6,7 @@ import click
 from dreamwell.app import dreaming
 from dreamwell.cli.models import bad_model_as_usage_error, offer_models
 from dreamwell.cli.next_steps import UNFINISHED, print_dream
-from dreamwell.cli.options import FOLDER, json_option, named_store
+from dreamwell.cli.options import FOLDER, details_option, json_option, named_store
 from dreamwell.cli.output import print_json, progress, say
 from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.report import Options, Runner
@@ -40,11 +40,12 @@ _PATH = click.Path(path_type=Path)
     "--max-new-notes",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Weaker ones stay leads. The default is 12.",
+    help="Weaker ones stay leads. By default a model has no limit, and rules offer 12.",
 )
 @click.option("--untrusted", is_flag=True, help="Mark the store as one whose users are the public.")
 @click.option("--dry-run", is_flag=True, help="Estimate the cost; call no model and store no dream.")
 @click.option("--out", type=FOLDER, help="Write the new store to this empty folder.")
+@details_option
 @json_option
 def command(
     memory: Path | None,
@@ -60,6 +61,7 @@ def command(
     untrusted: bool,
     dry_run: bool,
     out: Path | None,
+    details: bool,
     as_json: bool,
 ) -> None:
     """Check the notes against the sessions, and propose changes.
@@ -85,7 +87,7 @@ def command(
     if focus and not options.model:
         say("--focus steers a model, and this dream has none.", err=True, fg="yellow")
     if every:
-        raise SystemExit(_every_project(database, options, dry_run=dry_run, as_json=as_json))
+        raise SystemExit(_every_project(database, options, dry_run=dry_run, details=details, as_json=as_json))
 
     with progress() as report:
         sources = dreaming.gather_sources(
@@ -99,18 +101,20 @@ def command(
             progress=report,
         )
         result = dreaming.start_dream(database, sources, options, Runner(report), out=out, dry_run=dry_run)
-    print_dream(database, result, as_json)
+    print_dream(database, result, as_json, details=details)
 
     could_use_model = not (model or options.model or as_json) and result.dream.unread
     if could_use_model and (offered := offer_models(database, result.dream)):
         options = replace(options, model=offered)
         with progress() as report:
             result = dreaming.start_dream(database, sources, options, Runner(report), dry_run=dry_run)
-        print_dream(database, result, as_json)
+        print_dream(database, result, as_json, details=details)
     raise SystemExit(result.dream.status in UNFINISHED)
 
 
-def _every_project(database: Database, options: Options, *, dry_run: bool, as_json: bool) -> bool:
+def _every_project(
+    database: Database, options: Options, *, dry_run: bool, details: bool, as_json: bool
+) -> bool:
     """Print a dream of each project, and return whether any failed or is unfinished."""
     reports = []
     for found in dreaming.dream_over_every_project(
@@ -122,7 +126,7 @@ def _every_project(database: Database, options: Options, *, dry_run: bool, as_js
             continue
         reports.append({"project": found.project, **dream_data(found.run.dream)})
         if not as_json:
-            print_dream(database, found.run, as_json=False)
+            print_dream(database, found.run, as_json=False, details=details)
             say()
     if not reports:
         raise NotFound(

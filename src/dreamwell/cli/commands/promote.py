@@ -5,6 +5,7 @@ import click
 from dreamwell.app.writing import promote_claims
 from dreamwell.cli.options import chosen_store, json_option, store_options
 from dreamwell.cli.output import print_json
+from dreamwell.cli.details import print_below_changes
 from dreamwell.cli.report import ReportPage
 from dreamwell.database.connection import open_database
 from dreamwell.dream.journal import short_id
@@ -30,6 +31,7 @@ def command(claims: tuple[str, ...], memory: Path | None, store_name: str | None
         page = ReportPage(dream, full=True)
         id = short_id(dream.id)
         page.report(get_store(database, dream.store).name)
+        print_below_changes(page, dream, details=True)
         if dream.changes:
             page.line()
             page.line("Nothing has changed yet. Whoever reads the shared store will see these quotes.")

@@ -3,15 +3,15 @@ from pathlib import Path
 
 import click
 
-from dreamwell.app import reviewing
-from dreamwell.app.reviewing import Outcome
-from dreamwell.cli.options import current_store, json_option
+from dreamwell.cli.details import print_below_changes
+from dreamwell.cli.options import current_store, details_option, json_option
 from dreamwell.cli.outcome import conclude_review
 from dreamwell.cli.output import is_interactive, near, print_json, say
 from dreamwell.cli.report import ReportPage
+from dreamwell.cli.stepping import step_through
 from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
-from dreamwell.dream.report import Change, Dream
+from dreamwell.dream.report import Dream
 from dreamwell.dream.summary import dream_data
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import get_store
@@ -28,9 +28,16 @@ from dreamwell.notes.catalog import get_store
     metavar="FILE",
     help="Write a report to send to someone.",
 )
+@details_option
 @json_option
 def command(
-    dream: str | None, web: bool, port: int | None, no_open: bool, html: Path | None, as_json: bool
+    dream: str | None,
+    web: bool,
+    port: int | None,
+    no_open: bool,
+    html: Path | None,
+    details: bool,
+    as_json: bool,
 ) -> None:
     """Step through a dream's changes. By default, the latest dream's."""
     if web and html:
@@ -46,10 +53,12 @@ def command(
         _write_report(database, found, html, as_json)
     elif as_json:
         print_json(dream_data(found))
-    elif is_interactive() and any(change.decision == "open" for change in found.changes):
-        _step_through(database, found)
+    elif is_interactive() and not details and any(change.decision == "open" for change in found.changes):
+        conclude_review(step_through(database, found), "accept", as_json=False)
     else:
-        ReportPage(found, full=True).report(get_store(database, found.store).name)
+        page = ReportPage(found, full=True)
+        page.report(get_store(database, found.store).name)
+        print_below_changes(page, found, details=details)
 
 
 def _latest_dream(database: Database) -> str:
@@ -104,58 +113,3 @@ def _write_report(database: Database, dream: Dream, file: Path, as_json: bool) -
         print_json({"id": dream.id, "path": str(file.resolve())})
     else:
         say(f"Wrote {near(file)}. It quotes the notes and the sessions, so read it before you send it.")
-
-
-def _step_through(database: Database, dream: Dream) -> None:
-    """Ask about each open change. A decision takes effect at once, so that quitting loses none."""
-    page = ReportPage(dream, full=True)
-    outcomes = []
-    for change in dream.changes:
-        if change.decision != "open":
-            continue
-        page.change(change)
-        choice = _ask(change)
-        if choice == "q":
-            break
-        if choice == "r":
-            reviewing.reject(database, dream.id, [change.number])
-        elif choice == "a":
-            outcomes.append(reviewing.accept(database, dream.id, [change.number]))
-        elif choice == "e":
-            text = click.edit(change.proposal.text, extension=".md")
-            if text is None:
-                say("    Not saved, so skipped.", dim=True)
-                continue
-            outcomes.append(
-                reviewing.accept(database, dream.id, [change.number], texts={change.number: text})
-            )
-    say()
-    conclude_review(_combined(dream, outcomes), "accept", as_json=False)
-
-
-def _ask(change: Change) -> str:
-    """Ask what to do with a change, and return the key that was chosen."""
-    choices = {"a": "[a]ccept", "r": "[r]eject", "e": "[e]dit and accept", "s": "[s]kip", "q": "[q]uit"}
-    if not change.is_editable:
-        del choices["e"]
-    key: str = click.prompt(
-        f"\n    {', '.join(choices.values())}",
-        type=click.Choice(list(choices), case_sensitive=False),
-        default="s",
-        show_choices=False,
-    )
-    return key
-
-
-def _combined(dream: Dream, outcomes: list[Outcome]) -> Outcome:
-    """Add up the outcomes. Remarks are about the notes as they stand, so only the last ones hold."""
-    total = Outcome(dream.id, done=())
-    for outcome in outcomes:
-        total = Outcome(
-            dream.id,
-            done=total.done + outcome.done,
-            stale=total.stale + outcome.stale,
-            paths=tuple(sorted({*total.paths, *outcome.paths})),
-            remarks=outcome.remarks,
-        )
-    return total

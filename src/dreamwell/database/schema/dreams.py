@@ -37,3 +37,11 @@ bookmarks = Table(
     Column("session", String, primary_key=True),
     Column("events", Integer, nullable=False),
 )
+
+# Leads that are not to be shown again, each by a hash of its words.
+dismissals = Table(
+    "dismissals",
+    metadata,
+    store_column(primary_key=True),
+    Column("lead", String, primary_key=True),
+)

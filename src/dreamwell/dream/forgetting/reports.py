@@ -30,6 +30,7 @@ _OUR_FIELDS = {
     "kind",
     "model",
     "origin",
+    "repeated_in",
     "replaces",
     "result",
     "role",

@@ -1,6 +1,7 @@
 """Erasing a whole store, or one whole version of a note."""
 
 import shutil
+from pathlib import Path
 
 from sqlalchemy import delete, func, select, update
 
@@ -19,6 +20,7 @@ from dreamwell.notes.catalog import Store
 from dreamwell.notes.erasure import erase_notes
 from dreamwell.notes.history import Version, history, redact_version
 from dreamwell.recall.layers import scratchpads
+from dreamwell.recall.marks import log_file
 from dreamwell.sessions.archive import delete_sessions, list_sessions
 
 
@@ -58,6 +60,7 @@ def forget_store(database: Database, store: Store, *, preview: bool = False, dro
         shutil.rmtree(store.folder, ignore_errors=True)
     delete_sessions(database, store.id, [session.id for session in sessions])
     _delete_rows(database, store, drop=drop)
+    Path(log_file(str(database.home), store.id)).unlink(missing_ok=True)
     drop_derived(database, store.id)
     return receipt
 

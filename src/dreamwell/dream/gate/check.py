@@ -7,10 +7,10 @@ It proves where words came from, not that they mean what the claim says. `eviden
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 
 from dreamwell.dream.edits import touched
-from dreamwell.dream.gate.evidence import CheckedEvidence, confirming, look_up
+from dreamwell.dream.gate.evidence import CheckedEvidence, confirming, look_up, with_repeated_questions
 from dreamwell.dream.gate.meaning import COPIED, bears_on, meaning_faults
 from dreamwell.dream.gate.structure import structure_faults
 from dreamwell.dream.proposal import STRUCTURAL, Evidence, Proposal
@@ -37,7 +37,7 @@ class Passed:
 
 
 def check(record: Record, proposals: Sequence[Proposal]) -> list[Passed | Refused]:
-    """Return a decision on each proposal, in order. A refusal gives the first fault that was found."""
+    """Return a decision on each proposal, in order."""
     found = look_up(record, chain.from_iterable(proposal.evidence for proposal in proposals))
     decisions = []
     for proposal in proposals:
@@ -62,14 +62,15 @@ def _decide(record: Record, proposal: Proposal, found: list[CheckedEvidence | st
     """Return the decision on one proposal. `found` is what `look_up` gave for each of its quotes."""
     patterns = record.secret_patterns
     summary = redact(proposal.summary, patterns)
-    sources = []
-    for source in found:
-        if not isinstance(source, CheckedEvidence):
-            return Refused(summary, reason=redact(source, patterns))
-        if source.evidence.origin != "recalled":
-            sources.append(source)
-    if fault := next(_faults(record, proposal, sources), None):
-        return Refused(summary, reason=redact(fault, patterns))
+    faults = [source for source in found if isinstance(source, str)]
+    sources = [source for source in found if isinstance(source, CheckedEvidence)]
+    sources = [source for source in sources if source.evidence.origin != "recalled"]
+    if proposal.kind == "preference":
+        sources = with_repeated_questions(sources)
+    if sources or not faults:
+        faults += _faults(record, proposal, sources)
+    if faults:
+        return Refused(summary, reason=redact("; ".join(dict.fromkeys(faults)), patterns))
 
     if proposal.action == "link" and not _bears_out_targets(record, proposal, sources):
         sources = []
@@ -80,16 +81,15 @@ def _decide(record: Record, proposal: Proposal, found: list[CheckedEvidence | st
     )
 
 
-def _faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
-    """Yield the reasons to refuse a proposal. Take only the first: a check counts on those before it."""
-    yield from _place_faults(record, proposal)
-    yield from _secret_faults(record, proposal)
+def _faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> list[str]:
+    """Return the reasons to refuse a proposal. For one with words it is all, to be mended at once."""
+    if faults := [*_place_faults(record, proposal), *_secret_faults(record, proposal)]:
+        return faults[:1]
     if proposal.action in STRUCTURAL:
-        yield from structure_faults(record, proposal)
-    elif record.documents and proposal.edits:
-        yield from _page_faults(proposal, sources)
-    else:
-        yield from meaning_faults(record, proposal, sources)
+        return list(islice(structure_faults(record, proposal), 1))
+    if record.documents and proposal.edits:
+        return list(islice(_page_faults(proposal, sources), 1))
+    return list(meaning_faults(record, proposal, sources))
 
 
 def _place_faults(record: Record, proposal: Proposal) -> Iterator[str]:
@@ -111,6 +111,7 @@ def _place_faults(record: Record, proposal: Proposal) -> Iterator[str]:
 def _secret_faults(record: Record, proposal: Proposal) -> Iterator[str]:
     """Yield a fault for each secret in the proposal's words, its edits or the names of its new files."""
     written = [text for text in proposal.new_words if text]
+    written += [cue.text for cue in proposal.cues]
     # Words are written on one line, where a pattern may match what it did not match across two.
     written += [squeeze(text) for text in written]
     written.append("\n".join(edit.text + edit.lead_in for edit in proposal.edits))

@@ -10,6 +10,7 @@ from dreamwell.dream.prose import wording
 from dreamwell.dream.prose.sentences import is_for_once
 from dreamwell.dream.record import Record
 from dreamwell.notes.claims import Citation
+from dreamwell.search.tokens import terms
 from dreamwell.sessions.events import Event, Origin
 from dreamwell.text import holds_quote, unspaced
 
@@ -55,6 +56,22 @@ def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, Checked
 def confirming(sources: Iterable[CheckedEvidence]) -> list[CheckedEvidence]:
     """Return the sources that a person stated, or that came of running something."""
     return [source for source in sources if source.confirms]
+
+
+def with_repeated_questions(sources: Sequence[CheckedEvidence]) -> list[CheckedEvidence]:
+    """Return the sources, with a person's question confirming if an independent session asks the like.
+
+    One "do the docs need updating?" states nothing. The same in several sessions is a wish.
+    """
+    typed = [
+        (source, set(terms(source.evidence.quote))) for source in sources if source.evidence.origin == "user"
+    ]
+    repeated = set()
+    for source, words in typed:
+        for other, other_words in typed:
+            if other.independence != source.independence and words & other_words:
+                repeated.add(source)
+    return [replace(source, confirms=True) if source in repeated else source for source in sources]
 
 
 def cited_time(record: Record, citations: Sequence[Citation]) -> float | None:

@@ -18,17 +18,12 @@ _BORNE_OUT = 0.3
 
 
 def meaning_faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
-    """Yield the reasons why these sources cannot support the proposal. Only the first is to be taken."""
-    if proposal.edits:
-        yield "a change of meaning gives words, not edits"
-    if proposal.action in ("add", "correct") and not proposal.text.strip():
-        yield "it has no text"
-    if proposal.action != "add" and not proposal.targets:
-        yield "it names no claim"
+    """Yield the reasons why these sources cannot support the proposal."""
+    if fault := _shape_fault(proposal, sources):
+        yield fault
+        return
     if proposal.action == "retire":
         yield from _retirement_faults(proposal, sources)
-    elif not sources:
-        yield "recalled memory supports nothing" if proposal.evidence else "it cites no evidence"
     if proposal.action != "add" and sources:
         yield from _revision_faults(record, proposal, sources)
     if proposal.action in ("add", "correct", "confirm"):
@@ -45,6 +40,19 @@ def bears_on(text: str, sources: Sequence[CheckedEvidence]) -> bool:
         return True
     words = set(terms(text))
     return len(words & _terms(sources)) >= _BORNE_OUT * len(words)
+
+
+def _shape_fault(proposal: Proposal, sources: list[CheckedEvidence]) -> str:
+    """Return what the proposal lacks that every other check counts on, or ""."""
+    if proposal.edits:
+        return "a change of meaning gives words, not edits"
+    if proposal.action in ("add", "correct") and not proposal.text.strip():
+        return "it has no text"
+    if proposal.action != "add" and not proposal.targets:
+        return "it names no claim"
+    if proposal.action != "retire" and not sources:
+        return "recalled memory supports nothing" if proposal.evidence else "it cites no evidence"
+    return ""
 
 
 def _retirement_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
@@ -70,7 +78,7 @@ def _revision_faults(record: Record, proposal: Proposal, sources: list[CheckedEv
         # That a claim was copied from a page is reason enough to doubt it.
         return
     is_fact = claim.kind in (None, "fact") and not wording.is_instruction(claim.text)
-    if is_fact and proposal.action != "retire":
+    if is_fact and proposal.action not in ("retire", "cue"):
         outside += fetched
     if not outside:
         yield f"to {proposal.action} this claim takes a user's statement or a tool's outcome"

@@ -1,4 +1,4 @@
-"""Cutting the digest into analysts' tasks, each with the claims that its sessions bear on."""
+"""Cutting the digest, and what people typed, into tasks, each with the claims that its sessions bear on."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -8,6 +8,7 @@ from itertools import groupby
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import Line, digest
 from dreamwell.dream.model.lookup import Excerpt, passages
+from dreamwell.dream.model.typed import typed_lines
 from dreamwell.dream.proposal import Evidence, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import day
@@ -16,6 +17,8 @@ from dreamwell.search.tokens import terms
 
 TASK_CHARACTERS = 90_000
 """Small enough to be read with attention, and for the cheapest price band."""
+_TYPED_GROWTH = 2
+"""A task of what people typed may be this much longer, since a wish shows only across sessions."""
 _FEW_CLAIMS = 8_000
 _CLAIMS_SHARE = 0.14
 _HITS = 3
@@ -27,8 +30,11 @@ _BEARS = 0.5
 @dataclass(frozen=True)
 class Batch:
     sessions: frozenset[str]
+    """Those that count as unread if it gets no answer."""
     digest: str
     claims: str
+    is_typed: bool = False
+    """It holds what people typed, in which to look for wishes, and not the digest."""
 
 
 def make_batches(
@@ -40,7 +46,7 @@ def make_batches(
 ) -> list[Batch]:
     """`fresh` are the notes that no model has seen, whose claims are looked for in old sessions too."""
     hits = list(_search(record, read, fresh))
-    pinned = {(each.session, each.line): each.quote for each in pointed if each.session not in read}
+    pinned = {(cited.session, cited.line): cited.quote for cited in pointed if cited.session not in read}
     room = max(_FEW_CLAIMS, sum(trace.size for trace in record.traces) // 150)
     for _, _, passage in sorted(hits, key=lambda hit: -hit[0]):
         is_shown = passage.event.origin == "user" and passage.position >= read.get(passage.session, 0)
@@ -51,14 +57,17 @@ def make_batches(
     for score, target, passage in hits:
         found[passage.session, passage.event.line].append((score, target))
     ranking = Ranking(f"{target.claim.heading} {target.claim.text}" for target in record.claims)
-    return [
-        Batch(
-            frozenset(line.session for line in part),
-            _text(record, part),
-            _due_first(record, _claims(record, ranking, found, part)),
-        )
-        for part in _split(digest(record, read, pinned), size)
-    ]
+    typed = typed_lines(record, read)
+    known = {session.id for session in record.sessions if read.get(session.id, 0) >= session.events}
+    batches = []
+    for part in _split(typed, size * _TYPED_GROWTH if size == TASK_CHARACTERS else size):
+        if unread := frozenset(line.session for line in part) - known:
+            claims = show_claims(_claims(record, ranking, found, part))
+            batches.append(Batch(unread, _text(record, part, known), claims, is_typed=True))
+    for part in _split(digest(record, read, pinned, whole_statements=not typed), size):
+        claims = _due_first(record, _claims(record, ranking, found, part))
+        batches.append(Batch(frozenset(line.session for line in part), _text(record, part), claims))
+    return batches
 
 
 def _search(
@@ -66,13 +75,13 @@ def _search(
 ) -> Iterator[tuple[float, Target, Excerpt]]:
     if not record.claims:
         return
-    every = [each for each in passages(record) if fresh or each.position >= read.get(each.session, 0)]
+    every = [one for one in passages(record) if fresh or one.position >= read.get(one.session, 0)]
     # People's words are ranked apart, or file dumps would crowd them out.
     for pool in (
-        [each for each in every if each.event.origin == "user"],
-        [each for each in every if each.event.origin != "user"],
+        [passage for passage in every if passage.event.origin == "user"],
+        [passage for passage in every if passage.event.origin != "user"],
     ):
-        ranking = Ranking(each.text for each in pool)
+        ranking = Ranking(passage.text for passage in pool)
         for target in (target for target in record.claims if target.claim.shape != "code"):
             words = set(terms(target.claim.text))
             for rank, (number, score) in enumerate(ranking.top(target.claim.text, _HITS)):
@@ -106,11 +115,14 @@ def _split(lines: Sequence[Line], size: int) -> Iterator[list[Line]]:
         yield part
 
 
-def _text(record: Record, lines: Sequence[Line]) -> str:
+def _text(record: Record, lines: Sequence[Line], known: Collection[str] = ()) -> str:
+    """Return the lines under their sessions' headings. The `known` sessions are marked as read before."""
     started = {session.id: session.started for session in record.sessions}
     parts = []
     for session, own in groupby(lines, key=lambda line: line.session):
         when = f", {day(time)}" if (time := started[session]) else ""
+        if session in known:
+            when += " (read before)"
         parts.append(
             "\n".join([f"## Session {record.short_ids[session]}{when}", *(line.text for line in own)])
         )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.rules.traps.failures import find_failures
-from dreamwell.sessions.events import Event
+from dreamwell.sessions.events import CHATTER, COMMAND, Event
 from dreamwell.text import clip, squeeze
 from dreamwell.triggers import signature
 
@@ -24,7 +24,10 @@ MARK_TOOL = "mark_moment"
 
 _RULER = re.compile(r"([^\w\s])\1{7,}")
 _BOOKKEEPING = re.compile(r"todo|task_?(?:create|update|list)|update_plan", re.IGNORECASE)
+_STACK_FRAME = re.compile(r'^[ \t]++(?:at \S.*+|File ".*+|❯ \S++:\d.*+)$', re.MULTILINE)
+_REMOVES = re.compile(r"(?:^|[;&] )(?:git )?(?:rm|mv) |\*\*\* (?:Delete File|Move to):", re.MULTILINE)
 _PIECE = 4000
+_STATEMENT = 700
 _REPEATS = 2
 _AFTERMATH = 3
 
@@ -59,15 +62,24 @@ _DETAILS = (
 )
 
 
-def digest(record: Record, read: Mapping[str, int], pinned: Mapping[tuple[str, int], str]) -> list[Line]:
-    """`read` counts the events of each session that were read before. `pinned` gives an excerpt to show."""
+def digest(
+    record: Record,
+    read: Mapping[str, int],
+    pinned: Mapping[tuple[str, int], str],
+    *,
+    whole_statements: bool = True,
+) -> list[Line]:
+    """Return the lines to read. `read` counts the events of each session that were read before.
+
+    `pinned` gives an excerpt to show. A long message of a person's can be cut if another step reads it whole.
+    """
     failures = {
-        (each.attempt.session, each.attempt.call.call): list(each.errors.values())
-        for each in find_failures(record.traces)
+        (failure.attempt.session, failure.attempt.call.call): list(failure.errors.values())
+        for failure in find_failures(record.traces)
     }
     allowance = max(SMALL, SHARE * record.unread_size(read))
     for detail in _DETAILS:
-        writer = _Writer(record, detail, failures, pinned)
+        writer = _Writer(record, detail, failures, pinned, whole_statements)
         lines: list[Line] = []
         size = 0
         for trace in record.traces:
@@ -85,10 +97,17 @@ def show(record: Record, session: str, event: Event, text: str, failed: bool = F
     """One event on one line: its citation, its origin, then its words."""
     if event.kind == "call":
         role = "$" if event.act == "shell" else f"call {event.tool}:"
+    elif event.tool == COMMAND:
+        role = "command:"
     else:
         outcome = "failed" if failed else event.outcome
         role = event.origin + (f" {outcome.upper()}" if outcome not in ("", "passed") else "") + ":"
     return f"{record.short_ids[session]}:{event.line} {role} {squeeze(_RULER.sub('…', text))}".rstrip()
+
+
+def pieces_of(text: str) -> list[str]:
+    """Return a long message in pieces. They overlap, so that no sentence is seen only in halves."""
+    return [text[max(0, start - 200) : start + _PIECE] for start in range(0, len(text), _PIECE)]
 
 
 def ends(text: str, length: int) -> str:
@@ -105,7 +124,9 @@ class _Writer:
         detail: _Detail,
         failures: Mapping[tuple[str, str], list[str]],
         pinned: Mapping[tuple[str, int], str],
+        whole_statements: bool,
     ) -> None:
+        self._whole_statements = whole_statements
         self._record, self._detail, self._failures, self._pinned = record, detail, failures, pinned
         self._copied: set[str] = set()
         self._seen: Counter[str] = Counter()
@@ -122,10 +143,7 @@ class _Writer:
             if event.uid in self._copied or event.origin == "recalled" or (position < read and not excerpt):
                 continue
             if event.origin == "user" and position >= read:
-                for start in range(0, len(event.text), _PIECE):
-                    # The pieces overlap, so that no sentence is seen only in halves.
-                    piece = event.text[max(0, start - 200) : start + _PIECE]
-                    yield Line(id, event.line, show(self._record, id, event, piece), telling=True)
+                yield from self._statement(id, event)
                 continue
             attempt = attempts.get(event.call)
             if event.kind == "call" and position not in close and not self._is_news(event):
@@ -135,8 +153,14 @@ class _Writer:
                 text = f"{text} … {excerpt}" if text else excerpt
             if text is not None:
                 failed = event.kind == "result" and self._failed(id, attempt)
-                yield Line(id, event.line, show(self._record, id, event, text, failed), telling=failed)
+                is_telling = failed or _removes_files(event)
+                yield Line(id, event.line, show(self._record, id, event, text, failed), telling=is_telling)
         self._copied.update(event.uid for event in events if event.uid)
+
+    def _statement(self, session: str, event: Event) -> list[Line]:
+        pieces = pieces_of(event.text) if self._whole_statements else [ends(event.text, _STATEMENT)]
+        shown = (show(self._record, session, event, piece) for piece in pieces)
+        return [Line(session, event.line, text, telling=True) for text in shown]
 
     def _failed(self, session: str, attempt: Attempt | None) -> bool:
         return attempt is not None and (
@@ -147,7 +171,7 @@ class _Writer:
         """The events to see from close by: failures, what came of them, what people answered, and the end."""
         close: set[int] = set()
         calls: set[str] = set()
-        following, wants_comment, last_said = 0, False, -1
+        following, wants_comment, last_said, failed_act = 0, False, -1, ""
         for position, event in enumerate(events):
             attempt = attempts.get(event.call)
             if event.kind == "call" and event.tool.endswith(MARK_TOOL):
@@ -156,7 +180,11 @@ class _Writer:
                 stopped = self._failed(session, attempt) or (
                     attempt is not None and attempt.result.outcome == "declined"
                 )
-                if stopped or (following and event.act != "read" and not _BOOKKEEPING.search(event.tool)):
+                # After a read that failed, the next read is its fix.
+                is_dull = event.act == "read" != failed_act or event.origin == "assistant"
+                is_aftermath = following and not is_dull and not _BOOKKEEPING.search(event.tool)
+                failed_act = event.act if stopped else ""
+                if stopped or is_aftermath or _removes_files(event):
                     calls.add(event.call)
                     following = max(0, following - 1)
             elif event.kind == "result" and self._failed(session, attempt) and attempt:
@@ -168,7 +196,7 @@ class _Writer:
             elif event.origin == "user":
                 close.add(last_said)
                 following, wants_comment = max(following, 1), False
-            elif event.kind == "message" and event.origin == "assistant":
+            elif event.kind == "message" and event.origin == "assistant" and event.tool != CHATTER:
                 last_said = position
                 close.update([position] if wants_comment else [])
                 wants_comment = False
@@ -190,6 +218,10 @@ class _Writer:
                     event.text[-detail.call // 3 :], detail.call
                 )
             return clip(event.text[: detail.call * 4], detail.call if event.act != "read" else 160)
+        if event.tool == COMMAND or (event.origin == "content" and _is_from_hook(event)):
+            return ends(event.text, _CLOSE.outcome)
+        if event.tool == CHATTER and not self._detail.content:
+            return None
         if event.kind == "message":
             if event.origin == "assistant" and not is_close and event.text.rstrip().endswith((":", "：")):
                 return None  # It only announces the next call.
@@ -200,13 +232,24 @@ class _Writer:
                 event.text, self._failures.get((session, event.call), []), max(detail.outcome, _CLOSE.outcome)
             )
         if event.outcome in ("declined", "aborted"):
-            return "" if is_close else None
+            return clip(event.text[:600], 120) if is_close else None
         length = detail.outcome if event.origin == "tool" else detail.content
         return ends(event.text, length) if length and event.act != "edit" else None
 
 
+def _removes_files(event: Event) -> bool:
+    """Return whether a call deletes or renames something, which a claim may still describe."""
+    return event.kind == "call" and event.act in ("shell", "edit") and bool(_REMOVES.search(event.text[:600]))
+
+
+def _is_from_hook(event: Event) -> bool:
+    return event.kind == "message" and " hook " in event.text[:40]
+
+
 def _failure(output: str, errors: Sequence[str], length: int) -> str:
-    """Each error with a little of what stands around it, then the last words."""
+    """Return each error with a little of what stands around it, then the last words, without stack frames."""
+    output = _STACK_FRAME.sub("…", output[:20_000] + output[20_000:][-20_000:])
+    output = re.sub(r"…(?:\s++…)++", "…", output)
     if len(output) <= length * 2 or not errors:
         return ends(output, length * 2)
     parts: list[str] = []

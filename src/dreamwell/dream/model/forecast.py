@@ -8,7 +8,7 @@ from dreamwell.tasks.prices import priced
 from dreamwell.tasks.task import Model, Usage
 
 _CHARACTERS_A_TOKEN = 3.5
-_INSTRUCTIONS = 1500
+_INSTRUCTIONS = 2000
 _ANSWER = 2500
 _TASK = 28_000
 
@@ -25,7 +25,11 @@ def forecast(analysts: Sequence[int], model: Model, settings: Settings) -> Usage
     calls += [(usual, _INSTRUCTIONS * 2, _ANSWER // 4), (strong, _INSTRUCTIONS, 200)] * (
         (len(analysts) + 1) // 2
     )
-    calls += [(strong, _INSTRUCTIONS + sum(answers), max(answers))] * 2
+    # The organiser, and then the mending of cues.
+    calls += [
+        (strong, _INSTRUCTIONS + sum(answers), max(answers)),
+        (strong, _INSTRUCTIONS + max(answers), 300),
+    ]
     return sum((priced(Usage(1, read, written), by) for by, read, written in calls), Usage())
 
 

@@ -64,18 +64,20 @@ class Lookup:
         record = self._record
         found = [self._passages[number] for number, _ in self._ranking.top(request, _HITS)]
         claims = [record.claims[number] for number, _ in self._claims.top(request, _HITS // 2)]
-        shown = "\n".join(show(record, each.session, each.event, each.text) for each in found)
+        shown = "\n".join(show(record, excerpt.session, excerpt.event, excerpt.text) for excerpt in found)
         return f"{shown or '(no event matches)'}\nClaims in memory:\n{show_claims(claims)}"
 
     def lines(self, session: str, first: int, last: int, length: int = _EVENT_LENGTH) -> str:
+        """Return the events on these lines, and if they are too many, say where to go on from."""
         record = self._record
-        events = [
-            (id, each)
-            for id in record.named(session)[:1]
-            for each in record.events(id)
-            if first <= each.line <= last
-        ]
-        shown = [show(record, id, event, ends(event.text, length)) for id, event in events[:_EVENTS]]
+        named = record.named(session)
+        if not named:
+            return "(no such lines)"
+        events = [event for event in record.events(named[0]) if first <= event.line <= last]
+        shown = [show(record, named[0], event, ends(event.text, length)) for event in events[:_EVENTS]]
+        if len(events) > _EVENTS:
+            rest = f"{record.short_ids[named[0]]}:{events[_EVENTS].line}-{last}"
+            shown.append(f"(cut short: {len(events) - _EVENTS} more events are in {rest})")
         return "\n".join(shown) or "(no such lines)"
 
     @cached_property
@@ -84,7 +86,7 @@ class Lookup:
 
     @cached_property
     def _ranking(self) -> Ranking:
-        return Ranking(each.text for each in self._passages)
+        return Ranking(excerpt.text for excerpt in self._passages)
 
     @cached_property
     def _claims(self) -> Ranking:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from dreamwell.dream.proposal import Findings
+from dreamwell.dream.proposal import Findings, Proposal
 from dreamwell.dream.report import Refused
 
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ class ModelOutcome:
     """A model's findings, with what was dropped on the way and how far it read."""
 
     findings: Findings
+    repeats: tuple[Proposal, ...] = ()
+    """For each claim that had to be said or learned again, the evidence of that."""
     regroupings: "tuple[Shelves, ...]" = ()
     """Its plans for gathering many small notes into a few files."""
     refused: tuple[Refused, ...] = ()

@@ -57,20 +57,20 @@ def hoarded(record: Record) -> list[Target]:
     return [target for target in record.claims if target.path in small] if len(small) >= _HOARD else []
 
 
-def ask_shelves(desk: ModelSession) -> list[Shelves]:
-    claims = hoarded(desk.record)
+def ask_shelves(model: ModelSession) -> list[Shelves]:
+    claims = hoarded(model.record)
     parts = -(-len(show_claims(claims)) // _TASK_CHARACTERS) if claims else 0
     # In the order of their words, so that copies of one claim tend to meet in one part.
     claims.sort(key=lambda target: sorted(terms(target.claim.text)) if parts > 1 else [])
     step = -(-len(claims) // parts) if parts else 1
     tasks = [
         replace(
-            desk.task("shelving", {"claims in memory": show_claims(part)}, Shelves, strong=True),
+            model.task(["shelving"], {"claims in memory": show_claims(part)}, Shelves, strong=True),
             output_tokens=15 * len(part),
         )
         for part in (claims[start : start + step] for start in range(0, len(claims), step))
     ]
-    return [answer for answer in desk.ask(tasks) if answer]
+    return [answer for answer in model.ask(tasks) if answer]
 
 
 def propose(record: Record, answers: Sequence[Shelves], earlier: Sequence[Edit]) -> list[Proposal]:
@@ -78,7 +78,7 @@ def propose(record: Record, answers: Sequence[Shelves], earlier: Sequence[Edit])
     gone = {
         (edit.path, line) for edit in earlier if not edit.text for line in range(edit.start, edit.end + 1)
     }
-    free = {claim_id(each): each for each in hoarded(record) if (each.path, each.claim.start) not in gone}
+    free = {claim_id(one): one for one in hoarded(record) if (one.path, one.claim.start) not in gone}
     edits: list[Edit] = []
     titles: dict[str, str] = {}
     for shelf in (shelf for answer in answers for shelf in answer.files):
@@ -86,9 +86,9 @@ def propose(record: Record, answers: Sequence[Shelves], earlier: Sequence[Edit])
         for section in shelf.sections:
             lead_in = f"\n## {squeeze(section.heading)}\n\n" if section.heading.strip() else "\n"
             for target, is_kept in (
-                each
+                target
                 for names in section.claims
-                for each in _distinct([free.pop(name) for name in names if name in free])
+                for target in _distinct([free.pop(name) for name in names if name in free])
             ):
                 claim = target.claim
                 if not is_kept:
@@ -102,9 +102,9 @@ def propose(record: Record, answers: Sequence[Shelves], earlier: Sequence[Edit])
     emptied = {edit.path for edit in edits} - {target.path for target in free.values()} - set(titles)
     edits += [*_leftovers(record, emptied, [*edits, *earlier]), *_links(record, emptied, edits, earlier)]
     edits += [
-        each
+        edit
         for path, title in titles.items()
-        for each in index_edits(record, f"- [{title}]({path})\n", record.language)
+        for edit in index_edits(record, f"- [{title}]({path})\n", record.language)
     ]
     summary = f"Gather {count(len(emptied), 'small note')} into {count(len(titles), 'file')}"
     return [Proposal("move", summary, edits=tuple(dict.fromkeys(edits)), by_model=True)]

@@ -6,10 +6,11 @@ from dataclasses import replace
 from dreamwell.database.connection import Database
 from dreamwell.dream.carry_over import note_mark
 from dreamwell.dream.gate.check import Passed, check
+from dreamwell.dream.journal import decided_changes
 from dreamwell.dream.lifecycle import ask_model
-from dreamwell.dream.model.analysts import analyst_task
 from dreamwell.dream.model.forecast import forecast
 from dreamwell.dream.model.outcome import ModelOutcome
+from dreamwell.dream.model.readers import reading_tasks
 from dreamwell.dream.model.session import ModelSession
 from dreamwell.dream.model.steps import plan, run_steps
 from dreamwell.dream.proposal import Findings, Proposal
@@ -51,14 +52,20 @@ def run_model(
     runner.progress("digest", 0, 0)
     batches = plan(record, rules, read, fresh, settings, options.model or "")
     if dry_run:
-        tasks = [analyst_task(record, options.focus, batch, rules) for batch in batches]
+        tasks = reading_tasks(record, options.focus, batches, rules)
         tokens = [estimate([task], model, settings).input_tokens for task in tasks]
         return replace(dream, usage=forecast(tokens, model, settings)), nothing_new
 
     asker = asker_for(database, dream, runner, model, settings)
     session = ModelSession(record, asker, options.focus)
+    declined = [
+        entry for entry in decided_changes(database, dream.store, "rejected") if entry.time < dream.created
+    ]
+    rejected = [entry.change.proposal.text or entry.change.summary for entry in declined]
     dream, outcome = ask_model(
-        dream, asker, lambda: run_steps(session, batches, rules, carried, may_regroup=bool(fresh))
+        dream,
+        asker,
+        lambda: run_steps(session, batches, rules, carried, rejected=rejected, may_regroup=bool(fresh)),
     )
     if outcome is None:
         return dream, nothing_new

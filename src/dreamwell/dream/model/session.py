@@ -1,50 +1,25 @@
-"""What every model pass shares: how it asks, and how its findings meet the gate."""
+"""What every step of the model shares: its instructions, how it asks, and what it has had to drop."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from typing import Literal
 
-import msgspec
-
-from dreamwell.dream.gate.check import Passed, check
-from dreamwell.dream.gate.evidence import CheckedEvidence, look_up
 from dreamwell.dream.model.claims import claims_by_id
-from dreamwell.dream.model.findings import Finding, Observation, to_evidence, to_proposal
 from dreamwell.dream.model.lookup import Lookup
-from dreamwell.dream.proposal import Lead, Proposal
+from dreamwell.dream.proposal import Lead
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
-from dreamwell.errors import BadInput
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence, render
-from dreamwell.tasks.task import Answer, Task
-from dreamwell.text import squeeze
+from dreamwell.tasks.task import Answer, Task, Waiting
 
-ModelRole = Literal["analyst", "more", "patterns", "organiser", "shelving", "checker", "repair"]
-_PROPOSING = ("analyst", "more", "patterns", "organiser", "repair")
-_REPAIRS_A_TASK = 12
-
-
-class Repair(Finding):
-    number: int
-
-
-class Repairs(msgspec.Struct):
-    findings: list[Repair]
-
-
-def instructions(record: Record, role: ModelRole, focus: str = "", **values: object) -> str:
-    prompts = files("dreamwell.dream.model") / "prompts"
-    parts = [render(prompts / "memory.md")] if role != "checker" else []
-    parts.append(render(prompts / f"{role}.md", **values))
-    parts += [render(prompts / "findings.md")] if role in _PROPOSING else []
-    parts += [render(prompts / "untrusted.md")] if record.untrusted else []
-    parts += [render(prompts / "focus.md", focus=focus)] if focus and role != "checker" else []
-    return "\n\n".join(parts)
+ModelRole = Literal["analyst", "wishes", "more", "repair", "organiser", "mending", "shelving", "checker"]
+_PROPOSING = {"analyst", "wishes", "more", "repair", "organiser"}
 
 
 class ModelSession:
+    """One dream's dealings with its model."""
+
     def __init__(self, record: Record, asker: Asker, focus: str) -> None:
         self.record, self.focus = record, focus
         self.lookup = Lookup(record)
@@ -56,104 +31,35 @@ class ModelSession:
 
     def task(
         self,
-        role: ModelRole,
+        roles: Sequence[ModelRole],
         sections: dict[str, str],
         answer: type[Answer],
         *,
         strong: bool = False,
         **values: object,
     ) -> Task[Answer]:
-        return make_task(self.record, role, self.focus, sections, answer, strong=strong, **values)
+        return make_task(self.record, roles, self.focus, sections, answer, strong=strong, **values)
 
     def ask(self, tasks: Sequence[Task[Answer]]) -> list[Answer | None]:
+        """Return each task's answer, or None if it got none. Raises `Waiting` if an agent owes any."""
         return self._asker.ask_all(tasks)
 
-    def observe(self, observations: Sequence[Observation]) -> list[Lead]:
-        """A lead is never written, but people read it, so it too keeps only quotes that are real."""
-        leads = [Lead(squeeze(each.text), to_evidence(self.record, each.evidence)) for each in observations]
-        found = look_up(self.record, (evidence for lead in leads for evidence in lead.evidence))
-        real = {
-            cited: source.evidence for cited, source in found.items() if isinstance(source, CheckedEvidence)
-        }
-        leads = [
-            replace(lead, evidence=tuple(real[each] for each in lead.evidence if each in real))
-            for lead in leads
-        ]
-        return [lead for lead in leads if lead.summary and lead.evidence]
 
-    def admit(
-        self, findings: Sequence[Finding], bases: Sequence[Proposal | None] = ()
-    ) -> list[Proposal | None]:
-        """Each finding as the gate passes it, after one chance of repair. `bases` bring what it builds on."""
-        bases = bases or [None] * len(findings)
-        results = self._check(findings, bases)
-        turned = [number for number, result in enumerate(results) if isinstance(result, Refused)]
-        groups = [turned[start : start + _REPAIRS_A_TASK] for start in range(0, len(turned), _REPAIRS_A_TASK)]
-        tasks = [
-            self.task(
-                "repair",
-                {
-                    "refused findings": "\n\n".join(
-                        self._explain(n, findings[n], results[n], bases[n]) for n in group
-                    )
-                },
-                Repairs,
-            )
-            for group in groups
-        ]
-        repairs = {
-            each.number: each
-            for group, answer in zip(groups, self.ask(tasks), strict=True)
-            if answer
-            for each in answer.findings
-            if each.number in group
-        }
-        for number, result in zip(
-            repairs, self._check(list(repairs.values()), [bases[number] for number in repairs]), strict=True
-        ):
-            results[number] = result
-        self.refused += [result for result in results if isinstance(result, Refused)]
-        return [None if isinstance(result, Refused) else result for result in results]
-
-    def _check(
-        self, findings: Sequence[Finding], bases: Sequence[Proposal | None]
-    ) -> list[Proposal | Refused]:
-        results: list[Proposal | Refused] = []
-        for finding, base in zip(findings, bases, strict=True):
-            try:
-                proposal = to_proposal(self.record, self.claims, finding)
-            except BadInput as error:
-                results.append(Refused(squeeze(finding.title), str(error)))
-                continue
-            if base:
-                evidence = tuple(dict.fromkeys(proposal.evidence + base.evidence))
-                proposal = replace(
-                    proposal, evidence=evidence, trigger=base.trigger, replaces=base.replaces, role=base.role
-                )
-            results.append(proposal)
-        decisions = iter(check(self.record, [each for each in results if isinstance(each, Proposal)]))
-        decided = [next(decisions) if isinstance(each, Proposal) else each for each in results]
-        return [each.proposal if isinstance(each, Passed) else each for each in decided]
-
-    def _explain(
-        self, number: int, finding: Finding, result: Proposal | Refused, base: Proposal | None
-    ) -> str:
-        cited = to_evidence(self.record, finding.evidence) + (base.evidence if base else ())
-        lines = [self.lookup.lines(each.session, each.line, each.line) for each in cited[:5]]
-        reason = result.reason if isinstance(result, Refused) else ""
-        return "\n".join(
-            [
-                f"Finding {number}: {msgspec.json.encode(finding).decode()}",
-                f"Refused: {reason}",
-                "The events that it cites:",
-                *dict.fromkeys(lines),
-            ]
-        )
+def in_one_round(*steps: Callable[[], object]) -> None:
+    """Run steps that do not depend on one another, so that an agent gets all their tasks at once."""
+    is_waiting = False
+    for step in steps:
+        try:
+            step()
+        except Waiting:
+            is_waiting = True
+    if is_waiting:
+        raise Waiting
 
 
 def make_task(
     record: Record,
-    role: ModelRole,
+    roles: Sequence[ModelRole],
     focus: str,
     sections: dict[str, str],
     answer: type[Answer],
@@ -161,8 +67,23 @@ def make_task(
     strong: bool = False,
     **values: object,
 ) -> Task[Answer]:
+    """Return a task with the instructions of these roles. It is named after the first."""
     prompt = "\n\n".join(fence(label, text) for label, text in sections.items())
-    likely = 200 if role == "checker" else min(3000, 500 + len(prompt) // 30)
-    return Task(
-        role, instructions(record, role, focus, **values), prompt, answer, strong=strong, output_tokens=likely
-    )
+    likely_tokens = 200 if "checker" in roles else min(3000, 500 + len(prompt) // 30)
+    instructions = _instructions(record, roles, focus, values)
+    return Task(roles[0], instructions, prompt, answer, strong=strong, output_tokens=likely_tokens)
+
+
+def _instructions(record: Record, roles: Sequence[ModelRole], focus: str, values: dict[str, object]) -> str:
+    names: list[str] = list(roles) if "checker" in roles else ["memory", *roles]
+    if not _PROPOSING.isdisjoint(roles):
+        names += ["findings", "cues"]
+    elif "mending" in roles:
+        names.append("cues")
+    if record.untrusted:
+        names.append("untrusted")
+    prompts = files("dreamwell.dream.model") / "prompts"
+    parts = [render(prompts / f"{name}.md", **(values if name == roles[0] else {})) for name in names]
+    if focus and "checker" not in roles:
+        parts.append(render(prompts / "focus.md", focus=focus))
+    return "\n\n".join(parts)

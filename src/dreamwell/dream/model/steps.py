@@ -1,15 +1,18 @@
 """A model's part in a dream, from the digest to checked proposals.
 
-Every step is a pure function of the dream's inputs and of saved answers, so resuming is replaying.
+There are at most four sorts of round, and the tasks of one round can be answered side by side: reading; the
+readers' follow-ups; organising; and repairs, cues and checks together. Every step is a pure function of the
+dream's inputs and of saved answers, so resuming is replaying.
 """
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from dreamwell.dream.model import analysts, organiser, regroup, veto
+from dreamwell.dream.model import organiser, readers, regroup, veto
 from dreamwell.dream.model.batches import TASK_CHARACTERS, Batch, make_batches
+from dreamwell.dream.model.mending import mend_cues
 from dreamwell.dream.model.outcome import ModelOutcome
-from dreamwell.dream.model.session import ModelSession
+from dreamwell.dream.model.session import ModelSession, in_one_round
 from dreamwell.dream.proposal import STRUCTURAL, Evidence, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.settings import Settings
@@ -23,7 +26,7 @@ def plan(
     settings: Settings,
     model: str,
 ) -> list[Batch]:
-    """Return what each analyst is to read, in parts that fit the model.
+    """Return what each reader is to read, in parts that fit the model.
 
     `read` counts each session's events that a model has read. `fresh` are the notes that none has seen.
     """
@@ -39,55 +42,97 @@ def plan(
 
 
 def run_steps(
-    session: ModelSession,
+    model: ModelSession,
     batches: Sequence[Batch],
     rules: Findings,
     carried: Sequence[Proposal],
     *,
+    rejected: Sequence[str],
     may_regroup: bool,
 ) -> ModelOutcome:
-    """Ask the analysts, the organiser and the checker in turn, and then how to regroup small notes.
+    """Have the sessions read, what was found organised, and the result checked.
 
-    `carried` are the undecided proposals of the last dream. Raises `Waiting` if an agent owes answers.
+    `carried` are the undecided proposals of the last dream, and `rejected` the words of those that were
+    declined. Raises `Waiting` if an agent owes answers.
     """
-    record = session.record
-    analysed, unread = analysts.analyse(session, batches, rules)
-    proposals = list(carried)
+    record = model.record
+    found, unread = readers.read(model, batches, rules)
+    entries: list[organiser.Entry] = []
+    untouched = list(carried)
     if any(batch.sessions - unread for batch in batches):
-        proposals = _organise(session, analysed, rules, carried)
-    new = [proposal for proposal in proposals if proposal not in carried]
-    upheld, all_checked = veto.uphold(session, new)
-    regroupings = regroup.ask_shelves(session) if may_regroup else []
+        known = [proposal for proposal in (*carried, *rules.proposals) if _can_be_merged(proposal)]
+        everything = Findings(proposals=(*known, *found.proposals), leads=(*found.leads, *rules.leads))
+        entries = organiser.organise(model, everything, rejected)
+        untouched = [proposal for proposal in carried if proposal not in known]
 
-    standing = [proposal for proposal in proposals if proposal in carried or proposal in upheld]
-    standing += regroup.retirements(record, regroupings)
+    finishing = _Finishing(model, entries, carried)
+    regroupings: list[regroup.Shelves] = []
+    in_one_round(
+        finishing.finish_passed,
+        finishing.finish_refused,
+        lambda: regroupings.extend(regroup.ask_shelves(model) if may_regroup else ()),
+    )
+    standing = [*finishing.in_order(), *untouched, *regroup.retirements(record, regroupings)]
     bookmarks = {}
-    if all_checked:
-        bookmarks = {read.id: read.events for read in record.sessions if read.id not in unread}
+    if finishing.is_all_checked:
+        bookmarks = {session.id: session.events for session in record.sessions if session.id not in unread}
     return ModelOutcome(
         findings=Findings(
             proposals=tuple(replace(proposal, by_model=True) for proposal in standing),
-            leads=tuple(session.leads),
+            leads=tuple(lead for lead in model.leads if lead not in rules.leads),
         ),
+        repeats=tuple(proposal for proposal in (*found.proposals, *standing) if proposal.action == "cue"),
         regroupings=tuple(regroupings),
-        refused=(*session.refused, *regroup.refused_retirements(record, regroupings)),
-        left_out=tuple(session.left_out),
+        refused=(*dict.fromkeys(model.refused), *regroup.refused_retirements(record, regroupings)),
+        left_out=tuple(model.left_out),
         bookmarks=bookmarks,
     )
 
 
-def _organise(
-    session: ModelSession, analysed: Findings, rules: Findings, carried: Sequence[Proposal]
-) -> list[Proposal]:
-    """Look for patterns in all that was found, and return it merged and ranked."""
-    known = [proposal for proposal in (*carried, *rules.proposals) if _can_be_merged(proposal)]
-    found = Findings(proposals=(*known, *analysed.proposals), leads=(*analysed.leads, *rules.leads))
-    patterns = Findings()
-    if len(found.proposals) + len(found.leads) > 1:
-        patterns = analysts.look_across(session, found)
-    session.leads += patterns.leads
-    organised = organiser.organise(session, (*found.proposals, *patterns.proposals))
-    return organised + [proposal for proposal in carried if proposal not in known]
+class _Finishing:
+    """The last round. The entries that the gate passed need not wait for the repair of the others."""
+
+    def __init__(
+        self, model: ModelSession, entries: Sequence[organiser.Entry], carried: Sequence[Proposal]
+    ) -> None:
+        self.is_all_checked = True
+        self._model, self._entries, self._carried = model, entries, carried
+        self._finished: list[tuple[int, Proposal]] = []
+
+    def finish_passed(self) -> None:
+        self._finish(
+            [at for at, entry in enumerate(self._entries) if isinstance(entry.admission.result, Proposal)]
+        )
+
+    def finish_refused(self) -> None:
+        self._finish(
+            [at for at, entry in enumerate(self._entries) if not isinstance(entry.admission.result, Proposal)]
+        )
+
+    def in_order(self) -> list[Proposal]:
+        """Return the proposals that stand, in the organiser's order."""
+        return [proposal for _, proposal in sorted(self._finished, key=lambda pair: pair[0])]
+
+    def _finish(self, positions: list[int]) -> None:
+        model = self._model
+        places, proposals = [], []
+        for at, settled in zip(
+            positions, organiser.settle(model, [self._entries[at] for at in positions]), strict=True
+        ):
+            places += [at] * len(settled)
+            proposals += settled
+        mended: list[Proposal] = []
+        verdicts: dict[Proposal, bool | None] = {}
+        in_one_round(
+            lambda: mended.extend(mend_cues(model, proposals)),
+            lambda: verdicts.update(
+                veto.judge(model, [new for new in proposals if new not in self._carried])
+            ),
+        )
+        self.is_all_checked = self.is_all_checked and None not in verdicts.values()
+        for at, proposal, with_cues in zip(places, proposals, mended, strict=True):
+            if verdicts.get(proposal, True):
+                self._finished.append((at, with_cues))
 
 
 def _can_be_merged(proposal: Proposal) -> bool:

@@ -19,58 +19,55 @@ class VetoAnswer(msgspec.Struct):
     upheld: bool
 
 
-def uphold(desk: ModelSession, proposals: Sequence[Proposal]) -> tuple[list[Proposal], bool]:
-    """The proposals that stand, and whether every check could be made."""
-    doubted = [
-        each for each in proposals if each.action in ("correct", "dispute", "retire") and each.evidence
+def judge(model: ModelSession, proposals: Sequence[Proposal]) -> dict[Proposal, bool | None]:
+    """Return whether each proposal that overturns a claim is upheld, or None if it could not be checked."""
+    doubted = [one for one in proposals if one.action in ("correct", "dispute", "retire") and one.evidence]
+    tasks = [
+        model.task(["checker"], _sections(model.record, one), VetoAnswer, strong=True) for one in doubted
     ]
-    answers = desk.ask(
-        [desk.task("checker", _sections(desk.record, each), VetoAnswer, strong=True) for each in doubted]
-    )
-    withheld = []
-    for proposal, answer in zip(doubted, answers, strict=True):
+    verdicts: dict[Proposal, bool | None] = {}
+    for proposal, answer in zip(doubted, model.ask(tasks), strict=True):
+        verdicts[proposal] = answer.upheld if answer else None
         if answer is None:
-            desk.leads.append(Lead(f"Not checked: {proposal.summary}", proposal.evidence))
+            model.leads.append(Lead(f"Not checked: {proposal.summary}", proposal.evidence))
         elif not answer.upheld:
-            desk.refused.append(Refused(proposal.summary, f"the checker vetoed it: {answer.reason}"))
-        if not (answer and answer.upheld):
-            withheld.append(proposal)
-    return [each for each in proposals if each not in withheld], all(answers)
+            model.refused.append(Refused(proposal.summary, f"the checker vetoed it: {answer.reason}"))
+    return verdicts
 
 
 def _sections(record: Record, proposal: Proposal) -> dict[str, str]:
-    action = "add an exception" if proposal.narrows else proposal.action
+    action = "narrow it to" if proposal.was_too_general else proposal.action
+    claims = [
+        f"{target.claim.heading}: {target.claim.text}".removeprefix(": ") for target in proposal.targets
+    ]
+    evidence = []
+    for cited in proposal.evidence[:_QUOTES]:
+        evidence += _in_context(record, cited)
     return {
-        "claim": "\n".join(
-            f"{each.claim.heading}: {each.claim.text}".removeprefix(": ") for each in proposal.targets
-        ),
+        "claim": "\n".join(claims),
         "proposed change": f"{action}: {proposal.text or proposal.counterexample or proposal.reason}",
-        "evidence": "\n".join(
-            dict.fromkeys(line for each in proposal.evidence[:_QUOTES] for line in _in_context(record, each))
-        ),
+        "evidence": "\n".join(dict.fromkeys(evidence)),
     }
 
 
 def _in_context(record: Record, evidence: Evidence) -> list[str]:
-    """The quote in its event, with the call or the result that belongs to it."""
+    """Return the quote in its event, with the call or the result that belongs to it."""
     events = record.events(evidence.session)
     cited = [event for event in events if event.line == evidence.line and event.origin == evidence.origin]
     lines = []
-    for event in (
-        event for event in events if event in cited or (event.call and event.call == cited[0].call)
-    ):
-        at = event.text.find(evidence.quote[:40]) if event in cited else -1
-        text = (
-            event.text[max(0, at - _CONTEXT) : at + len(evidence.quote) + _CONTEXT]
-            if at >= 0
-            else ends(event.text, _CONTEXT)
-        )
-        lines.append(
-            show(
-                record,
-                evidence.session,
-                event,
-                text if at >= 0 or event not in cited else f"{evidence.quote} … {text}",
-            )
-        )
+    for event in events:
+        if event in cited:
+            text = _around(event.text, evidence.quote)
+        elif event.call and event.call == cited[0].call:
+            text = ends(event.text, _CONTEXT)
+        else:
+            continue
+        lines.append(show(record, evidence.session, event, text))
     return lines
+
+
+def _around(text: str, quote: str) -> str:
+    at = text.find(quote[:40])
+    if at < 0:
+        return f"{quote} … {ends(text, _CONTEXT)}"
+    return text[max(0, at - _CONTEXT) : at + len(quote) + _CONTEXT]

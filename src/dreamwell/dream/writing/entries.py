@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from dreamwell.dream.gate.check import Passed
+from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.record import Record
 from dreamwell.notes.labels import Language, label
 from dreamwell.redaction import redact
@@ -46,14 +47,17 @@ def day(time: float) -> str:
 
 def entry(record: Record, passed: Passed, id: str, language: Language) -> str:
     proposal = passed.proposal
+    lesson = fields({proposal.kind: proposal.text, "condition": proposal.condition}, language)
     values = {
-        proposal.kind: proposal.text,
-        "condition": proposal.condition,
         "evidence": evidence_text(record, passed, language),
         "counterexample": proposal.counterexample,
         "status": label(proposal.status, language),
     }
-    return f"## {id} {title(passed)}\n{fields(values, language)}"
+    return f"## {id} {title(passed)}\n{lesson}{cue_lines(proposal, language)}{fields(values, language)}"
+
+
+def cue_lines(proposal: Proposal, language: Language) -> str:
+    return "".join(field("cue", cue.text, language) for cue in proposal.cues)
 
 
 def title(passed: Passed) -> str:

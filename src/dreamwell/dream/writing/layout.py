@@ -2,13 +2,15 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from dreamwell.dream.edits import END, NEW_INDEX, append
 from dreamwell.dream.gate.check import Passed
-from dreamwell.dream.proposal import Edit
+from dreamwell.dream.proposal import Edit, Proposal
 from dreamwell.dream.record import Record
-from dreamwell.dream.writing.entries import day, entry, evidence_text, fields, hint, title
+from dreamwell.dream.writing.cues import add_cues, can_hold_cues
+from dreamwell.dream.writing.entries import cue_lines, day, entry, evidence_text, fields, hint, title
 from dreamwell.dream.writing.revision import revise
 from dreamwell.markdown import code_spans
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
@@ -43,7 +45,22 @@ class Layout:
     def edits(self, passed: Passed) -> tuple[Edit, ...]:
         if passed.proposal.edits:
             return passed.proposal.edits
+        if passed.proposal.action == "cue":
+            return self._cue(passed)
         return self._add(passed) if passed.proposal.action == "add" else revise(self._record, passed)
+
+    def _cue(self, passed: Passed) -> tuple[Edit, ...]:
+        """Put cues below their claim, or if it has no room for them, in a note that repeats it."""
+        proposal = passed.proposal
+        if holders := [target for target in proposal.targets if can_hold_cues(self._record, target)]:
+            return (add_cues(self._record, holders[0], proposal.cues),)
+        # As a rule, the copy waits for its cue. The claim itself is loaded as before.
+        copy = replace(
+            proposal, action="add", text=proposal.targets[0].claim.text, kind="rule", status="confirmed"
+        )
+        return tuple(
+            edit for edit in self._add(replace(passed, proposal=copy)) if edit.path != self._record.index
+        )
 
     def _add(self, passed: Passed) -> tuple[Edit, ...]:
         proposal = passed.proposal
@@ -66,7 +83,9 @@ class Layout:
         else:
             path = self._new_path("topics/", title(passed))
             edits = [append(path, text)]
-        return (*edits, *index_edits(self._record, _index_line(path, passed, language), language))
+        if line := _index_line(path, passed, language):
+            edits += index_edits(self._record, line, language)
+        return tuple(edits)
 
     def _skill(self, passed: Passed, language: Language) -> tuple[Edit, ...]:
         """The index gets its name and description, and a session opens it for the steps."""
@@ -81,7 +100,10 @@ class Layout:
             "status": label(proposal.status, language),
         }
         front = f"---\nname: {name}\ndescription: {json.dumps(about, ensure_ascii=False)}\n---\n"
-        text = f"{front}\n# {about}\n{fields(values, language)}\n{proposal.text}\n"
+        labelled = cue_lines(proposal, language) + fields(values, language)
+        text = f"{front}\n# {about}\n{labelled}\n{proposal.text}\n"
+        if _comes_in_time(proposal):
+            return (append(path, text),)
         line = f"- [{name}]({path}) — {hint(about)}\n"
         return (append(path, text), *index_edits(self._record, line, language))
 
@@ -140,15 +162,31 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
 
 
 def _index_line(path: str, passed: Passed, language: Language) -> str:
-    """The line says the lesson itself where that is short, since a session may never open the note."""
+    """Return what every session is to read of a lesson, which may be nothing.
+
+    A wish is said once, as the link's text. A fact is said too, since a session may never open the note. A
+    trap or a procedure waits for its cue, and if that comes only with the error, keeps its title here.
+    """
     proposal = passed.proposal
-    marks = []
+    is_cued = bool(proposal.cues) and proposal.kind not in ("preference", "fact")
+    if is_cued and _comes_in_time(proposal):
+        return ""
+    marks = ""
     if proposal.condition:
-        marks.append(f"{label('condition', language)}: {squeeze(proposal.condition)}")
+        marks += f" ({label('condition', language)}: {squeeze(proposal.condition)})"
     if proposal.status != "confirmed":
-        marks.append(label(proposal.status, language))
-    name = title(passed).replace("[", "(").replace("]", ")")
-    return f"- [{name}]({path}) — {hint(proposal.text)}{''.join(f' ({mark})' for mark in marks)}\n"
+        marks += f" ({label(proposal.status, language)})"
+    text, name = hint(proposal.text), title(passed).replace("[", "(").replace("]", ")")
+    if proposal.kind == "preference" and "[" not in text and "]" not in text:
+        return f"- [{text}]({path}){marks}\n"
+    if is_cued:
+        return f"- [{name}]({path}){marks}\n"
+    return f"- [{name}]({path}) — {text}{marks}\n"
+
+
+def _comes_in_time(proposal: Proposal) -> bool:
+    """Return whether a cue can bring the lesson before anything has gone wrong."""
+    return any(cue.moment != "on error" for cue in proposal.cues)
 
 
 def _front_matter(path: str, passed: Passed) -> str:

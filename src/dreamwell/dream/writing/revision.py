@@ -115,11 +115,14 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
             values["evidence"] = evidence_text(record, passed, language)
         values["status"] = label(status, language)
     placed = dict(claim.fields)
+    if proposal.action == "confirm":
+        # What bore the claim out before still does, so the new evidence gets a line of its own.
+        placed.pop("evidence", None)
     for name, value in values.items():
         if value and name in placed:
             lines[placed[name]] = field(name, value, language, _indent(lines[placed[name]]))
         elif value:
-            lines[claim.end] += field(name, value, language, _field_indent(note, claim))
+            lines[claim.end] += field(name, value, language, field_indent(note, claim))
     return Edit(note.path, claim.start, claim.end, "".join(lines.values()))
 
 
@@ -182,7 +185,7 @@ def _beside(passed: Passed, note: Note, claim: Claim) -> Edit:
             note.path, claim.generated[0], claim.generated[0] - 1, f"**{opening}**{where}: {text}\n\n"
         )
     if claim.shape in ("bullet", "entry"):
-        remark = f"{_field_indent(note, claim)}- {opening}: {text}\n"
+        remark = f"{field_indent(note, claim)}- {opening}: {text}\n"
         return Edit(note.path, claim.end + 1, claim.end, remark)
     end = claim.end
     # A remark on a row goes below its whole table.
@@ -218,7 +221,8 @@ def _retire(record: Record, targets: tuple[Target, ...]) -> Iterator[Edit]:
             yield Edit(record.index, claim.start, claim.end, "")
 
 
-def _field_indent(note: Note, claim: Claim) -> str:
+def field_indent(note: Note, claim: Claim) -> str:
+    """Return the indent at which a field of this claim stands."""
     if claim.fields:
         return _indent(note.lines[claim.fields[-1][1] - 1])
     return " " * len(_marker(note.lines[claim.start - 1])) if claim.shape == "bullet" else ""

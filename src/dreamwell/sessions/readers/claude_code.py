@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
-from dreamwell.sessions.events import Origin
+from dreamwell.sessions.events import CHATTER, COMMAND, COMPACTION, Origin
 from dreamwell.sessions.ids import subagent_id
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 from dreamwell.sessions.turns import TurnRole
@@ -25,10 +25,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _TAG = re.compile(r"\s*+<([a-z]++[-_][a-z_-]++)[^<>]{0,300}+>")
 _TAG_ORIGINS: dict[str, Origin | None] = {
     "system-reminder": "recalled",
-    "task-notification": "assistant",
-    "teammate-message": "assistant",
     "user-memory-input": "user",
-    "command-name": None,
     "command-message": None,
     "local-command-caveat": None,
     "ide_opened_file": None,
@@ -183,7 +180,7 @@ def _mark(text: str) -> str:
 
 def _user(reading: Reading, record: JsonRecord, text: str) -> None:
     if record.get("isCompactSummary") or text.startswith("This session is being continued from a previous"):
-        reading.message("recalled", text)
+        reading.message("recalled", text, sort=COMPACTION)
     elif record.get("isSidechain") or _sender(record) not in ("", "human"):
         reading.message("assistant", text)
     elif text.startswith("Implement the following plan:"):
@@ -202,18 +199,26 @@ def _user(reading: Reading, record: JsonRecord, text: str) -> None:
 
 def _tagged(reading: Reading, text: str) -> str:
     """Read the blocks that the harness puts before a person's words, and return the rest."""
-    done = 0
+    done, command = 0, ""
     while (tag := _TAG.match(text, done)) and (end := text.find(f"</{tag[1]}>", tag.end())) >= 0:
         name, inner, done = tag[1], text[tag.end() : end], end + len(tag[1]) + 3
         if name == "bash-input":
             reading.call("", "Bash", {"command": inner})
+        elif name == "command-name":
+            command = inner.strip()
         elif name == "command-args":
-            if inner.count(" ") > 1 or not inner.isascii():  # A sentence, and not just a name or a number.
+            is_sentence = inner.count(" ") > 1 or not inner.isascii()
+            reading.message("content", command if is_sentence else f"{command} {inner}".strip(), sort=COMMAND)
+            command = ""
+            if is_sentence:
                 reading.typed(inner)
+        elif name in ("task-notification", "teammate-message"):
+            reading.message("assistant", inner, sort=CHATTER)
         elif origin := _TAG_ORIGINS.get(name, "content"):
             reading.message(origin, inner)
         if name == "task-notification":
             return ""
+    reading.message("content", command, sort=COMMAND)
     return text[done:]
 
 

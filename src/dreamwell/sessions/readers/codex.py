@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from dreamwell.sessions.events import RECALL_MARKER
+from dreamwell.sessions.events import COMPACTION, RECALL_MARKER
 from dreamwell.sessions.readers import codex_scripts
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, parsed, text_of
 
@@ -52,7 +52,7 @@ def read(reading: Reading, record: JsonRecord) -> None:
         reading.move(record["payload"].get("cwd"))
     elif kind == "compacted":
         reading.at(record.get("timestamp"))
-        reading.message("recalled", text_of(record["payload"].get("message")))
+        reading.message("recalled", text_of(record["payload"].get("message")), sort=COMPACTION)
     elif kind not in _BOOKKEEPING:
         reading.unknown("type", kind)
 

@@ -16,6 +16,7 @@ from dreamwell.notes.claims import Claim
 from dreamwell.notes.labels import label, language_of
 from dreamwell.notes.links import find_links
 from dreamwell.notes.note import Note
+from dreamwell.recall.briefing import waits_for_cue
 from dreamwell.text import clip, count
 
 _OTHERS = {"en": "Other notes", "zh": "其他笔记"}
@@ -55,12 +56,12 @@ def propose(record: Record, earlier: Sequence[Edit]) -> Findings:
 
 
 def _orphans(record: Record, after: Mapping[str, Note]) -> list[Note]:
-    """Return the notes that the index does not lead to, apart from history and what is retired."""
+    """Return the notes that the index does not lead to, but for history, what is retired and what is cued."""
     orphans = []
     for path in unreachable(after, record.index):
         note = after[path]
         is_current = any(claim.status != "retired" and not is_history(note, claim) for claim in note.claims)
-        if is_current and path in record.notes:
+        if is_current and path in record.notes and not any(map(waits_for_cue, note.claims)):
             orphans.append(record.notes[path])
     return orphans
 
@@ -107,7 +108,7 @@ def _lifted_rules(record: Record, after: Mapping[str, Note]) -> Iterator[Proposa
         claim, note = target.claim, after.get(target.path)
         if claim.status != "confirmed" or claim.kind not in ("rule", "trap", "preference"):
             continue
-        if note and note.path != record.index and not note.is_instruction_file:
+        if note and note.path != record.index and not note.is_instruction_file and not waits_for_cue(claim):
             rules.append(target)
     evidence = _checked_evidence(record, rules)
     best = sorted(evidence, key=lambda rule: -len({cited.session for cited in evidence[rule]}))[:_MAX_LIFTED]

@@ -63,6 +63,7 @@ def consequences(record: Record, shown: ShownClaims, changes: Iterable[Change]) 
     for change in changes:
         if change.action not in ("correct", "dispute"):
             continue
+        was_narrowed = change.proposal.narrows or change.proposal.was_too_general
         targets = change.proposal.targets
         met: dict[str, Evidence] = {}
         for target in reversed(targets):
@@ -74,7 +75,8 @@ def consequences(record: Record, shown: ShownClaims, changes: Iterable[Change]) 
             wrote.update(_written(record, traces[session], cited.line))
         sessions = f"{count(len(met), 'session')} ({_some([record.short_ids[session] for session in met])})"
         after = f"Check what they wrote afterwards: {_some(sorted(wrote))}" if wrote else "They wrote no note"
-        summary = f"“{clip(targets[0].claim.text, 70)}” proved wrong, and was shown to {sessions}. {after}."
+        fault = "was too general" if was_narrowed else "proved wrong"
+        summary = f"“{clip(targets[0].claim.text, 70)}” {fault}, and was shown to {sessions}. {after}."
         yield Lead(summary, tuple(met.values()))
 
 

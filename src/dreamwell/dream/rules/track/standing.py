@@ -16,6 +16,7 @@ from dreamwell.dream.rules.track import proposals as track_record
 from dreamwell.dream.rules.track.ages import Ages
 from dreamwell.dream.rules.track.exposure import ShownClaims, find_shown
 from dreamwell.dream.rules.track.lessons import Accepted, ended_errors, is_retired
+from dreamwell.dream.rules.track.repeats import Repeats
 from dreamwell.recall.scores import Score, claim_key
 
 _NAMED = 3
@@ -32,6 +33,7 @@ class TrackRecord:
     """The other passes' proposals that it has made needless."""
     scores: Mapping[Target, Score]
     shown: ShownClaims
+    repeats: Repeats
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def track(database: Database, record: Record, dream: Dream, others: Findings) ->
     for proposal in found.proposals:
         copies.update(proposal.targets[1:])
     ended = ended_errors(accepted)
+    repeats = Repeats(database, record, dream, accepted)
     kept, left_out = [], []
     for proposal in others.proposals:
         if proposal.targets and proposal.targets[0] in copies:
@@ -62,9 +65,13 @@ def track(database: Database, record: Record, dream: Dream, others: Findings) ->
         else:
             kept.append(proposal)
     findings = Findings(
-        proposals=(*kept, *found.proposals), leads=(*found.leads, *others.leads), verdicts=others.verdicts
+        proposals=(*kept, *found.proposals, *repeats.proposals()),
+        leads=(*found.leads, *others.leads),
+        verdicts=others.verdicts,
     )
-    return TrackRecord(findings=findings, left_out=tuple(left_out), scores=scores, shown=shown)
+    return TrackRecord(
+        findings=findings, left_out=tuple(left_out), scores=scores, shown=shown, repeats=repeats
+    )
 
 
 def assess_standing(

@@ -10,6 +10,7 @@ from dreamwell.dream.prose.history import is_history, speaks_of_the_past
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.record import Record, cite
 from dreamwell.dream.rules.traps import phrasing, places
+from dreamwell.dream.rules.traps.cues import cues_for
 from dreamwell.dream.rules.traps.failures import FailedCall
 from dreamwell.dream.rules.traps.fixes import Fix
 from dreamwell.dream.rules.traps.mining import Trap, mine
@@ -74,6 +75,7 @@ def _new_note(trap: Trap, language: Language, evidence: tuple[Evidence, ...]) ->
         evidence=evidence,
         trigger=trap.trigger,
         expectation=phrasing.expectation(trap),
+        cues=cues_for(trap.trigger),
     )
 
 

@@ -1,0 +1,101 @@
+"""Where cues fire in a history, and where their lessons were needed."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from dreamwell.dream.cues.replay import LessonFinder, TimelineStep, roots_of, timeline
+from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.record import Record, Trace
+from dreamwell.recall.cues.delivery import moments_of
+from dreamwell.recall.cues.grammar import Moment
+from dreamwell.recall.cues.lessons import Lesson
+from dreamwell.recall.marks import Marks
+from dreamwell.triggers import Trigger, bare, explains, signature
+
+Places = dict[str, list[int]]
+"""For each session, positions in its timeline."""
+
+
+@dataclass(frozen=True, slots=True)
+class Firing:
+    position: int
+    moment: Moment
+    call_position: int
+    """For a result, that of its call."""
+    has_passed: bool
+
+
+@dataclass
+class Firings:
+    """What one pass over the history has seen. It keeps positions, and no text."""
+
+    by_cue: dict[str, dict[str, list[Firing]]] = field(default_factory=lambda: defaultdict(dict))
+    """For each cue and session, every time that the cue was met."""
+    needs: list[Places] = field(default_factory=list)
+    """For each proposal, where its evidence shows that its lesson was needed."""
+    prompts: Places = field(default_factory=dict)
+    calls: int = 0
+
+
+def find_firings(record: Record, cues: Iterable[str], proposals: Sequence[Proposal] = ()) -> Firings:
+    """Replay every session once, with each cue as a lesson of its own."""
+    finder = LessonFinder([Lesson("", 0, cue, "", (cue,)) for cue in dict.fromkeys(cues)])
+    found, roots = Firings(needs=[{} for _ in proposals]), roots_of(record)
+    for trace in record.traces:
+        session = trace.session.id
+        steps = timeline(record, trace.session, roots)
+        starts = {step.call: at for at, step in enumerate(steps) if step.happening.kind == "call"}
+        passed = {attempt.call.call for attempt in trace.attempts if attempt.passed}
+        found.calls += len(starts)
+        found.prompts[session] = [at for at, step in enumerate(steps) if step.happening.kind == "prompt"]
+        marks = Marks()
+        for position, step in enumerate(steps):
+            if step.happening.kind == "prompt":
+                marks.on_prompt()
+            for met in moments_of(step.happening, finder.candidates(step.happening), marks):
+                firing = Firing(position, met.moment, starts.get(step.call, position), step.call in passed)
+                found.by_cue[met.lesson.key].setdefault(session, []).append(firing)
+        for needs, proposal in zip(found.needs, proposals, strict=True):
+            if positions := _needed_at(proposal, trace, steps, starts):
+                needs[session] = positions
+    return found
+
+
+def struck_calls(trigger: Trigger, trace: Trace) -> list[str]:
+    """Return the ids of the session's calls that failed with the error of a trap that rules found."""
+    struck = []
+    for attempt in trace.attempts:
+        signatures = (signature(bare(line)) for line in attempt.errors)
+        if attempt.errors and explains(trigger, attempt.tool, signatures):
+            struck.append(attempt.call.call)
+    return struck
+
+
+def _needed_at(
+    proposal: Proposal, trace: Trace, steps: list[TimelineStep], starts: dict[str, int]
+) -> list[int]:
+    """Return the failures and the person's words that a proposal cites in a session.
+
+    A procedure cites neither, and is needed by the last call that it cites.
+    """
+    needed, others = set[int](), set[int]()
+    if proposal.trigger:
+        needed.update(starts[call] for call in struck_calls(proposal.trigger, trace) if call in starts)
+    failed = {attempt.call.call for attempt in trace.attempts if not attempt.passed or attempt.errors}
+    for cited in proposal.evidence:
+        if cited.session != trace.session.id:
+            continue
+        position = bisect_left(steps, cited.line, key=lambda step: step.line)
+        step = steps[position] if position < len(steps) else None
+        if step is None or step.line != cited.line or not step.call:
+            (needed if cited.origin == "user" else others).add(position)
+        elif cited.origin == "user" or step.call in failed:
+            needed.add(starts[step.call])
+        else:
+            others.add(starts[step.call])
+    if needed or not others:
+        return sorted(needed)
+    # A trap's last citation is its fix, which comes too late.
+    return [min(others) if proposal.kind == "trap" else max(others)]
