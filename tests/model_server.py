@@ -64,7 +64,8 @@ class Request:
 class Reply:
     text: str = ""
     calls: list = field(default_factory=list)
-    """Tool calls, each as `(name, arguments)`. In Responses, a string of arguments makes a custom call."""
+    """Tool calls, each as `(name, arguments)`. In Responses, a string of arguments makes a custom call,
+    and a name may be `NAMESPACE.NAME`."""
     status: int = 200
     """With any other, `text` is the error's message."""
     headers: dict = field(default_factory=dict)
@@ -244,7 +245,10 @@ def _chat(body, reply):
 
 
 def _response_call(name, given):
+    namespace, _, name = name.rpartition(".")
     call = {"call_id": f"call_{uuid.uuid4().hex[:24]}", "name": name}
+    if namespace:
+        call["namespace"] = namespace
     if isinstance(given, str):
         return {"type": "custom_tool_call", **call, "input": given}
     return {"type": "function_call", **call, "arguments": json.dumps(given)}

@@ -26,15 +26,21 @@ from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
 from dreamwell.recall.hook_read import make_folder
 
 AGENTS = (CLAUDE_CODE, CODEX)
-_NAME = "dreamwell"
+_NAME = parts.SERVER_NAME
+_LAUNCH_KEYS = ("type", "command", "args", "env", "env_vars")
+"""The keys of the server's entry that are ours to keep up to date. The user may set any other."""
+
+_Result = Literal["installed", "removed", "unchanged", "left alone"]
 
 
 @dataclass(frozen=True)
 class InstallStep:
     part: str
     path: Path
-    result: Literal["installed", "removed", "unchanged", "left alone"]
+    result: _Result
     """What is left alone is the user's own, under the name that ours would have."""
+    allowed: tuple[str, ...] = ()
+    """The permission rules of ours that the file now holds."""
 
 
 class _Record(msgspec.Struct):
@@ -45,6 +51,8 @@ class _Record(msgspec.Struct):
     server: dict[str, Any] | None = None
     appended: str = ""
     skill: str = ""
+    allowed: list[str] = []
+    """The permission rules that we added. One that the user had already is not among them."""
 
 
 class _UsersOwn(Exception):
@@ -71,23 +79,33 @@ def _apply(
     with suppress(OSError, msgspec.DecodeError):
         record = msgspec.json.decode(record_file.read_bytes(), type=_Record)
     set_server = _json_server if agent == CLAUDE_CODE else _toml_server
+    rules = parts.allow_rules(agent) if server else []
+    # The server comes first, since it decides whether the rules are wanted.
     edits: list[tuple[str, Path, Callable[[str], str]]] = [
-        ("hooks", hooks_file, lambda text: _hooks(text, hooks, record)),
         ("MCP server", server_file, lambda text: set_server(text, server, record)),
+        ("hooks", hooks_file, lambda text: _permissions(_hooks(text, hooks, record), rules, record)),
         ("dream skill", skill_file, lambda text: _skill(text, skill, record)),
     ]
-    steps, writes = [], []
+    results: dict[str, _Result] = {}
+    writes = []
     for part, path, edit in edits:
         try:
             old, new = _edited(path, edit, record)
         except _UsersOwn:
-            steps.append(InstallStep(part, path, "left alone"))
+            results[part] = "left alone"
+            if part == "MCP server":
+                # The rules would allow another program's tools.
+                rules.clear()
             continue
-        steps.append(
-            InstallStep(part, path, "unchanged" if old == new else "installed" if hooks else "removed")
-        )
+        results[part] = "unchanged"
         if old != new:
+            results[part] = "installed" if hooks else "removed"
             writes.append((path, old, new))
+    steps = [
+        InstallStep("hooks", hooks_file, results["hooks"], allowed=tuple(rules)),
+        InstallStep("MCP server", server_file, results["MCP server"]),
+        InstallStep("dream skill", skill_file, results["dream skill"]),
+    ]
     if dry_run:
         return steps
     if hooks:
@@ -199,19 +217,41 @@ def _hooks(text: str, wanted: dict[str, Any], record: _Record) -> str:
     return _prune(text, ["hooks"], dict, record)
 
 
-def _is_due(present: Any, wanted: dict[str, Any] | None, record: _Record) -> bool:
-    """Whether the server's entry is to change. Keys that the user has added to it are no reason."""
-    if present is not None and record.server is None and present != wanted:
+def _permissions(text: str, wanted: list[str], record: _Record) -> str:
+    """Add the `wanted` rules to Claude Code's settings, and take out any other that we added before."""
+    if not (wanted or record.allowed):
+        return text
+    place = ["permissions", "allow"]
+    present = _at(text, place, list) or []
+    for position in reversed(range(len(present))):
+        if present[position] in record.allowed and present[position] not in wanted:
+            text = splice.remove(text, [*place, position])
+    for rule in wanted:
+        if rule not in present:
+            text = _add(text, [*place, ""], rule, list, record)
+    record.allowed = [rule for rule in wanted if rule in record.allowed or rule not in present]
+    return _prune(_prune(text, place, list, record), ["permissions"], dict, record)
+
+
+def _server_entry(present: Any, ours: dict[str, Any] | None, record: _Record) -> dict[str, Any] | None:
+    """Return the server's entry as it should be: ours, with what the user has set in it."""
+    if present is not None and record.server is None and present != ours:
         raise _UsersOwn
-    record.server = wanted
-    if wanted and isinstance(present, dict):
-        return any(present.get(key) != value for key, value in wanted.items())
-    return bool(present != wanted)
+    earlier, record.server = record.server or {}, ours
+    if not (ours and isinstance(present, dict)):
+        return ours
+    entry = dict(ours)
+    for key, value in present.items():
+        is_users = value != earlier.get(key)
+        if is_users and not (key in _LAUNCH_KEYS and key in ours):
+            entry[key] = value
+    return entry
 
 
-def _json_server(text: str, wanted: dict[str, Any] | None, record: _Record) -> str:
+def _json_server(text: str, ours: dict[str, Any] | None, record: _Record) -> str:
     present = (_at(text, ["mcpServers"]) or {}).get(_NAME)
-    if not _is_due(present, wanted, record):
+    wanted = _server_entry(present, ours, record)
+    if present == wanted:
         return text
     if present is not None:
         text = splice.remove(text, ["mcpServers", _NAME])
@@ -220,12 +260,13 @@ def _json_server(text: str, wanted: dict[str, Any] | None, record: _Record) -> s
     return _prune(text, ["mcpServers"], dict, record)
 
 
-def _toml_server(text: str, wanted: dict[str, Any] | None, record: _Record) -> str:
+def _toml_server(text: str, ours: dict[str, Any] | None, record: _Record) -> str:
     """Text is appended and cut where that gives the right settings, since tomlkit would leave blank lines."""
     servers = tomllib.loads(text).get("mcp_servers", {})
     if not isinstance(servers, dict):
         raise ValueError("`mcp_servers` is not a table")
-    if not _is_due(servers.get(_NAME), wanted, record):
+    wanted = _server_entry(servers.get(_NAME), ours, record)
+    if servers.get(_NAME) == wanted:
         return text
     document: Any = tomlkit.parse(text)
     if _NAME in servers:

@@ -1,4 +1,4 @@
-"""What is installed in an agent: the hooks, the MCP server and the dreaming skill."""
+"""What is installed in an agent: the hooks, the MCP server, leave to dream, and the dreaming skill."""
 
 import os
 import shlex
@@ -11,7 +11,14 @@ from typing import Any
 
 from dreamwell.recall.fitting import CLAUDE_CODE
 
+SERVER_NAME = "dreamwell"
+DREAM_TOOLS = ("memory_dream", "memory_dream_answer")
+"""All that typing "dream" needs. Neither changes a note or calls a paid model."""
+
 _TIMEOUT_SECONDS = 3
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PreCompact", "SessionEnd")
+# A first dream imports every transcript of the project within one call.
+_CODEX_TIMEOUTS = {"startup_timeout_sec": 60, "tool_timeout_sec": 600}
 # Codex starts a server with next to no environment.
 _PASSED_ON = ["DREAMWELL_HOME", "DREAMWELL_DATABASE_URL", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
 
@@ -31,19 +38,14 @@ def shell_line(words: list[str]) -> str:
 
 
 def hooks(agent: str, command: list[str], stop_traps: bool = False) -> dict[str, dict[str, Any]]:
-    """One group for each event."""
-    events = {"SessionStart": "", "PostToolUse": "", "PreCompact": "", "SessionEnd": ""}
-    if agent == CLAUDE_CODE:
-        # Codex has one event for both outcomes. Here a call that passed matters only if a pipe hid a failure.
-        events |= {"PostToolUse": "Bash|PowerShell", "PostToolUseFailure": ""}
-    if stop_traps:
-        events["PreToolUse"] = ""
+    """Return one group for each event."""
+    # Codex has one event for a call that passed and one that failed.
+    events = (*_EVENTS, "PostToolUseFailure") if agent == CLAUDE_CODE else _EVENTS
     groups = {}
-    for event, matcher in events.items():
-        flags = ["--stop-traps"] if event == "PreToolUse" else []
+    for event in events:
+        flags = ["--stop-traps"] if stop_traps and event == "PreToolUse" else []
         line = shell_line([*command, agent, *flags])
-        handler = {"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}
-        groups[event] = ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]}
+        groups[event] = {"hooks": [{"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}]}
     return groups
 
 
@@ -57,7 +59,21 @@ def server(agent: str, home: Path) -> dict[str, Any]:
     entry: dict[str, Any] = {"command": command, "args": [*arguments, "mcp"]}
     if not is_usual(home):
         entry["env"] = {"DREAMWELL_HOME": str(home)}
-    return {"type": "stdio"} | entry if agent == CLAUDE_CODE else entry | {"env_vars": _PASSED_ON}
+    return (
+        {"type": "stdio"} | entry
+        if agent == CLAUDE_CODE
+        else entry | {"env_vars": _PASSED_ON} | _CODEX_TIMEOUTS
+    )
+
+
+def allow_rules(agent: str) -> list[str]:
+    """Return the permission rules that a dream needs. Codex needs none, since no tool is destructive.
+
+    A skill's `allowed-tools` would not do: Claude Code then asks before it loads the skill.
+    """
+    if agent != CLAUDE_CODE:
+        return []
+    return [f"mcp__{SERVER_NAME}__{tool}" for tool in DREAM_TOOLS]
 
 
 def skill(home: Path | None = None) -> str:

@@ -1,7 +1,7 @@
 """Going on with a job (a dream, a wiki's build or an evaluation), and the tasks that wait for an agent."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -21,7 +21,7 @@ from dreamwell.progress import Progress
 from dreamwell.redaction import redact
 from dreamwell.settings import load_settings
 from dreamwell.tasks import agent
-from dreamwell.tasks.agent import OpenTask, open_tasks
+from dreamwell.tasks.agent import LEASE_SECONDS, OpenTask, open_tasks
 from dreamwell.tasks.backends import AGENT
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from dreamwell.wiki.build import Build
 
 __all__ = [
+    "LEASE_SECONDS",
+    "Handout",
     "OpenTask",
     "SavedAnswer",
     "answer_dream_task",
@@ -38,7 +40,17 @@ __all__ = [
     "next_tasks",
     "open_tasks",
     "resume_job",
+    "tasks_or_result",
 ]
+
+
+@dataclass(frozen=True)
+class Handout:
+    """What an agent gets when it asks for tasks."""
+
+    tasks: list[OpenTask]
+    taken: list[str] = field(default_factory=list)
+    """If no task was free: the ids of those that agents are at work on."""
 
 
 @dataclass(frozen=True)
@@ -69,12 +81,22 @@ def resume_job(
     return resume_dream(database, dream.id, Runner(progress), budget=budget)
 
 
-def next_tasks(database: Database, count: int = 1) -> list[OpenTask]:
-    """Hand out up to `count` open tasks. Those of evaluations, which have their own databases, come last."""
-    for source in (database, *homes.waiting_homes(database.home)):
-        if open_tasks(source):
-            return agent.next_task(source, count=count)
-    return []
+def next_tasks(database: Database, count: int = 1, *, again: bool = False) -> Handout:
+    """Hand out up to `count` free tasks. Those of evaluations, which have their own databases, come last.
+
+    With `again`, if every task is taken, the one that was taken first is handed out again.
+    """
+    sources = [database, *homes.waiting_homes(database.home)]
+    taken = []
+    for source in sources:
+        if tasks := agent.next_task(source, count=count, again=False):
+            return Handout(tasks)
+        taken += agent.open_task_ids(source)
+    if again:
+        for source in sources:
+            if tasks := agent.next_task(source):
+                return Handout(tasks, taken)
+    return Handout([], taken)
 
 
 def answer_task(database: Database, task_id: str, text: str) -> SavedAnswer:
@@ -91,28 +113,46 @@ def answer_task(database: Database, task_id: str, text: str) -> SavedAnswer:
 
 
 def dream_with_agent(
-    database: Database, store: Store, *, focus: str, gather: Callable[[], Sources] | None = None
-) -> OpenTask | Dream:
+    database: Database,
+    store: Store,
+    *,
+    focus: str,
+    gather: Callable[[], Sources] | None = None,
+    count: int = 1,
+) -> Handout | Dream:
     """Start a dream whose model is the calling agent, or go on with the one that is waiting for it.
 
-    Returns the agent's next task, or the dream once it has none. A new dream reads what `gather` returns,
-    or else the store as it is.
+    Returns up to `count` of its tasks, or the dream once no answer is owed. A new dream reads what `gather`
+    returns, or else the store as it is.
     """
     focus = redact(focus, load_settings(database.home).redact)
     if waiting := _waiting_for_agent(database, store, focus):
-        return _next_task_or_result(database, waiting.id)
+        return tasks_or_result(database, waiting.id, count)
     options = choose_options(database, model=AGENT, focus=focus)
     sources = gather() if gather else Sources(store)
     dream = start_dream(database, sources, options, Runner()).dream
     if dream.status == "waiting":
-        return _next_task_or_result(database, dream.id)
+        return tasks_or_result(database, dream.id, count)
     return dream
 
 
-def answer_dream_task(database: Database, store: Store, task_id: str, text: str) -> OpenTask | Dream:
-    """Save the answer to a task of this store's dreams, and return the next task or the finished dream."""
+def answer_dream_task(database: Database, store: Store, task_id: str, text: str) -> SavedAnswer:
+    """Save the answer to a task of this store's dreams."""
     find_dream_task(database, store, task_id)
-    return _next_task_or_result(database, agent.answer_task(database, task_id, text))
+    job = agent.answer_task(database, task_id, text)
+    return SavedAnswer(job=job, still_open=open_tasks(database, job))
+
+
+def tasks_or_result(database: Database, dream_id: str, count: int = 1) -> Handout | Dream:
+    """Hand out up to `count` of a dream's free tasks. When no answer is owed, resume it first."""
+    while True:
+        if tasks := agent.next_task(database, dream_id, count, again=False):
+            return Handout(tasks)
+        if taken := agent.open_task_ids(database, dream_id):
+            return Handout([], taken)
+        dream = resume_dream(database, dream_id, Runner())
+        if dream.status != "waiting" or not open_tasks(database, dream_id):
+            return dream
 
 
 def find_dream_task(database: Database, store: Store, task_id: str) -> OpenTask | None:
@@ -145,12 +185,3 @@ def _waiting_for_agent(database: Database, store: Store, focus: str) -> Dream | 
     if dream.options.model == AGENT and focus in ("", dream.options.focus):
         return dream
     return None
-
-
-def _next_task_or_result(database: Database, dream_id: str) -> OpenTask | Dream:
-    while True:
-        if tasks := agent.next_task(database, dream_id):
-            return tasks[0]
-        dream = resume_dream(database, dream_id, Runner())
-        if dream.status != "waiting" or not open_tasks(database, dream_id):
-            return dream

@@ -50,7 +50,9 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (DreamwellError, OSError) as error:
-            raise click.ClickException(plain(str(error))) from error
+            from dreamwell.cli.sandbox import with_way_out
+
+            raise click.ClickException(plain(with_way_out(str(error)))) from error
 
 
 @click.group(

@@ -8,7 +8,8 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from dreamwell.errors import DreamwellError
-from dreamwell.tools.toolbox import Definition, Toolbox, ToolReply
+from dreamwell.mcp.handshake import SERVER_NAME, listed
+from dreamwell.tools.toolbox import Toolbox, ToolReply
 from dreamwell.version import __version__
 
 Context = ServerRequestContext[Any]
@@ -22,7 +23,7 @@ def build_server(toolbox_for: Callable[[Context], Toolbox], instructions: str | 
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         definitions = await to_thread.run_sync(lambda: toolbox_for(context).definitions())
-        return types.ListToolsResult(tools=[_tool(definition) for definition in definitions])
+        return types.ListToolsResult(tools=[types.Tool.model_validate(listed(tool)) for tool in definitions])
 
     async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
         def answer() -> ToolReply:
@@ -35,22 +36,9 @@ def build_server(toolbox_for: Callable[[Context], Toolbox], instructions: str | 
         return types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
 
     return Server(
-        "dreamwell",
+        SERVER_NAME,
         version=__version__,
         instructions=instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-    )
-
-
-def _tool(definition: Definition) -> types.Tool:
-    # Nothing is destructive, since history keeps every version.
-    hints = types.ToolAnnotations(
-        read_only_hint=definition.read_only, destructive_hint=False, open_world_hint=False
-    )
-    return types.Tool(
-        name=definition.name,
-        description=definition.description,
-        input_schema=definition.schema,
-        annotations=hints,
     )

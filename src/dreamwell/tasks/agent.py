@@ -52,10 +52,13 @@ def _of(job: str | None) -> ColumnElement[bool]:
     return true() if job is None else calls.c.job == job
 
 
-def next_task(database: Database, job: str | None = None, count: int = 1) -> list[OpenTask]:
-    """Hand out up to `count` tasks that nobody else is at work on; none only if no answer is owed.
+def next_task(
+    database: Database, job: str | None = None, count: int = 1, *, again: bool = True
+) -> list[OpenTask]:
+    """Hand out up to `count` tasks that nobody else is at work on.
 
-    When all are leased, the one handed out longest ago goes out again, since its agent may have gone.
+    With `again`, when all are leased, the one handed out longest ago goes out again, since its agent may
+    have gone. The list is then empty only if no answer is owed.
     """
     query = select(queue, calls.c.job).join(calls).where(_of(job))
     with database.write() as connection:
@@ -65,7 +68,9 @@ def next_task(database: Database, job: str | None = None, count: int = 1) -> lis
             query.order_by(queue.c.handed_out, calls.c.started).limit(max(count, 1))
         ).all()
         now = time.time()
-        chosen = [row for row in rows if row.handed_out < now - LEASE_SECONDS] or rows[:1]
+        chosen = [row for row in rows if row.handed_out < now - LEASE_SECONDS]
+        if again and not chosen:
+            chosen = rows[:1]
         ids = [row.call for row in chosen]
         connection.execute(update(queue).where(queue.c.call.in_(ids)).values(handed_out=now))
     return [OpenTask(row.call, row.prompt, msgspec.json.decode(row.schema), row.job) for row in chosen]
@@ -97,6 +102,13 @@ def open_tasks(database: Database, job: str | None = None) -> int:
     """Count the answers that are owed."""
     with database.read() as connection:
         return connection.scalar(select(func.count()).select_from(queue.join(calls)).where(_of(job))) or 0
+
+
+def open_task_ids(database: Database, job: str | None = None) -> list[str]:
+    """Return the ids of the tasks whose answers are owed, those handed out longest ago first."""
+    query = select(queue.c.call).join(calls).where(_of(job)).order_by(queue.c.handed_out, calls.c.started)
+    with database.read() as connection:
+        return list(connection.scalars(query))
 
 
 def cancel_tasks(database: Database, job: str) -> int:

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 import msgspec
 
-from dreamwell.database.connection import Database
-from dreamwell.dream.sources import Sources
 from dreamwell.errors import BadInput
-from dreamwell.notes.catalog import Store
-from dreamwell.recall.layers import Layer
+
+if TYPE_CHECKING:
+    from dreamwell.database.connection import Database
+    from dreamwell.dream.sources import Sources
+    from dreamwell.notes.catalog import Store
+    from dreamwell.recall.layers import Layer
 
 ToolRight = Literal["read", "write", "dream", "documents"]
 """`documents` opens every corpus in the database, since a corpus belongs to no store."""
@@ -24,26 +26,26 @@ PAGE = 24_000
 class ToolContext:
     """What a tool runs on: some layers, one of which is the `project`, and the caller's name and rights."""
 
-    database: Database
-    layers: Sequence[Layer]
+    database: "Database"
+    layers: Sequence["Layer"]
     author: str
     """Who history says wrote a note."""
     rights: Collection[ToolRight] = ("read", "write")
-    gather: Callable[[], Sources] | None = None
+    gather: Callable[[], "Sources"] | None = None
     """Imports the project's transcripts, the running session's among them."""
 
     @property
-    def project(self) -> Store:
+    def project(self) -> "Store":
         return self.layer("project").store
 
-    def layer(self, name: str) -> Layer:
+    def layer(self, name: str) -> "Layer":
         """Return the layer with this name. Raises `BadInput` if there is none."""
         for layer in self.layers:
             if layer.name == name:
                 return layer
         raise BadInput(f"there is no {name} layer, only {', '.join(layer.name for layer in self.layers)}")
 
-    def writable(self, name: str) -> Store:
+    def writable(self, name: str) -> "Store":
         """Return the store of the layer with this name. Raises `BadInput` if it may not be written."""
         layer = self.layer(name)
         if not layer.writable:

@@ -1,16 +1,15 @@
 """The tools that look things up. Of a shared store they show the notes, and never its sessions."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from dreamwell.app.reading import event_label, note_paths, read_note, read_session
-from dreamwell.dream.writing.entries import day
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.search.hits import Hit
-from dreamwell.sessions.archive import find_session
 from dreamwell.text import squeeze
 from dreamwell.tools.base import Tool, about, paged
 from dreamwell.tools.base import ToolContext as Toolbox
+
+if TYPE_CHECKING:
+    from dreamwell.search.hits import Hit
 
 _EVENTS_AROUND = 3
 _NEIGHBOUR_CHARACTERS = 600
@@ -79,6 +78,8 @@ class ReadTool(Tool, frozen=True):
     offset: Annotated[int, about("Where to go on from, in a long text.", ge=0)] = 0
 
     def run(self, box: Toolbox) -> str:
+        from dreamwell.app.reading import read_note
+
         if not self.path:
             return paged(_listing(box), self.offset)
         path, line = _split_citation(self.path)
@@ -117,7 +118,9 @@ def _split_citation(citation: str) -> tuple[str, int]:
     return citation, 1
 
 
-def _hit_text(hit: Hit, place: str, path: str) -> str:
+def _hit_text(hit: "Hit", place: str, path: str) -> str:
+    from dreamwell.dream.writing.entries import day
+
     heading = f"[{place}] {path}:{hit.line}"
     facts = [hit.status, hit.origin, day(hit.time) if hit.time else None]
     if any(facts):
@@ -126,6 +129,8 @@ def _hit_text(hit: Hit, place: str, path: str) -> str:
 
 
 def _listing(box: Toolbox) -> str:
+    from dreamwell.app.reading import note_paths
+
     lines = []
     for layer in box.layers:
         paths = note_paths(box.database, layer.store)
@@ -141,6 +146,9 @@ def _listing(box: Toolbox) -> str:
 
 def _events(box: Toolbox, prefix: str, line: int) -> str:
     """Return the events around a citation as text: the cited ones whole, and their neighbours cut short."""
+    from dreamwell.app.reading import event_label, read_session
+    from dreamwell.sessions.archive import find_session
+
     record = read_session(box.database, find_session(box.database, prefix, box.project.id))
     cited_line = record.events[record.position(line)].line
     shown = []

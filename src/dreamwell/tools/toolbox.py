@@ -2,8 +2,11 @@
 
 Every reply carries the recall marker, and the names say `memory`, so that a later dream takes neither a
 call nor its result for evidence.
+
+The MCP server lists the tools before it imports the database, so a tool imports its use case as it runs.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +23,7 @@ from dreamwell.tools.writing import MarkMomentTool, RememberTool, WriteTool
 if TYPE_CHECKING:
     from dreamwell.memory import Memory
 
-__all__ = ["ALL_RIGHTS", "Definition", "ToolReply", "ToolRight", "Toolbox", "Tools"]
+__all__ = ["ALL_RIGHTS", "Definition", "ToolReply", "ToolRight", "Toolbox", "Tools", "describe"]
 
 _TOOLS: tuple[type[Tool], ...] = (
     SearchTool,
@@ -47,26 +50,32 @@ class ToolReply:
     is_error: bool = False
 
 
+def describe(rights: Collection[ToolRight], absent: Collection[str] = ()) -> list[Definition]:
+    """Describe the tools that the rights allow, without the places that are `absent`. It needs no store."""
+    found = []
+    for tool in _allowed(rights).values():
+        schema = schema_of(tool)
+        description = " ".join(schema.pop("description").split())
+        for field in schema["properties"].values():
+            if "enum" in field:
+                field["enum"] = [value for value in field["enum"] if value not in absent]
+        found.append(
+            Definition(name=tool.name, description=description, schema=schema, read_only=tool.right == "read")
+        )
+    return found
+
+
+def _allowed(rights: Collection[ToolRight]) -> dict[str, type[Tool]]:
+    return {tool.name: tool for tool in _TOOLS if tool.right in rights}
+
+
 class Toolbox(ToolContext):
     """Lists and calls the tools that its rights allow. It holds no state: make one for each request."""
 
     def definitions(self) -> list[Definition]:
         """Describe the tools that the rights allow. Each offers only the places that there are."""
         places = {"sessions", *(layer.name for layer in self.layers), *self.rights}
-        absent = {"shared", "scratch", "documents"} - places
-        found = []
-        for tool in self._allowed().values():
-            schema = schema_of(tool)
-            description = " ".join(schema.pop("description").split())
-            for field in schema["properties"].values():
-                if "enum" in field:
-                    field["enum"] = [value for value in field["enum"] if value not in absent]
-            found.append(
-                Definition(
-                    name=tool.name, description=description, schema=schema, read_only=tool.right == "read"
-                )
-            )
-        return found
+        return describe(self.rights, absent={"shared", "scratch", "documents"} - places)
 
     def call(self, name: str, arguments: object) -> ToolReply:
         """Run a tool on a mapping or its JSON. What goes wrong is a reply that the model can act on."""
@@ -75,11 +84,8 @@ class Toolbox(ToolContext):
         except (DreamwellError, OSError) as error:
             return ToolReply(_marked(f"Error: {error}"), is_error=True)
 
-    def _allowed(self) -> dict[str, type[Tool]]:
-        return {tool.name: tool for tool in _TOOLS if tool.right in self.rights}
-
     def _parse(self, name: str, arguments: object) -> Tool:
-        tools = self._allowed()
+        tools = _allowed(self.rights)
         if name not in tools:
             raise BadInput(f"there is no tool {name}; there are {', '.join(tools)}")
         try:

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Literal
 
-from dreamwell.app.writing import remember_claim, write_checked_text
 from dreamwell.errors import Conflict
 from dreamwell.notes.claims import Kind
 from dreamwell.tools.base import PAGE, Tool, ToolContext, about
@@ -23,6 +22,8 @@ class WriteTool(Tool, frozen=True):
     ] = "project"
 
     def run(self, box: ToolContext) -> str:
+        from dreamwell.app.writing import write_checked_text
+
         store = box.writable(self.place)
         try:
             version = write_checked_text(
@@ -62,6 +63,8 @@ class RememberTool(Tool, frozen=True):
     corrects: Annotated[str, about("The claim that this replaces: its id, such as R-007, or PATH:LINE.")] = ""
 
     def run(self, box: ToolContext) -> str:
+        from dreamwell.app.writing import remember_claim
+
         kept = remember_claim(
             box.database,
             box.writable("project"),

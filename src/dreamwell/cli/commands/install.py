@@ -28,7 +28,8 @@ def command(agent: str, stop_traps: bool, dry_run: bool, as_json: bool) -> None:
     print_steps(agent, steps, dry_run=dry_run, as_json=as_json)
     if not (as_json or dry_run):
         if agent == CODEX:
-            say("\nCodex skips hooks until you trust them: start it and open /hooks.", fg="yellow")
+            say("\nNo permission was added: Codex runs the memory tools unasked, outside its sandbox.")
+            say("Codex skips hooks until you trust them: start it and open /hooks.", fg="yellow")
         say(f'\nIn a new session, type "dream". `dreamwell uninstall {agent}` takes all this out again.')
 
 
@@ -42,5 +43,9 @@ def print_steps(agent: str, steps: list[InstallStep], *, dry_run: bool, as_json:
             say(f"{line} (that one is your own)", fg="yellow")
         else:
             say(line)
+    for step in steps:
+        if step.allowed:
+            say(f"\nAllowed without asking, in {near(step.path)}: {', '.join(step.allowed)}.")
+            say("They run a dream with the agent as its model. Neither changes a note or calls a paid model.")
     if dry_run:
         say("This was a dry run: nothing was changed.")
