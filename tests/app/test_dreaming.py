@@ -90,7 +90,8 @@ def test_a_policy_accepts_what_it_allows_of_a_finished_dream(database):
 
 
 def test_an_agent_is_given_only_its_own_stores_tasks(shop):
-    task = jobs.dream_with_agent(shop.database, shop.store, focus="", gather=lambda: sources_of(shop))
+    handout = jobs.dream_with_agent(shop.database, shop.store, focus="", gather=lambda: sources_of(shop))
+    [task] = handout.tasks
     assert jobs.find_dream_task(shop.database, shop.store, task.id) == task
     assert "is waiting for an agent" in shop.briefing()
     with pytest.raises(NotFound):

@@ -14,6 +14,7 @@ from dreamwell.agents.install import install, uninstall
 from tests.hook.loop import dreamwell
 
 PLUGIN = Path(__file__).parents[2] / "plugin"
+RULES = ["mcp__dreamwell__memory_dream", "mcp__dreamwell__memory_dream_answer"]
 THEIRS = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "say 完成"}]}'
 SETTINGS = {
     "claude-code": {
@@ -59,14 +60,17 @@ def test_uninstall_gives_back_every_byte(home, ours, agent, is_new):
     assert {step.result for step in install(agent, ours)} == {"unchanged"} and snapshot(home) == installed
 
     hooks = json.loads(hooks_file.read_bytes())["hooks"]
-    assert hooks["PostToolUse"][:-1] == ([] if is_new else [json.loads(THEIRS)]) and "PreToolUse" not in hooks
+    assert hooks["PostToolUse"][:-1] == ([] if is_new else [json.loads(THEIRS)])
+    assert {"UserPromptSubmit", "PreToolUse", "PostToolUse"} <= set(hooks)
+    assert ("PostToolUseFailure" in hooks) == (agent == "claude-code")
+    assert not any("matcher" in groups[-1] or "--stop-traps" in str(groups) for groups in hooks.values())
     assert Path(shlex.split(hooks["SessionStart"][0]["hooks"][0]["command"])[0]).is_file()
     text = server_file.read_bytes().decode("utf-8-sig")
     servers = tomllib.loads(text)["mcp_servers"] if agent == "codex" else json.loads(text)["mcpServers"]
     assert servers["dreamwell"]["args"][-1] == "mcp" and "--model agent" in skill_file.read_text()
 
     install(agent, ours, stop_traps=True)
-    assert "--stop-traps" in hooks_file.read_text(encoding="utf-8")
+    assert hooks_file.read_text(encoding="utf-8").count("--stop-traps") == 1
     install(agent, ours)
     assert snapshot(home) == installed
     assert {step.result for step in uninstall(agent, ours)} == {"removed"}
@@ -79,7 +83,7 @@ def test_what_the_user_changed_since_stays(home, ours):
     hooks = json.loads(hooks_file.read_text())
     hooks["hooks"]["SessionStart"][0]["hooks"].append({"type": "command", "command": "mine"})
     hooks_file.write_text(json.dumps(hooks))
-    config.write_text(config.read_text() + 'startup_timeout_sec = 30\n\n[projects.shop]\ntrust = "yes"\n')
+    config.write_text(config.read_text() + 'enabled = true\n\n[projects.shop]\ntrust = "yes"\n')
     skill.write_text("My own way of dreaming")
     assert [step.result for step in uninstall("codex", ours)] == ["removed", "removed", "left alone"]
     mine = {"SessionStart": [{"hooks": [{"type": "command", "command": "mine"}]}]}
@@ -96,8 +100,60 @@ def test_the_users_own_server_and_skill_are_left_alone(home, ours):
     put(home, own)
     before = snapshot(home)
     assert [step.result for step in install("claude-code", ours)] == ["installed", "left alone", "left alone"]
+    assert "permissions" not in json.loads((home / ".claude/settings.json").read_text())
     uninstall("claude-code", ours)
     assert snapshot(home) == before
+
+
+@pytest.mark.parametrize("theirs", [[], ["Bash(ls)"], [RULES[0], "Bash(ls)"], RULES])
+def test_only_the_dream_tools_are_allowed_and_the_users_rules_stay(home, ours, theirs):
+    put(home, {".claude/settings.json": json.dumps({"permissions": {"allow": theirs, "deny": ["Read"]}})})
+    before = snapshot(home)
+    for _ in range(2):
+        step = install("claude-code", ours)[0]
+    permissions = json.loads(step.path.read_text())["permissions"]
+    assert sorted(permissions["allow"]) == sorted({*theirs, *RULES}) and list(step.allowed) == RULES
+    uninstall("claude-code", ours)
+    assert snapshot(home) == before
+
+
+def install_as_first_released(agent, ours, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(parts, "_EVENTS", ("SessionStart", "PostToolUse", "PreCompact", "SessionEnd"))
+        earlier.setattr(parts, "_CODEX_TIMEOUTS", {})
+        earlier.setattr(parts, "allow_rules", lambda agent: [])
+        earlier.setattr(parts, "skill", lambda home: "An earlier skill")
+        return install(agent, ours)
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_installing_again_upgrades(home, ours, agent, monkeypatch):
+    put(home, SETTINGS[agent])
+    before = snapshot(home)
+    install_as_first_released(agent, ours, monkeypatch)
+    hooks_file, server_file, skill_file = (step.path for step in install(agent, ours))
+    assert "UserPromptSubmit" in json.loads(hooks_file.read_bytes())["hooks"]
+    assert "memory_dream" in skill_file.read_text()
+    if agent == "codex":
+        assert tomllib.loads(server_file.read_text())["mcp_servers"]["dreamwell"]["startup_timeout_sec"] == 60
+    else:
+        assert json.loads(hooks_file.read_bytes())["permissions"] == {"allow": RULES}
+    uninstall(agent, ours)
+    assert snapshot(home) == before
+
+
+def test_an_upgrade_keeps_what_the_user_set_for_the_server(ours, monkeypatch):
+    config = install_as_first_released("codex", ours, monkeypatch)[1].path
+    config.write_text(config.read_text() + 'startup_timeout_sec = 5\ndisabled_tools = ["memory_write"]\n')
+    assert [install("codex", ours)[1].result for _ in range(2)] == ["installed", "unchanged"]
+    server = tomllib.loads(config.read_text())["mcp_servers"]["dreamwell"]
+    assert (server["startup_timeout_sec"], server["disabled_tools"]) == (5, ["memory_write"])
+    assert server["tool_timeout_sec"] == 600
+
+
+def test_install_says_what_it_allowed(tmp_path):
+    said = dreamwell("install", "claude-code", cwd=tmp_path).stdout
+    assert "Allowed without asking" in said and ", ".join(RULES) in said
 
 
 def test_servers_in_an_inline_table(home, ours):
@@ -115,6 +171,7 @@ def test_servers_in_an_inline_table(home, ours):
         ("claude-code", ".claude/settings.json", '{"hooks": []}'),
         ("claude-code", ".claude/settings.json", '{"hooks": {"SessionEnd": {}}}'),
         ("claude-code", ".claude/settings.json", "[]"),
+        ("claude-code", ".claude/settings.json", '{"permissions": {"allow": "all"}}'),
         ("codex", ".codex/config.toml", "model = "),
         ("codex", ".codex/config.toml", "mcp_servers = 3"),
     ],
@@ -168,8 +225,10 @@ def test_a_splice_adds_one_member_and_can_be_undone(members, value, indent):
 
 def test_the_plugin_holds_what_install_would_add():
     hooks = parts.hooks("claude-code", ["dreamwell-hook"])
-    assert json.loads((PLUGIN / "hooks/hooks.json").read_text()) == {
-        "hooks": {e: [g] for e, g in hooks.items()}
-    }
+    in_plugin = json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"]
+    # A plugin can add no permission rule, so a hook allows the same tools.
+    allowing = in_plugin["PreToolUse"].pop()
+    assert allowing["matcher"] == f"^mcp__plugin_dreamwell_dreamwell__({'|'.join(parts.DREAM_TOOLS)})$"
+    assert in_plugin == {event: [group] for event, group in hooks.items()}
     assert (PLUGIN / "skills/dream/SKILL.md").read_text() == parts.skill()
     assert json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())["version"] == __version__

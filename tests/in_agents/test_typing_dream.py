@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import sysconfig
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from dreamwell.agents.install import install
 from dreamwell.agents.parts import program
 from dreamwell.dream.journal import list_dreams
 from tests.agents import agent_environment, code_mode_model, run_agent
-from tests.evaluation.agents import blank
+from tests.evaluation.agents import empty
 from tests.hook.loop import Shop, repository
 from tests.model_server import ModelServer, Reply
 
@@ -24,11 +25,23 @@ pytestmark = pytest.mark.slow
 
 PLUGIN = Path(__file__).parents[2] / "plugin"
 PATH = {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.defpath])}
+SANDBOXES = pytest.mark.parametrize(
+    "sandbox", [[], ["--sandbox", "workspace-write"]], ids=["default", "write"]
+)
 
 
 @pytest.fixture
-def shop(home, database, tmp_path):
-    return Shop(database, repository(tmp_path / "shop")).hit_trap()
+def home(home, monkeypatch):
+    """Where Codex's sandbox treats it as a real home: it hides /dev/shm, and may write to /tmp."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        monkeypatch.setenv("HOME", folder)
+        monkeypatch.setenv("DREAMWELL_HOME", f"{folder}/.dreamwell")
+        yield Path(folder)
+
+
+@pytest.fixture
+def shop(home, database):
+    return Shop(database, repository(home / "shop")).hit_trap()
 
 
 class Claude:
@@ -84,7 +97,7 @@ def following_the_skill(calls):
         if more := re.search(r"offset=(\d+) and task", last):
             return Reply(calls=[calls.tool("memory_dream", task=task, offset=int(more[1]))])
         if schema := re.search(r"fits this schema:\n(.+)", last):
-            answer = json.dumps(blank(json.loads(schema[1])))
+            answer = json.dumps(empty(json.loads(schema[1])))
             return Reply(calls=[calls.tool("memory_dream_answer", task=task, answer=answer, take_next=False)])
         return retry(last, calls.tool("memory_dream", task=task))
 
@@ -159,24 +172,21 @@ def test_claude_code_is_allowed_nothing_else(way, shop, home):
     assert [(denial["tool_name"], denial["tool_input"]) for denial in denials] == refused
 
 
-@pytest.mark.parametrize(
-    "sandbox", [[], ["--sandbox", "workspace-write"]], ids=["default", "workspace-write"]
-)
+@SANDBOXES
 @pytest.mark.parametrize("calls", [Codex(), CodeMode()], ids=["scripted", "code mode"])
 def test_codex_dreams_to_the_report(calls, sandbox, shop, home):
     model = ["--model", code_mode_model(home)] if isinstance(calls, CodeMode) else []
-    # A real home is not among the temporary files, which `workspace-write` may change.
-    outside = ["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
     with ModelServer(following_the_skill(calls)) as server:
         agent_environment("codex", server, home)
         install("codex", shop.database.home)
-        done = run_agent("codex", ["exec", *sandbox, *outside, *model, "dream"], server, home, shop.root)
+        done = run_agent("codex", ["exec", *sandbox, *model, "dream"], server, home, shop.root)
     assert_dreamt(done, server, shop)
 
 
-def test_in_a_sandbox_the_command_line_names_the_way_out(shop, home):
+@SANDBOXES
+def test_in_a_sandbox_the_command_line_names_the_way_out(sandbox, shop, home):
     call = Codex().shell(shlex.join([*program("dreamwell"), "dream", "--model", "agent"]))
     with ModelServer(lambda request: "Done." if request.tool_results else Reply(calls=[call])) as server:
-        run_agent("codex", ["exec", "dream"], server, home, shop.root)
+        run_agent("codex", ["exec", *sandbox, "dream"], server, home, shop.root)
     [result] = server.requests[-1].tool_results
     assert "cannot be written from here" in result and "`memory_dream`" in result

@@ -7,12 +7,14 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from dreamwell import Memory, Tools
+from dreamwell.app.jobs import find_dream_task
 from dreamwell.dream.sources import Sources
 from dreamwell.notes import store as notes
 from dreamwell.search.corpus import index_corpus
 from dreamwell.sessions.archive import read_events
 from dreamwell.tools.base import PAGE
 from dreamwell.tools.toolbox import ALL_RIGHTS, Toolbox
+from tests.evaluation.agents import empty
 from tests.transcripts import Chat
 
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -236,6 +238,28 @@ def test_an_edit_during_remember_survives(memory, monkeypatch):
     monkeypatch.setattr(notes, "write", interrupted)
     remember(memory, "Likes jazz")
     assert "by hand" in memory.read("index.md") and "Likes jazz" in memory.read("index.md")
+
+
+def test_subagents_get_a_task_each_and_the_caller_gets_the_report(memory):
+    for number in range(3):
+        aisles = " ".join(f"Aisle {number} shelf {shelf} is full." for shelf in range(80))
+        chat = Chat()
+        for day in range(40):
+            chat.user(f"Day {day}. {aisles}")
+        memory.add_session(chat.messages)
+    call = box(memory).call
+    rounds = []
+    while handed := re.search(r"one each: (.+)", reply := call("memory_dream", {"subagents": 16}).text):
+        ids = handed[1].split(", ")
+        rounds.append(ids)
+        assert len(set(ids)) == len(ids)
+        assert f"The rest are taken: {len(ids)} task" in call("memory_dream", {}).text
+        for id in ids:
+            schema = find_dream_task(memory._database, memory._store, id).schema
+            assert f"Task {id}" in call("memory_dream", {"task": id}).text
+            saved = call("memory_dream_answer", {"task": id, "answer": empty(schema), "take_next": False})
+            assert "\nSaved. " in saved.text
+    assert len(rounds[0]) > 1 and "is completed" in reply
 
 
 def test_a_task_belongs_to_its_store(memory):

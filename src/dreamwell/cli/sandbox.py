@@ -13,7 +13,7 @@ def with_way_out(message: str) -> str:
     if str(home) not in message or not _is_write_refused(home):
         return message
     return (
-        f"{message}\nDreamwell's home, {home}, cannot be written from here, as happens in an agent's sandbox. "
+        f"{message}\nDreamwell's home, {home}, cannot be written from here, as in an agent's sandbox. "
         "An agent can dream with the MCP tool `memory_dream`, which runs outside it. Otherwise run this "
         "command outside the sandbox, or let the sandbox write to that folder."
     )

@@ -73,8 +73,9 @@ def _reply(box: Toolbox, step: "Handout | Dream", *, for_subagents: bool = False
     if not isinstance(step, Handout):
         return _report_text(step)
     if not step.tasks:
+        ids = ", ".join(step.taken[:_MOST_SUBAGENTS])
         return (
-            f"The rest are taken: {count(len(step.taken), 'task')} ({', '.join(step.taken[:_MOST_SUBAGENTS])}). "
+            f"The rest are taken: {count(len(step.taken), 'task')} ({ids}). "
             "Call memory_dream again when they are answered. If nobody is at work on one, memory_dream "
             "with its id as `task` reads it."
         )
