@@ -47,6 +47,8 @@ def shop(home, database):
 class Claude:
     """How a model makes each kind of call in one agent."""
 
+    in_background = False
+
     def __init__(self, server_name="dreamwell", skill="dream"):
         self.server_name, self.skill = server_name, skill
 
@@ -60,7 +62,11 @@ class Claude:
         return f"mcp__{self.server_name}__{name}", arguments
 
     def delegate(self, task, prompt):
-        return "Agent", {"description": "Answer a task", "prompt": prompt, "run_in_background": False}
+        return "Agent", {
+            "description": "Answer a task",
+            "prompt": prompt,
+            "run_in_background": self.in_background,
+        }
 
 
 class Codex:
@@ -114,7 +120,8 @@ def following_the_skill(calls):
         if "\n# Dream\n" not in request.text:
             given = re.search(r"Answer the task (\w+)", request.text)
             return subagent(given[1], last) if given else Reply(calls=[calls.open_skill(request)])
-        if report := re.search(r"(?s)Dream \w+ is .+", last):
+        # A subagent's notice may come after the report.
+        if report := re.search(r"(?s)Dream \w+ is .+", "\n".join(results[1:])):
             return report[0]
         if handed := re.search(r"Tasks for subagents, one each: (.+)", last):
             tasks = handed[1].split(", ")
@@ -142,8 +149,10 @@ def claude_code(way, shop):
 
 
 @pytest.mark.parametrize("way", ["install", "plugin"])
-def test_claude_code_dreams_to_the_report(way, shop, home):
+@pytest.mark.parametrize("in_background", [False, True])
+def test_claude_code_dreams_to_the_report(way, in_background, shop, home):
     calls, options = claude_code(way, shop)
+    calls.in_background = in_background
     with ModelServer(following_the_skill(calls)) as server:
         done = run_agent("claude", ["-p", "dream", *options], server, home, shop.root, PATH)
     assert_dreamt(done, server, shop)
@@ -170,6 +179,16 @@ def test_claude_code_is_allowed_nothing_else(way, shop, home):
         done = run_agent("claude", arguments, server, home, shop.root, PATH)
     denials = json.loads(done.stdout)["permission_denials"]
     assert [(denial["tool_name"], denial["tool_input"]) for denial in denials] == refused
+
+
+def test_a_users_own_rule_overrides_the_plugin(shop, home):
+    calls, options = claude_code("plugin", shop)
+    call = calls.tool("memory_dream")
+    (home / ".claude/settings.json").write_text(json.dumps({"permissions": {"ask": [call[0]]}}))
+    with ModelServer(lambda request: "Done." if request.tool_results else Reply(calls=[call])) as server:
+        arguments = ["-p", "dream", "--output-format", "json", *options]
+        done = run_agent("claude", arguments, server, home, shop.root, PATH)
+    assert [denial["tool_name"] for denial in json.loads(done.stdout)["permission_denials"]] == [call[0]]
 
 
 @SANDBOXES

@@ -70,7 +70,7 @@ def next_task(
         now = time.time()
         chosen = [row for row in rows if row.handed_out < now - LEASE_SECONDS]
         if again and not chosen:
-            chosen = rows[:1]
+            chosen = list(rows[:1])
         ids = [row.call for row in chosen]
         connection.execute(update(queue).where(queue.c.call.in_(ids)).values(handed_out=now))
     return [OpenTask(row.call, row.prompt, msgspec.json.decode(row.schema), row.job) for row in chosen]
