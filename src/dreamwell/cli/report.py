@@ -68,11 +68,16 @@ class ReportPage:
         if dream.status != "completed":
             title += f" ({dream.status})"
         self.line(f"{title}: read {_what_was_read(dream)}", "bold")
-        show = self.change if self._full or len(dream.changes) <= _SHOWN_WHOLE else self.change_line
+        is_whole = self._full or len(dream.changes) <= _SHOWN_WHOLE
         for group, changes in grouped(dream.changes):
             self.heading(GROUPS[group])
             for change in self._first(changes, _SHOWN_A_GROUP, rest="more changes"):
-                show(change)
+                if not is_whole:
+                    self.change_line(change)
+                    continue
+                if change is not changes[0]:
+                    self.line()
+                self.change(change)
         if not dream.changes and dream.status != "waiting":
             self.line()
             self.line("Nothing to change.")

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from dreamwell.app.writing import promote_claims
+from dreamwell.cli.details import print_below_changes
 from dreamwell.cli.options import chosen_store, json_option, store_options
 from dreamwell.cli.output import print_json
-from dreamwell.cli.details import print_below_changes
 from dreamwell.cli.report import ReportPage
 from dreamwell.database.connection import open_database
 from dreamwell.dream.journal import short_id

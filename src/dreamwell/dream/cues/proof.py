@@ -59,10 +59,10 @@ def prove(record: Record, proposals: Sequence[Proposal]) -> tuple[list[Proposal]
         for trial in own:
             name = f"The cue {trial.cue.text}, for “{proposal.title or proposal.summary}”"
             if trial.standing in crowding:
-                dropped.append(Refused(name, "one reminder too many for a typical session"))
+                dropped.append(Refused(name, "with one reminder too many for a typical session"))
             elif trial.fault:
                 outcome = (
-                    "a stop that was made a reminder" if trial.standing else "a cue that failed its replay"
+                    "with a stop made a reminder" if trial.standing else "with a cue that failed its replay"
                 )
                 dropped.append(Refused(f"{name}: {trial.fault}", outcome))
         cues = tuple({trial.cue.text: trial.cue for trial in kept if trial not in crowding}.values())
@@ -111,7 +111,9 @@ def _try(firings: Firings, cue: Cue, needs: Places) -> CueTrial:
     in_time, stopped, passed, wrongful = set(), 0, 0, 0
     for session, fired in by_session.items():
         needed, prompts = needs.get(session, []), firings.prompts[session]
-        if any(_is_in_time(firing, needed, prompts, _SHORTLY) for firing in fired):
+        # A lesson that comes between two failures has come too late.
+        first_need = needed if cue.moment == "on error" else needed[:1]
+        if any(_is_in_time(firing, first_need, prompts, _SHORTLY) for firing in fired):
             in_time.add(main_id(session))
         # Only the first is stopped.
         if stop := next((firing for firing in fired if firing.moment == "before"), None):

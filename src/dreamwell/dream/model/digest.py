@@ -28,6 +28,7 @@ _STACK_FRAME = re.compile(r'^[ \t]++(?:at \S.*+|File ".*+|❯ \S++:\d.*+)$', re.
 _REMOVES = re.compile(r"(?:^|[;&] )(?:git )?(?:rm|mv) |\*\*\* (?:Delete File|Move to):", re.MULTILINE)
 _PIECE = 4000
 _STATEMENT = 700
+_CHATTER = 60
 _REPEATS = 2
 _AFTERMATH = 3
 
@@ -213,6 +214,9 @@ class _Writer:
     def _words(self, session: str, event: Event, attempt: Attempt | None, is_close: bool) -> str | None:
         detail = self._detail if not is_close or self._detail.content >= _CLOSE.content else _CLOSE
         if event.kind == "call":
+            if event.origin == "assistant" and not self._detail.content and not is_close:
+                # What one agent tells another is only its own word.
+                return clip(event.text[: _CHATTER * 4], _CHATTER)
             if event.act == "shell" and attempt and len(event.text) > detail.call:
                 return clip(event.text, detail.call * 2 // 3) + ends(
                     event.text[-detail.call // 3 :], detail.call

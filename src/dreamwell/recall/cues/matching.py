@@ -64,10 +64,14 @@ def is_asked_for(pattern: CallPattern, prompt: str) -> bool:
 
 
 def naming_words(pattern: CallPattern) -> list[str]:
-    """Return the words by which a person would ask for a call. People leave the program's name out."""
+    """Return the words by which a person would ask for a call. People leave a program's name out."""
     if pattern.form == "editing":
         return [part for part in pattern.words[0].lower().split("/") if literal_pieces(part)][-1:]
     words = [word.lower().strip("-").rstrip(".") for word in pattern.words]
+    if pattern.form == "tool":
+        # To ask for a commit is not to ask for the tool that fails to make one.
+        words = [*words[0].rpartition("__")[2].split("_"), *words[1:]]
+        return [word for word in words if literal_pieces(word)]
     return [word for word in words[1:] if literal_pieces(word)] or [program_of(words[0])]
 
 
