@@ -124,7 +124,7 @@ def _in_session(
             results[event.call] = event
     found: dict[Evidence, CheckedEvidence | str] = {}
     for cited in wanted:
-        holders = [event for event in by_line[cited.line] if holds_quote(event.text, cited.quote)]
+        holders = [event for event in by_line[cited.line] if _says(event, cited.quote)]
         if holders:
             event = max(holders, key=lambda event: _TRUST.index(event.origin))
             found[cited] = _checked(cited, event, calls.get(event.call), results.get(event.call), family)
@@ -133,6 +133,11 @@ def _in_session(
         else:
             found[cited] = f"the quote at {cited.session}:{cited.line} is empty"
     return found
+
+
+def _says(event: Event, quote: str) -> bool:
+    """Return whether an event holds a quote. A call holds its tool's name too, if nothing else."""
+    return holds_quote(event.text, quote) or (event.kind == "call" and bool(quote) and quote == event.tool)
 
 
 def _checked(

@@ -140,7 +140,7 @@ def _without_label(record: Record, session: str, line: int, quote: str) -> str:
             rest = quote.partition(":")[2].strip()
         else:
             continue
-        return rest or event.text.strip().partition("\n")[0][:80]
+        return rest or (event.tool if event.kind == "call" else quote)
     return quote
 
 
