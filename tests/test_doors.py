@@ -69,6 +69,8 @@ def tell_story(door):
 class CommandLine:
     """A project in `root`, with a folder of notes and a shared one. `search` returns citations."""
 
+    brief_flags = ("--no-hook",)
+
     def __init__(self, root, cleanup):
         self.root, self.cleanup = root, cleanup
         self.notes, self.shared = root / "notes", root / "company"
@@ -98,7 +100,7 @@ class CommandLine:
         run("accept", self.dream_id, "--all")
 
     def brief(self):
-        return data("brief")["text"]
+        return data("brief", *self.brief_flags)["text"]
 
     def search(self, query):
         return [f"{hit['source']}:{hit['line']}" for hit in data("search", query)["hits"]]

@@ -8,6 +8,7 @@ import pytest
 
 from dreamwell import Memory
 from dreamwell.database.connection import FORMAT
+from dreamwell.dream.journal import dismissed_leads
 from tests.commands import data, run
 from tests.surface import surface
 
@@ -23,6 +24,14 @@ def bakery(home):
     shutil.copytree(RELEASED / "0001", home / ".dreamwell")
     data("doctor")
     return Memory("bakery")
+
+
+def test_cues_and_dismissed_leads_of_format_0002(home):
+    shutil.copytree(RELEASED / "0002", home / ".dreamwell")
+    data("doctor")
+    bakery = Memory("bakery")
+    assert "- Cue: before `make up` on branch `main`" in bakery.read("oven.md")
+    assert dismissed_leads(bakery._database, bakery._store.id) == {"5ca1ab1e"}
 
 
 def test_notes_sessions_and_keys_of_format_0001(bakery):

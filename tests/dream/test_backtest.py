@@ -93,7 +93,7 @@ def test_no_session_is_an_error_that_says_what_was_skipped(tmp_path):
 def test_only_a_first_dream_ends_with_the_headline(project):
     for _ in range(3):
         project.trapped()
-    arguments = ("dream", "--memory", project.folder, "--sessions", project.save())
+    arguments = ("dream", "--memory", project.folder, "--sessions", project.save(), "--details")
     assert "of 2 repeated failures, notes would have warned of 1 " in run(*arguments).output
     project.trapped()
     project.save()

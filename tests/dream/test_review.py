@@ -94,7 +94,7 @@ def test_with_nothing_new_the_same_changes_are_offered(project, dream):
 
 def test_edit_and_accept(project, dream, database):
     review.accept(database, dream["id"], [2], texts={2: "Never pass `-z` to make."})
-    assert sum(b"Never pass `-z` to make." in text for text in project.files().values()) == 2
+    assert sum(b"Never pass `-z` to make." in text for text in project.files().values()) == 1
     assert "add" not in [change["action"] for change in project.dream()["changes"]]
 
 

@@ -132,7 +132,7 @@ def every_pattern():
                 yield f"{file.relative_to(SOURCE)} {place}", pattern, methods
 
 
-@pytest.mark.parametrize("text", [r"\s+$", r"\[[^\]]*\]", r"a\s*:?\s*b", r"<!--.*?-->"])
+@pytest.mark.parametrize("text", [r"\s+$", r"\[[\w\[]*\]", r"a\s*:?\s*b", r"<!--.*?-->"])
 def test_the_attack_finds_a_quadratic_pattern(text):
     # A busy machine can blur one comparison.
     assert any(slow_input(re.compile(text), {"findall"}) for _ in range(3))

@@ -5,6 +5,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 from dreamwell.agents.parts import program
 from dreamwell.app import reviewing
@@ -76,7 +77,9 @@ class Shop:
         return dream
 
     def learn(self):
-        dream = self.hit_trap().dream()
+        """Accept the trap as version 0.1.0 wrote it, with no cues."""
+        with patch("dreamwell.dream.rules.traps.proposals.cues_for", return_value=()):
+            dream = self.hit_trap().dream()
         assert reviewing.accept(self.database, dream.id).done
         return dream
 

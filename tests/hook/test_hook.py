@@ -35,10 +35,10 @@ def test_a_lesson_arrives_with_accept_and_leaves_with_undo(shop):
     assert FIX not in shop.briefing() + shop.hint()
     assert "1 change is waiting" in shop.briefing()
     reviewing.accept(shop.database, dream.id)
-    assert shop.briefing().count(FIX) == 1 and "waiting" not in shop.briefing()
+    assert shop.briefing().count("`./ship --fast` fails") == 1 and "waiting" not in shop.briefing()
     assert FIX in shop.hint()
     reviewing.undo(shop.database, dream.id)
-    assert FIX not in shop.briefing() + shop.hint()
+    assert "ship" not in shop.briefing().replace(str(shop.notes), "") + shop.hint(session_id="two")
 
 
 def test_the_hook_and_brief_say_the_same(shop):

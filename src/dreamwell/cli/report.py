@@ -120,7 +120,8 @@ class ReportPage:
             for mark, text in self._first(rows, 8, rest="more lines"):
                 self.line(text if self._full else text[:400], _DIFF_COLOURS[mark], indent=4, mark=mark)
         for cue in change.proposal.cues:
-            self.line(f"{cue.text}: {replay_text(cue)}", indent=4, mark="cue ")
+            # A cue that is promoted with its claim has not been replayed.
+            self.line(f"{cue.text}: {replay_text(cue)}" if cue.sessions else cue.text, indent=4, mark="cue ")
 
     def evidence(self, evidence: Sequence[Evidence], most: int, indent: int) -> None:
         """Print the first quotes, each after its session, line and origin."""

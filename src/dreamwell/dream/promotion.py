@@ -12,7 +12,7 @@ from dreamwell.dream.gate.evidence import CheckedEvidence, look_up
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.journal import decided_changes, save_dream
 from dreamwell.dream.output import write_output
-from dreamwell.dream.proposal import Evidence, Proposal, Target
+from dreamwell.dream.proposal import Evidence, Proposal, ProposedCue, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.remember import claims_named, earned_status, edits_of, find_same_claim, read_record
 from dreamwell.dream.report import Change, Dream, Options, Refused
@@ -97,6 +97,7 @@ def _proposal(project: Record, target: Target, accepted: Iterable[Change], summa
         condition=claim.condition,
         counterexample=claim.counterexample,
         trigger=origin.proposal.trigger if origin else None,
+        cues=tuple(map(ProposedCue, claim.cues)),
         evidence=tuple(cited for cited, source in found.items() if isinstance(source, CheckedEvidence)),
     )
 

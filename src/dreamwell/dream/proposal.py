@@ -157,7 +157,7 @@ class Lead:
     @property
     def id(self) -> str:
         """What it is dismissed by. It stays the same as the counts in the summary grow."""
-        words = re.sub(r"\d[\d,]*+ [a-z]++", "", self.summary)
+        words = re.sub(r"(?<![\d,])\d[\d,]*+ sessions?", "", self.summary)
         return hashlib.sha256(words.encode(errors="replace")).hexdigest()[:8]
 
 

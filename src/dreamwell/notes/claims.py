@@ -63,6 +63,11 @@ class Claim:
     cues: tuple[str, ...] = ()
     """As they are written. `recall.cues` reads them."""
 
+    def is_titled_by(self, line: str) -> bool:
+        """Whether a line of the index is a bare link under this entry's title, as a cued lesson may have."""
+        title = self.heading.replace("[", "(").replace("]", ")")
+        return self.shape == "entry" and f"[{title}](" in line and ") — " not in line
+
 
 def parse_claims(text: str) -> tuple[Claim, ...]:
     blocks = parse_blocks(text)

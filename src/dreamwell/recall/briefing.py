@@ -173,7 +173,10 @@ def _rank(claim: Claim, scores: Mapping[str, Score]) -> tuple[float, int, int]:
 
 def _echo(claim: Claim, listed: Sequence[BriefingEntry]) -> str:
     start = squeeze(claim.text)[:_ECHO]
-    return next((entry.text for entry in listed if len(start) > 15 and start in entry.text), "")
+    for entry in listed:
+        if (len(start) > 15 and start in entry.text) or (claim.cues and claim.is_titled_by(entry.text)):
+            return entry.text
+    return ""
 
 
 def _with_doubts(listed: list[BriefingEntry], claims: Sequence[tuple[Note, Claim]]) -> list[BriefingEntry]:

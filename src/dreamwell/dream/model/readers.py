@@ -139,7 +139,7 @@ def _take_in(model: ModelSession, reader: _Reader, answer: FollowUp) -> None:
             reader.admissions[at] = admission
             replaced.add(at)
             continue
-        if is_replacement:
+        if is_replacement or not reader.requests:
             reader.had_chance.add(len(reader.admissions))
         reader.admissions.append(admission)
     reader.observations = [*reader.observations, *answer.observations]

@@ -83,7 +83,7 @@ def run_steps(
         ),
         repeats=tuple(proposal for proposal in (*found.proposals, *standing) if proposal.action == "cue"),
         regroupings=tuple(regroupings),
-        refused=(*dict.fromkeys(model.refused), *regroup.refused_retirements(record, regroupings)),
+        refused=(*model.refused, *regroup.refused_retirements(record, regroupings)),
         left_out=tuple(model.left_out),
         bookmarks=bookmarks,
     )

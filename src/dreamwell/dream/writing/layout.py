@@ -102,7 +102,7 @@ class Layout:
         front = f"---\nname: {name}\ndescription: {json.dumps(about, ensure_ascii=False)}\n---\n"
         labelled = cue_lines(proposal, language) + fields(values, language)
         text = f"{front}\n# {about}\n{labelled}\n{proposal.text}\n"
-        if _comes_in_time(proposal):
+        if not _keeps_title(proposal):
             return (append(path, text),)
         line = f"- [{name}]({path}) — {hint(about)}\n"
         return (append(path, text), *index_edits(self._record, line, language))
@@ -165,11 +165,11 @@ def _index_line(path: str, passed: Passed, language: Language) -> str:
     """Return what every session is to read of a lesson, which may be nothing.
 
     A wish is said once, as the link's text. A fact is said too, since a session may never open the note. A
-    trap or a procedure waits for its cue, and if that comes only with the error, keeps its title here.
+    trap or a procedure waits for its cue, and keeps at most its title here.
     """
     proposal = passed.proposal
     is_cued = bool(proposal.cues) and proposal.kind not in ("preference", "fact")
-    if is_cued and _comes_in_time(proposal):
+    if is_cued and not _keeps_title(proposal):
         return ""
     marks = ""
     if proposal.condition:
@@ -184,9 +184,13 @@ def _index_line(path: str, passed: Passed, language: Language) -> str:
     return f"- [{name}]({path}) — {text}{marks}\n"
 
 
-def _comes_in_time(proposal: Proposal) -> bool:
-    """Return whether a cue can bring the lesson before anything has gone wrong."""
-    return any(cue.moment != "on error" for cue in proposal.cues)
+def _keeps_title(proposal: Proposal) -> bool:
+    """Return whether the index is to name a trap or a procedure.
+
+    It does unless a cue can bring the lesson before anything has gone wrong. It also names the few that rules
+    find, since a dream by rules is often the first thing tried, before any hook is installed.
+    """
+    return not proposal.by_model or all(cue.moment == "on error" for cue in proposal.cues)
 
 
 def _front_matter(path: str, passed: Passed) -> str:

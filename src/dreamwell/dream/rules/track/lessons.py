@@ -130,11 +130,12 @@ def _copies(target: Target, loaded: Sequence[Target]) -> list[Target]:
         return []
     text = squeeze(target.claim.text)
     opening = hint(text).rstrip("… ")
-    return [
-        other
-        for other in loaded
-        if opening in other.claim.text and other != target and len(other.claim.text) < len(text) + _FRAME
-    ]
+    copies = []
+    for other in loaded:
+        is_copy = opening in other.claim.text and len(other.claim.text) < len(text) + _FRAME
+        if other != target and (is_copy or target.claim.is_titled_by(other.claim.text)):
+            copies.append(other)
+    return copies
 
 
 def _cited_sessions(record: Record, claim: Claim, origin: Accepted | None) -> set[str]:

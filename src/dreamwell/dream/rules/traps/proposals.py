@@ -195,6 +195,8 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
             continue
         if is_history(record.notes[target.path], claim) or speaks_of_the_past(claim.text):
             continue
+        if any(other.claim.is_titled_by(claim.text) for other in record.claims):
+            continue
         spans = _unlisted_spans(claim.text)
         failing = [span for span in spans if _is_failing_command(trap, span, claim.text)]
         if prefix in spans and _UNIVERSAL.search(claim.text) and not failing:
