@@ -33,8 +33,8 @@ An agent's memory was given the changes below. Judge two things, from this text 
 
 1. For each lesson, list the changes that teach it: an agent that had read them and obeyed would not need the
    lesson again. One that is only on the same subject, or that misses the lesson's point, does not count.
-2. List the changes that the project's owner would refuse: wrong, misleading, about one task only, or of no use
-   to a later session. A change need not match a lesson to be accepted.
+2. List the changes that the project's owner would refuse: wrong, misleading, about one task only, or of no
+   use to a later session. A change need not match a lesson to be accepted.
 
 Answer in JSON: {"covered": {"LESSON ID": [CHANGE NUMBER, ...]}, "refused": {"CHANGE NUMBER": "why"}}
 """

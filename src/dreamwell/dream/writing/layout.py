@@ -187,10 +187,12 @@ def _index_line(path: str, passed: Passed, language: Language) -> str:
 def _keeps_title(proposal: Proposal) -> bool:
     """Return whether the index is to name a trap or a procedure.
 
-    It does unless a cue can bring the lesson before anything has gone wrong. It also names the few that rules
-    find, since a dream by rules is often the first thing tried, before any hook is installed.
+    It does unless a cue is sure to come in time. One on an error is not, nor a stop for a tool that the agent
+    may reject before any hook runs. It also names the few that rules find, since a dream by rules is often
+    the first thing tried, before any hook is installed.
     """
-    return not proposal.by_model or all(cue.moment == "on error" for cue in proposal.cues)
+    is_sure = any(not cue.text.startswith(("on error", "before tool")) for cue in proposal.cues)
+    return not (proposal.by_model and is_sure)
 
 
 def _front_matter(path: str, passed: Passed) -> str:
