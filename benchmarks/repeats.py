@@ -186,6 +186,10 @@ def measure(project, work, model):
     print(f"Every session loads {len(dreamwell('brief', '--memory', work / 'notes')['text']):,} characters")
     key = json.loads((project / "key.json").read_text(encoding="utf-8"))
     lessons = [lesson for lesson in key["lessons"] if not lesson["in_instructions"]]
+    for lesson in lessons:
+        # A session repeats a lesson once, at the first line that the key cites.
+        cited = sorted(lesson["late"], key=lambda citation: -int(citation.rpartition(":")[2]))
+        lesson["late"] = list({citation.rpartition(":")[0]: citation for citation in cited}.values())
     judged = answer_to(work, "matching", matching_prompt(lessons, dream.changes))
     print_coverage(lessons, dream.changes, judged)
     print_cues(project, work, lessons, dream.changes, judged)

@@ -44,7 +44,7 @@ def print_dream(database: Database, result: DreamRun, as_json: bool, *, details:
         page.line("This was a dry run: no model was called and no dream was stored.")
         return
     offer_resume(database, dream, page)
-    if dream.changes:
+    if any(change.decision == "open" for change in dream.changes):
         id = short_id(dream.id)
         page.line("Nothing has changed yet.")
         page.command(f"dreamwell review {id}", "a group at a time, with the evidence a key away")

@@ -12,6 +12,7 @@ from dreamwell.dream.cues.proof import prove
 from dreamwell.dream.edits import touched
 from dreamwell.dream.gate.check import without_secrets
 from dreamwell.dream.journal import decided_changes, without_dismissed
+from dreamwell.dream.loading import with_listings
 from dreamwell.dream.model.outcome import ModelOutcome
 from dreamwell.dream.proposal import STRUCTURAL, Evidence, Findings, Lead, Proposal, Verdict, VerdictResult
 from dreamwell.dream.record import Record
@@ -120,6 +121,7 @@ def _decide(
     by_rules = [replace(found, cues=()) if key_of(found) in replaced else found for found in by_rules]
     proved, dropped = prove(record, [*model.findings.proposals, *by_rules])
     changes.left_out += dropped
+    proved = with_listings(record, proved)
     changes.offer([proposal for proposal in proved if proposal.by_model], ranked=True)
     changes.offer([proposal for proposal in proved if not proposal.by_model])
     if model.regroupings:

@@ -13,6 +13,7 @@ from dreamwell.triggers import Trigger
 Action = Literal["add", "correct", "dispute", "confirm", "retire", "cue", "merge", "move", "link"]
 VerdictResult = Literal["supported", "contradicted"]
 Reason = Literal["superseded", "passing state", "no longer fails"]
+Listing = Literal["words", "title", "nothing"]
 STRUCTURAL = ("merge", "move", "link")
 """The actions that rearrange the notes, and say nothing new."""
 
@@ -140,6 +141,8 @@ class Proposal:
     """`add`: the new claim's. `cue`: those that a claim is to get, since it had to be repeated."""
     was_too_general: bool = False
     """`correct`: the claim was not wrong, and `text` says the same for fewer cases."""
+    listing: Listing = "words"
+    """`add`: what the index, which every session loads, is to say of it. `loading` decides."""
 
     @property
     def new_words(self) -> tuple[str, ...]:

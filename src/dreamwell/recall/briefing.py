@@ -109,6 +109,11 @@ def gather(database: Database, store: Store, *, has_hook: bool) -> Gathered:
         current = [(note, claim) for note, claim in current if not waits_for_cue(claim)]
         skills = [note for note in skills if not any(map(waits_for_cue, note.claims))]
         beyond["cued"] = total - len(current) - len(skills)
+        # An index that gives a lesson's title alone has said all that every session is to read of it.
+        titled = "\n".join(entry.text for entry in listed if ") — " not in entry.text)
+        current = [
+            pair for pair in current if pair[1].kind == "preference" or not pair[1].is_titled_by(titled)
+        ]
     for section, chosen in (
         ("confirmed", [(note, claim) for note, claim in current if claim.status == "confirmed"]),
         ("unconfirmed", [(note, claim) for note, claim in current if claim.status != "confirmed"]),
@@ -117,7 +122,7 @@ def gather(database: Database, store: Store, *, has_hook: bool) -> Gathered:
         entries += (kept := _enough(made, patterns))
         beyond[section] = len(chosen) - len(kept)
     for section, files in (("skill", skills), ("note", others)):
-        entries += (kept := _enough((_note_entry(section, note) for note in files), patterns))
+        entries += (kept := _enough((_note_entry(section, note, listed) for note in files), patterns))
         beyond[section] = beyond.get(section, 0) + len(files) - len(kept)
     return Gathered(Material(entries, beyond, str(store.folder or "")), notes, index, claims)
 
@@ -174,7 +179,7 @@ def _rank(claim: Claim, scores: Mapping[str, Score]) -> tuple[float, int, int]:
 def _echo(claim: Claim, listed: Sequence[BriefingEntry]) -> str:
     start = squeeze(claim.text)[:_ECHO]
     for entry in listed:
-        if (len(start) > 15 and start in entry.text) or (claim.cues and claim.is_titled_by(entry.text)):
+        if (len(start) > 15 and start in entry.text) or claim.is_titled_by(entry.text):
             return entry.text
     return ""
 
@@ -214,13 +219,14 @@ def claim_entry(
     )
 
 
-def _note_entry(section: str, note: Note) -> BriefingEntry:
+def _note_entry(section: str, note: Note, listed: Sequence[BriefingEntry]) -> BriefingEntry:
     """A skill goes by its name and description, and any other note by its description or first claim."""
     about = note.front_matter.get("description", "")
     source = next((line.strip() for line in note.lines if line.lstrip().startswith("description")), "")
     if section == "skill":
         name = note.front_matter.get("name") or Path(note.path).parent.name
-        return BriefingEntry(section, f"- {name}: {about} [{note.path}]", note.path, source=source)
+        echo = next((entry.text for entry in listed if f"]({note.path}) — {about}" in entry.text), "")
+        return BriefingEntry(section, f"- {name}: {about} [{note.path}]", note.path, source=source, echo=echo)
     claim = next(iter(note.claims), None)
     if claim and not about and len(claim.text) <= _SUMMARY:
         about, source = squeeze(claim.text), _source(note, claim)

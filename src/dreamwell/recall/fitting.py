@@ -156,8 +156,10 @@ def _choose(entries: list[BriefingEntry], agent: str, room: int) -> set[int]:
                 chosen[position] = cost
                 headed |= headings
                 allowed, room = allowed - cost, room - cost
-                if entry.echo in places and places[entry.echo] not in chosen:
+                if entry.echo in places:
+                    # The index's line would say the same again, so it goes, even if it was chosen first.
                     said.add(places[entry.echo])
+                    room += chosen.pop(places[entry.echo], 0)
     return set(chosen)
 
 

@@ -127,7 +127,7 @@ def _try(firings: Firings, cue: Cue, needs: Places) -> CueTrial:
     elif not in_time:
         fault = f"it fires in {count(len(fired_in), 'session')}, but never in time"
     elif wrongful > _WRONGFUL_STOPS * stopped:
-        fault = f"{wrongful} of its {count(stopped, 'stop')} come where nothing went wrong"
+        fault = f"nothing went wrong after {wrongful} of its {count(stopped, 'stop')}"
     else:
         fault = _too_wide(firings, cue, figures, needs)
     return CueTrial(figures, fault, fired_in)

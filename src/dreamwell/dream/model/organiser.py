@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from dreamwell.dream.changes import key_of
+from dreamwell.dream.loading import LOADED_ROOM
 from dreamwell.dream.model.admission import Admission, FollowUp, admit, explain_refusal
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import ends, show
@@ -18,10 +19,8 @@ from dreamwell.search.ranking import Ranking
 from dreamwell.tasks.task import Task
 from dreamwell.text import clip
 
-LOADED_ROOM = 4_000
-"""The characters of memory that every session should have to read, at most."""
 _FRAME = 1_400
-"""How much of that room goes on the briefing's own words, and on the lessons' links."""
+"""How much of the loaded room goes on the briefing's own words, and on the lessons' links."""
 _LEAST_ROOM = 600
 _LAST_MESSAGES = 6
 _FINDINGS_A_TASK = 200

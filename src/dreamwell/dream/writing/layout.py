@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from dreamwell.dream.edits import END, NEW_INDEX, append
 from dreamwell.dream.gate.check import Passed
-from dreamwell.dream.proposal import Edit, Proposal
+from dreamwell.dream.proposal import Edit
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.cues import add_cues, can_hold_cues
 from dreamwell.dream.writing.entries import cue_lines, day, entry, evidence_text, fields, hint, title
@@ -54,13 +54,14 @@ class Layout:
         proposal = passed.proposal
         if holders := [target for target in proposal.targets if can_hold_cues(self._record, target)]:
             return (add_cues(self._record, holders[0], proposal.cues),)
+        claim = proposal.targets[0].claim
+        text = claim.text
+        if claim.shape == "row":
+            cells = ", ".join(cell.strip() for cell in text.strip("| ").split("|"))
+            text = f"{claim.heading}: {cells}".removeprefix(": ")
         # As a rule, the copy waits for its cue. The claim itself is loaded as before.
-        copy = replace(
-            proposal, action="add", text=proposal.targets[0].claim.text, kind="rule", status="confirmed"
-        )
-        return tuple(
-            edit for edit in self._add(replace(passed, proposal=copy)) if edit.path != self._record.index
-        )
+        copy = replace(proposal, action="add", text=text, kind="rule", status="confirmed", listing="nothing")
+        return self._add(replace(passed, proposal=copy))
 
     def _add(self, passed: Passed) -> tuple[Edit, ...]:
         proposal = passed.proposal
@@ -102,7 +103,7 @@ class Layout:
         front = f"---\nname: {name}\ndescription: {json.dumps(about, ensure_ascii=False)}\n---\n"
         labelled = cue_lines(proposal, language) + fields(values, language)
         text = f"{front}\n# {about}\n{labelled}\n{proposal.text}\n"
-        if not _keeps_title(proposal):
+        if proposal.listing == "nothing":
             return (append(path, text),)
         line = f"- [{name}]({path}) — {hint(about)}\n"
         return (append(path, text), *index_edits(self._record, line, language))
@@ -162,14 +163,9 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
 
 
 def _index_line(path: str, passed: Passed, language: Language) -> str:
-    """Return what every session is to read of a lesson, which may be nothing.
-
-    A wish is said once, as the link's text. A fact is said too, since a session may never open the note. A
-    trap or a procedure waits for its cue, and keeps at most its title here.
-    """
+    """Return a lesson's line in the index, which may be none. A wish is said once, as the link's text."""
     proposal = passed.proposal
-    is_cued = bool(proposal.cues) and proposal.kind not in ("preference", "fact")
-    if is_cued and not _keeps_title(proposal):
+    if proposal.listing == "nothing":
         return ""
     marks = ""
     if proposal.condition:
@@ -179,20 +175,9 @@ def _index_line(path: str, passed: Passed, language: Language) -> str:
     text, name = hint(proposal.text), title(passed).replace("[", "(").replace("]", ")")
     if proposal.kind == "preference" and "[" not in text and "]" not in text:
         return f"- [{text}]({path}){marks}\n"
-    if is_cued:
+    if proposal.listing == "title":
         return f"- [{name}]({path}){marks}\n"
     return f"- [{name}]({path}) — {text}{marks}\n"
-
-
-def _keeps_title(proposal: Proposal) -> bool:
-    """Return whether the index is to name a trap or a procedure.
-
-    It does unless a cue is sure to come in time. One on an error is not, nor a stop for a tool that the agent
-    may reject before any hook runs. It also names the few that rules find, since a dream by rules is often
-    the first thing tried, before any hook is installed.
-    """
-    is_sure = any(not cue.text.startswith(("on error", "before tool")) for cue in proposal.cues)
-    return not (proposal.by_model and is_sure)
 
 
 def _front_matter(path: str, passed: Passed) -> str:
