@@ -112,7 +112,9 @@ def gather(database: Database, store: Store, *, has_hook: bool) -> Gathered:
         # An index that gives a lesson's title alone has said all that every session is to read of it.
         titled = "\n".join(entry.text for entry in listed if ") — " not in entry.text)
         current = [
-            pair for pair in current if pair[1].kind == "preference" or not pair[1].is_titled_by(titled)
+            (note, claim)
+            for note, claim in current
+            if claim.kind == "preference" or not claim.is_titled_by(titled)
         ]
     for section, chosen in (
         ("confirmed", [(note, claim) for note, claim in current if claim.status == "confirmed"]),
