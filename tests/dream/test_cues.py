@@ -121,11 +121,11 @@ def test_did_it_help_counts_before_delivered_and_since(shop):
     assert "delivered 3 times" in printed(dream) and "repeated in 1 of the 2 sessions" in printed(dream)
 
 
-def test_a_stop_that_the_agent_heeded_is_no_repeat(shop):
+@pytest.mark.parametrize("opening", ["", "PreToolUse:Bash hook error: "])
+def test_a_stop_that_the_agent_heeded_is_no_repeat(shop, opening):
     shop.accept(shop.learn(trap(STOP, ERROR)))
     reason = shop.hook("PreToolUse", "make test")["permissionDecisionReason"]
-    denial = f"PreToolUse:Bash hook error: {reason}"
-    session = shop.from_now_on().session("three").shell("make test", denial, error=True)
+    session = shop.from_now_on().session("three").shell("make test", opening + reason, error=True)
     dream = shop.add(session.shell("make codegen").shell("make test", "ok")).dream()
     assert ([lesson["since"] for lesson in dream["lessons"]], dream["changes"]) == ([0], [])
 
