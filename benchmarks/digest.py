@@ -13,8 +13,8 @@ from pathlib import Path
 from dreamwell.database.connection import open_database
 from dreamwell.dream import sources
 from dreamwell.dream.inputs import open_record
-from dreamwell.dream.model.analysts import analyst_task
 from dreamwell.dream.model.forecast import forecast
+from dreamwell.dream.model.readers import reading_tasks
 from dreamwell.dream.model.steps import plan
 from dreamwell.dream.pipeline import apply_rules
 from dreamwell.dream.report import Options, Runner
@@ -54,7 +54,7 @@ def project(database, data, name):
     text = sum(estimate_tokens(event.text) for each in record.sessions for event in record.events(each.id))
     size = sum(trace.size for trace in record.traces)
     tokens = [
-        estimate([analyst_task(record, "", each, rules)], CHEAP, Settings()).input_tokens for each in batches
+        estimate([task], CHEAP, Settings()).input_tokens for task in reading_tasks(record, "", batches, rules)
     ]
     whole = forecast(tokens, CHEAP, Settings(organiser_model=STRONG))
     shown = set(
@@ -67,7 +67,7 @@ def project(database, data, name):
     cited = [[each for each in lesson if (each[0], str(each[1])) in held] for lesson in lessons(data, name)]
     inside = [[(session, str(line)) in shown for session, line in lesson] for lesson in cited]
     print(f"{name}: {size / 1e6:.1f} MB of text, {text:,} tokens")
-    print(f"  {len(batches)} analysts read {sum(tokens):,} tokens (1/{text / sum(tokens):.1f})")
+    print(f"  {len(batches)} readers read {sum(tokens):,} tokens (1/{text / sum(tokens):.1f})")
     print(f"  whole dream, estimated: {whole.input_tokens:,} tokens (1/{text / whole.input_tokens:.1f})")
     print(
         f"  at Haiku and Sonnet prices: ${whole.cost_usd:.2f}, "

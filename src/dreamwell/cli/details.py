@@ -50,7 +50,10 @@ def _lessons(page: "ReportPage", dream: Dream, details: bool) -> None:
     page.heading("Did it help? What was observed, which shows no cause")
     for lesson in lessons:
         page.line(
-            f"{lesson.title}: {lesson_text(lesson)}", "yellow" if lesson.since else "", indent=2, mark="- "
+            f"{lesson.title.rstrip('.。')}: {lesson_text(lesson)}",
+            "yellow" if lesson.since else "",
+            indent=2,
+            mark="- ",
         )
     if dream.unread:
         page.line(

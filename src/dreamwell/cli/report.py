@@ -85,11 +85,9 @@ class ReportPage:
     def change_line(self, change: Change) -> None:
         """Print a change on one line."""
         proposal = change.proposal
-        words = change.summary
+        words = change.summary if proposal.is_skill or proposal.role else proposal.text or change.summary
         if change.group == "wrong":
-            words = f"{Path(change.path).name}:{change.line} {change.summary}"
-        elif change.action == "add" and change.group in ("wishes", "facts") and not proposal.role:
-            words = proposal.text
+            words = f"{Path(change.path).name}:{change.line} {change.action}: {words}"
         facts = _facts(change)
         room = max(20, self._console.width - len(facts) - 5)
         text = Text(plain(squeeze(words)))
@@ -114,6 +112,8 @@ class ReportPage:
             if change.proposal.condition:
                 text += f" (only if {change.proposal.condition})"
             self.line(text, "green", indent=4, mark="+ ")
+        elif change.action == "cue" and brief:
+            self.line(change.summary, indent=4)
         else:
             self.line(change.summary, indent=4)
             rows = [*_diff_rows(change), *_other_notes_rows(change, full=not brief)]

@@ -42,6 +42,7 @@ class _Review:
                 return False
             if choice == "g":
                 self._accept(rest)
+            if choice in ("g", "x"):
                 break
             self._carry_out(choice, change)
         return True
@@ -78,12 +79,11 @@ def _ask(change: Change, rest: list[Change]) -> str:
     choices = {"a": "[a]ccept"}
     if change.has_stop:
         choices["n"] = "accept with [n]o stop"
-    if len(rest) > 1:
-        choices["g"] = f"accept the [g]roup's {len(rest)}"
+    choices["g"] = f"accept the whole [g]roup ({len(rest)})"
     choices |= {"r": "[r]eject", "v": "e[v]idence"}
     if change.is_editable:
         choices["e"] = "[e]dit"
-    choices |= {"s": "[s]kip", "q": "[q]uit"}
+    choices |= {"s": "[s]kip", "x": "ne[x]t group", "q": "[q]uit"}
     key: str = click.prompt(
         f"    {', '.join(choices.values())}",
         type=click.Choice(list(choices), case_sensitive=False),

@@ -81,7 +81,8 @@ def lesson_text(lesson: LessonRecord) -> str:
         parts.append(delivered)
     else:
         parts.append(f"loaded in {count(lesson.shown, 'session')}")
-    parts.append(f"repeated in {lesson.since:,} of the {count(lesson.sessions_since, 'session')} since")
+    since = "since" if lesson.before is not None else "since it was written"
+    parts.append(f"repeated in {lesson.since:,} of the {count(lesson.sessions_since, 'session')} {since}")
     return "; ".join(parts)
 
 

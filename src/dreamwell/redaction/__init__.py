@@ -11,9 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from dreamwell.errors import BadInput
-from dreamwell.redaction.named import named_secrets
 from dreamwell.redaction.scanning import Secret, ascii_lower
-from dreamwell.redaction.shapes import shaped_secrets
 
 _ROUNDS = 8
 _MARKER = re.compile(r"\[redacted [a-z-]{1,20}\]")
@@ -56,6 +54,12 @@ def find_new_secrets(before: str, after: str, patterns: Sequence[str] = ()) -> l
 
 
 def _secrets(text: str, patterns: Sequence[str]) -> list[Secret]:
+    if not text:
+        return []
+    # Their patterns take long to compile, and a command with nothing new has nothing to redact.
+    from dreamwell.redaction.named import named_secrets
+    from dreamwell.redaction.shapes import shaped_secrets
+
     lower = ascii_lower(text)
     return [*shaped_secrets(text, lower), *named_secrets(text, lower), *_custom_secrets(text, patterns)]
 

@@ -90,7 +90,8 @@ def _needed_at(
         position = bisect_left(steps, cited.line, key=lambda step: step.line)
         step = steps[position] if position < len(steps) else None
         if step is None or step.line != cited.line or not step.call:
-            (needed if cited.origin == "user" else others).add(position)
+            is_said = cited.origin == "user" or (step is not None and step.line == cited.line)
+            (needed if is_said else others).add(position)
         elif cited.origin == "user" or step.call in failed:
             needed.add(starts[step.call])
         else:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dreamwell.dream.cues.firings import Firing, Firings, Places, find_firings
-from dreamwell.dream.proposal import Proposal, ProposedCue
+from dreamwell.dream.proposal import Evidence, Proposal, ProposedCue
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.errors import BadInput
@@ -75,18 +75,46 @@ def try_cues(record: Record, proposals: Sequence[Proposal]) -> list[list[CueTria
     """Replay the cues of each proposal, and return how they fared."""
     if not any(proposal.cues for proposal in proposals):
         return [[] for _ in proposals]
-    cued = [proposal if proposal.cues else Proposal("add", "") for proposal in proposals]
+    cued = [
+        _with_own_evidence(record, proposal) if proposal.cues else Proposal("add", "")
+        for proposal in proposals
+    ]
     texts = []
     for proposal in cued:
+        texts += _known_errors(proposal)
         for cue in valid_cues(tuple(proposed.text for proposed in proposal.cues)):
             texts += [str(cue), str(_as_reminder(cue))]
     firings = find_firings(record, texts, cued)
     return [_try_all(firings, proposal, needs) for proposal, needs in zip(cued, firings.needs, strict=True)]
 
 
+def _with_own_evidence(record: Record, proposal: Proposal) -> Proposal:
+    """Add the citations of the claim that is to get cues. It was needed there too."""
+    evidence = list(proposal.evidence)
+    for target in proposal.targets:
+        for citation in target.claim.evidence:
+            evidence += [
+                Evidence(session, citation.line, "") for session in record.named(citation.session)[:1]
+            ]
+    return replace(proposal, evidence=tuple(evidence))
+
+
+def _known_errors(proposal: Proposal) -> list[str]:
+    """Return the `on error` cues that the claim which is to get cues has already."""
+    written = tuple(cue for target in proposal.targets for cue in target.claim.cues)
+    return [str(cue) for cue in valid_cues(written) if cue.moment == "on error"]
+
+
+def _add_failures(needs: Places, firings: Firings, on_error: str) -> None:
+    for session, fired in firings.by_cue[on_error].items():
+        needs[session] = sorted({*needs.get(session, ()), *(firing.call_position for firing in fired)})
+
+
 def _try_all(firings: Firings, proposal: Proposal, cited: Places) -> list[CueTrial]:
     """Try one proposal's cues. Those on errors go first, and find the failures that it did not cite."""
     needs = {session: list(positions) for session, positions in cited.items()}
+    for known in _known_errors(proposal):
+        _add_failures(needs, firings, known)
     trials: dict[str, CueTrial] = {}
     for proposed in sorted(proposal.cues, key=lambda cue: not cue.text.lower().startswith("on error")):
         try:
@@ -98,10 +126,7 @@ def _try_all(firings: Firings, proposal: Proposal, cited: Places) -> list[CueTri
         if cue.moment == "before" and trial.fault:
             trial = replace(trial, softer=_try(firings, _as_reminder(cue), needs))
         if cue.moment == "on error" and not trial.fault:
-            for session, fired in firings.by_cue[str(cue)].items():
-                needs[session] = sorted(
-                    {*needs.get(session, ()), *(firing.call_position for firing in fired)}
-                )
+            _add_failures(needs, firings, str(cue))
         trials[proposed.text] = trial
     return [trials[proposed.text] for proposed in proposal.cues]
 

@@ -69,7 +69,8 @@ def with_repeated_questions(sources: Sequence[CheckedEvidence]) -> list[CheckedE
     repeated = set()
     for source, words in typed:
         for other, other_words in typed:
-            if other.independence != source.independence and words & other_words:
+            is_alike = 2 * len(words & other_words) >= max(min(len(words), len(other_words)), 1)
+            if is_alike and other.independence != source.independence:
                 repeated.add(source)
     return [replace(source, confirms=True) if source in repeated else source for source in sources]
 

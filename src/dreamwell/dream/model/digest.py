@@ -98,7 +98,7 @@ def show(record: Record, session: str, event: Event, text: str, failed: bool = F
     """One event on one line: its citation, its origin, then its words."""
     if event.kind == "call":
         role = "$" if event.act == "shell" else f"call {event.tool}:"
-    elif event.tool == COMMAND:
+    elif event.tool == COMMAND and event.origin != "user":
         role = "command:"
     else:
         outcome = "failed" if failed else event.outcome

@@ -13,6 +13,7 @@ from dreamwell.dream.writing.cues import add_cues, can_hold_cues
 from dreamwell.dream.writing.entries import cue_lines, day, entry, evidence_text, fields, hint, title
 from dreamwell.dream.writing.revision import revise
 from dreamwell.markdown import code_spans
+from dreamwell.notes.claims import Claim
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import Language, label, language_of
 from dreamwell.notes.paths import free_path, slug
@@ -52,13 +53,12 @@ class Layout:
     def _cue(self, passed: Passed) -> tuple[Edit, ...]:
         """Put cues below their claim, or if it has no room for them, in a note that repeats it."""
         proposal = passed.proposal
-        if holders := [target for target in proposal.targets if can_hold_cues(self._record, target)]:
-            return (add_cues(self._record, holders[0], proposal.cues),)
-        claim = proposal.targets[0].claim
-        text = claim.text
-        if claim.shape == "row":
-            cells = ", ".join(cell.strip() for cell in text.strip("| ").split("|"))
-            text = f"{claim.heading}: {cells}".removeprefix(": ")
+        text = _as_sentence(proposal.targets[0].claim)
+        copies = [target for target in self._record.claims if squeeze(target.claim.text) == text]
+        for target in (*proposal.targets, *copies):
+            if can_hold_cues(self._record, target):
+                new = [cue for cue in proposal.cues if cue.text not in target.claim.cues]
+                return (add_cues(self._record, target, new),) if new else ()
         # As a rule, the copy waits for its cue. The claim itself is loaded as before.
         copy = replace(proposal, action="add", text=text, kind="rule", status="confirmed", listing="nothing")
         return self._add(replace(passed, proposal=copy))
@@ -160,6 +160,14 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
         if claim.text.startswith(names) and _CITED.search(claim.text):
             return (Edit(record.index, claim.start, claim.end, line),)
     return tuple(index_edits(record, line, language))
+
+
+def _as_sentence(claim: Claim) -> str:
+    """Return a claim's words, to stand alone. A table's row gets its heading."""
+    if claim.shape != "row":
+        return squeeze(claim.text)
+    cells = ", ".join(cell.strip() for cell in claim.text.strip("| ").split("|"))
+    return squeeze(f"{claim.heading}: {cells}".removeprefix(": "))
 
 
 def _index_line(path: str, passed: Passed, language: Language) -> str:

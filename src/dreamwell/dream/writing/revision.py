@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from dreamwell.dream.gate.check import Passed
@@ -42,10 +43,22 @@ def revise(record: Record, passed: Passed) -> tuple[Edit, ...]:
         targets = _without_mended_pointers(record, proposal, targets)
     edits = [_revised(record, passed, target) for target in targets]
     if proposal.action == "correct" and not proposal.narrows:
-        edits = with_signposts(record, proposal, edits)
+        edits = with_signposts(record, proposal, _said_once(proposal, edits))
     if proposal.action == "confirm":
         edits += _unmarked(record, proposal.targets[0].claim)
     return tuple(edits)
+
+
+def _said_once(proposal: Proposal, edits: list[Edit]) -> list[Edit]:
+    """Where several claims of one note would become the same sentence, keep only the first."""
+    paths, kept = set(), []
+    for edit in edits:
+        is_whole = squeeze(edit.text[len(_marker(edit.text)) :]) == squeeze(proposal.text)
+        is_second = is_whole and edit.path in paths and edit.start <= edit.end
+        kept.append(replace(edit, text="") if is_second else edit)
+        if squeeze(proposal.text) in edit.text:
+            paths.add(edit.path)
+    return kept
 
 
 def _without_mended_pointers(record: Record, proposal: Proposal, targets: list[Target]) -> list[Target]:
@@ -118,11 +131,16 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
     if proposal.action == "confirm":
         # What bore the claim out before still does, so the new evidence gets a line of its own.
         placed.pop("evidence", None)
+    added = ""
     for name, value in values.items():
         if value and name in placed:
             lines[placed[name]] = field(name, value, language, _indent(lines[placed[name]]))
         elif value:
-            lines[claim.end] += field(name, value, language, field_indent(note, claim))
+            added += field(name, value, language, field_indent(note, claim))
+    if proposal.action == "correct" and claim.kind == "preference":
+        # The wish may now be the opposite, so the old one's cues go with it.
+        lines.update({number: "" for name, number in claim.fields if name == "cue"})
+    lines[claim.end] += added
     return Edit(note.path, claim.start, claim.end, "".join(lines.values()))
 
 

@@ -207,11 +207,8 @@ def _tagged(reading: Reading, text: str) -> str:
         elif name == "command-name":
             command = inner.strip()
         elif name == "command-args":
-            is_sentence = inner.count(" ") > 1 or not inner.isascii()
-            reading.message("content", command if is_sentence else f"{command} {inner}".strip(), sort=COMMAND)
+            _command(reading, command, inner)
             command = ""
-            if is_sentence:
-                reading.typed(inner)
         elif name in ("task-notification", "teammate-message"):
             reading.message("assistant", inner, sort=CHATTER)
         elif origin := _TAG_ORIGINS.get(name, "content"):
@@ -220,6 +217,16 @@ def _tagged(reading: Reading, text: str) -> str:
             return ""
     reading.message("content", command, sort=COMMAND)
     return text[done:]
+
+
+def _command(reading: Reading, name: str, arguments: str) -> None:
+    """Read a slash command. A sentence of arguments stands alone, and a word or two stays with the name."""
+    if arguments.count(" ") > 1 or not arguments.isascii():
+        reading.message("content", name, sort=COMMAND)
+        reading.typed(arguments)
+        return
+    is_typed = bool(name and arguments.strip()) and not reading.state.scripted
+    reading.message("user" if is_typed else "content", f"{name} {arguments}".strip(), sort=COMMAND)
 
 
 def _result(reading: Reading, block: JsonRecord, details: object) -> None:

@@ -1,6 +1,5 @@
 """Sessions of pi, and of OpenClaw, which is built on it."""
 
-from dreamwell.sessions.readers.gateway import unwrap
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 from dreamwell.sessions.turns import TurnRole
 
@@ -79,6 +78,9 @@ def _user(reading: Reading, text: str) -> None:
         if text.startswith(f"<{tag} name="):
             attached, _, text = text.rpartition(f"</{tag}>")
             reading.message("content", attached)
+    # Its patterns take long to compile, and most people have no such transcript.
+    from dreamwell.sessions.readers.gateway import unwrap
+
     for origin, part in unwrap(text):
         if origin == "user":
             reading.typed(part)

@@ -115,7 +115,12 @@ class Repeats:
                     repeated_in=tuple(sorted(met & lesson.later)),
                 )
             )
-        return tuple(sorted(records, key=lambda row: (-row.since, -row.delivered, -row.shown)))
+        records.sort(key=lambda row: (-row.since, -row.delivered, -row.shown))
+        # A loaded line and the note that holds its cues are one lesson.
+        distinct: dict[str, LessonRecord] = {}
+        for row in records:
+            distinct.setdefault(row.key, row)
+        return tuple(distinct.values())
 
     def _learned(self, target: Target) -> Learned:
         origin = self._origins.get(squeeze(target.claim.text))
