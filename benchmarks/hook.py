@@ -1,9 +1,10 @@
-"""Each hook's time as a multiple of a bare Python start, with 10 notes and with 10,000.
+"""Each hook's time as a multiple of a bare Python start, with few notes or cues and with many.
 
     python -m benchmarks.hook
 
-It makes its own stores, in which every note is an accepted trap with a line in the index. Runs are
-interleaved, and timed by the processor time that they use, so other work on the machine matters little.
+It makes its own stores. In one kind, every note is an accepted trap with a line in the index; in the other,
+every note has a cue. Runs are interleaved, and timed by the processor time that they use, so other work on
+the machine matters little.
 """
 
 import json
@@ -26,20 +27,40 @@ from dreamwell.project import identify
 from dreamwell.sessions.projects import project_store
 from dreamwell.triggers import SHELL, Trigger
 
-SIZES = (10, 10_000)
+NOTE_COUNTS = (10, 10_000)
+CUE_COUNTS = (10, 1_000)
 ROUNDS = 21
 LOG = "".join(f"compiling src/part{n}/main.c ... done in {n} ms\n" for n in range(60))
+LONG_LOG = LOG * 80
+LONG_PROMPT = "Look at why the build is slow, and tell me what you would change first. " * 300
+CUES = (
+    "before `make release-{0}`",
+    "before `git push {0}` on branch `main` unless after `make check-{0}`",
+    "after `make build-{0}`",
+    "after editing `schema/{0}/**`",
+    "after tool `create_issue {0}`",
+    "on error `error: the client {0} is older`",
+    "on prompt `the ledger {0}`",
+    "before editing `vendor/{0}/*.lock`",
+)
+HAND_EDIT = "first call after a note was edited"
 
 
 def flag(number):
     return "--" + "".join(chr(ord("g") + int(digit)) for digit in str(number))
 
 
-def build(root, size):
+def new_store(root):
     (root / ".git").mkdir(parents=True)
+    (root / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
     database = open_database()
     store = project_store(database, identify(str(root)))
     store.folder.mkdir(parents=True)
+    return database, store
+
+
+def build_traps(root, size):
+    database, store = new_store(root)
     changes, index = [], []
     for n in range(size):
         error = f"ship: unknown option {flag(n)}"
@@ -63,9 +84,51 @@ def build(root, size):
     return store.folder
 
 
-def cases(root, edited):
-    """Each with what its reply must hold."""
-    call = {"tool_name": "Bash", "tool_input": {"command": f"make && ship {flag(7)}"}}
+def build_cues(root, size):
+    database, store = new_store(root)
+    for n in range(size):
+        cue = CUES[n % len(CUES)].format(f"unit{n:04}")
+        note = f"- Rule: Ask the owner of unit {n} first, since others depend on it.\n  - Cue: {cue}\n"
+        (store.folder / f"{n:05}.md").write_text(note, encoding="utf-8")
+    refresh(database, store, rescan=True)
+    return store.folder
+
+
+def shell(command, **fields):
+    return {"tool_name": "Bash", "tool_input": {"command": command}, **fields}
+
+
+def cue_cases(root, edited):
+    """Yield each case's name and payload, and what the reply must hold. With nothing, it must be empty."""
+    prompt, before, after, failure = "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"
+    edit = {"tool_name": "Write", "tool_input": {"file_path": root / "schema/unit0003/a.sql", "content": LOG}}
+    tool = {"tool_name": "mcp__tracker__create_issue", "tool_input": {"title": "unit0004 is slow"}}
+    error = f"{LONG_LOG}error: the client unit0005 is older"
+    for name, event, fields, expected in (
+        ("session start", "SessionStart", {}, "at their moment"),
+        ("prompt, no cue", prompt, {"prompt": "Fix the build"}, ""),
+        ("long prompt, no cue", prompt, {"prompt": LONG_PROMPT}, ""),
+        ("long prompt, a lesson", prompt, {"prompt": LONG_PROMPT + "Mind the ledger unit0006"}, "unit 6 "),
+        ("long prompt asks for a call", prompt, {"prompt": LONG_PROMPT + "Then push unit0001"}, "unit 1 "),
+        ("before a call, no cue", before, shell("make all && git push origin"), ""),
+        ("before a call, stopped", before, shell("make all && git push unit0001"), "Stopped once"),
+        ("after a call, no cue", after, shell("make all", tool_response=LOG), ""),
+        ("after a long output, no cue", after, shell("make all", tool_response=LONG_LOG), ""),
+        ("after a long output, a lesson", after, shell("make build-unit0002", tool_response=LONG_LOG), "unit 2 "),
+        ("after an edit, a lesson", after, edit, "unit 3 "),
+        ("after a tool, a lesson", after, tool, "unit 4 "),
+        ("after a long failure, no cue", failure, shell("make all", error=LONG_LOG), ""),
+        ("after a long failure, a lesson", failure, shell("make all", error=error), "unit 5 "),
+        ("before compaction", "PreCompact", {}, ""),
+        ("session end", "SessionEnd", {}, ""),
+        (HAND_EDIT, before, shell("make release-unit0000", cwd=edited), "Stopped once"),
+    ):
+        yield name, {"hook_event_name": event, "cwd": root, "transcript_path": "t.jsonl", **fields}, expected
+
+
+def trap_cases(root, edited):
+    """Yield the same as `cue_cases`, for a store of traps."""
+    call = shell(f"make && ship {flag(7)}")
     error = f"Exit code 2\n{LOG}ship: unknown option {flag(7)}"
     for name, event, fields, expected in (
         ("session start", "SessionStart", {}, "## Confirmed"),
@@ -82,28 +145,47 @@ def cases(root, edited):
 def timed(command, payload, expected):
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(command, input=json.dumps(payload, default=str), capture_output=True, text=True)
-    assert expected in done.stdout and not done.stderr, done
+    assert expected in done.stdout and bool(expected) == bool(done.stdout) and not done.stderr, done
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def measure(folder):
-    runs = {("bare", 0): ([sys.executable, "-c", "pass"], {}, "")}
-    hook = [*program("dreamwell-hook"), "codex", "--stop-traps"]
-    for size in SIZES:
+def measure_traps(folder):
+    cases = {}
+    for size in NOTE_COUNTS:
         root, edited = folder / f"shop{size}", folder / f"edited{size}"
-        build(root, size)
-        index = build(edited, size) / "index.md"
+        build_traps(root, size)
+        index = build_traps(edited, size) / "index.md"
         index.write_bytes(b"- A line added by hand\n" + index.read_bytes())
-        runs |= {(name, size): (hook, *case) for name, *case in cases(root, edited)}
-    times = {key: [] for key in runs}
+        cases |= {(name, size): case for name, *case in trap_cases(root, edited)}
+    measure(cases, NOTE_COUNTS, "notes")
+
+
+def measure_cues(folder):
+    cases, edited_notes = {}, []
+    for size in CUE_COUNTS:
+        root, edited = folder / f"cued{size}", folder / f"cued-edited{size}"
+        build_cues(root, size)
+        edited_notes.append(build_cues(edited, size) / "00000.md")
+        cases |= {(name, size): case for name, *case in cue_cases(root, edited)}
+    measure(cases, CUE_COUNTS, "cues", edited_notes)
+
+
+def measure(cases, sizes, unit, edited_notes=()):
+    """Print a row for each case and a column for each size. `edited_notes` change before every round."""
+    hook = [*program("dreamwell-hook"), "codex", "--stop-traps"]
+    bare_times, times = [], {key: [] for key in cases}
     for number in range(ROUNDS):
-        for key, (command, payload, expected) in runs.items():
-            times[key].append(timed(command, payload | {"session_id": [key, number]}, expected))
-    medians = {key: statistics.median(each) for key, each in times.items()}
-    bare = medians["bare", 0]
-    print(f"\nA bare Python start: {bare * 1000:.1f} ms\n{'':34}", *(f"{size:>7,} notes" for size in SIZES))
-    for name in dict.fromkeys(name for name, size in runs if size):
-        print(f"{name:34}", *(f"{medians[name, size] / bare:12.2f}x" for size in SIZES))
+        for note in edited_notes:
+            note.write_bytes(note.read_bytes() + b"\n")
+        for key, (payload, expected) in cases.items():
+            if key[1] == sizes[0]:
+                bare_times.append(timed([sys.executable, "-c", "pass"], {}, ""))
+            times[key].append(timed(hook, payload | {"session_id": [unit, key, number]}, expected))
+    bare = statistics.median(bare_times)
+    print(f"\nA bare Python start: {bare * 1000:.1f} ms")
+    print(f"{'':34}", *(f"{size:>7,} {unit:5}" for size in sizes))
+    for name in dict.fromkeys(name for name, _ in cases):
+        print(f"{name:34}", *(f"{statistics.median(times[name, size]) / bare:12.2f}x" for size in sizes))
 
 
 def main():
@@ -116,7 +198,8 @@ def main():
         ):
             os.environ.pop(variable, None)
         os.environ.update(HOME=name, DREAMWELL_HOME=f"{name}/.dreamwell", PYTHONPYCACHEPREFIX=f"{name}/cache")
-        measure(Path(name).resolve())
+        measure_cues(Path(name).resolve())
+        measure_traps(Path(name).resolve())
 
 
 if __name__ == "__main__":

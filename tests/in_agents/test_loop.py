@@ -93,8 +93,8 @@ def test_two_sessions_hit_a_trap_and_the_third_is_told(agent):
     agent.run("accept", dream["id"], "--all")
 
     first, after_failure, *_ = agent.session("./ship --fast", "./ship --quick")
-    assert first.text.count(FIX) == 1 and "</dreamwell-memory>" in first.text
-    assert after_failure.text.count(FIX) == 2 and "This failure is known" in after_failure.text
+    assert FIX not in first.text and "given at their moment: 1." in first.text
+    assert after_failure.text.count(FIX) == 1 and "Stopped once" in after_failure.text
     assert "\n- dream: " in first.text, "the skill is not on offer"
 
     assert agent.run("dream")["changes"] == [], "a hint is no evidence"

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-_ERROR_ENDS = 12_000
+_END_LENGTH = 12_000
 _PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
@@ -26,11 +26,11 @@ def may_hide_failure(command: str) -> bool:
     return any(mark in command for mark in "|;\n")
 
 
-def ends_of(output: str) -> str:
-    """Return the part of an output that cues look at: all of a short one, and the two ends of a long one."""
-    if len(output) <= 2 * _ERROR_ENDS:
-        return output
-    return f"{output[:_ERROR_ENDS]} {output[-_ERROR_ENDS:]}"
+def ends_of(text: str) -> str:
+    """Return the part of a text that cues look at: all of a short one, and the two ends of a long one."""
+    if len(text) <= 2 * _END_LENGTH:
+        return text
+    return f"{text[:_END_LENGTH]} {text[-_END_LENGTH:]}"
 
 
 def patched_files(patch: str) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from dreamwell.recall.cues.commands import program_of, simple_commands, starts_of
 from dreamwell.recall.cues.globs import literal_pieces, matches_path, matches_word
 from dreamwell.recall.cues.grammar import CallPattern
-from dreamwell.recall.cues.happening import Happening
+from dreamwell.recall.cues.happening import Happening, ends_of
 from dreamwell.triggers import SHELL
 
 _LONGEST = 20_000
@@ -52,7 +52,10 @@ def is_asked_for(pattern: CallPattern, prompt: str) -> bool:
     wanted = naming_words(pattern)
     if not wanted:
         return False
-    for clause in re.split(_CLAUSE_END, prompt[:_LONGEST].lower()):
+    pieces = [piece for word in wanted for piece in literal_pieces(word)]
+    for clause in re.split(_CLAUSE_END, ends_of(prompt).lower()):
+        if not all(piece in clause for piece in pieces):
+            continue
         words = [word.strip("-:'’").rstrip(".") for word in re.findall(_WORD, clause)]
         places = [_place_of(word, words, pattern) for word in wanted]
         if min(places) < 0 or not _NEGATIONS.isdisjoint(words[: min(places)]):

@@ -14,12 +14,11 @@ Needles = dict[Haystack, dict[str, list[int]]]
 
 HAYSTACKS: tuple[Haystack, ...] = ("prompt", "call", "result", "error")
 FIRST_LESSON = 2 + len(HAYSTACKS)
-_LONGEST = 24_000
 
 
 def haystacks_of(happening: Happening) -> Iterator[tuple[Haystack, str]]:
     """Yield each text of a happening in which needles are to be looked for."""
-    yield happening.kind, unquoted(" ".join([happening.tool, *happening.paths, happening.text[:_LONGEST]]))
+    yield happening.kind, unquoted(" ".join([happening.tool, *happening.paths, ends_of(happening.text)]))
     if happening.error:
         yield "error", unquoted(ends_of(happening.error))
 
