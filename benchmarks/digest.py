@@ -10,6 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from dreamwell.dream.model.analysts import analyst_task
+
 from dreamwell.database.connection import open_database
 from dreamwell.dream import sources
 from dreamwell.dream.inputs import open_record

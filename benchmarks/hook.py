@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from pydoc_data.topics import topics
 
 from dreamwell.agents.parts import program
 from dreamwell.app.hook_files import refresh
@@ -31,8 +32,9 @@ NOTE_COUNTS = (10, 10_000)
 CUE_COUNTS = (10, 1_000)
 ROUNDS = 21
 LOG = "".join(f"compiling src/part{n}/main.c ... done in {n} ms\n" for n in range(60))
-LONG_LOG = LOG * 80
-LONG_PROMPT = "Look at why the build is slow, and tell me what you would change first. " * 300
+LONG_LOG = "".join(f"compiling src/part{n}/main.c ... done in {n} ms\n" for n in range(5_000))
+LONG_PROMPT = "".join(topics.values())[:20_000] + "\n"
+"""Real prose: the start of Python's own help."""
 CUES = (
     "before `make release-{0}`",
     "before `git push {0}` on branch `main` unless after `make check-{0}`",
@@ -114,7 +116,12 @@ def cue_cases(root, edited):
         ("before a call, stopped", before, shell("make all && git push unit0001"), "Stopped once"),
         ("after a call, no cue", after, shell("make all", tool_response=LOG), ""),
         ("after a long output, no cue", after, shell("make all", tool_response=LONG_LOG), ""),
-        ("after a long output, a lesson", after, shell("make build-unit0002", tool_response=LONG_LOG), "unit 2 "),
+        (
+            "after a long output, a lesson",
+            after,
+            shell("make build-unit0002", tool_response=LONG_LOG),
+            "unit 2 ",
+        ),
         ("after an edit, a lesson", after, edit, "unit 3 "),
         ("after a tool, a lesson", after, tool, "unit 4 "),
         ("after a long failure, no cue", failure, shell("make all", error=LONG_LOG), ""),

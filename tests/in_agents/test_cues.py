@@ -2,7 +2,6 @@
 
 import json
 import re
-
 from collections import Counter
 from itertools import pairwise
 
@@ -23,10 +22,11 @@ CUES = {
     "release": "before `job release`",
     "build": "after `job build`",
     "schema": "after editing `schema/**`",
-    "search": "after tool `memory_search ledger`",
+    "search": "after tool `memory_search invoice*`",
     "stale": "on error `older than the schema`",
     "ledger": "on prompt `ledger`",
     "deploy": "before `job deploy` unless after `job codegen`",
+    "deployed": "after `job deploy`",
     "publish": "before `job publish` unless after `job sign`",
     "main": "after `job tag` on branch `main`",
     "elsewhere": "after `job tag` on branch `release/*`",
@@ -43,6 +43,7 @@ case "$1" in
   *) echo "did $1" ;;
 esac
 """
+SEARCH = {"query": "invoices", "within": "sessions"}
 PATCH = "*** Begin Patch\n*** Add File: schema/a.sql\n+select 1\n*** End Patch"
 PROMPT = "Tidy the ledger, then migrate."
 SUBAGENTS_PROMPT = "Do your share."
@@ -101,7 +102,7 @@ class Agent:
         if step == "edit":
             return "Write", {"file_path": str(self.root / "schema/a.sql"), "content": "select 1"}
         if step == "search":
-            return "mcp__dreamwell__memory_search", {"query": "ledger"}
+            return "mcp__dreamwell__memory_search", SEARCH
         if step == "spawn":
             return "Agent", {"description": "Share", "prompt": SUBAGENTS_PROMPT, "run_in_background": False}
         return "Bash", {"command": f"./job {step}"}
@@ -110,7 +111,7 @@ class Agent:
         if step == "edit":
             return "exec_command", {"cmd": f"apply_patch <<'END'\n{PATCH}\nEND"}
         if step == "search":
-            return "mcp__dreamwell.memory_search", {"query": "ledger"}
+            return "mcp__dreamwell.memory_search", SEARCH
         if step == "spawn":
             return "multi_agent_v1.spawn_agent", {"message": SUBAGENTS_PROMPT}
         return "exec_command", {"cmd": f"./job {step}"}
@@ -123,7 +124,7 @@ class Agent:
         if step == "edit":
             tool, given = "apply_patch", PATCH
         elif step == "search":
-            tool, given = "mcp__dreamwell__memory_search", {"query": "ledger"}
+            tool, given = "mcp__dreamwell__memory_search", SEARCH
         return "exec", f"text(await tools.{tool}({json.dumps(given)}))"
 
 
@@ -207,6 +208,7 @@ def check_the_replay(shop, transcripts):
     given = Counter((lines[key], is_stop) for _, key, is_stop in logged)
     replayed = data("backtest", "--memory", shop.notes, "--sessions", transcripts)["deliveries"]
     assert Counter((found["line"], found["moment"] == "before") for found in replayed) == given
+    assert given.total() == 2 + sum(len(due) for _, due in STEPS) + 2 * len(set(REPEATED))
 
 
 def check_the_archive(shop):
@@ -218,7 +220,8 @@ def check_the_archive(shop):
     assert {event.origin for event in events if "Mind lesson-" in event.text} == {"recalled"}
     calls = {event.call: event.text for event in events if event.kind == "call"}
     assert [calls[event.call] for event in events if event.outcome == "failed"] == ["./job test"]
-    assert {event.outcome for event in events if "Stopped once" in event.text} <= {"aborted", ""}
+    stopped_calls = [calls[event.call] for event in events if event.outcome == "aborted"]
+    assert sorted(stopped_calls) == ["./job deploy", *["./job release"] * 3]
 
 
 @pytest.fixture

@@ -19,6 +19,8 @@ COMPACTION = "compaction"
 """The summary that took the place of the conversation so far."""
 CHATTER = "agent"
 """What another agent of the same run sent."""
+SCRIPTED = "script"
+"""A prompt that a program sent."""
 
 
 class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from dreamwell.sessions.events import RECALL_MARKER, Act, CallOutcome, Event, Origin
+from dreamwell.sessions.events import RECALL_MARKER, SCRIPTED, Act, CallOutcome, Event, Origin
 from dreamwell.sessions.origins import Purpose, describe, judge
 from dreamwell.sessions.times import parse_time
 from dreamwell.sessions.turns import Turns
@@ -149,7 +149,7 @@ class Reading:
             self.skip(f"a record of unknown {what}")
 
     def message(self, origin: Origin, text: str, call: str = "", *, sort: str = "") -> None:
-        """Add a message, unless it is blank. Its `sort` is `COMMAND`, `COMPACTION`, `CHATTER` or none."""
+        """Add a message, unless it is blank. Its `sort` is one of those that `events` names, or none."""
         if text.strip():
             self._add("message", origin, text, call=call, tool=sort)
 
@@ -159,12 +159,13 @@ class Reading:
         A script's prompt counts like a subagent's: a program wrote it.
         """
         origin: Origin = "assistant" if self.state.scripted else "user"
+        sort = SCRIPTED if self.state.scripted else ""
         done = 0
         for injected in _INJECTED.finditer(text):
-            self.message(origin, text[done : injected.start()].strip())
+            self.message(origin, text[done : injected.start()].strip(), sort=sort)
             self.message("recalled", injected[0])
             done = injected.end()
-        self.message(origin, text[done:].strip())
+        self.message(origin, text[done:].strip(), sort=sort)
 
     def answered(self, answer: object) -> None:
         """Add a person's answer to a question that the agent asked."""

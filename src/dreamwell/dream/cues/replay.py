@@ -14,8 +14,11 @@ from dreamwell.recall.cues.lessons import Lesson, lessons_in
 from dreamwell.recall.cues.needles import file_lessons
 from dreamwell.recall.cues.table import haystacks_of, positions_in
 from dreamwell.recall.marks import Marks
-from dreamwell.sessions.events import COMMAND, COMPACTION, Event, Session
+from dreamwell.sessions.events import COMMAND, COMPACTION, SCRIPTED, Event, Session
 from dreamwell.triggers import SHELL
+
+_PATCH_TOOL = "apply_patch"
+_STOPPED_BY_HOOK = ("PreToolUse:", "Command blocked by")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +98,7 @@ def timeline(record: Record, session: Session, roots: list[str]) -> list[Timelin
         elif event.tool == COMPACTION:
             is_compacted = True
         # What shares a line with a result is an answer to a menu, which no hook sees.
-        elif (event.origin == "user" or event.tool == COMMAND) and event.line != result_line:
+        elif (event.origin == "user" or event.tool in (COMMAND, SCRIPTED)) and event.line != result_line:
             text = event.text
             if steps and steps[-1].line == event.line and steps[-1].happening.kind == "prompt":
                 text = f"{steps.pop().happening.text} {text}"
@@ -107,15 +110,21 @@ def timeline(record: Record, session: Session, roots: list[str]) -> list[Timelin
 
 
 def _call(event: Event, roots: list[str]) -> Happening:
-    if event.act == "shell":
-        return Happening("call", event.text, SHELL, branch=event.branch)
+    tool = event.tool
     files = (patched_files(event.text) or [event.target]) if event.act == "edit" else []
+    if event.act == "shell":
+        if not event.text.lstrip().startswith(_PATCH_TOOL):
+            return Happening("call", event.text, SHELL, branch=event.branch)
+        # Codex takes such a command for a call of that tool, and tells the hook so.
+        tool, files = _PATCH_TOOL, patched_files(event.text)
     paths = [from_root(file, event.directory, roots) for file in files if file]
-    return Happening("call", event.text, event.tool, tuple(filter(None, paths)), branch=event.branch)
+    return Happening("call", event.text, tool, tuple(filter(None, paths)), branch=event.branch)
 
 
 def _result(event: Event, call: Happening | None, session: Session) -> Happening | None:
     if call is None or event.outcome == "declined":
+        return None
+    if event.outcome != "passed" and event.text.startswith(_STOPPED_BY_HOOK):
         return None
     failed = event.outcome == "failed"
     hides_failure = session.format != "claude-code" or may_hide_failure(call.text)

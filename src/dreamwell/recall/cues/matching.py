@@ -33,9 +33,17 @@ def holds_text(text: str, wanted: str, *, whole_words: bool) -> bool:
     A `*` stands for any stretch. With `whole_words`, "test" is not found in "latest".
     """
     text, position = " ".join(text.lower().split()), 0
-    for piece in filter(None, map(str.strip, " ".join(wanted.lower().split()).split("*"))):
+    stretches = " ".join(wanted.lower().split()).split("*")
+    for number, stretch in enumerate(stretches):
+        piece = stretch.strip()
+        # A star that touches the piece may stand for the rest of its word.
+        edges = []
+        if whole_words and piece and (number == 0 or stretch.startswith(" ")):
+            edges.append(0)
+        if whole_words and piece and (number == len(stretches) - 1 or stretch.endswith(" ")):
+            edges.append(len(piece))
         position = text.find(piece, position)
-        while whole_words and position >= 0 and _cuts_a_word(text, position, position + len(piece)):
+        while position >= 0 and any(_cuts_a_word(text, position + edge) for edge in edges):
             position = text.find(piece, position + 1)
         if position < 0:
             return False
@@ -113,7 +121,7 @@ def _is_tool_call(wanted: tuple[str, ...], call: Happening) -> bool:
     return all(holds_text(call.text[:_LONGEST], word, whole_words=True) for word in arguments)
 
 
-def _cuts_a_word(text: str, start: int, end: int) -> bool:
+def _cuts_a_word(text: str, position: int) -> bool:
     """Chinese has no spaces, so only words of ASCII letters and digits can be cut."""
-    pairs = (text[max(start - 1, 0) : start + 1] if start else "", text[end - 1 : end + 1])
-    return any(len(pair) == 2 and pair.isascii() and pair.isalnum() for pair in pairs)
+    pair = text[max(position - 1, 0) : position + 1]
+    return len(pair) == 2 and pair.isascii() and pair.isalnum()

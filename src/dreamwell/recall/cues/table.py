@@ -30,8 +30,10 @@ def unquoted(text: str) -> str:
 
 def positions_in(needles: dict[str, list[int]], haystack: str) -> set[int]:
     """Return the lessons whose needles are in this text."""
+    # No needle holds a space, so each word need be searched only once.
+    words = " ".join(set(haystack.split()))
     found: set[int] = set()
     for needle in needles:
-        if needle in haystack:
+        if needle in words:
             found.update(needles[needle])
     return found

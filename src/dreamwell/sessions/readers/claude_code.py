@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
-from dreamwell.sessions.events import CHATTER, COMMAND, COMPACTION, Origin
+from dreamwell.sessions.events import CHATTER, COMMAND, COMPACTION, RECALL_MARKER, Origin
 from dreamwell.sessions.ids import subagent_id
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 from dreamwell.sessions.turns import TurnRole
@@ -239,6 +239,8 @@ def _result(reading: Reading, block: JsonRecord, details: object) -> None:
         refusal, *words = _USER_SAID.split(text, 1)
         reading.result(id, refusal, "declined")
         _reason(reading, "".join(words).partition("\n\nNote: The user's next message")[0])
+    elif failed and text.startswith("PreToolUse:") and RECALL_MARKER in text:
+        reading.result(id, text, "aborted")  # Our own hook stopped it, so it never ran.
     elif failed:
         reading.result(id, text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>"), "failed")
     elif text.startswith("Command running in background"):

@@ -20,6 +20,7 @@ _STATUS = re.compile(
     r"(?:Wall time[^\n]*+\n)?(?:Output:\n?)?"
 )
 _ERROR = "Script error:\n"
+_BLOCKED = "Command blocked by"
 _COMMAND, _PATCH, _MCP = "CommandExecution", "FileChange", "McpToolCall"
 _OLDER_NAMES = {"exec_command_end": _COMMAND, "patch_apply_end": _PATCH}
 _SHELLS = ("exec_command", "shell_command", "shell", "write_stdin")
@@ -165,6 +166,10 @@ def _read_calls(
             # A patch that does not fit is refused before there is an item for it.
             _call(reading, script, id, number, call)
             reading.result(id, error, "failed")
+        elif len(calls) == 1 and call.arguments is not None and error.startswith(_BLOCKED):
+            # Nor is there one for a call that a hook stopped.
+            _call(reading, script, id, number, call)
+            reading.result(id, error, "aborted")
         elif f"records {_kind(call.tool)}" in reading.state.marks or call.arguments is None:
             continue
         elif call.tool == "write_stdin":
