@@ -10,11 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from dreamwell.dream.model.analysts import analyst_task
-
 from dreamwell.database.connection import open_database
 from dreamwell.dream import sources
 from dreamwell.dream.inputs import open_record
+from dreamwell.dream.model.analysts import analyst_task
 from dreamwell.dream.model.forecast import forecast
 from dreamwell.dream.model.readers import reading_tasks
 from dreamwell.dream.model.steps import plan

@@ -302,10 +302,31 @@ def test_fifty_sessions_leave_no_process_and_lose_no_transcript(shop, tmp_path):
     assert ended <= {each.id for each in list_sessions(shop.database, shop.store.id)}
 
 
+def test_what_the_end_of_a_long_prompt_asks_for_is_not_stopped(shop):
+    shop.write("rules.md", "- Rule: Run the linter first.\n  - Cue: before `git push`\n")
+    shop.refresh()
+    assert "linter" in shop.hook("UserPromptSubmit", prompt="A pasted line.\n" * 5_000 + "Now push it.")
+    call = {"tool_name": "Bash", "tool_input": {"command": "git push"}}
+    assert not shop.hook("PreToolUse", **call)
+    assert "Stopped once" in shop.hook("PreToolUse", session_id="two", **call)
+
+
+@pytest.mark.parametrize(
+    ("words", "is_told"),
+    [("invoice*", True), ("*voices", True), ("invoice", False), ("voice*", False), ("send * voices", False)],
+)
+def test_only_a_star_lets_a_cue_match_part_of_a_word(shop, words, is_told):
+    shop.write("rules.md", f"- Rule: Ask Ada first.\n  - Cue: on prompt `{words}`\n")
+    shop.refresh()
+    assert bool(shop.hook("UserPromptSubmit", prompt="Send the invoices")) == is_told
+
+
 def test_the_hook_imports_only_the_standard_library():
     code = (
         "import sys; before = set(sys.modules)\n"
         "import dreamwell.hook, dreamwell.recall.queue, dreamwell.recall.loaded\n"
+        "import dreamwell.recall.payload, dreamwell.recall.telling, dreamwell.recall.known_traps\n"
+        "import dreamwell.recall.cues.delivery, dreamwell.recall.cues.table_writing\n"
         "import dreamwell.triggers, dreamwell.redaction, dreamwell.notes.index\n"
         "print(*{name.partition('.')[0] for name in sys.modules.keys() - before})"
     )

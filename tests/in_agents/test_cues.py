@@ -1,4 +1,4 @@
-"""Cues in the real Claude Code and Codex. The model is scripted, so this shows delivery, and not obedience."""
+"""Cues in the real Claude Code and Codex. The model is scripted, so this shows delivery alone."""
 
 import json
 import re
