@@ -13,7 +13,6 @@ from pathlib import Path
 from dreamwell.database.connection import open_database
 from dreamwell.dream import sources
 from dreamwell.dream.inputs import open_record
-from dreamwell.dream.model.analysts import analyst_task
 from dreamwell.dream.model.forecast import forecast
 from dreamwell.dream.model.readers import reading_tasks
 from dreamwell.dream.model.steps import plan
@@ -54,9 +53,8 @@ def project(database, data, name):
     record, rules, batches = batches_of(database, found)
     text = sum(estimate_tokens(event.text) for each in record.sessions for event in record.events(each.id))
     size = sum(trace.size for trace in record.traces)
-    tokens = [
-        estimate([task], CHEAP, Settings()).input_tokens for task in reading_tasks(record, "", batches, rules)
-    ]
+    tasks = reading_tasks(record, "", batches, rules)
+    tokens = [estimate([task], CHEAP, Settings()).input_tokens for task in tasks]
     whole = forecast(tokens, CHEAP, Settings(organiser_model=STRONG))
     shown = set(
         re.findall(r"^([0-9a-f]{8}):(\d+) ", "\n".join(each.digest for each in batches), re.MULTILINE)

@@ -86,6 +86,9 @@ class ReportPage:
         """Print a change on one line."""
         proposal = change.proposal
         words = change.summary if proposal.is_skill or proposal.role else proposal.text or change.summary
+        if change.action == "add" and change.group in ("traps", "procedures") and not proposal.is_skill:
+            # The end of its text will not fit, and that is where the remedy stands.
+            words = f"{proposal.title}: {proposal.text}".removeprefix(": ")
         if change.group == "wrong":
             words = f"{Path(change.path).name}:{change.line} {change.action}: {words}"
         facts = _facts(change)

@@ -124,7 +124,8 @@ def _call(event: Event, roots: list[str]) -> Happening:
 def _result(event: Event, call: Happening | None, session: Session) -> Happening | None:
     if call is None or event.outcome == "declined":
         return None
-    if event.outcome != "passed" and event.text.startswith(_STOPPED_BY_HOOK):
+    # A call that a hook stopped has no result. Our own stop comes back as recalled memory.
+    if event.outcome != "passed" and (event.origin == "recalled" or event.text.startswith(_STOPPED_BY_HOOK)):
         return None
     failed = event.outcome == "failed"
     hides_failure = session.format != "claude-code" or may_hide_failure(call.text)

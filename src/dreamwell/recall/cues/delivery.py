@@ -7,7 +7,7 @@ from dreamwell.recall.cues.globs import matches_word
 from dreamwell.recall.cues.grammar import CallPattern, Cue, Moment, valid_cues
 from dreamwell.recall.cues.happening import Happening, ends_of
 from dreamwell.recall.cues.lessons import Lesson
-from dreamwell.recall.cues.matching import find_call, holds_text, is_asked_for
+from dreamwell.recall.cues.matching import branch_at, find_call, holds_text
 from dreamwell.recall.entries import holds_on
 from dreamwell.recall.hook_read import digest
 from dreamwell.recall.marks import ASKED, MOST_AT_ONCE, Marks
@@ -65,6 +65,8 @@ def _moment(cue: Cue, happening: Happening, marks: Marks) -> Moment | None:
             is_met = happening.kind == "prompt" and holds_text(happening.text, cue.text, whole_words=True)
         return cue.moment if is_met else None
     if happening.kind == "prompt":
+        from dreamwell.recall.cues.asking import is_asked_for
+
         if cue.moment == "after" or marks.is_subagent or not is_asked_for(cue.call, happening.text):
             return None
         # What a person asks for is not stopped, so the lesson has to come now.
@@ -79,9 +81,12 @@ def _moment(cue: Cue, happening: Happening, marks: Marks) -> Moment | None:
 
 def _holds(cue: Cue, happening: Happening, marks: Marks) -> bool:
     """Return whether the cue's conditions are met."""
-    if cue.branches and not any(matches_word(branch, happening.branch) for branch in cue.branches):
+    if not (cue.branches or cue.unless_after):
+        return True
+    own_place = find_call(cue.call, happening) if cue.call else None
+    branch = branch_at(happening, own_place or 0)
+    if cue.branches and not any(matches_word(pattern, branch) for pattern in cue.branches):
         return False
-    own_place = find_call(cue.call, happening) if cue.call and cue.unless_after else None
     for call in cue.unless_after:
         if marks.has(_mark("ran-", call)):
             return False

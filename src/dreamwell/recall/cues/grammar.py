@@ -1,5 +1,6 @@
 """Reading a cue, such as ``before `make release` on branch `main` unless after `make codegen` ``."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from dreamwell.errors import BadInput
@@ -43,6 +44,7 @@ class Cue(NamedTuple):
         return " ".join(parts)
 
 
+@lru_cache(maxsize=4096)
 def parse_cue(written: str) -> Cue:
     """Return the cue that follows a `Cue:` label. Raises `BadInput`, saying what is wrong with it."""
     if len(written) > _LONGEST:

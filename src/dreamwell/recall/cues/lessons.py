@@ -82,6 +82,8 @@ def _cued_claims(text: str) -> Iterator[_Claim]:
     if not any(label.lower() in lowered for label in FIELDS["cue"]):
         return
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+    if "<!--" in text:
+        lines = list(_without_comments(lines))
     heading: int | None = None
     for numbers in blocks(lines):
         if heading_level(lines[numbers[0] - 1]):
@@ -91,6 +93,15 @@ def _cued_claims(text: str) -> Iterator[_Claim]:
             if claim.words and any(name == "cue" for _, name, _ in claim.fields):
                 yield claim
         heading = None
+
+
+def _without_comments(lines: list[str]) -> Iterator[str]:
+    """Yield the lines, with those of an HTML comment left blank."""
+    is_comment = False
+    for line, role in with_fence_roles(lines):
+        is_comment = is_comment or (not role and line.lstrip().startswith("<!--"))
+        yield "" if is_comment else line
+        is_comment = is_comment and "-->" not in line
 
 
 def _claims_of_block(lines: list[str], numbers: list[int], heading: int | None) -> list[_Claim]:

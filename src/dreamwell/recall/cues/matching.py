@@ -1,18 +1,12 @@
-"""Whether a cue's words describe a call, an error or a prompt."""
-
-import re
+"""Whether a cue's words describe a call, or stand in an error or a prompt."""
 
 from dreamwell.recall.cues.commands import program_of, simple_commands, starts_of
-from dreamwell.recall.cues.globs import literal_pieces, matches_path, matches_word
+from dreamwell.recall.cues.globs import matches_path, matches_word
 from dreamwell.recall.cues.grammar import CallPattern
-from dreamwell.recall.cues.happening import Happening, ends_of
+from dreamwell.recall.cues.happening import Happening
 from dreamwell.triggers import SHELL
 
 _LONGEST = 20_000
-_WORD = r"[a-z0-9_@$./:=*'’-]++|[^\x00-\x7f\s]"
-_CLAUSE_END = r"[.!?;,](?!\S)|[\n。！？；，]"
-_NEGATIONS = {"not", "don't", "don’t", "dont", "never", "no", "without", "不", "别", "勿"}
-_ARTICLES = {"a", "an", "the", "this", "that", "my", "our", "last"}
 
 
 def find_call(pattern: CallPattern, call: Happening) -> int | None:
@@ -25,6 +19,18 @@ def find_call(pattern: CallPattern, call: Happening) -> int | None:
     else:
         is_match = _is_tool_call(pattern.words, call)
     return 0 if is_match else None
+
+
+def branch_at(call: Happening, place: int) -> str:
+    """Return the branch on which one of a shell line's commands runs. An earlier one may have changed it."""
+    branch = call.branch
+    if call.tool != SHELL:
+        return branch
+    for words in simple_commands(call.text)[:place]:
+        names = [word for word in words[2:] if not word.startswith("-")]
+        if words[:2] in (["git", "switch"], ["git", "checkout"]) and names and "--" not in words:
+            branch = names[0]
+    return branch
 
 
 def holds_text(text: str, wanted: str, *, whole_words: bool) -> bool:
@@ -49,50 +55,6 @@ def holds_text(text: str, wanted: str, *, whole_words: bool) -> bool:
             return False
         position += len(piece)
     return True
-
-
-def is_asked_for(pattern: CallPattern, prompt: str) -> bool:
-    """Return whether one clause of a prompt asks for the call: "push it" does for `git push`.
-
-    The clause must hold all of `naming_words`, with no "not" before them. Where one word would do, it must
-    not be used as a noun, as in "the release notes".
-    """
-    wanted = naming_words(pattern)
-    if not wanted:
-        return False
-    pieces = [piece for word in wanted for piece in literal_pieces(word)]
-    for clause in re.split(_CLAUSE_END, ends_of(prompt).lower()):
-        if not all(piece in clause for piece in pieces):
-            continue
-        words = [word.strip("-:'’").rstrip(".") for word in re.findall(_WORD, clause)]
-        places = [_place_of(word, words, pattern) for word in wanted]
-        if min(places) < 0 or not _NEGATIONS.isdisjoint(words[: min(places)]):
-            continue
-        is_noun = len(wanted) == 1 and not pattern.form and places[0] and words[places[0] - 1] in _ARTICLES
-        if not is_noun:
-            return True
-    return False
-
-
-def naming_words(pattern: CallPattern) -> list[str]:
-    """Return the words by which a person would ask for a call. People leave a program's name out."""
-    if pattern.form == "editing":
-        return [part for part in pattern.words[0].lower().split("/") if literal_pieces(part)][-1:]
-    words = [word.lower().strip("-").rstrip(".") for word in pattern.words]
-    if pattern.form == "tool":
-        # To ask for a commit is not to ask for the tool that fails to make one.
-        words = [*words[0].rpartition("__")[2].split("_"), *words[1:]]
-        return [word for word in words if literal_pieces(word)]
-    return [word for word in words[1:] if literal_pieces(word)] or [program_of(words[0])]
-
-
-def _place_of(wanted: str, words: list[str], pattern: CallPattern) -> int:
-    for place, word in enumerate(words):
-        # A file may be named with its folders, or without.
-        names = word.split("/") if pattern.form == "editing" and "." in word else [word]
-        if any(matches_word(wanted, name) for name in names):
-            return place
-    return -1
 
 
 def _is_command(wanted: tuple[str, ...], words: list[str]) -> bool:

@@ -6,11 +6,11 @@ Each cue is filed under one piece of text that must be present for it to match, 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from dreamwell.recall.cues.asking import naming_words
 from dreamwell.recall.cues.commands import program_of
 from dreamwell.recall.cues.globs import literal_pieces
 from dreamwell.recall.cues.grammar import CallPattern, Cue, valid_cues
 from dreamwell.recall.cues.lessons import Lesson
-from dreamwell.recall.cues.matching import naming_words
 from dreamwell.recall.cues.table import Haystack, Needles, unquoted
 
 
@@ -40,7 +40,8 @@ def _pieces_of(cue: Cue) -> Iterator[tuple[Haystack, list[str]]]:
         yield "result", _call_pieces(cue.call)
     if cue.call and cue.moment == "before":
         yield "call", _call_pieces(cue.call)
-        yield "prompt", _literals(naming_words(cue.call))
+        for word in naming_words(cue.call):
+            yield "prompt", _literals([word])
     for call in cue.unless_after:
         yield "result", _call_pieces(call)
 

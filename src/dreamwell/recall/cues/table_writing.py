@@ -28,7 +28,8 @@ def write_table(
     lessons = [lesson for lesson in lessons if present.get(lesson.path) == seen[lesson.path][0]]
     notes = {}
     for note, note_stamp in present.items():
-        known = seen.get(note, ["unseen", "utf-8"])
+        # A new note that is not in UTF-8 can be read here only if it is in UTF-16.
+        known = seen.get(note, ["unseen", "utf-16"])
         notes[note] = [note_stamp, known[1]]
         if note_stamp != known[0]:
             found = lessons_in(note, files.text(note, known))
