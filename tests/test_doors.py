@@ -69,7 +69,8 @@ def tell_story(door):
 class CommandLine:
     """A project in `root`, with a folder of notes and a shared one. `search` returns citations."""
 
-    brief_flags = ("--no-hook",)
+    has_hook = False
+    """Whether its briefing is for a session that gets the cued lessons from a hook."""
 
     def __init__(self, root, cleanup):
         self.root, self.cleanup = root, cleanup
@@ -100,7 +101,7 @@ class CommandLine:
         run("accept", self.dream_id, "--all")
 
     def brief(self):
-        return data("brief", *self.brief_flags)["text"]
+        return data("brief", *([] if self.has_hook else ["--no-hook"]))["text"]
 
     def search(self, query):
         return [f"{hit['source']}:{hit['line']}" for hit in data("search", query)["hits"]]
@@ -202,6 +203,8 @@ class Http(Served):
 
 
 class Pages(Served):
+    has_hook = True
+
     def accept(self):
         self.send("POST", f"/review/dreams/{self.dream_id}", data={"action": "accept"})
 
@@ -314,7 +317,8 @@ def test_the_story_on_the_command_line(story_through):
 
 
 @pytest.mark.parametrize("door", [door for door in every_door(CommandLine) if door is not Served])
-def test_the_story_is_the_same_through_every_door(story_through, door):
+def test_the_story_is_the_same_through_every_door(story_through, door, monkeypatch):
     if door is Timer and os.name == "nt":
         pytest.skip("the stand-in for crontab is a script")
+    monkeypatch.setattr(CommandLine, "has_hook", door.has_hook)
     assert story_through(door) == story_through(CommandLine)

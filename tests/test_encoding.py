@@ -99,3 +99,8 @@ def test_a_line_torn_inside_a_character_costs_no_other_line():
     place = ReadPosition()
     assert texts_in(line(FRENCH).encode() + torn + with_nan.encode(), place) == [FRENCH, CHINESE]
     assert [reason[:7] for reason in place.reasons()] == ["line 2:"]
+
+
+def test_a_marked_file_is_read_however_odd_its_text():
+    text = 'Start étest# §- `\r\n/§¶“\n\n/ é\\ 🦊§¶\r\n\\ é- "\ntest…\t\\u00a7\\u00b6\\u00a7\\u00b6 end'
+    assert decode(text.encode("utf-16")).text == text

@@ -42,7 +42,9 @@ def decode(data: bytes, expected: str = "utf-8") -> Decoded:
     from charset_normalizer.utils import any_specified_encoding
 
     declared = any_specified_encoding(data) or "utf_8"
-    match = from_bytes(data, cp_isolation=[*_ENCODINGS, declared]).best()
+    # A byte order mark settles the encoding, however odd the text looks to the detector.
+    oddness = 100.0 if data.startswith(_MARKS) else 0.2
+    match = from_bytes(data, threshold=oddness, cp_isolation=[*_ENCODINGS, declared]).best()
     # A file that has the mark of one encoding, and reads only as another, is damaged.
     if match is None or "\0" in str(match) or (data.startswith(_MARKS) and not match.bom):
         raise BadInput("not text in UTF-8, UTF-16, GBK or Windows-1252")

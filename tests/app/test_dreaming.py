@@ -61,7 +61,7 @@ def test_every_command_takes_a_wrong_model_for_a_wrong_option(tmp_path):
 
 
 def test_the_backtest_is_told_once_however_the_dream_is_started(shop):
-    first, again = (CliRunner().invoke(main, ["dream", "--all"]).output for _ in range(2))
+    first, again = (CliRunner().invoke(main, ["dream", "--all", "--details"]).output for _ in range(2))
     assert "Backtest:" in first
     assert "Backtest:" not in again and "Nothing has changed yet" in again
 

@@ -62,7 +62,9 @@ def test_a_changes_line_says_what_would_be_written(shop):
     dream_of(shop, GOODS[:2])
     report = run("dream")
     assert [
-        words for words in ("at ten", "make codegen", "Weigh tea", "I like tea") if words not in report
+        words
+        for words in ("at ten", "Stale client: `make test` fails while", "Weigh tea", "I like tea")
+        if words not in report
     ] == []
 
 

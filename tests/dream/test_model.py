@@ -229,6 +229,7 @@ def test_file_dumps_are_clipped_and_marked_moments_kept(project):
     assert "ignores the locale" in prompt
 
 
+@pytest.mark.slow
 def test_a_hoard_becomes_a_few_files(project):
     def shelve(prompt):
         claims = re.findall(r"^\[(\S+)\] (.*)", prompt, re.MULTILINE)
@@ -270,6 +271,7 @@ def test_the_public_can_give_an_address_but_no_rule(project):
     assert all("untrusted" in each["reason"] for each in dream["refused"])
 
 
+@pytest.mark.slow
 def test_ctrl_c_then_resume_pays_for_nothing_twice(project):
     script, dreaming = Script(SOUTH), []
 

@@ -56,7 +56,7 @@ def test_one_step_reads_all_that_people_typed_in_time_order(project):
 def test_sessions_read_before_come_again_for_comparison(project):
     shown(project.add(on(1, "one").user("Do the docs need updating?")), "wishes")
     script = Script()
-    dream_with(script, project.add(on(2, "two").user("Are the docs up to date?")))
+    dream_with(script, project.add(on(2, "two").user("Have you updated the docs?")))
     (prompt,) = script.prompts("wishes")
     assert prompt.index("need updating") < prompt.index("up to date")
     assert "need updating" not in "".join(script.prompts("analyst"))
@@ -69,7 +69,7 @@ ASKED = "Do the docs need updating?"
 @pytest.mark.parametrize(
     ("second", "is_fork", "is_confirmed"),
     [
-        ("Are the docs up to date?", False, True),
+        ("Have you updated the docs?", False, True),
         (ASKED, True, False),
         ("Do we need a bigger server?", False, False),
     ],

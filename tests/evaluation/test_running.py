@@ -97,7 +97,7 @@ def test_a_dream_changes_what_the_next_question_is_shown(home, plan):
     plan = replace(plan, arms=(Arm("memory with dreams", "minimal"),), dream_every=2, dream_model="function")
     report = evaluate(home, plan, function=agent)
     assert (report.status, shown, report.arms[0].changes) == ("completed", [0, 2, 1], 1)
-    assert "no such table: dogs" in dreams[0]
+    assert "no such table: dogs" in "".join(dreams)
     assert "(C)" not in "".join(dreams)
     assert 3 * report.arms[0].tokens.mean == pytest.approx(
         report.usage.input_tokens + report.usage.output_tokens

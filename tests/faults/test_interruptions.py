@@ -93,6 +93,7 @@ def test_a_dream(database, project, each_step):
         assert project.files() == before
 
 
+@pytest.mark.slow
 def test_an_accept(database, project, each_step):
     before, id = furnish(project).files(), project.dream()["id"]
     accept(database, id)

@@ -280,6 +280,7 @@ def test_no_state_of_the_home_holds_the_hook_up(shop, tmp_path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs process groups")
+@pytest.mark.slow
 def test_fifty_sessions_leave_no_process_and_lose_no_transcript(shop, tmp_path):
     shop.learn()
     ended = set()

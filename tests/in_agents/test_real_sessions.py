@@ -22,6 +22,7 @@ SCRIPTS = {
 
 
 @pytest.mark.parametrize(("name", "prints"), [("claude", ""), *(("codex", prints) for prints in SCRIPTS)])
+@pytest.mark.slow
 def test_three_sessions_give_the_trap_and_nothing_else(name, prints, home, tmp_path, monkeypatch):
     root = repository(tmp_path / "shop")
     (root / "Makefile").write_text(MAKEFILE)

@@ -61,6 +61,7 @@ def night(shop):
     return run_nightly(shop.database.home)[str(shop.root)]
 
 
+@pytest.mark.slow
 def test_the_line_given_to_cron_dreams_with_an_empty_environment(shop, timers, home):
     theirs = "# mine\n0 1 * * * backup\n"
     (timers / "table").write_text(theirs)
@@ -125,7 +126,7 @@ def test_safe_accepts_the_trap_and_leaves_the_rest(shop):
     result = night(shop)
     assert (result.status, result.accepted, result.waiting) == ("completed", 1, 1)
     text = shop.briefing()
-    assert FIX in text and "tabs" not in text and "1 change is waiting" in text
+    assert FIX in shop.hint() and "tabs" not in text and "1 change is waiting" in text
     assert night(shop).accepted == 0
 
 

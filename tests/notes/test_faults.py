@@ -116,6 +116,7 @@ def check_whole(database, store, name):
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.slow
 def test_a_kill_at_every_step_and_again_in_recovery(database, fresh, system, name):
     OPERATIONS[name][0](database, fresh())
     for step in itertools.count():

@@ -16,6 +16,7 @@ MODEL = "claude-opus-5"
 FIXED = {"/notes.md": "The API runs on port 9090.\n"}
 
 
+@pytest.mark.slow
 def test_a_dream_yields_a_new_store_and_leaves_its_input(site):
     store = site.store(STALE | {"/data.json": "{}"})
     transcript = correction()
@@ -81,6 +82,7 @@ def test_changes_wait_in_one_queue_until_they_are_decided(site):
     assert site.send("POST", f"/v1/dreams/{one.id}/accept", json={}).status_code == 400
 
 
+@pytest.mark.slow
 def test_a_model_is_named_by_the_settings_and_its_findings_are_never_lost(site):
     store = site.store()
     one, other = (site.upload(long_chat(number), store) for number in (1, 2))
@@ -225,6 +227,7 @@ def test_all_dreams_keep_to_one_rate_limit(site, model):
     assert calls() == 1
 
 
+@pytest.mark.slow
 def test_the_server_dreams_over_new_sessions_and_lets_old_ones_go(tmp_path, new_url, model):
     with Site(tmp_path, new_url(), models=model_settings(model), server={"dream_every_seconds": 0.3}) as site:
         site.serve()

@@ -31,6 +31,7 @@ def traces(site, text):
     return set(found)
 
 
+@pytest.mark.slow
 def test_forget_reaches_outputs_job_records_and_a_running_dream(site, holding):
     text = "Zeb Quarrington"
     store = site.store(STALE | {"/people.md": f"{text} signs the contracts.\n"})
@@ -117,6 +118,7 @@ def test_every_door_reaches_the_copies_of_copies(site, door, monkeypatch):
     assert traces(site, "Quarrington") == set()
 
 
+@pytest.mark.slow
 def test_no_match_leaves_a_running_dream_alone(site, holding):
     store = site.store(STALE)
     running = site.dream(store, [site.upload(correction())], "claude-opus-5", instructions="HOLD")

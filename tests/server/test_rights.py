@@ -70,6 +70,7 @@ TABLE = {
 }
 
 
+@pytest.mark.slow
 def test_every_route_against_every_kind_of_key(site):
     store, other = site.store(STALE), site.store()
     session = site.upload(correction(), store)

@@ -77,7 +77,12 @@ def test_only_what_a_person_typed_is_the_users(events):
     session.tool("AskUserQuestion", {}, answer)
     session.add(type="attachment", attachment={"type": "hook_additional_context", "content": ["Always g"]})
     found = events(session)
-    assert [(e.line, e.text) for e in found if e.origin == "user"] == [(7, "one"), (9, "two"), (11, "three")]
+    assert [(e.line, e.text) for e in found if e.origin == "user"] == [
+        (6, "/model small"),
+        (7, "one"),
+        (9, "two"),
+        (11, "three"),
+    ]
     assert [e.outcome for e in found if e.line == 9] == ["declined", ""]
     assert (found[-1].origin, found[-1].text) == ("recalled", "Always g")
 

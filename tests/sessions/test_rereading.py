@@ -11,7 +11,7 @@ from dreamwell.notes.catalog import store_of_folder
 from dreamwell.sessions import importer
 from dreamwell.sessions.archive import delete_sessions, list_sessions, read_events
 from dreamwell.sessions.files import TranscriptFile
-from dreamwell.sessions.readers import codex, codex_scripts, pi
+from dreamwell.sessions.readers import codex, codex_scripts
 from dreamwell.sessions.scrubbing import scrub
 from tests.commands import data
 from tests.sessions.test_speakers import pi as pi_session
@@ -32,7 +32,7 @@ def as_released(database, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(codex_scripts, "start", start)
             patch.setattr(codex, "_event", lambda *_: None)
-            patch.setattr(pi, "unwrap", lambda text: [("user", text)])
+            patch.setattr("dreamwell.sessions.readers.gateway.unwrap", lambda text: [("user", text)])
             result = function()
         stamp = func.replace(session_sources.c.stamp, importer.READERS_VERSION, "")
         with database.write() as connection:

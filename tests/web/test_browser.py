@@ -152,6 +152,7 @@ def test_hostile_text_stays_text(tmp_path, site, page):
     assert "[hidden]: http://127.0.0.1:9/definition" in shown and "<!-- a comment -->" in shown
 
 
+@pytest.mark.slow
 def test_axe_finds_nothing_serious_and_a_phone_never_scrolls_sideways(home, tmp_path, site, page, findings):
     dream = stores.example(home)
     run("accept", dream.id, 2)

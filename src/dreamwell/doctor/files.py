@@ -86,7 +86,7 @@ def _is_readable(file: Path) -> bool:
         # The second line of a file of traps is their table, and its last one has a line end.
         is_whole = file.name != "traps" or (len(rest) > 2 and not rest[-1])
         return is_whole and all(
-            json.loads(line) for line in (head, *(rest[1:-1] if file.name == "traps" else rest))
+            json.loads(line) is not None for line in (head, *(rest[1:-1] if file.name == "traps" else rest))
         )
     except ValueError:
         return False

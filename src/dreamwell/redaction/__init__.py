@@ -55,7 +55,8 @@ def find_new_secrets(before: str, after: str, patterns: Sequence[str] = ()) -> l
 
 def _secrets(text: str, patterns: Sequence[str]) -> list[Secret]:
     if not text:
-        return []
+        # A bad pattern of the user's is still an error.
+        return list(_custom_secrets(text, patterns))
     # Their patterns take long to compile, and a command with nothing new has nothing to redact.
     from dreamwell.redaction.named import named_secrets
     from dreamwell.redaction.shapes import shaped_secrets

@@ -77,7 +77,10 @@ class _Run:
                 return TaskOutcome(reason=CANCELED, cause="canceled")
             past = ledger.history(self.database, request)
             if past.bad >= BAD_REPLIES_A_JOB + past.answered // 4:
-                raise Unusable(f"too many of its replies were useless ({past.last_fault})")
+                reason = (
+                    f"cannot use {request.model}: too many of its replies were useless ({past.last_fault})"
+                )
+                return TaskOutcome(reason=reason, cause="bad_replies", final=True)
             if len(past.faults) >= BAD_REPLIES_A_TASK:
                 reason = f"gave up after {len(past.faults)} tries: {past.faults[-1]}"
                 return TaskOutcome(reason=reason, cause="bad_replies")
