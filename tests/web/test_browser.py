@@ -3,6 +3,8 @@
 from itertools import pairwise
 from threading import Event, Thread
 
+import pytest
+
 from dreamwell.dream.report import Options, Runner
 from dreamwell.dream.run import dream_over
 from dreamwell.dream.sources import named
