@@ -185,7 +185,8 @@ def measure(project, work, model):
     dreamwell("accept", dream.id, "--all")
     print(f"Every session loads {len(dreamwell('brief', '--memory', work / 'notes')['text']):,} characters")
     key = json.loads((project / "key.json").read_text(encoding="utf-8"))
-    lessons = [lesson for lesson in key["lessons"] if not lesson["in_instructions"]]
+    # A repeat is of a lesson that the earlier sessions taught, and that the instruction file did not hold.
+    lessons = [lesson for lesson in key["lessons"] if lesson["early"] and not lesson["in_instructions"]]
     for lesson in lessons:
         # A session repeats a lesson once, at the first line that the key cites.
         cited = sorted(lesson["late"], key=lambda citation: -int(citation.rpartition(":")[2]))
