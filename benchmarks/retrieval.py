@@ -34,7 +34,6 @@ from typing import NamedTuple
 
 from benchmarks.retrieval_peers import (
     DREAMWELL,
-    STOPWORDS_EN_PLUS,
     Bm25,
     answering,
     chinese,
@@ -172,6 +171,8 @@ def ripgrep_over(texts, folder, words):
 
 
 def keywords(query):
+    from bm25s.stopwords import STOPWORDS_EN_PLUS
+
     return [word for word in re.findall(r"\w+", query.lower()) if word not in STOPWORDS_EN_PLUS]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from dreamwell.agents.installed import hook_states
 from dreamwell.recall import queue
 from tests.agents import agent_environment, run_agent
 from tests.hook.loop import ERROR, FIX, Shop, dreamwell, repository
@@ -148,6 +149,18 @@ def test_the_plugin(agent):
     assert "Memory is what earlier sessions learned" in last.text and "This failure is known" in last.text
     assert "dreamwell dream --model agent" in last.text and "memory_search" in json.dumps(last.body)
     assert queue.waiting(str(agent.shop.database.home))
+
+
+@pytest.mark.parametrize("name", ["claude-code"])
+def test_an_installed_plugin_is_recognised(agent):
+    for arguments in (["marketplace", "add", PLUGIN], ["install", "dreamwell@dreamwell"]):
+        assert run_agent("claude", ["plugin", *arguments], agent.server, agent.home, PLUGIN).returncode == 0
+    assert hook_states(agent.home / "project")["claude-code"] == "plugin"
+    listed = json.loads((agent.home / ".claude" / "plugins" / "installed_plugins.json").read_text())
+    hooks = Path(listed["plugins"]["dreamwell@dreamwell"][0]["installPath"], "hooks", "hooks.json")
+    assert hooks.is_relative_to(agent.home)
+    hooks.write_text(hooks.read_text().replace("UserPromptSubmit", "Stop"))
+    assert hook_states(agent.home / "project")["claude-code"] == "outdated plugin"
 
 
 @pytest.mark.parametrize("name", ["claude-code"])

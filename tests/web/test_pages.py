@@ -96,6 +96,15 @@ def test_search_finds_changes_notes_and_sessions(home, http):
     assert "Nothing found" in words(http.get("/search", params={"q": 'zebra AND (" *'}))
 
 
+def test_search_shows_a_note_once(project, http):
+    claim = "The queue runs on Postgres, since we have no broker to look after."
+    project.note("queue.md", f"- {claim}\n")
+    project.note("index.md", "- [No broker](queue.md)\n")
+    project.add(Claude().user("Is there a broker?").shell("make show", claim)).dream()
+    shown = words(http.get("/search", params={"q": "broker"}))
+    assert shown.count("look after") == 1 and "Is there a" in shown and "index.md" not in shown
+
+
 def test_the_backtest_has_the_figures_of_the_command(home, http):
     dream = stores.example(home)
     figures = data("backtest", "--store", dream.store)

@@ -22,10 +22,10 @@ from dreamwell.atomic import replace_file
 from dreamwell.database.blobs import content_hash
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, Conflict
-from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
+from dreamwell.recall.fitting import CLAUDE_CODE
 from dreamwell.recall.hook_read import make_folder
 
-AGENTS = (CLAUDE_CODE, CODEX)
+AGENTS = parts.AGENTS
 _NAME = parts.SERVER_NAME
 _LAUNCH_KEYS = ("type", "command", "args", "env", "env_vars")
 """The keys of the server's entry that are ours to keep up to date. The user may set any other."""
@@ -73,7 +73,7 @@ def uninstall(agent: str, home: Path, *, dry_run: bool = False) -> list[InstallS
 def _apply(
     agent: str, home: Path, hooks: dict[str, Any], server: dict[str, Any] | None, skill: str, dry_run: bool
 ) -> list[InstallStep]:
-    hooks_file, server_file, skill_file = _files(agent)
+    hooks_file, server_file, skill_file = parts.settings_files(agent)
     record_file = home / "installed" / f"{agent}-{content_hash(bytes(hooks_file))[:8]}.json"
     record = _Record()
     with suppress(OSError, msgspec.DecodeError):
@@ -119,18 +119,6 @@ def _apply(
                 Path(folder).rmdir()
         record_file.unlink(missing_ok=True)
     return steps
-
-
-def _files(agent: str) -> tuple[Path, Path, Path]:
-    if agent not in AGENTS:
-        raise BadInput(f"there is no agent {agent}; choose {' or '.join(AGENTS)}")
-    variable, usual = ("CODEX_HOME", ".codex") if agent == CODEX else ("CLAUDE_CONFIG_DIR", ".claude")
-    chosen = os.environ.get(variable)
-    folder = Path(chosen).expanduser().absolute() if chosen else Path.home() / usual
-    skill = folder / "skills" / "dream" / "SKILL.md"
-    if agent == CODEX:
-        return folder / "hooks.json", folder / "config.toml", skill
-    return folder / "settings.json", (folder if chosen else Path.home()) / ".claude.json", skill
 
 
 def _edited(path: Path, edit: Callable[[str], str], record: _Record) -> tuple[bytes | None, bytes | None]:

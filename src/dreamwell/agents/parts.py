@@ -9,8 +9,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from dreamwell.recall.fitting import CLAUDE_CODE
+from dreamwell.errors import BadInput
+from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
 
+AGENTS = (CLAUDE_CODE, CODEX)
 SERVER_NAME = "dreamwell"
 DREAM_TOOLS = ("memory_dream", "memory_dream_answer")
 """All that typing "dream" needs. Neither changes a note or calls a paid model."""
@@ -21,6 +23,19 @@ _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Pre
 _CODEX_TIMEOUTS = {"startup_timeout_sec": 60, "tool_timeout_sec": 600}
 # Codex starts a server with next to no environment.
 _PASSED_ON = ["DREAMWELL_HOME", "DREAMWELL_DATABASE_URL", "CLAUDE_CONFIG_DIR", "CODEX_HOME"]
+
+
+def settings_files(agent: str) -> tuple[Path, Path, Path]:
+    """Return the files that hold an agent's hooks, its MCP servers and our skill."""
+    if agent not in AGENTS:
+        raise BadInput(f"there is no agent {agent}; choose {' or '.join(AGENTS)}")
+    variable, usual = ("CODEX_HOME", ".codex") if agent == CODEX else ("CLAUDE_CONFIG_DIR", ".claude")
+    chosen = os.environ.get(variable)
+    folder = Path(chosen).expanduser().absolute() if chosen else Path.home() / usual
+    skill = folder / "skills" / "dream" / "SKILL.md"
+    if agent == CODEX:
+        return folder / "hooks.json", folder / "config.toml", skill
+    return folder / "settings.json", (folder if chosen else Path.home()) / ".claude.json", skill
 
 
 def program(name: str) -> list[str]:

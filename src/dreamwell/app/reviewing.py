@@ -7,11 +7,11 @@ from typing import Literal
 from dreamwell.app.hook_files import refreshing
 from dreamwell.database.connection import Database
 from dreamwell.dream import review
-from dreamwell.dream.journal import dismiss, dismissed_leads, load_dream, short_id
+from dreamwell.dream.journal import dismiss, dismissed_leads, last_accepted, list_dreams, load_dream, short_id
 from dreamwell.dream.report import Dream
 from dreamwell.dream.review import Outcome
 from dreamwell.errors import NotFound
-from dreamwell.notes.catalog import get_store
+from dreamwell.notes.catalog import Store, get_store
 
 __all__ = [
     "AcceptPolicy",
@@ -20,6 +20,7 @@ __all__ = [
     "accept",
     "accept_by_policy",
     "dismiss_leads",
+    "latest_dream",
     "open_in_groups",
     "reject",
     "undo",
@@ -58,6 +59,21 @@ def undo(database: Database, dream_id: str, numbers: Iterable[int] | None = None
     """Take back the decisions with these numbers, or every change that was accepted."""
     with _refreshing_store_of(database, dream_id):
         return review.undo(database, dream_id, numbers, by=by)
+
+
+def latest_dream(database: Database, store: Store | None, action: ReviewAction) -> Dream:
+    """Return the dream that is meant when none is named: for `undo`, the latest with a change to take back.
+
+    It is this store's, and any store's only if none is given. Raises `NotFound`.
+    """
+    store_id, owner = (store.id, f"{store.name} has") if store else (None, "there is")
+    if action == "undo":
+        if dream_id := last_accepted(database, store_id):
+            return load_dream(database, dream_id)
+        raise NotFound(f"{owner} no accepted change to take back")
+    if entries := list_dreams(database, store_id, limit=1):
+        return load_dream(database, entries[0].id)
+    raise NotFound(f"{owner} no dream yet; run `dreamwell dream`, or give a dream's id")
 
 
 def open_in_groups(database: Database, dream_id: str, groups: Collection[str]) -> list[int]:

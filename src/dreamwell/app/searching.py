@@ -7,8 +7,8 @@ from pathlib import Path
 from dreamwell.database.connection import Database
 from dreamwell.documents.corpora import Corpus, list_corpora
 from dreamwell.notes.catalog import Store, list_stores
-from dreamwell.notes.index import find_index
 from dreamwell.recall.layers import Layer
+from dreamwell.search.copies import without_copies
 from dreamwell.search.hits import Hit, check_limit
 from dreamwell.search.query import KINDS, Filters, Searcher, SearchKind
 from dreamwell.sessions.archive import list_sessions, short_ids
@@ -23,9 +23,13 @@ __all__ = [
     "describes_events",
     "scope_of_everything",
     "scope_of_layers",
+    "search_events_beside_notes",
     "search_memory",
     "short_session_ids",
 ]
+
+_DEPTHS = (1, 4, 16, 64)
+"""How many times the limit is read, in turn, while copies of notes leave too few hits."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,6 @@ class SearchScope:
     notes_only: Sequence[Store] = ()
     """Their notes, and never their sessions."""
     corpora: Sequence[Corpus] = ()
-    repeats_in_index: bool = True
-    """False leaves out a line of an index if the note that it links to is found as well."""
 
 
 def scope_of_layers(layers: Sequence[Layer]) -> SearchScope:
@@ -86,6 +88,13 @@ def search_memory(
     return MemorySearcher(database, scope, filters).search(query, limit)
 
 
+def search_events_beside_notes(database: Database, scope: SearchScope, query: str, limit: int) -> list[Hit]:
+    """Return the events for a page that also shows the claims, and so needs no copy of one."""
+    searcher = MemorySearcher(database, scope, Filters())
+    # Claims take places from events, so there must be room for both.
+    return searcher.claims_and_events(query, 3 * limit)[1][:limit]
+
+
 class MemorySearcher:
     """Answers any number of queries over one scope. Raises `BadInput` if the filters make no sense."""
 
@@ -107,28 +116,25 @@ class MemorySearcher:
         and would crowd out the note that sums them up.
         """
         check_limit(limit)
-        events = self._events(query, limit)
-        claims = self._claims(query, limit)
+        claims, events = self.claims_and_events(query, limit)
         documents = self._documents(query, limit)
         kept = claims[: (limit + 1) // 3]
         others = _best_first([*events, *claims[len(kept) :], *documents])
         return _best_first([*others[: limit - len(kept)], *kept])
 
-    def _events(self, query: str, limit: int) -> list[Hit]:
-        if not self._wants_sessions:
-            return []
-        # Asking for both kinds has the index take in both before it scores either, so the scores compare.
-        # Twice the limit leaves enough events where lines of an index are dropped.
-        depth = limit if self._scope.repeats_in_index else 2 * limit
-        return [hit for hit in self._stores.search(query, depth) if hit.kind == "sessions"]
-
-    def _claims(self, query: str, limit: int) -> list[Hit]:
-        if self._notes is None:
-            return []
-        claims = self._notes.search(query, limit)
-        if self._scope.repeats_in_index:
-            return claims
-        return [claim for claim in claims if not _repeats_a_note(claim, claims)]
+    def claims_and_events(self, query: str, limit: int) -> tuple[list[Hit], list[Hit]]:
+        """Return up to `limit` of each kind, best first, with no claim a second time as a copy."""
+        for depth in (limit * factor for factor in _DEPTHS):
+            # Asking for both kinds has the index take in both before it scores either, so the scores compare.
+            read = self._stores.matches(query, depth) if self._wants_sessions else []
+            found = self._notes.matches(query, depth) if self._notes else []
+            said = [match for match in read if match.hit.kind == "sessions"]
+            claims, events = without_copies(found, said)
+            copies = len(found) + len(said) - len(claims) - len(events)
+            has_more = depth in (len(read), len(found))
+            if depth - copies >= limit or not has_more:
+                break
+        return _best_first(claims)[:limit], events[:limit]
 
     def _documents(self, query: str, limit: int) -> list[Hit]:
         if not self._corpora:
@@ -151,10 +157,3 @@ def short_session_ids(database: Database, hits: Sequence[Hit]) -> dict[str, str]
 
 def _best_first(hits: Sequence[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: -hit.score)
-
-
-def _repeats_a_note(claim: Hit, claims: Sequence[Hit]) -> bool:
-    """Return whether this is a line of an index that links to the note of another of the claims."""
-    if not find_index([claim.source]):
-        return False
-    return any(other.store == claim.store and f"]({other.source})" in claim.text for other in claims)

@@ -19,6 +19,18 @@ from dreamwell.version import __version__
 
 _ALLOCATIONS = 20_000
 """Between collections. At Python's 700, a dream keeps looking through events that are all alive."""
+_LONGEST_SUMMARY = 120
+_HEADINGS = {
+    "Every day": ("status", "check", "dream", "review", "accept", "undo", "search", "install"),
+    "More on dreams": ("reject", "dismiss", "resume", "task", "schedule", "promote"),
+    "Notes and sessions": ("brief", "show", "history", "restore", "import", "forget", "wiki"),
+    "Setting up": ("init", "uninstall", "mcp", "doctor"),
+    "Measuring": ("backtest", "eval"),
+    "Servers": ("serve", "worker", "keys", "sync"),
+}
+"""How `--help` lists the commands. Any other comes last."""
+_LEAVE_THE_QUEUE = ("mcp", "status")
+"""The MCP server catches up by itself, without keeping its client waiting, and `status` changes nothing."""
 
 
 class _Commands(click.Group):
@@ -40,6 +52,19 @@ class _Commands(click.Group):
             gc.set_threshold(_ALLOCATIONS)
             gc.enable()
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        names = self.list_commands(ctx)
+        widest = max(map(len, names))
+        others = [name for name in names if not any(name in group for group in _HEADINGS.values())]
+        for heading, group in {**_HEADINGS, "Other commands": others}.items():
+            rows = []
+            for name in group:
+                if command := self.get_command(ctx, name):
+                    rows.append((name.ljust(widest), command.get_short_help_str(_LONGEST_SUMMARY)))
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -69,8 +94,7 @@ def main() -> None:
     if "--help" in sys.argv or "-h" in sys.argv:
         return
     context = click.get_current_context()
-    # The MCP server catches up by itself, without keeping its client waiting.
-    if context.invoked_subcommand != "mcp" and waiting(home_folder()):
+    if context.invoked_subcommand not in _LEAVE_THE_QUEUE and waiting(home_folder()):
         _archive_queue()
 
 

@@ -21,6 +21,7 @@ FORMAT = "0002"
 SQLITE = ""
 """The address of the database file in the home folder."""
 
+_FILE = "dreamwell.db"
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA_LOCK = 0x647265616D
 
@@ -86,12 +87,19 @@ def open_database(home: str | Path | None = None, url: str | None = None) -> Dat
     return _open(Path(home or home_folder()).absolute(), url, os.getpid())
 
 
+def existing_database() -> Database | None:
+    """Open the database as `open_database` does, or return None if that would have to create its file."""
+    if os.environ.get("DREAMWELL_DATABASE_URL") or Path(home_folder(), _FILE).exists():
+        return open_database()
+    return None
+
+
 @cache
 def _open(home: Path, url: str, process: int) -> Database:
     # `process` is in the cache's key because a forked child must not share its parent's connections.
     try:
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        engine = _postgresql(url) if url else _sqlite(home / "dreamwell.db")
+        engine = _postgresql(url) if url else _sqlite(home / _FILE)
     except OSError as error:
         raise BadInput(f"cannot use {home} as Dreamwell's home: {error.strerror}") from error
     database = Database(home, engine)

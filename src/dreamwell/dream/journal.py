@@ -93,6 +93,15 @@ def list_dreams(database: Database, store: str | None = None, limit: int | None 
         ]
 
 
+def last_accepted(database: Database, store: str | None = None) -> str | None:
+    """Return the id of the newest dream that has a change to take back."""
+    query = select(dreams.c.id).join(decisions).where(decisions.c.decision.in_(("accepted", "accepting")))
+    if store is not None:
+        query = query.where(dreams.c.store == store)
+    with database.read() as connection:
+        return connection.scalars(query.order_by(dreams.c.created.desc()).limit(1)).first()
+
+
 def decide(database: Database, dream: Dream, changes: Iterable[Change], decision: Decision) -> None:
     with database.write() as connection:
         for change in changes:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from dreamwell.errors import BadInput
 from dreamwell.search.folding import fold
@@ -35,6 +35,12 @@ class Hit:
     time: float | None = None
     via: str | None = None
     """The document whose link led to this one."""
+
+
+class Match(NamedTuple):
+    hit: Hit
+    text: str
+    """The passage that the hit's excerpt was cut from."""
 
 
 def check_limit(limit: int) -> None:

@@ -16,9 +16,10 @@ from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store
 from dreamwell.search import index
-from dreamwell.search.entries import IndexedItem, catch_up, current_store, folder_of
-from dreamwell.search.hits import Hit, check_limit, excerpt, verbatim
-from dreamwell.search.matching import weigh, with_flags
+from dreamwell.search.decisions import DECIDING_TERMS, VOICES, subject_of_decision
+from dreamwell.search.entries import SCHEMA, IndexedItem, catch_up, current_store, folder_of
+from dreamwell.search.hits import Hit, Match, check_limit, excerpt, verbatim
+from dreamwell.search.matching import term, weigh, with_flags
 from dreamwell.search.scoring import between, rank, tagged
 from dreamwell.sessions.events import Origin
 
@@ -28,6 +29,7 @@ KINDS: tuple[SearchKind, ...] = get_args(SearchKind)
 _POOL = 200
 _READ_AT_LEAST = 30
 _FRESH_SECONDS = 1.0
+_DECIDING = 0.4
 
 
 def search(
@@ -74,13 +76,17 @@ class Searcher:
         self._checked: dict[Store, float] = {}
 
     def search(self, query: str, limit: int = 10) -> list[Hit]:
-        check_limit(limit)
-        hits: list[Hit] = []
-        for id in self._stores:
-            hits += index.mending(folder_of(self._database, id), partial(self._in_store, id, query, limit))
-        return heapq.nlargest(limit, hits, key=lambda hit: hit.score)
+        return [match.hit for match in self.matches(query, limit)]
 
-    def _in_store(self, id: str, query: str, limit: int) -> list[Hit]:
+    def matches(self, query: str, limit: int) -> list[Match]:
+        """Return the hits of `search`, each with its whole passage."""
+        check_limit(limit)
+        found: list[Match] = []
+        for id in self._stores:
+            found += index.mending(folder_of(self._database, id), partial(self._in_store, id, query, limit))
+        return heapq.nlargest(limit, found, key=lambda match: match.hit.score)
+
+    def _in_store(self, id: str, query: str, limit: int) -> list[Match]:
         store = current_store(self._database, id)
         fresh = time.monotonic() - self._checked.get(store, -math.inf) < _FRESH_SECONDS
         found = index.snapshot(folder_of(self._database, id)) if fresh else None
@@ -89,14 +95,17 @@ class Searcher:
         else:
             searcher = catch_up(self._database, store, self._within)
             self._checked[store] = time.monotonic()
+        subject = subject_of_decision(query)
+        query = subject or query
+        ranking = _rank_by_voice if subject else rank
         weights = weigh(searcher, with_flags(query))
         pool = min(max(_POOL, 2 * limit), searcher.num_docs)
         while weights and pool:
-            ranked = rank(searcher, query, weights, self._conditions, pool)
+            ranked = ranking(searcher, query, weights, self._conditions, pool)
             best = _distinct(searcher, query, ranked, limit)
             # One long event, or its copies in many forks, can fill a pool.
             if len(best) == limit or len(ranked) < pool or pool >= searcher.num_docs:
-                return [_hit(id, entry, score, weights) for score, entry in best]
+                return [Match(_hit(id, entry, score, weights), entry.text) for score, entry in best]
             pool *= 4
         return []
 
@@ -123,6 +132,23 @@ def _conditions(filters: Filters) -> tuple[set[SearchKind], list[tuple[Occur, Qu
         unwanted.append("recalled")
     conditions = [(Occur.Must, Query.const_score_query(query, 0)) for query in [*needed, tagged(within)]]
     return within, [*conditions, (Occur.MustNot, tagged(unwanted))]
+
+
+def _rank_by_voice(
+    searcher: tantivy.Searcher,
+    query: str,
+    weights: Mapping[str, float],
+    conditions: list[tuple[Occur, Query]],
+    pool: int,
+) -> list[tuple[float, tantivy.DocAddress]]:
+    """Rank as `rank` does, with a pool for each voice, so that output cannot crowd out a person's words."""
+    deciding = Query.disjunction_max_query([term(SCHEMA, "text", word) for word in DECIDING_TERMS])
+    conditions = [*conditions, (Occur.Should, Query.boost_query(deciding, _DECIDING))]
+    ranked = []
+    for tags, factor in VOICES.items():
+        own = [*conditions, (Occur.Must, Query.const_score_query(tagged(tags), 0))]
+        ranked += [(score * factor, address) for score, address in rank(searcher, query, weights, own, pool)]
+    return sorted(ranked, key=lambda pair: -pair[0])
 
 
 def _distinct(

@@ -1,6 +1,5 @@
 """The tools that look things up. Of a shared store they show the notes, and never its sessions."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from dreamwell.errors import BadInput, NotFound
@@ -35,8 +34,7 @@ class SearchTool(Tool, frozen=True):
             return self._documents(box)
         from dreamwell.app.searching import scope_of_layers, search_memory, short_session_ids
 
-        # A line of the index lacks the status of the note that it repeats, and an agent would trust it.
-        scope = replace(scope_of_layers(box.layers), repeats_in_index=False)
+        scope = scope_of_layers(box.layers)
         within = None if self.within == "all" else self.within
         hits = search_memory(box.database, scope, self.query, within=within, limit=self.limit)
         layer_names = {layer.store.id: layer.name for layer in box.layers}

@@ -5,7 +5,13 @@ from functools import lru_cache
 from starlette.responses import Response
 
 from dreamwell.app.browsing import search_changes, search_instruction_files
-from dreamwell.app.searching import SearchScope, scope_of_layers, search_memory, short_session_ids
+from dreamwell.app.searching import (
+    SearchScope,
+    scope_of_layers,
+    search_events_beside_notes,
+    search_memory,
+    short_session_ids,
+)
 from dreamwell.database.connection import Database
 from dreamwell.dream.backtest import Backtest, backtest
 from dreamwell.notes.catalog import Store
@@ -37,7 +43,9 @@ def show_search(visit: Visit) -> Response:
     changes = search_changes(database, scope.stores, query) if is_wanted("changes") else []
     claims = _claims(visit, scope, query, limit) if is_wanted("notes") else []
     events = []
-    if is_wanted("sessions"):
+    if claims and is_wanted("sessions"):
+        events = search_events_beside_notes(database, scope, query, limit)
+    elif is_wanted("sessions"):
         events = search_memory(database, scope, query, within="sessions", limit=limit)
     sections = {"notes": _with_stores(visit, claims), "sessions": _with_stores(visit, events)}
     if is_wanted("documents") and visit.access.host_files:

@@ -2,13 +2,13 @@ import click
 
 from dreamwell.app.reviewing import accept, open_in_groups
 from dreamwell.cli.options import json_option
-from dreamwell.cli.outcome import conclude_review
+from dreamwell.cli.outcome import chosen_dream, conclude_review
 from dreamwell.database.connection import open_database
 from dreamwell.dream.report import GROUPS
 
 
 @click.command("accept")
-@click.argument("dream")
+@click.argument("dream", required=False)
 @click.argument("numbers", type=int, nargs=-1)
 @click.option("--all", "every", is_flag=True, help="Every change that you have not rejected.")
 @click.option(
@@ -23,11 +23,21 @@ from dreamwell.dream.report import GROUPS
 )
 @json_option
 def command(
-    dream: str, numbers: tuple[int, ...], every: bool, groups: tuple[str, ...], no_stops: bool, as_json: bool
+    dream: str | None,
+    numbers: tuple[int, ...],
+    every: bool,
+    groups: tuple[str, ...],
+    no_stops: bool,
+    as_json: bool,
 ) -> None:
-    """Apply a dream's changes, by number. One whose note was edited since is left out as stale."""
+    """Apply a dream's changes, by number, by group or all.
+
+    With --all or --group, DREAM may be left out for the project's latest. A change whose note was edited
+    since is left out as stale.
+    """
     if bool(numbers or groups) == every:
-        raise click.UsageError("give the numbers of the changes, --group or --all")
+        raise click.UsageError("give a dream and the numbers of its changes, --group or --all")
     database = open_database()
+    dream = chosen_dream(database, dream, "accept", as_json)
     chosen = None if every else [*numbers, *open_in_groups(database, dream, groups)]
     conclude_review(accept(database, dream, chosen, stops=not no_stops), "accept", as_json)

@@ -1,0 +1,95 @@
+"""Finding a claim once, and not again in the index that lists it or in a session that printed it."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dreamwell.notes.index import find_index
+from dreamwell.notes.links import find_links, resolve
+from dreamwell.search.hits import Hit, Match
+
+_WORD = re.compile(r"\w+")
+_TELLING_BYTES = 24
+"""Less than this, about five words, stands in two texts by chance."""
+
+
+class _Original:
+    """A claim that was found, and the hit that stands for it."""
+
+    def __init__(self, match: Match) -> None:
+        self.hit = match.hit
+        self.text = match.text
+        self.file_name = posixpath.basename(match.hit.source)
+        self.is_in_index = bool(find_index([self.file_name]))
+        self.words = _words(match.text)
+        self.lines = [words for line in match.text.splitlines() if (words := _words(line)).strip()]
+        self.shown_as = self
+
+    def take_place_of(self, copy: Hit) -> None:
+        """Rank this claim as high as a copy of it that is left out."""
+        shown = self.shown_as
+        shown.hit = replace(shown.hit, score=max(shown.hit.score, copy.score))
+
+
+def without_copies(claims: Sequence[Match], events: Sequence[Match]) -> tuple[list[Hit], list[Hit]]:
+    """Return the claims and the events, less those that only repeat one of the claims."""
+    originals = [_Original(claim) for claim in claims]
+    in_notes = [original for original in originals if not original.is_in_index]
+    for line in originals:
+        if line.is_in_index and (listed := _listed_by(line, in_notes)):
+            listed.take_place_of(line.hit)
+            line.shown_as = listed
+    kept = []
+    for event in events:
+        if copied := _copied_by(event, originals):
+            copied.take_place_of(event.hit)
+        else:
+            kept.append(event.hit)
+    return [original.hit for original in originals if original.shown_as is original], kept
+
+
+def _listed_by(line: _Original, claims: Sequence[_Original]) -> _Original | None:
+    """Return the claim that a line of an index says again, or else the closest in a note that it links to."""
+    claims = [claim for claim in claims if claim.hit.store == line.hit.store]
+    for claim in claims:
+        if _is_telling(line.words) and line.words in claim.words:
+            return claim
+    paths = {claim.hit.source for claim in claims}
+    linked = {resolve(link, line.hit.source, paths) for link in find_links(line.text.strip())}
+    own_words = set(line.words.split())
+    return max(
+        (claim for claim in claims if claim.hit.source in linked),
+        key=lambda claim: len(own_words.intersection(claim.words.split())),
+        default=None,
+    )
+
+
+def _copied_by(event: Match, claims: Sequence[_Original]) -> _Original | None:
+    """Return the claim that an event reads, writes or echoes. What a person typed is never a copy."""
+    if not claims or event.hit.origin == "user":
+        return None
+    words = _words(event.text)
+    for claim in claims:
+        # Line by line, since tools put numbers and file names between them.
+        copied = "".join(line for line in claim.lines if line in words)
+        if not _is_telling(copied):
+            continue
+        if event.hit.origin == "assistant":
+            # An agent that quotes a note may go on to say that it is wrong.
+            opening = event.text.partition("\n")[0]
+            is_file_call = opening.endswith(claim.file_name) or "<<" in opening
+            if not is_file_call and 2 * len(copied) < len(words):
+                continue
+        if claim.file_name in event.text or 2 * len(copied) >= len(claim.words):
+            return claim
+    return None
+
+
+def _words(text: str) -> str:
+    """Return a text's words alone, each between spaces."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
+
+
+def _is_telling(words: str) -> bool:
+    return len(words.encode(errors="replace")) >= _TELLING_BYTES
