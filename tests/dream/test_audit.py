@@ -412,10 +412,8 @@ def test_a_dispute_beside_a_code_block_says_why(dream):
     )
 
 
-def test_a_dispute_in_an_instruction_file_quotes_nobody(dream):
-    (change,) = revisions(dream({"/shop/CLAUDE.md": "- Cache with Redis.\n"}, "We no longer use Redis."))
-    assert "the user has said otherwise" in change.after
-    assert "no longer" not in change.after
+def test_a_dispute_does_not_edit_an_instruction_file(dream):
+    assert revisions(dream({"/shop/CLAUDE.md": "- Cache with Redis.\n"}, "We no longer use Redis.")) == []
 
 
 @pytest.mark.parametrize(("claimed", "leads"), [("3.1", 1), ("3.3", 0), ("3.1+", 0)])

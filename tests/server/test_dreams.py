@@ -65,6 +65,14 @@ def test_update_existing_accepts_everything_and_can_be_undone(site):
     assert site.notes(store) == STALE
 
 
+def test_a_client_cannot_name_a_file_to_write(site, tmp_path):
+    store = site.store(STALE)
+    dream = site.ended(site.dream(store, [site.upload(correction())]))
+    body = {"numbers": [1], "to": str(tmp_path / "CLAUDE.md")}
+    assert site.send("POST", f"/v1/dreams/{dream.id}/accept", json=body).status_code == 400
+    assert not (tmp_path / "CLAUDE.md").exists()
+
+
 def test_changes_wait_in_one_queue_until_they_are_decided(site):
     first, second = site.store(STALE), site.store(STALE)
     reviewer = site.key({first: ["review"], second: ["review"]})

@@ -1,10 +1,11 @@
 """Deciding on a dream's changes, by a person's word or by a policy."""
 
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal
 
-from dreamwell.app.hook_files import refreshing
+from dreamwell.app.hook_files import refresh, refreshing
 from dreamwell.database.connection import Database
 from dreamwell.dream import review
 from dreamwell.dream.journal import dismiss, dismissed_leads, last_accepted, list_dreams, load_dream, short_id
@@ -12,6 +13,7 @@ from dreamwell.dream.report import Dream
 from dreamwell.dream.review import Outcome
 from dreamwell.errors import NotFound
 from dreamwell.notes.catalog import Store, get_store
+from dreamwell.recall.layers import shared_of
 
 __all__ = [
     "AcceptPolicy",
@@ -39,14 +41,31 @@ def accept(
     texts: Mapping[int, str] | None = None,
     by: str = "",
     stops: bool = True,
+    to: Path | None = None,
+    here: bool = False,
+    host_files: bool = True,
 ) -> Outcome:
     """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
 
     A change whose note was edited since the dream comes back as stale. History names `by` beside the dream.
     Without `stops`, a lesson comes after the call that its cue would have stopped.
+
+    With `to`, the lessons go into that file in place of the notes. It must never come from a remote client.
+    A skill is also installed in the project, and a wish for every project goes to the shared store, unless
+    it is to stay `here`. Both take `host_files`, which says that a person who owns this host decides.
     """
     with _refreshing_store_of(database, dream_id):
-        return review.accept(database, dream_id, numbers, texts=texts, by=by, stops=stops)
+        return review.accept(
+            database,
+            dream_id,
+            numbers,
+            texts=texts,
+            by=by,
+            stops=stops,
+            to=to,
+            here=here,
+            host_files=host_files,
+        )
 
 
 def reject(database: Database, dream_id: str, numbers: Iterable[int]) -> Outcome:
@@ -55,10 +74,20 @@ def reject(database: Database, dream_id: str, numbers: Iterable[int]) -> Outcome
         return review.reject(database, dream_id, numbers)
 
 
-def undo(database: Database, dream_id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> Outcome:
-    """Take back the decisions with these numbers, or every change that was accepted."""
+def undo(
+    database: Database,
+    dream_id: str,
+    numbers: Iterable[int] | None = None,
+    *,
+    by: str = "",
+    host_files: bool = True,
+) -> Outcome:
+    """Take back the decisions with these numbers, or every change that was accepted.
+
+    Without `host_files`, one that wrote outside the store raises `BadInput`.
+    """
     with _refreshing_store_of(database, dream_id):
-        return review.undo(database, dream_id, numbers, by=by)
+        return review.undo(database, dream_id, numbers, by=by, host_files=host_files)
 
 
 def latest_dream(database: Database, store: Store | None, action: ReviewAction) -> Dream:
@@ -106,8 +135,16 @@ def accept_by_policy(database: Database, dream: Dream, policy: AcceptPolicy, *, 
     if not allowed:
         return nothing
     # Holding an agent up is for a person to decide, unless they have said that all is to be accepted.
-    return accept(database, dream.id, allowed, by=by, stops=policy == "all")
+    return accept(database, dream.id, allowed, by=by, stops=policy == "all", host_files=False)
 
 
-def _refreshing_store_of(database: Database, dream_id: str) -> AbstractContextManager[None]:
-    return refreshing(database, get_store(database, load_dream(database, dream_id).store))
+@contextmanager
+def _refreshing_store_of(database: Database, dream_id: str) -> Iterator[None]:
+    """Keep the hook's files in step: the store's, and every project's if the dream has a wish for all."""
+    dream = load_dream(database, dream_id)
+    store = get_store(database, dream.store)
+    with refreshing(database, store):
+        yield
+    is_for_all = any(change.proposal.holds_everywhere for change in dream.changes)
+    if is_for_all and (shared := shared_of(database, store)):
+        refresh(database, shared)

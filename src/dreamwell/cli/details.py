@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from dreamwell.cli.output import near
 from dreamwell.dream.journal import short_id
+from dreamwell.dream.proposal import Lead
 from dreamwell.dream.report import Dream
 from dreamwell.dream.summary import lesson_text
 from dreamwell.text import count
@@ -17,9 +18,12 @@ _FEW = 6
 
 def print_below_changes(page: "ReportPage", dream: Dream, *, details: bool) -> None:
     """Print how the lessons have fared, and what was not read or done. `details` adds the rest."""
+    wrong_lines = [lead for lead in dream.leads if lead.is_wrong_line]
+    leads = [lead for lead in dream.leads if not lead.is_wrong_line]
+    _leads(page, dream, "Lines of shared files that are yours to mend", wrong_lines)
     _lessons(page, dream, details)
     if details:
-        _leads(page, dream)
+        _leads(page, dream, "Leads: worth a look, but not sure enough to write", leads)
         _track_record(page, dream)
     refused = [f"{refused.summary}: {refused.reason}" for refused in dream.refused]
     _list(page, "Refused by the gate", refused, details)
@@ -33,9 +37,11 @@ def print_below_changes(page: "ReportPage", dream: Dream, *, details: bool) -> N
     if details and (audit.supported or audit.contradicted or audit.without_evidence):
         claims = f"{audit.supported:,} supported, {audit.contradicted:,} contradicted"
         remarks.insert(0, f"Claims: {claims}, {audit.without_evidence:,} without evidence.")
-    if dream.leads and not details:
-        leads = count(len(dream.leads), "lead")
-        remarks.append(f"`dreamwell review {short_id(dream.id)} --details` has {leads}, and the statistics.")
+    if leads and not details:
+        counted = count(len(leads), "lead")
+        remarks.append(
+            f"`dreamwell review {short_id(dream.id)} --details` has {counted}, and the statistics."
+        )
     if remarks:
         page.line()
     for remark in remarks:
@@ -61,11 +67,11 @@ def _lessons(page: "ReportPage", dream: Dream, details: bool) -> None:
         )
 
 
-def _leads(page: "ReportPage", dream: Dream) -> None:
-    if not dream.leads:
+def _leads(page: "ReportPage", dream: Dream, heading: str, leads: list[Lead]) -> None:
+    if not leads:
         return
-    page.heading("Leads: worth a look, but not sure enough to write")
-    for lead in dream.leads:
+    page.heading(heading)
+    for lead in leads:
         page.line(lead.summary, indent=2, mark=f"{lead.id}  ")
         page.evidence(lead.evidence, most=1, indent=12)
     page.command(f"dreamwell dismiss {short_id(dream.id)} ID", "never see a lead again")

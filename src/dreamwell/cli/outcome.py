@@ -1,6 +1,7 @@
 """Which dream `accept` and `undo` mean, and what they and `reject` print."""
 
 from dataclasses import asdict
+from pathlib import PurePath
 
 from dreamwell.app.reviewing import Outcome, ReviewAction, latest_dream
 from dreamwell.cli.options import current_store
@@ -49,8 +50,9 @@ def conclude_review(outcome: Outcome, action: ReviewAction, as_json: bool) -> No
 
 def _describe(outcome: Outcome, action: ReviewAction) -> None:
     done = f"{_DONE[action]} {count(len(outcome.done), 'change')}"
+    is_outside = any(PurePath(path).is_absolute() for path in outcome.paths)
     if len(outcome.paths) > _NAMED_NOTES:
-        done += f" in {count(len(outcome.paths), 'note')}"
+        done += f" in {count(len(outcome.paths), 'file' if is_outside else 'note')}"
     elif outcome.paths:
         done += f" in {', '.join(near(path) for path in outcome.paths)}"
     say(f"{done}.")

@@ -110,7 +110,7 @@ class ReportPage:
         self.evidence(change.evidence, most=6 if self._full else 2, indent=4)
 
     def _words(self, change: Change, *, brief: bool) -> None:
-        if change.action == "add" and brief:
+        if change.action == "add" and (brief or change.is_for_every_project or not change.is_in_notes):
             text = change.proposal.text
             if change.proposal.condition:
                 text += f" (only if {change.proposal.condition})"
@@ -135,7 +135,11 @@ class ReportPage:
 
     def _change_heading(self, change: Change) -> None:
         place = near(change.path)
-        if change.before:
+        if change.is_for_every_project:
+            place = "shared notes"
+        elif change.files_written and not change.is_in_notes:
+            place = near(change.files_written[0])
+        elif change.before:
             place += f":{change.line}"
         self._print(
             (f"{change.number:>2}  ", "bold"),
@@ -165,6 +169,8 @@ def _facts(change: Change) -> str:
         facts.append("unconfirmed")
     if change.has_stop:
         facts.append("stops a call")
+    if change.is_for_every_project:
+        facts.append("for every project")
     if change.decision != "open":
         facts.append(change.decision)
     return f"  ({', '.join(facts)})" if facts else ""

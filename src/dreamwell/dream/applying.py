@@ -70,7 +70,7 @@ class Workspace:
         named: set[str] = set()
         for change in changes:
             named.update(target.path for target in change.proposal.targets)
-        self._originals = original_notes(database, dream, touched(_edits(dream.changes)) | named)
+        self._originals = original_notes(database, dream, touched(_edits([*dream.changes, *changes])) | named)
         self._premises = {
             change.number: premises_of(change.proposal, change.edits, self._originals, dream.inputs.notes)
             for change in changes
@@ -95,6 +95,8 @@ class Workspace:
     def plan_accept(self, blocked: Collection[str]) -> ReviewPlan:
         """Plan to apply the changes. One that writes a path in `blocked` is stale."""
         edited = self._edited([[], self._accepted, self._accepted + self._begun]) - {self._index}
+        with_lessons = self._with_placed_lessons(edited)
+        edited -= with_lessons
         stale = self._touching(self._changes, {*edited, *blocked})
         for change in self._changes:
             for premise in self._premises[change.number]:
@@ -103,7 +105,11 @@ class Workspace:
         while True:
             changes = [change for change in self._changes if change.number not in stale]
             wanted = self._state(self._accepted + changes, self.paths(changes))
-            obstacle = self._fit_into_index(changes, wanted) or self._broken_premise(changes, wanted)
+            obstacle = (
+                self._fit_into_index(changes, wanted)
+                or self._fit_beside_lessons(changes, wanted, with_lessons)
+                or self._broken_premise(changes, wanted)
+            )
             if not obstacle:
                 return ReviewPlan(changes, stale, wanted)
             stale |= obstacle
@@ -237,6 +243,27 @@ class Workspace:
         wanted[path] = index
         return {}
 
+    def _with_placed_lessons(self, paths: set[str]) -> set[str]:
+        """Return those of `paths` into which a lesson of this dream has been accepted."""
+        written = {file for change in self._accepted for file in change.files_written}
+        return {path for path in paths if Path(path).is_absolute() and os.path.realpath(path) in written}
+
+    def _fit_beside_lessons(
+        self, changes: Sequence[Change], wanted: NoteStates, paths: set[str]
+    ) -> dict[int, str]:
+        """Keep in `wanted` the lessons that these files have been given. Returns the changes that clash."""
+        for path in sorted(paths & wanted.keys()):
+            before, after, current = (
+                self._state(self._accepted, [path])[path],
+                wanted[path],
+                self._current[path],
+            )
+            data = merge(before, after, current) if before and after and current else None
+            if data is None:
+                return self._touching(changes, {path})
+            wanted[path] = Note(path, data)
+        return {}
+
     def _broken_premise(self, changes: Sequence[Change], wanted: NoteStates) -> dict[int, str]:
         """Return the last change that rests on something which would not be there."""
         after = self._current | wanted
@@ -280,7 +307,8 @@ class Workspace:
 def _edits(changes: Iterable[Change]) -> list[Edit]:
     edits: list[Edit] = []
     for change in changes:
-        edits.extend(change.edits)
+        if change.is_in_notes:
+            edits.extend(change.edits)
     return edits
 
 

@@ -14,6 +14,7 @@ from dreamwell.dream.proposal import STRUCTURAL, Edit, Proposal, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Change, Refused
 from dreamwell.dream.writing.layout import DIRECTIONS, Layout
+from dreamwell.dream.writing.revision import can_only_be_reported
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Claim, Status
 from dreamwell.notes.note import Note
@@ -37,12 +38,13 @@ _UNDERMINED = "in conflict with another change, until the next dream"
 
 
 class ChangeList:
-    """Every proposal that is offered ends in `changes`, `refused`, `held` or `left_out`."""
+    """Every proposal that is offered ends in `changes`, `reported`, `refused`, `held` or `left_out`."""
 
     def __init__(self, record: Record, decided: Iterable[Change], max_new_notes: int | None) -> None:
         self.refused: list[Refused] = []
         self.held: list[Proposal] = []
         self.left_out: list[Refused] = []
+        self._reported: dict[Target, Proposal] = {}
         self._record = record
         self._notes: dict[str, Note | None] = dict(record.notes)
         self._layout = Layout(record)
@@ -58,10 +60,13 @@ class ChangeList:
         self._revised: set[Target] = set()
         for change in decided:
             keys = (change.key, *change.proposal.replaces)
-            is_new_note = change.action == "add" and not change.proposal.role
-            if change.decision == "accepted" and is_new_note and _is_still_there(record, change.proposal):
+            if (
+                change.decision == "accepted"
+                and change.is_lesson
+                and _is_still_there(record, change.proposal)
+            ):
                 self._settled.update(dict.fromkeys(keys, WRITTEN))
-            elif change.decision == "rejected" or is_new_note:
+            elif change.decision == "rejected" or change.is_lesson:
                 # Deleting a note by hand is rejecting it.
                 for key in keys:
                     self._rejected[key].update(change.support)
@@ -78,6 +83,15 @@ class ChangeList:
         """Those of all the changes taken so far."""
         return list(chain.from_iterable(change.edits for change in self.changes))
 
+    @property
+    def reported(self) -> dict[Target, Proposal]:
+        """The wrong lines of instruction files that no change mends, each with what was found of it."""
+        mended: set[Target] = set()
+        for change in self._changes.values():
+            if change.action in ("correct", "retire"):
+                mended.update(change.proposal.targets)
+        return {target: found for target, found in self._reported.items() if target not in mended}
+
     def offer(self, proposals: Sequence[Proposal], *, ranked: bool = False) -> None:
         """Put proposals through the gate, and make changes of those that pass.
 
@@ -86,7 +100,7 @@ class ChangeList:
         """
         decisions = check(self._record, proposals)
         self.refused += [decision for decision in decisions if isinstance(decision, Refused)]
-        passed = [decision for decision in decisions if isinstance(decision, Passed)]
+        passed = self._set_reported_aside([offer for offer in decisions if isinstance(offer, Passed)])
         if ranked:
             for offer in passed:
                 self._model_order.setdefault(key_of(offer.proposal), len(self._model_order))
@@ -105,6 +119,20 @@ class ChangeList:
         """Note that a proposal with no fault becomes no change."""
         summary = redact(proposal.summary, self._record.secret_patterns)
         self.left_out.append(Refused(summary, reason))
+
+    def _set_reported_aside(self, passed: Sequence[Passed]) -> list[Passed]:
+        """Note the claims that can only be reported, and return the proposals for what remains."""
+        remaining = []
+        for offer in passed:
+            proposal, editable = offer.proposal, []
+            for target in proposal.targets:
+                if can_only_be_reported(self._record, offer, target):
+                    self._reported.setdefault(target, proposal)
+                else:
+                    editable.append(target)
+            if editable or not proposal.targets:
+                remaining.append(replace(offer, proposal=replace(proposal, targets=tuple(editable))))
+        return remaining
 
     def _take(self, passed: Passed) -> str | None:
         """Make a change of a proposal, or hold it until there is room. Otherwise return why not."""

@@ -4,17 +4,29 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import PurePath
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.carry_over import bookmarks_of, carried
 from dreamwell.dream.changes import ChangeList, key_of
 from dreamwell.dream.cues.proof import prove
 from dreamwell.dream.edits import touched
+from dreamwell.dream.everywhere import with_reach
 from dreamwell.dream.gate.check import without_secrets
 from dreamwell.dream.journal import decided_changes, without_dismissed
 from dreamwell.dream.loading import with_listings
 from dreamwell.dream.model.outcome import ModelOutcome
-from dreamwell.dream.proposal import STRUCTURAL, Evidence, Findings, Lead, Proposal, Verdict, VerdictResult
+from dreamwell.dream.peers import read_peers
+from dreamwell.dream.proposal import (
+    STRUCTURAL,
+    Evidence,
+    Findings,
+    Lead,
+    Proposal,
+    Target,
+    Verdict,
+    VerdictResult,
+)
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Audit, Change, Dream, LessonRecord, Refused, Runner
 from dreamwell.dream.rules import skills
@@ -26,11 +38,12 @@ from dreamwell.dream.rules.track.exposure import consequences
 from dreamwell.dream.rules.track.freshness import already_due
 from dreamwell.dream.rules.track.standing import StandingReport, TrackRecord, assess_standing, track
 from dreamwell.dream.rules.traps import proposals as traps
+from dreamwell.notes.catalog import get_store
 from dreamwell.notes.index import loaded_lines
 from dreamwell.recall.cues.lessons import broken_cues
 from dreamwell.recall.scores import save_scores, scores_of
 from dreamwell.redaction import find_secrets, redact
-from dreamwell.text import count
+from dreamwell.text import clip, count
 
 RULE_PASSES = (traps, instructions, audit, tidy, skills)
 """Each is a module with `propose(record) -> Findings`."""
@@ -121,6 +134,9 @@ def _decide(
     by_rules = [replace(found, cues=()) if key_of(found) in replaced else found for found in by_rules]
     proved, dropped = prove(record, [*model.findings.proposals, *by_rules])
     changes.left_out += dropped
+    proved, known = with_reach(proved, read_peers(database, get_store(database, dream.store)))
+    for proposal, reason in known:
+        changes.leave_out(proposal, reason)
     proved = with_listings(record, proved)
     changes.offer([proposal for proposal in proved if proposal.by_model], ranked=True)
     changes.offer([proposal for proposal in proved if not proposal.by_model])
@@ -162,13 +178,21 @@ def _report(
     leads += [*model.findings.leads, *tracked.findings.leads, *index.leads]
     left_out = _redacted(record, [*outdated, *tracked.left_out, *model.left_out, *changes.left_out])
     remarks = [*dream.remarks, *standing.remarks, *_remarks(record, changes, len(leads), left_out)]
-    verdicts = _verdicts(tracked.findings.verdicts, changes.changes)
+    wrong_lines, found = [], list(tracked.findings.verdicts)
+    for target, proposal in changes.reported.items():
+        wrong_lines.append(_wrong_line(target, proposal))
+        found.append(Verdict(target.path, target.claim.start, "contradicted", proposal.evidence[:3]))
+    verdicts = _verdicts(found, changes.changes)
     supported = sum(verdict.result == "supported" for verdict in verdicts)
     return replace(
         dream,
         status="completed" if dream.status == "running" else dream.status,
         changes=changes.changes,
-        leads=(*_best_leads(record, urgent_leads), *_best_leads(record, leads)),
+        leads=(
+            *_best_leads(record, wrong_lines),
+            *_best_leads(record, urgent_leads),
+            *_best_leads(record, leads),
+        ),
         held=tuple(proposal for proposal in changes.held if proposal.by_model),
         refused=_redacted(record, [*model.refused, *changes.refused]),
         left_out=left_out,
@@ -181,6 +205,17 @@ def _report(
         standings=standing.standings,
         remarks=tuple(redact(remark, record.secret_patterns) for remark in remarks),
     )
+
+
+def _wrong_line(target: Target, proposal: Proposal) -> Lead:
+    """Return the lead that reports a line of an instruction file, for its owner to mend."""
+    place = f"{'/'.join(PurePath(target.path).parts[-2:])}:{target.claim.start}"
+    why = proposal.summary.partition("”: ")[2] if proposal.summary.startswith("Dispute “") else ""
+    if proposal.action == "correct":
+        why = f"it should say “{proposal.text}”"
+    why = why or proposal.counterexample or proposal.summary
+    summary = f"{place} “{clip(target.claim.text, 70)}” looks wrong: {why}"
+    return Lead(summary, proposal.evidence, is_wrong_line=True)
 
 
 def _verdicts(found: Sequence[Verdict], changes: Sequence[Change]) -> tuple[Verdict, ...]:
@@ -203,7 +238,11 @@ def _best_leads(record: Record, leads: Sequence[Lead]) -> list[Lead]:
     distinct = {lead.summary: lead for lead in reversed(leads)}
     ranked = sorted(distinct.values(), key=lambda lead: -len({cited.session for cited in lead.evidence}))
     return [
-        Lead(redact(lead.summary, record.secret_patterns), _quotes(record, lead.evidence))
+        replace(
+            lead,
+            summary=redact(lead.summary, record.secret_patterns),
+            evidence=_quotes(record, lead.evidence),
+        )
         for lead in ranked[:_LEADS]
     ]
 

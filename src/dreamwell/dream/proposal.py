@@ -143,6 +143,8 @@ class Proposal:
     """`correct`: the claim was not wrong, and `text` says the same for fewer cases."""
     listing: Listing = "words"
     """`add`: what the index, which every session loads, is to say of it. `loading` decides."""
+    holds_everywhere: bool = False
+    """`add`: it is a wish for every project, which a person's accept puts in the shared store."""
 
     @property
     def new_words(self) -> tuple[str, ...]:
@@ -156,6 +158,8 @@ class Lead:
 
     summary: str
     evidence: tuple[Evidence, ...] = ()
+    is_wrong_line: bool = False
+    """It reports a line of an instruction file that no change mends."""
 
     @property
     def id(self) -> str:

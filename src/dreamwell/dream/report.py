@@ -36,6 +36,24 @@ _GROUP_OF_KIND: dict[Kind, Group] = {"preference": "wishes", "rule": "procedures
 
 
 @dataclass(frozen=True)
+class Placement:
+    """What accepting a lesson wrote outside its store's notes, with all that it takes to remove it again."""
+
+    store: str
+    """The store that has the file's history."""
+    path: str
+    text: str
+    """One sentence, or the whole file."""
+    is_whole_file: bool = False
+    is_spaced: bool = False
+    """A blank line was put before it."""
+    frame: str = ""
+    """The heading and blank lines that were put above the list or section that it is in."""
+    made: tuple[str, ...] = ()
+    """The file and then its folders, as far as they were made for lessons."""
+
+
+@dataclass(frozen=True)
 class Change:
     """A proposal that the gate let through."""
 
@@ -55,6 +73,25 @@ class Change:
     """The same for the same suggestion in a later dream."""
     support: tuple[str, ...]
     decision: Decision = "open"
+    placements: tuple[Placement, ...] = ()
+    is_in_notes: bool = True
+    """False once it has been accepted into another place, where `placements` stand for `edits`."""
+
+    @property
+    def is_lesson(self) -> bool:
+        return self.action == "add" and not self.proposal.role
+
+    @property
+    def is_for_every_project(self) -> bool:
+        """Whether accepting it writes to the shared store, or did."""
+        if self.decision in ("accepted", "accepting") and (self.is_in_notes or self.files_written):
+            return False
+        return self.proposal.holds_everywhere
+
+    @property
+    def files_written(self) -> list[str]:
+        """The agents' files that accepting it wrote."""
+        return [placement.path for placement in self.placements if PurePath(placement.path).is_absolute()]
 
     @property
     def group(self) -> Group:

@@ -5,11 +5,14 @@ Doors call these through `app.reviewing`, which also keeps the hook's files in s
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dreamwell.database.connection import Database
 from dreamwell.dream.applying import PartlyWritten, Raced, ReviewPlan, Workspace
 from dreamwell.dream.edits import touched
 from dreamwell.dream.journal import decide, load_dream, short_id
+from dreamwell.dream.peers import can_share
 from dreamwell.dream.proposal import STRUCTURAL
 from dreamwell.dream.report import Change, Decision, Dream
 from dreamwell.errors import BadInput, DreamwellError
@@ -19,6 +22,9 @@ from dreamwell.notes.index import find_index, loaded_lines
 from dreamwell.redaction import find_secrets
 from dreamwell.settings import load_settings
 from dreamwell.text import squeeze
+
+if TYPE_CHECKING:
+    from dreamwell.dream.placing.lessons import Placed
 
 _TRIES = 3
 """How often a note may change under our hands before the changes to it count as stale."""
@@ -39,6 +45,11 @@ class Outcome:
     paths: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
 
+    def joined(self, placed: "Placed") -> "Outcome":
+        """Return this outcome with what was written outside the notes."""
+        paths = tuple(dict.fromkeys([*self.paths, *placed.paths]))
+        return replace(self, paths=paths, remarks=(*self.remarks, *placed.remarks))
+
 
 def accept(
     database: Database,
@@ -48,13 +59,17 @@ def accept(
     texts: Mapping[int, str] | None = None,
     by: str = "",
     stops: bool = True,
+    to: Path | None = None,
+    here: bool = False,
+    host_files: bool = True,
 ) -> Outcome:
     """Apply these changes, or all that are open. `texts` gives a person's own wording for some of them.
 
     Each change is applied whole or not at all. If a note cannot be written, this raises and changes
     nothing. History names `by` beside the dream. Without `stops`, a cue that would stop a call follows it.
+    `app.reviewing.accept` explains the rest.
     """
-    dream = load_dream(database, id)
+    dream = _settled(database, id)
     store = get_store(database, dream.store)
     patterns = load_settings(database.home).redact
     named = _named(dream, numbers) if numbers is not None else _in_state(dream, "open")
@@ -65,14 +80,23 @@ def accept(
             _check_patterns(dream, worded, patterns)
             asked.append(worded if stops else _without_stops(worded))
 
-    plan = _apply(database, store, dream, _in_state(dream, "accepting") + asked, by)
+    if to is not None:
+        return _accept_into(database, store, dream, named, asked, to, by)
+    may_cross = host_files and not here and can_share(database, store)
+    crossing = [change for change in asked if may_cross and change.proposal.holds_everywhere]
+    staying = [change for change in asked if change not in crossing]
+    plan = _apply(database, store, dream, _in_state(dream, "accepting") + staying, by)
     accepted_before = [change for change in named if change.decision == "accepted"]
-    return _outcome(dream, plan, accepted_before, _overflow(database, store, dream))
+    outcome = _outcome(dream, plan, accepted_before, _overflow(database, store, dream))
+    skills = [change for change in [*plan.changes, *accepted_before] if change.proposal.is_skill]
+    if host_files and (crossing or skills):
+        return _place(database, store, dream, outcome, crossing, skills, by)
+    return outcome
 
 
 def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
     """Decline these changes. They do not come back, unless a new session bears them out."""
-    dream = load_dream(database, id)
+    dream = _settled(database, id)
     named = _named(dream, numbers)
     if applied := [change for change in named if change.decision in ("accepted", "accepting")]:
         raise BadInput(f"change {applied[0].number} is accepted; undo it first")
@@ -80,18 +104,97 @@ def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
     return Outcome(dream.id, tuple(change.number for change in named))
 
 
-def undo(database: Database, id: str, numbers: Iterable[int] | None = None, *, by: str = "") -> Outcome:
+def undo(
+    database: Database,
+    id: str,
+    numbers: Iterable[int] | None = None,
+    *,
+    by: str = "",
+    host_files: bool = True,
+) -> Outcome:
     """Take back accepted changes, or a rejection by its number. Later edits to other lines stay."""
-    dream = load_dream(database, id)
+    dream = _settled(database, id)
     store = get_store(database, dream.store)
     applied = _in_state(dream, "accepted") + _in_state(dream, "accepting")
     named = applied if numbers is None else _named(dream, numbers)
     leaving = [change for change in named if change in applied]
     rejected = [change for change in named if change.decision == "rejected"]
 
-    plan = _take_back(database, store, dream, leaving, by)
-    decide(database, dream, plan.changes + rejected, "open")
-    return _outcome(dream, plan, rejected)
+    placed = [change for change in leaving if change.placements]
+    if placed and not host_files:
+        raise BadInput(f"change {placed[0].number} wrote outside this store, so undo it on the host")
+
+    plan = _take_back(database, store, dream, [change for change in leaving if change.is_in_notes], by)
+    elsewhere = [change for change in leaving if not change.is_in_notes]
+    outcome = _outcome(dream, plan, [*rejected, *elsewhere])
+    if placed:
+        outcome = _unplace(database, dream, outcome, [*plan.changes, *elsewhere], by)
+    decide(database, dream, plan.changes + elsewhere + rejected, "open")
+    return outcome
+
+
+def _settled(database: Database, id: str) -> Dream:
+    dream = load_dream(database, id)
+    if all(change.is_in_notes for change in _in_state(dream, "accepting")):
+        return dream
+    from dreamwell.dream.placing.lessons import settle
+
+    return settle(database, dream)
+
+
+def _accept_into(
+    database: Database,
+    store: Store,
+    dream: Dream,
+    named: Sequence[Change],
+    asked: Sequence[Change],
+    file: Path,
+    by: str,
+) -> Outcome:
+    """Write the lessons that were `asked` for into a file. Others that are `named` must be there already."""
+    from dreamwell.dream.placing.agent_files import checked_target
+    from dreamwell.dream.placing.lessons import into_file
+
+    real = checked_target(database, store, dream, file)
+    for change in named:
+        if not change.is_lesson:
+            raise BadInput(f"change {change.number} is no new lesson, so it cannot go into {file}")
+        is_there = any(placement.path == str(real) for placement in change.placements)
+        if change.decision in ("accepted", "accepting") and not is_there:
+            raise BadInput(f"change {change.number} is accepted; undo it first")
+    outcome = Outcome(dream.id, done=tuple(change.number for change in named))
+    return outcome.joined(into_file(database, store, dream, asked, real, by)) if asked else outcome
+
+
+def _place(
+    database: Database,
+    store: Store,
+    dream: Dream,
+    outcome: Outcome,
+    crossing: Sequence[Change],
+    skills: Sequence[Change],
+    by: str,
+) -> Outcome:
+    """Send wishes to every project and install skills, and add that to the outcome."""
+    from dreamwell.dream.placing.lessons import install_skill, to_every_project
+
+    if crossing:
+        outcome = replace(outcome, done=tuple(sorted([*outcome.done, *(wish.number for wish in crossing)])))
+        outcome = outcome.joined(to_every_project(database, store, dream, crossing, by))
+    for skill in skills:
+        if skill.is_in_notes:
+            outcome = outcome.joined(install_skill(database, store, dream, skill, by))
+    return outcome
+
+
+def _unplace(
+    database: Database, dream: Dream, outcome: Outcome, changes: Sequence[Change], by: str
+) -> Outcome:
+    from dreamwell.dream.placing.lessons import take_back
+
+    for change in reversed(changes):
+        outcome = outcome.joined(take_back(database, dream, change, by))
+    return outcome
 
 
 def _apply(database: Database, store: Store, dream: Dream, changes: Sequence[Change], by: str) -> ReviewPlan:

@@ -9,8 +9,16 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.dream import lifecycle
 from dreamwell.dream.inputs import open_record, original_notes
-from dreamwell.dream.journal import JournalEntry, list_dreams, load_dream, save_dream, short_id
+from dreamwell.dream.journal import (
+    JournalEntry,
+    decided_changes,
+    list_dreams,
+    load_dream,
+    save_dream,
+    short_id,
+)
 from dreamwell.dream.output import check_out, write_output
+from dreamwell.dream.peers import read_peers
 from dreamwell.dream.progress_file import watched
 from dreamwell.dream.report import Dream, Inputs, Options, Runner
 from dreamwell.dream.rules.track.depends import file_states
@@ -40,6 +48,7 @@ def dream_over(
 
     A dry run calls no model and stores no dream, and its `usage` is the estimate.
     """
+    sources = replace(sources, files=(*sources.files, *_files_with_lessons(database, sources.store)))
     dream, notes = begin(database, sources, options, out)
     if not (dream.inputs.sessions or notes) and sources.looked_in:
         places = "".join(f"\n  {path}" for path in sources.looked_in)
@@ -53,6 +62,15 @@ def dream_over(
     record = open_record(database, sources.store, dream, notes)
     report, _ = run_passes(database, record, dream, runner, dry_run=True)
     return replace(report, output=None)
+
+
+def _files_with_lessons(database: Database, store: Store) -> list[Path]:
+    """Return the files into which lessons were accepted. They are read wherever they are."""
+    files: list[Path] = []
+    for decided in decided_changes(database, store.id, "accepted"):
+        if not decided.change.is_in_notes:
+            files += map(Path, decided.change.files_written)
+    return [file for file in dict.fromkeys(files) if file.is_file()]
 
 
 def begin(
@@ -174,6 +192,7 @@ def _fingerprint(database: Database, store: Store, dream: Dream) -> str:
     revisions = [session.revision for session in sessions if session.id in dream.inputs.sessions]
     decided = [(entry.id, entry.decided) for entry in list_dreams(database, store.id) if entry.decided]
     state = [store.untrusted, store.erasures, load_settings(database.home).redact]
+    state += read_peers(database, store).state
     return content_hash(
         msgspec.json.encode([__version__, dream.inputs, dream.options, revisions, decided, state])
     )

@@ -54,6 +54,7 @@ def change_data(change: Change) -> dict[str, Any]:
         "decision": change.decision,
         "evidence": _evidence_data(change.evidence),
         "group": change.group,
+        "every_project": change.is_for_every_project,
         "cues": [asdict(cue) for cue in change.proposal.cues],
     }
 

@@ -129,12 +129,13 @@ def _check_decision(visit: Visit, dream: Dream, action: str, number: int) -> Non
 
 def _carry_out(visit: Visit, dream: Dream, action: str, number: int) -> Outcome:
     numbers = [number] if visit.text("change") else None
+    by, host_files = visit.access.name, visit.access.host_files
     if action == "accept":
         texts = {number: visit.text("text")} if "text" in visit.fields else None
-        return reviewing.accept(visit.database, dream.id, numbers, texts=texts, by=visit.access.name)
+        return reviewing.accept(visit.database, dream.id, numbers, texts=texts, by=by, host_files=host_files)
     if action == "reject":
         return reviewing.reject(visit.database, dream.id, [number])
-    return reviewing.undo(visit.database, dream.id, numbers, by=visit.access.name)
+    return reviewing.undo(visit.database, dream.id, numbers, by=by, host_files=host_files)
 
 
 def dream_values(database: Database, dream: Dream, changes: Sequence[Change]) -> dict[str, Any]:

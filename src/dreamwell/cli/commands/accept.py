@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from dreamwell.app.reviewing import accept, open_in_groups
@@ -21,6 +23,13 @@ from dreamwell.dream.report import GROUPS
 @click.option(
     "--no-stops", is_flag=True, help="Give a lesson after the call that its cue would have stopped."
 )
+@click.option(
+    "--to",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write the lessons into CLAUDE.md, AGENTS.md, a rules file or a skill, in place of the notes.",
+)
+@click.option("--here", is_flag=True, help="Keep a wish for every project in this one.")
 @json_option
 def command(
     dream: str | None,
@@ -28,6 +37,8 @@ def command(
     every: bool,
     groups: tuple[str, ...],
     no_stops: bool,
+    to: Path | None,
+    here: bool,
     as_json: bool,
 ) -> None:
     """Apply a dream's changes, by number, by group or all.
@@ -40,4 +51,4 @@ def command(
     database = open_database()
     dream = chosen_dream(database, dream, "accept", as_json)
     chosen = None if every else [*numbers, *open_in_groups(database, dream, groups)]
-    conclude_review(accept(database, dream, chosen, stops=not no_stops), "accept", as_json)
+    conclude_review(accept(database, dream, chosen, stops=not no_stops, to=to, here=here), "accept", as_json)

@@ -37,6 +37,7 @@ _OUR_FIELDS = {
     "session",
     "shape",
     "status",
+    "store",
     "support",
 }
 """They hold ids and fixed words. A text that happens to be one of those is not in the report."""
@@ -190,6 +191,7 @@ class Cleaner:
             after="",
             evidence=(),
             edits=(),
+            placements=tuple(filter(self.is_clean, change.placements)),
             proposal=proposal,
         )
 
@@ -215,7 +217,9 @@ def save_cleaned(database: Database, cleaned: CleanedDream) -> None:
     """The decisions go first, so that no change is ever left whole without its report."""
     for husk in cleaned.stripped_changes:
         decide(database, cleaned.dream, [husk], husk.decision)
-    changes = tuple(replace(change, decision="open") for change in cleaned.dream.changes)
+    changes = tuple(
+        replace(change, decision="open", placements=(), is_in_notes=True) for change in cleaned.dream.changes
+    )
     save_dream(database, replace(cleaned.dream, changes=changes))
 
 

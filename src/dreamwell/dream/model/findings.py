@@ -50,6 +50,7 @@ class Finding(msgspec.Struct):
     condition: str
     evidence: list[Quote]
     cues: list[str] = []
+    everywhere: bool = False
 
 
 class Observation(msgspec.Struct):
@@ -105,6 +106,7 @@ def to_proposal(record: Record, claims: Mapping[str, Target], finding: Finding) 
         # The public's words are no ground for holding up an agent.
         cues=to_cues(finding.cues) if action in ("add", "cue") and not record.untrusted else (),
         by_model=True,
+        holds_everywhere=finding.everywhere,
     )
 
 
@@ -161,6 +163,8 @@ def show_proposal(record: Record, name: str, proposal: Proposal) -> str:
     elif proposal.is_skill:
         action = "skill"
     marks = f"{proposal.kind}, {proposal.status}, {_seen(proposal.evidence)}"
+    if proposal.holds_everywhere:
+        marks += ", everywhere"
     lines = [f"{name}. {action} ({marks}) {proposal.summary}"]
     lines += [f"  claim [{claim_id(target)}] {clip(target.claim.text, 400)}" for target in proposal.targets]
     lines += [f"  text: {text}" for text in (proposal.text, proposal.counterexample, proposal.reason) if text]

@@ -1,12 +1,13 @@
 """The Markdown of one claim, as a dream writes it."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.record import Record
-from dreamwell.notes.labels import Language, label
+from dreamwell.notes.labels import Language, label, language_of
 from dreamwell.redaction import redact
 from dreamwell.text import clip, squeeze
 
@@ -14,6 +15,7 @@ TITLE_LENGTH = 60
 _HINT_LENGTH = 200
 _QUOTES = 2
 _QUOTE_LENGTH = 120
+_CONJUNCTION = re.compile(r"(?:if|when|while|on|in|for|with|during|before|after)\b", re.IGNORECASE)
 
 
 def field(name: str, value: str, language: Language, indent: str = "") -> str:
@@ -54,6 +56,21 @@ def entry(record: Record, passed: Passed, id: str, language: Language) -> str:
         "status": label(proposal.status, language),
     }
     return f"## {id} {title(passed)}\n{lesson}{cue_lines(proposal, language)}{fields(values, language)}"
+
+
+def plain_words(proposal: Proposal) -> str:
+    """Return a claim with all that limits it, on one line and with no labels, for a shared file."""
+    text, condition = squeeze(proposal.text), squeeze(proposal.condition).rstrip(".。")
+    exception = squeeze(proposal.counterexample)
+    if language_of(text) == "zh":
+        text = f"{text.rstrip('。')}（仅限{condition}）。" if condition else text
+        return f"{text}例外：{exception}" if exception else text
+    if condition:
+        condition = re.sub(r"(?i)^only ", "", condition)
+        opening = _CONJUNCTION.match(condition)
+        limit = opening[0].lower() + condition[opening.end() :] if opening else f"if {condition}"
+        text = f"{text.rstrip('.')} (only {limit})."
+    return f"{text} Exception: {exception}" if exception else text
 
 
 def cue_lines(proposal: Proposal, language: Language) -> str:

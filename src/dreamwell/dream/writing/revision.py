@@ -1,4 +1,7 @@
-"""The edits that correct, dispute, confirm or retire a claim where it stands."""
+"""The edits that correct, dispute, confirm or retire a claim where it stands.
+
+Other people read an instruction file, so a line there is mended or removed, and never marked.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +11,7 @@ from difflib import SequenceMatcher
 from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
-from dreamwell.dream.writing.entries import evidence_text, field
+from dreamwell.dream.writing.entries import evidence_text, field, plain_words
 from dreamwell.dream.writing.signposts import with_signposts
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Claim
@@ -61,6 +64,19 @@ def _said_once(proposal: Proposal, edits: list[Edit]) -> list[Edit]:
     return kept
 
 
+def can_only_be_reported(record: Record, passed: Passed, target: Target) -> bool:
+    """Return whether this is a wrong line of an instruction file, and no plain edit would put it right."""
+    proposal, claim = passed.proposal, target.claim
+    if not target.is_in_instruction_file or proposal.action not in ("correct", "dispute"):
+        return False
+    if proposal.action == "dispute":
+        return True
+    if proposal.narrows or not (claim.generated or claim.shape in ("code", "row")):
+        return False
+    note = record.notes[target.path]
+    return not (_corrected_row(passed, note, claim) or _corrected_code(proposal, note, claim))
+
+
 def _without_mended_pointers(record: Record, proposal: Proposal, targets: list[Target]) -> list[Target]:
     """Leave out an index line that is mended as a signpost, so that the rest of its words stay."""
     mended = {edit.start for edit in with_signposts(record, proposal, []) if edit.path == record.index}
@@ -73,17 +89,20 @@ def _without_mended_pointers(record: Record, proposal: Proposal, targets: list[T
 
 def _revised(record: Record, passed: Passed, target: Target) -> Edit:
     note, claim = record.notes[target.path], target.claim
-    if row := _corrected_row(passed, note, claim):
-        return row
+    if mended := _corrected_row(passed, note, claim) or _corrected_code(passed.proposal, note, claim):
+        return mended
     if claim.generated or passed.proposal.narrows or claim.shape in ("code", "row"):
         return _beside(passed, note, claim)
+    if note.is_instruction_file:
+        return _mended(passed.proposal, note, claim)
     return _in_place(record, passed, note, claim)
 
 
 def _corrected_row(passed: Passed, note: Note, claim: Claim) -> Edit | None:
     """A row has no room for fields, so it is edited only if its cells are all that changes."""
     proposal = passed.proposal
-    if claim.shape != "row" or proposal.action != "correct" or proposal.status != "confirmed":
+    needs_status = proposal.status != "confirmed" and not note.is_instruction_file
+    if claim.shape != "row" or proposal.action != "correct" or needs_status:
         return None
     if claim.generated or proposal.narrows or proposal.condition or proposal.counterexample:
         return None
@@ -96,6 +115,31 @@ def _corrected_row(passed: Passed, note: Note, claim: Claim) -> Edit | None:
         if was.strip() != now.strip():
             cells[at] = cells[at].replace(was.strip(), squeeze(now), 1)
     return Edit(note.path, claim.start, claim.start, "|".join(cells))
+
+
+def _corrected_code(proposal: Proposal, note: Note, claim: Claim) -> Edit | None:
+    """Mend a block of code in an instruction file, if a word or two are all that changes."""
+    if claim.shape != "code" or proposal.action != "correct" or not note.is_instruction_file:
+        return None
+    if claim.generated or proposal.narrows or proposal.condition or proposal.counterexample:
+        return None
+    written = "".join(map(_ended, note.lines[claim.text_start - 1 : claim.text_end]))
+    mended = _swapped(claim.text, proposal.text, written)
+    if mended is None or squeeze(mended) != squeeze(proposal.text):
+        return None
+    return Edit(note.path, claim.text_start, claim.text_end, mended)
+
+
+def _mended(proposal: Proposal, note: Note, claim: Claim) -> Edit:
+    """Correct or confirm a line of an instruction file. It gets no field, and loses a mark of doubt."""
+    lines = {number: _ended(note.lines[number - 1]) for number in range(claim.start, claim.end + 1)}
+    first = proposal.targets[0].claim
+    if proposal.action == "correct":
+        _reword(lines, claim, first.text, plain_words(proposal), is_repeat=claim != first)
+    if claim.status in ("disputed", "unconfirmed"):
+        marks = ("status", "counterexample") if claim.status == "disputed" else ("status",)
+        lines.update({number: "" for name, number in claim.fields if name in marks})
+    return Edit(note.path, claim.start, claim.end, "".join(lines.values()))
 
 
 def _unmarked(record: Record, claim: Claim) -> Iterator[Edit]:
@@ -124,7 +168,7 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
     if claim.fields or status != "confirmed" or proposal.action == "confirm":
         if proposal.action == "dispute" and not is_repeat:
             values["counterexample"] = proposal.counterexample or proposal.text
-        if not note.is_instruction_file and not is_repeat:
+        if not is_repeat:
             values["evidence"] = evidence_text(record, passed, language)
         values["status"] = label(status, language)
     placed = dict(claim.fields)
@@ -163,13 +207,17 @@ def _carry(old: str, new: str, text: str) -> str | None:
     """`text` with the words changed that differ between `old` and `new`, if those are few and it has them."""
     if old in text:
         return text.replace(old, squeeze(new), 1)
+    return _swapped(old, new, text)
+
+
+def _swapped(old: str, new: str, text: str) -> str | None:
     before, after = _TOKEN.findall(squeeze(old)), _TOKEN.findall(squeeze(new))
     steps = [
         step
         for step in SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         if step[0] != "equal"
     ]
-    if len(steps) > 2 or any(step[0] != "replace" for step in steps):
+    if not 1 <= len(steps) <= 2 or any(step[0] != "replace" for step in steps):
         return None
     swaps = {"".join(before[i:j]): "".join(after[k:m]) for _, i, j, k, m in steps}
     # A link's target is a file's name, whatever it says.
@@ -195,13 +243,12 @@ def _beside(passed: Passed, note: Note, claim: Claim) -> Edit:
     text = squeeze(proposal.text or proposal.counterexample) or proposal.summary
     if proposal.action == "dispute" and not (proposal.text or proposal.counterexample):
         text = "the sessions contradict this." if language == "en" else "与会话记录不符。"
+    lead_in = opening if note.is_instruction_file else f"**{opening}**"
     if claim.generated:
         # The tool that owns the block will write it again, and the remark has to outlive that.
         subject = clip((claim.heading or claim.text).replace("*", ""), 60)
         where = f" ({subject}, below)" if language == "en" else f"（下文“{subject}”）"
-        return Edit(
-            note.path, claim.generated[0], claim.generated[0] - 1, f"**{opening}**{where}: {text}\n\n"
-        )
+        return Edit(note.path, claim.generated[0], claim.generated[0] - 1, f"{lead_in}{where}: {text}\n\n")
     if claim.shape in ("bullet", "entry"):
         remark = f"{field_indent(note, claim)}- {opening}: {text}\n"
         return Edit(note.path, claim.end + 1, claim.end, remark)
@@ -209,7 +256,7 @@ def _beside(passed: Passed, note: Note, claim: Claim) -> Edit:
     # A remark on a row goes below its whole table.
     while claim.shape == "row" and end < len(note.lines) and "|" in note.lines[end]:
         end += 1
-    return Edit(note.path, end + 1, end, f"\n**{opening}**: {text}\n")
+    return Edit(note.path, end + 1, end, f"\n{lead_in}: {text}\n")
 
 
 def _retire(record: Record, targets: tuple[Target, ...]) -> Iterator[Edit]:

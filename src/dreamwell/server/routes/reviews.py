@@ -58,7 +58,7 @@ def accept_changes(call: ApiCall, id: str, body: NamedOrAll) -> Outcome:
     """Applies them to the store that the dream read. One whose note was edited since is `stale`."""
     _check_may_decide(call, id)
     numbers = None if body.numbers == "all" else body.numbers
-    return reviewing.accept(call.database, id, numbers, by=call.key.id)
+    return reviewing.accept(call.database, id, numbers, by=call.key.id, host_files=False)
 
 
 @route("POST", "/v1/dreams/{id}/reject")
@@ -71,7 +71,7 @@ def reject_changes(call: ApiCall, id: str, body: Named) -> Outcome:
 def undo_changes(call: ApiCall, id: str, body: NamedOrAll) -> Outcome:
     _check_may_decide(call, id)
     numbers = None if body.numbers == "all" else body.numbers
-    return reviewing.undo(call.database, id, numbers, by=call.key.id)
+    return reviewing.undo(call.database, id, numbers, by=call.key.id, host_files=False)
 
 
 def _check_may_decide(call: ApiCall, id: str) -> None:

@@ -234,20 +234,18 @@ def _dispute(record: Record, ruling: Ruling) -> Proposal | None:
         if disputed in record.notes[target.path].text:
             return None
         text = f"{disputed} — {_reason(ruling)}"
-    elif target.is_in_instruction_file:
-        text = _reason(ruling)
     summary = f"Dispute {_name(target)}: {ruling.why}"
     return Proposal("dispute", summary, (target,), text=text, status="disputed", evidence=_evidence([ruling]))
 
 
 def _reason(ruling: Ruling) -> str:
-    """For the reader of the note. Other people read an instruction file, so nobody is quoted there."""
+    """Say why a claim is disputed, for the reader of the note."""
     source = ruling.said[0].evidence
     quote = squeeze(source.quote).replace("`", "'")
     quote = quote if len(quote) <= 110 else quote[:110].rpartition(" ")[0]
     if quote and source.origin == "tool":
         phrases = {"en": "a run gave “{}”", "zh": "运行结果是“{}”"}
-    elif quote and source.origin == "user" and not ruling.target.is_in_instruction_file:
+    elif quote and source.origin == "user":
         phrases = {"en": "the user said “{}”", "zh": "用户说“{}”"}
     elif source.origin == "user":
         phrases = {"en": "the user has said otherwise", "zh": "用户另有说法"}

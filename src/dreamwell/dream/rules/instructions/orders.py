@@ -7,12 +7,14 @@ for good ("from now on", "never"), and makes sense alone. A sentence that only s
 import re
 from typing import Literal
 
+from dreamwell.dream.prose import reach
 from dreamwell.dream.prose.literals import literals
 from dreamwell.dream.prose.sentences import asks, is_one_off, pattern, supposes, unquoted
 from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.rules.audit.replacements import replacement
 from dreamwell.dream.rules.audit.speech import Sentence, without_interjections
 from dreamwell.markdown import mask
+from dreamwell.notes.labels import language_of
 from dreamwell.search.tokens import STOP_WORDS
 
 Strength = Literal["standing", "likely"]
@@ -95,6 +97,9 @@ def strength_of(sentence: Sentence) -> Strength | None:
     """`standing` for a standing instruction, `likely` for what may be one, and otherwise None."""
     text = " ".join(sentence.body.split())
     prose = mask(unquoted(text))
+    if opening := reach.OPENING_MARK.match(prose):
+        # An order for every project is one for later sessions too.
+        prose = f"{'从现在起' if language_of(prose) == 'zh' else 'From now on, '}{prose[opening.end() :]}"
     is_listed = bool(_LIST_OF_RULES.fullmatch(without_interjections(sentence.list_opening)))
     chosen = replacement(sentence.main_clause)
     is_likely = is_listed or chosen or _SOUNDS_LIKE_A_RULE.search(prose) or _is_marked(prose)

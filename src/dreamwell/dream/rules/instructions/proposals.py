@@ -12,6 +12,7 @@ from functools import cached_property
 
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal
 from dreamwell.dream.prose.literals import literals, missing
+from dreamwell.dream.prose.reach import says_everywhere
 from dreamwell.dream.prose.sentences import find_whole, is_negative, pattern, sentences
 from dreamwell.dream.prose.subjects import scope_of, words
 from dreamwell.dream.record import Record
@@ -90,6 +91,7 @@ def _proposal(instruction: _Instruction, evidence: tuple[Evidence, ...]) -> Prop
         kind="preference",
         status="confirmed",
         evidence=evidence,
+        holds_everywhere=says_everywhere(instruction.text),
     )
 
 

@@ -46,6 +46,9 @@ class Repeats:
             proposal = entry.change.proposal
             if proposal.action == "add" and not proposal.role:
                 self._origins[squeeze(proposal.title if proposal.is_skill else proposal.text)] = entry
+            if proposal.is_skill and not entry.change.is_in_notes:
+                # With no fields below it, its title is no claim, so its first step stands for it.
+                self._origins[proposal.text.partition("\n")[0].removeprefix("1. ")] = entry
         self._lessons = [
             self._learned(target)
             for target in record.claims
