@@ -29,7 +29,7 @@ _HEADINGS = {
     "Servers": ("serve", "worker", "keys", "sync"),
 }
 """How `--help` lists the commands. Any other comes last."""
-_LEAVE_THE_QUEUE = ("mcp", "status")
+_LEAVE_THE_QUEUE = ("check", "mcp", "status")
 """The MCP server catches up by itself, without keeping its client waiting, and `status` changes nothing."""
 
 

@@ -1,0 +1,122 @@
+"""What became of the paths that a repository once had."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from dreamwell.checkout.git import SAFE_LOG, GitFailed, ask_git
+from dreamwell.checkout.paths import PathSet, is_below
+
+_CHANGES = ("--name-status", "--diff-filter=DR", "-z")
+
+
+@dataclass(frozen=True)
+class Departure:
+    """How a file, a folder or a script left."""
+
+    commit: str
+    """Empty if the change is not committed yet."""
+    moved_to: str | None = None
+
+
+class History:
+    """Every rename and removal that leads to the working tree."""
+
+    def __init__(self, changes: list[tuple[str, Departure]], present: PathSet) -> None:
+        """`changes` has the newest first."""
+        self._present = present
+        self._last: dict[str, Departure] = {}
+        for path, departure in changes:
+            self._last.setdefault(path, departure)
+        self.paths = PathSet(self._last)
+        """All that ever left. Some may have come back."""
+
+    def fate(self, path: str) -> Departure | None:
+        """Return the commit in which a path left, and where it is now after any number of renames."""
+        first = self._step(path)
+        step, seen = first, {path}
+        while first and step and step.moved_to and step.moved_to not in seen:
+            if step.moved_to in self._present:
+                return Departure(first.commit, step.moved_to)
+            seen.add(step.moved_to)
+            step = self._step(step.moved_to)
+        if first is None:
+            return None
+        return Departure((step or first).commit)
+
+    def _step(self, path: str) -> Departure | None:
+        if path in self._last:
+            return self._last[path]
+        if not path or path not in self.paths.folders:
+            return None
+        inside = [(file, left) for file, left in self._last.items() if is_below(file, path)]
+        commit = inside[0][1].commit
+        last_to_leave = [(file, left) for file, left in inside if left.commit == commit]
+        # A folder has moved if most of what it last held went to one place, under the same names.
+        places: Counter[str] = Counter()
+        for file, left in last_to_leave:
+            rest = file.removeprefix(path)
+            if left.moved_to and left.moved_to.endswith(rest):
+                places[left.moved_to.removesuffix(rest)] += 1
+        for place, files in places.most_common(1):
+            if files * 2 > len(last_to_leave):
+                return Departure(commit, place)
+        return Departure(commit)
+
+
+def read_changes(root: Path) -> list[tuple[str, Departure]]:
+    """Return the renames and removals, staged ones first and then by age. Raises `GitFailed`."""
+    if not ask_git(root, "rev-parse", "--quiet", "--verify", "HEAD"):
+        return []
+    try:
+        return _changes(root, "-M")
+    except GitFailed:
+        # A partial clone lacks the contents by which a file that was also edited is recognised.
+        return _changes(root, "-M100%")
+
+
+def _changes(root: Path, renames: str) -> list[tuple[str, Departure]]:
+    staged = ask_git(root, "diff-index", "--cached", renames, *_CHANGES, "HEAD", "--")
+    committed = ask_git(root, *SAFE_LOG, "--format=%H", renames, *_CHANGES, "HEAD", "--")
+    return [*_parse(staged), *_parse(committed)]
+
+
+def _parse(output: str) -> Iterator[tuple[str, Departure]]:
+    commit = ""
+    fields = iter(output.split("\0"))
+    for field in fields:
+        word = field.strip()
+        if word == "D":
+            yield next(fields), Departure(commit)
+        elif word.startswith("R"):
+            yield next(fields), Departure(commit, next(fields))
+        else:
+            commit = word
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """Lines that one commit took out of a file, and those that it put in their place."""
+
+    commit: str
+    removed: list[str]
+    added: list[str]
+
+
+def read_hunks(root: Path, path: str) -> list[Hunk]:
+    """Return the edits of one file, the newest first. Raises `GitFailed`."""
+    output = ask_git(root, *SAFE_LOG, "--format=commit %H", "-p", "-U0", "HEAD", "--", f":(literal){path}")
+    hunks: list[Hunk] = []
+    commit, in_hunk = "", False
+    for line in output.split("\n"):
+        if line.startswith("commit "):
+            commit, in_hunk = line.removeprefix("commit "), False
+        elif line.startswith("@@"):
+            hunks.append(Hunk(commit, removed=[], added=[]))
+            in_hunk = True
+        elif in_hunk and line.startswith("-"):
+            hunks[-1].removed.append(line[1:])
+        elif in_hunk and line.startswith("+"):
+            hunks[-1].added.append(line[1:])
+    return hunks

@@ -1,0 +1,125 @@
+"""Holding one document against the checkout. A false alarm counts for more than a miss."""
+
+from dataclasses import dataclass, replace
+
+from dreamwell.checkout.finding import find_references
+from dreamwell.checkout.locating import Locator
+from dreamwell.checkout.manifests import Manifests
+from dreamwell.checkout.paths import is_below, joined, parent
+from dreamwell.checkout.reference import TASK_KINDS, Kind, Reference
+from dreamwell.checkout.repository import Checkout
+from dreamwell.checkout.verdict import Verdict
+from dreamwell.checkout.wording import is_said_to_be_absent, may_be_supposed
+from dreamwell.instruction_files import is_on_demand
+
+_TASK_NOUNS = {"script": "script", "make": "target", "just": "recipe"}
+_SHORT_COMMIT = 10
+_ENOUGH_TO_TELL = 3
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A reference that leads nowhere."""
+
+    line: int
+    kind: Kind
+    reference: str
+    """The path as written, an entry's path from the root, or the command that runs a task."""
+    reason: str
+    commit: str | None = None
+    """The commit that renamed or removed it, if git knows of one."""
+    moved_to: str | None = None
+    """Its path from the root now, or a task's new name."""
+    mended: str | None = None
+    """The line without its ending, with this and every other renamed reference in it put right."""
+
+
+def find_problems(checkout: Checkout, text: str, path: str | None = None) -> list[Problem]:
+    """Return the dead references in a Markdown text, in its order. What cannot be checked is remarked on.
+
+    `path` is the document's own, from the root. Without one it is a note that is kept elsewhere: its paths
+    are read from the root, and its links are not checked.
+    """
+    lines = [line.removesuffix("\r") for line in text.split("\n")]
+    judged = judge_references(checkout, text, path)
+    is_about_elsewhere = bool(path and is_on_demand(path)) and _is_mostly_unresolved(judged)
+    dead = []
+    for reference, verdict in judged:
+        if verdict.state not in ("gone", "missing"):
+            continue
+        if reference.kind != "link" and is_said_to_be_absent(reference, lines):
+            continue
+        if verdict.state == "missing" and (not reference.is_certain or may_be_supposed(reference, lines)):
+            continue
+        if is_about_elsewhere and not is_below(verdict.place, parent(path or "")):
+            continue
+        dead.append((reference, verdict))
+
+    mended: dict[int, str] = {}
+    for reference, verdict in reversed(dead):
+        if verdict.replacement:
+            line = mended.get(reference.line, lines[reference.line - 1])
+            mended[reference.line] = _with_replacement(line, reference, verdict.replacement)
+    problems = []
+    for reference, verdict in dead:
+        problem = _problem(reference, verdict)
+        problems.append(replace(problem, mended=mended[reference.line]) if verdict.replacement else problem)
+    return list(dict.fromkeys(problems))
+
+
+def judge_references(checkout: Checkout, text: str, path: str | None = None) -> list[tuple[Reference, Verdict]]:
+    """Return each reference with what the checkout says of it, whatever the words around it say."""
+    folder = parent(path or "")
+    references = find_references(text)
+    if path is None:
+        references = [reference for reference in references if reference.kind not in ("link", "import")]
+    paths = [reference for reference in references if reference.kind not in TASK_KINDS]
+    locator, manifests = Locator(checkout, folder, text, paths), Manifests(checkout, folder)
+    judged = []
+    for reference in references:
+        if reference.kind == "link" and joined(folder, reference.target.lstrip("/")) is None:
+            where = f"{path}:{reference.line}"
+            checkout.remark(f"{where}: {reference.written} leaves the repository, and was not checked.")
+        judge = manifests.judge if reference.kind in TASK_KINDS else locator.judge
+        judged.append((reference, judge(reference)))
+    return judged
+
+
+def _is_mostly_unresolved(judged: list[tuple[Reference, Verdict]]) -> bool:
+    """A skill that was written for any project names much that this one never had."""
+    states = [verdict.state for _, verdict in judged]
+    strange = states.count("missing") + states.count("unknown")
+    return strange >= _ENOUGH_TO_TELL and strange * 2 > len(states)
+
+
+def _with_replacement(line: str, reference: Reference, replacement: str) -> str:
+    before, after = line[: reference.column], line[reference.column + len(reference.written) :]
+    if reference.kind == "link":
+        # A label that spells out the old path spells out the new one.
+        for mark in ("", "`"):
+            label = f"[{mark}{reference.written}{mark}]("
+            if before.endswith(label):
+                before = f"{before.removesuffix(label)}[{mark}{replacement}{mark}]("
+    return before + replacement + after
+
+
+def _problem(reference: Reference, verdict: Verdict) -> Problem:
+    departure = verdict.departure
+    is_task = reference.kind in TASK_KINDS
+    reason = "does not exist"
+    if departure:
+        what = f"was renamed to {departure.moved_to}" if departure.moved_to else "was removed"
+        when = f"in {departure.commit[:_SHORT_COMMIT]}" if departure.commit else "since the last commit"
+        reason = f"{what} {when}"
+    if is_task:
+        lack = f"names no {_TASK_NOUNS[reference.kind]} of {verdict.place}"
+        reason = f"{lack}: it {reason}" if departure else lack
+    shown = verdict.place if reference.kind == "tree" else reference.written
+    return Problem(
+        line=reference.line,
+        kind=reference.kind,
+        reference=reference.command or shown,
+        reason=reason,
+        commit=(departure.commit or None) if departure else None,
+        moved_to=departure.moved_to if departure else None,
+    )
