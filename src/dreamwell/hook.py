@@ -92,7 +92,7 @@ def _briefing(visit: _Visit) -> dict[str, str]:
         if found := load(store_file(visit.home, store, "briefing")):
             is_loaded = loads_memory(visit.agent, visit.project, found["native_root"])
             materials.append(material_of(found, layer, is_loaded))
-    loaded = instructions(visit.agent, visit.project)
+    loaded = instructions(visit.agent, visit.project, str(visit.payload.get("cwd") or ""))
     text = fit(materials, visit.prepared["preface"], visit.agent, visit.project.branch, loaded).text
     # A resumed session still has its earlier copy.
     was_told = visit.marks.add_own(f"briefing-{digest(text)}") is False

@@ -30,6 +30,8 @@ _ON_DEMAND = {
 }
 """Folders, and how the paths of the files that count in them end."""
 _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".txt")
+_NOT_OUR_OWN = frozenset(["node_modules", "vendor", "third_party", "fixtures", "__fixtures__", "testdata"])
+"""Folders whose instruction files speak of other projects."""
 _HOPS = 4
 _MAX_BYTES = 200_000
 
@@ -70,7 +72,7 @@ def of_repository(top: str, listed: Iterable[str] = (), directories: Iterable[st
     kinds = _RULES | _ON_DEMAND
     nested = []
     for path in sorted(path for path in listed if path.endswith((*_PROSE, *endings))):
-        if "node_modules/" in path:
+        if not _NOT_OUR_OWN.isdisjoint(path.split("/")):
             continue
         if _lies_in(path, kinds):
             nested.append(os.path.join(top, path))

@@ -15,7 +15,7 @@ from dreamwell.database.connection import Database
 from dreamwell.dream import run
 from dreamwell.dream.journal import list_dreams, load_dream
 from dreamwell.dream.report import Dream, Options, Runner
-from dreamwell.dream.sources import NothingToRead, Sources, named, of_example, of_project
+from dreamwell.dream.sources import NothingToRead, Sources, named, of_example, of_project, with_files
 from dreamwell.errors import DreamwellError
 from dreamwell.notes.catalog import Store, get_store, set_untrusted
 from dreamwell.progress import Progress, silent
@@ -75,6 +75,7 @@ def gather_sources(
     memory: Path | None = None,
     sessions: Sequence[Path] = (),
     files: Sequence[Path] = (),
+    also: Sequence[Path] = (),
     store: Store | None = None,
     example: bool = False,
     untrusted: bool = False,
@@ -82,7 +83,8 @@ def gather_sources(
 ) -> Sources:
     """Import what a dream is to read: the paths, the store or the example, or else the current project.
 
-    With `untrusted`, the store is marked as one whose users are the public.
+    The files in `also` are read as well. With `untrusted`, the store is marked as one whose users are
+    the public.
     """
     if memory or sessions or files:
         sources = named(database, memory, sessions, files, progress)
@@ -92,6 +94,7 @@ def gather_sources(
         sources = Sources(store)
     else:
         sources = of_project(database, identify(str(Path.cwd())), progress)
+    sources = with_files(sources, also)
     if not untrusted:
         return sources
     with refreshing(database, sources.store):

@@ -61,6 +61,9 @@ class ShellReader:
         program = words[0].text.lstrip("(")
         if program in ("cd", "pushd") and len(words) > 1:
             folder = words[1]._replace(text=words[1].text.rstrip(")"))
+            # Lines that each begin with the same `cd` are meant to be run one at a time.
+            if self._folders[-1:] == (folder.text,) and folder.text != "..":
+                self._folders = self._folders[:-1]
             yield from self._path(folder, is_certain=False)
             self._folders += (folder.text,)
         elif program in (*_PACKAGE_MANAGERS, "make", "just"):

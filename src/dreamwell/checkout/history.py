@@ -8,6 +8,7 @@ from pathlib import Path
 from dreamwell.checkout.git import SAFE_LOG, GitFailed, ask_git
 from dreamwell.checkout.paths import PathSet, is_below
 
+_OFTEN = 3
 _CHANGES = ("--name-status", "--diff-filter=DR", "-z")
 
 
@@ -31,6 +32,9 @@ class History:
             self._last.setdefault(path, departure)
         self.paths = PathSet(self._last)
         """All that ever left. Some may have come back."""
+        removals = Counter(path for path, departure in changes if not departure.moved_to)
+        self.passing = PathSet(path for path, times in removals.items() if times >= _OFTEN)
+        """What was removed again and again, and so comes and goes."""
 
     def fate(self, path: str) -> Departure | None:
         """Return the commit in which a path left, and where it is now after any number of renames."""

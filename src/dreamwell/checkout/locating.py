@@ -5,6 +5,7 @@ only called dead if no reading of it leads anywhere, and git or the folders arou
 """
 
 import posixpath
+import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
@@ -13,6 +14,9 @@ from dreamwell.checkout.paths import is_below, joined, name_of, parent, upwards
 from dreamwell.checkout.reference import Reference, has_extension
 from dreamwell.checkout.repository import Checkout
 from dreamwell.checkout.verdict import PRESENT, UNKNOWN, Verdict
+
+_ROW_START = re.compile(r"[-*+|] ++\**+`")
+_ROWS_OF_A_LISTING = 3
 
 
 def starting_folders(reference: Reference, folder: str) -> list[str]:
@@ -36,9 +40,13 @@ class Locator:
     def __init__(self, checkout: Checkout, folder: str, text: str, references: Sequence[Reference]) -> None:
         self._checkout, self._folder, self._text = checkout, folder, text
         self._trees: dict[int, list[Reference]] = {}
+        self._row_heads: dict[int, Reference] = {}
+        lines = text.split("\n")
         for reference in references:
             if reference.kind == "tree":
                 self._trees.setdefault(reference.block, []).append(reference)
+            elif _ROW_START.fullmatch(lines[reference.line - 1], 0, reference.column):
+                self._row_heads[reference.line] = reference
         self._tops = {block: self._top_of(entries) for block, entries in self._trees.items()}
         # One question to git for the whole document.
         unresolved = []
@@ -95,10 +103,13 @@ class Locator:
             return gone if is_own or not (namesakes and is_one_name) else PRESENT
         if namesakes:
             return PRESENT
-        return self._gone_by_ending(reference, ending) or self._missing_nearby(reference, readings)
+        verdict = self._gone_by_ending(reference, ending) or self._missing_from_list(reference, readings)
+        return verdict or self._missing_nearby(reference, readings)
 
     def _gone(self, reference: Reference, readings: dict[str, str]) -> Verdict | None:
         for base, path in readings.items():
+            if path and path in self._checkout.history.passing:
+                return UNKNOWN
             if departure := self._checkout.history.fate(path):
                 replacement = _rewritten(reference, base, path, departure.moved_to)
                 return Verdict("gone", path, departure, replacement)
@@ -119,7 +130,7 @@ class Locator:
 
     def _gone_by_ending(self, reference: Reference, ending: str) -> Verdict | None:
         """Judge a short form that fits only what has left the document's own folder."""
-        if reference.kind != "path" or ending.startswith("."):
+        if reference.kind != "path" or not reference.is_certain or ending.startswith("."):
             return None
         history = self._checkout.history
         former = [path for path in history.paths.ending_in(ending) if is_below(path, self._folder)]
@@ -152,6 +163,23 @@ class Locator:
             return UNKNOWN
         return Verdict("missing", path)
 
+    def _missing_from_list(self, reference: Reference, readings: dict[str, str]) -> Verdict | None:
+        """A list or table whose other rows each begin with a path that is there is a listing of the folder."""
+        if self._row_heads.get(reference.line) != reference:
+            return None
+        others = []
+        for step in (-1, 1):
+            line = reference.line + step
+            while line in self._row_heads:
+                others.append(self._row_heads[line].target)
+                line += step
+        for base, path in readings.items():
+            there = [other for other in others if self._checkout.exists(posixpath.join(base, other))]
+            is_listing = len(there) >= _ROWS_OF_A_LISTING and len(there) * 4 >= len(others) * 3
+            if is_listing and (reference.target.endswith("/") or has_extension(path)):
+                return Verdict("missing", path)
+        return None
+
     def _missing_nearby(self, reference: Reference, readings: dict[str, str]) -> Verdict:
         """With no history, a path is missing if it starts in a folder that is there, or is to be run."""
         names = [name for name in reference.target.split("/") if name not in ("", ".", "..")]
@@ -169,8 +197,8 @@ class Locator:
     def _top_of(self, entries: list[Reference]) -> str | None:
         """Return the folder that a tree shows: the one where most of it is found, if enough of it is."""
         checkout = self._checkout
-        label = entries[0].folders[0].strip("/") if entries[0].folders else ""
-        if entries[0].folders and entries[0].folders[0].startswith(("~", "$")):
+        label = "".join(entries[0].folders).strip("/")
+        if any(mark in label for mark in "~$<{[*"):
             return None
         bases = upwards(self._folder)
         named = [top for base in bases if label and (top := joined(base, label)) is not None]
@@ -189,7 +217,7 @@ class Locator:
         if found(best) * 2 > len(targets):
             return best
         best = max(tops, key=once_found)
-        is_named = best in named and once_found(best) * 2 >= len(targets)
+        is_named = best in named and once_found(best) * 3 >= len(targets)
         return best if is_named or once_found(best) * 2 > len(targets) else None
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from dreamwell.checkout.finding import find_references
 from dreamwell.checkout.locating import Locator
 from dreamwell.checkout.manifests import Manifests
-from dreamwell.checkout.paths import is_below, joined, parent
+from dreamwell.checkout.paths import is_below, joined, parent, upwards
 from dreamwell.checkout.reference import TASK_KINDS, Kind, Reference
 from dreamwell.checkout.repository import Checkout
 from dreamwell.checkout.verdict import Verdict
-from dreamwell.checkout.wording import is_said_to_be_absent, may_be_supposed
+from dreamwell.checkout.wording import is_said_to_be_absent, is_said_to_be_passing, may_be_supposed
 from dreamwell.instruction_files import is_on_demand
 
 _TASK_NOUNS = {"script": "script", "make": "target", "just": "recipe"}
@@ -43,9 +43,14 @@ def find_problems(checkout: Checkout, text: str, path: str | None = None) -> lis
     lines = [line.removesuffix("\r") for line in text.split("\n")]
     judged = judge_references(checkout, text, path)
     is_about_elsewhere = bool(path and is_on_demand(path)) and _is_mostly_unresolved(judged)
+    absent = [(reference, verdict) for reference, verdict in judged if verdict.state in ("gone", "missing")]
+    passing = set()
+    for reference, verdict in absent:
+        if reference.kind == "path" and is_said_to_be_passing(reference, lines):
+            passing.add(verdict.place)
     dead = []
-    for reference, verdict in judged:
-        if verdict.state not in ("gone", "missing"):
+    for reference, verdict in absent:
+        if not passing.isdisjoint(upwards(verdict.place)):
             continue
         if reference.kind != "link" and is_said_to_be_absent(reference, lines):
             continue

@@ -11,8 +11,8 @@ _ABSENT = re.compile(
     r"""\b(?:removed|deleted|renamed|moved|migrated|replaced|replaces|dropped|retired|gone|obsolete
           |former(?:ly)?|previously|no\ longer|used\ to\ (?:be|live)|there\ (?:is|are)\ no|not\ yet
           |(?:not|n't|never)\ (?:\w+\ )?(?:exists?|committed|tracked|checked\ in)|(?:git-?)?ignored|untracked
-          |(?:if|when|unless)\b[^.;]{0,60}\b(?:exists?|present|missing|absent)|re-?(?:introduce|create|add))\b
-      | n't\ exist | 已删除|已移除|已废弃|不再|不存在|原来|曾""",
+          |temporary|(?:if|when|unless)\b[^.;]{0,60}\b(?:exists?|present|missing|absent)|re-?(?:introduce|create|add))\b
+      | n't\ exist | 已删除|已移除|已废弃|不再|不存在|原来|曾|临时|如有|(?:若|如果|是否).{0,30}存在""",
     _FLAGS,
 )
 _MADE_OR_DENIED = re.compile(
@@ -24,6 +24,8 @@ _MADE_OR_DENIED = re.compile(
         | 创建|新建|生成)[\s:：*`"'(]*$""",
     _FLAGS,
 )
+_PASSING = re.compile(r"\b(?:temporary|(?:git-?)?ignored|untracked)\b|临时", re.IGNORECASE)
+_MADE = re.compile(r"(?:\b(?:creates?|generates?)(?: an?| the)?|创建|新建)[\s*`]*$", re.IGNORECASE)
 _SUPPOSED = re.compile(
     r"""\b(?:e\.g|examples?|such\ as|like|for\ instance|say|suppose|if|would|will|could|might|optional(?:ly)?
           |creat\w+|generat\w+|writ(?:es?|ten)|sav(?:es?|ed)|outputs?|produc(?:es?|ed)|emits?|new|add|cop(?:y|ied)
@@ -33,7 +35,7 @@ _SUPPOSED = re.compile(
 )
 _STAND_IN = re.compile(
     r"""(?<![A-Za-z])(?:(?i:foo|bar|baz|my|your|some|example|xx+|xyz|yyyy|path/to|name)(?![a-z])
-          |(?:my|your|My|Your)[A-Za-z]|N{2,}|[XN](?![A-Za-z]))
+          |(?:my|your|My|Your)[A-Za-z]|N{2,}|v?[XN](?![A-Za-z]))
       | [a-z]Name\b | \[""",
     re.VERBOSE,
 )
@@ -44,9 +46,14 @@ _LINES_SEARCHED = 60
 def is_said_to_be_absent(reference: Reference, lines: Sequence[str]) -> bool:
     """Whether its sentence says that it is gone, may be missing, or is still to be made."""
     before, after = _sentence_around(reference, lines)
-    if reference.command:
-        before = before.rstrip("_ ")
+    before = before.rstrip("_ ")
     return bool(_ABSENT.search(f"{before} {after}") or _MADE_OR_DENIED.search(before))
+
+
+def is_said_to_be_passing(reference: Reference, lines: Sequence[str]) -> bool:
+    """Whether its sentence says that it is made when needed, which holds wherever the document names it."""
+    before, after = _sentence_around(reference, lines)
+    return bool(_PASSING.search(f"{before} {after}") or _MADE.search(before))
 
 
 def may_be_supposed(reference: Reference, lines: Sequence[str]) -> bool:

@@ -25,6 +25,7 @@ _CODE = re.compile(r"`[^`\n]+`")
 _SHOWN_WHOLE = 6
 """More changes than this get one line each."""
 _SHOWN_A_GROUP = 40
+_FILES_NAMED = 20
 _FEW = 3
 _Item = TypeVar("_Item")
 
@@ -67,7 +68,7 @@ class ReportPage:
         title = f"Dream {short_id(dream.id)} over {name}"
         if dream.status != "completed":
             title += f" ({dream.status})"
-        self.line(f"{title}: read {_what_was_read(dream)}", "bold")
+        self.line(f"{title}: read {_what_was_read(dream, self._full)}", "bold")
         is_whole = self._full or len(dream.changes) <= _SHOWN_WHOLE
         for group, changes in grouped(dream.changes):
             self.heading(GROUPS[group])
@@ -176,16 +177,16 @@ def _facts(change: Change) -> str:
     return f"  ({', '.join(facts)})" if facts else ""
 
 
-def _what_was_read(dream: Dream) -> str:
-    files = [Path(path).name for path in dream.inputs.notes if Path(path).is_absolute()]
+def _what_was_read(dream: Dream, full: bool) -> str:
+    files = [near(path) for path in dream.inputs.notes if Path(path).is_absolute()]
     parts = [
         count(len(dream.inputs.sessions), "session"),
         count(len(dream.inputs.notes) - len(files), "note"),
     ]
-    if len(files) <= _FEW:
-        parts.extend(files)
-    else:
-        parts.append(count(len(files), "instruction file"))
+    shown = files if full else files[:_FILES_NAMED]
+    parts.extend(shown)
+    if len(shown) < len(files):
+        parts.append(f"{count(len(files) - len(shown), 'more file')} (--details names them)")
     return ", ".join(parts)
 
 

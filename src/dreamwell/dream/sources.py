@@ -3,13 +3,14 @@
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import Store, bind_folder, open_store, store_of_folder
+from dreamwell.notes.folder import MARKDOWN
 from dreamwell.progress import Progress, Skipped
 from dreamwell.project import Project
 from dreamwell.sessions.importing import import_paths
@@ -35,7 +36,7 @@ class Sources:
 
 
 def of_project(database: Database, project: Project, progress: Progress) -> Sources:
-    """Import a project's transcripts, and return them with its notes and instruction files."""
+    """Import a project's transcripts, and return them with its notes and all that its agents load."""
     from dreamwell.sessions.ownership import discover_own
     from dreamwell.sessions.projects import project_store, warnings_for
 
@@ -46,14 +47,35 @@ def of_project(database: Database, project: Project, progress: Progress) -> Sour
     if store.folder:
         looked_in.append(store.folder)
     looked_in.append(Path(project.root))
-    skipped = [*imported.skipped, *warnings_for(database, project, store)]
+    skipped = [*imported.skipped, *found.skipped, *warnings_for(database, project, store)]
     for folder, number in Counter(file.parent for file in foreign).items():
         reason = (
             f"{count(number, 'transcript')} of another repository that was at this path. "
             f"To read one anyway: `dreamwell import FILE --store {store.id}`"
         )
         skipped.append(Skipped(str(folder), reason))
-    return Sources(store, files=found.instruction_files, skipped=tuple(skipped), looked_in=tuple(looked_in))
+    files = _outside_store(store, found.instruction_files)
+    return Sources(store, files=files, skipped=tuple(skipped), looked_in=tuple(looked_in))
+
+
+def with_files(sources: Sources, files: Sequence[Path]) -> Sources:
+    """Return the sources with more instruction files. Raises `NotFound` if one of them is no file."""
+    for file in files:
+        if not file.is_file():
+            raise NotFound(f"there is no file {file}")
+    added = _outside_store(sources.store, [file.resolve() for file in files])
+    return replace(sources, files=tuple(dict.fromkeys([*sources.files, *added])))
+
+
+def _outside_store(store: Store, files: Sequence[Path]) -> tuple[Path, ...]:
+    """Leave out the store's own notes, which an instruction file may import, so that none is read twice."""
+    return tuple(file for file in files if not (store.folder and _is_note_in(store.folder, file)))
+
+
+def _is_note_in(folder: Path, file: Path) -> bool:
+    if not file.is_relative_to(folder) or not file.name.lower().endswith(MARKDOWN):
+        return False
+    return not any(name.startswith(".") for name in file.relative_to(folder).parts)
 
 
 def named(

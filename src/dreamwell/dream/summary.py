@@ -1,6 +1,7 @@
 """A dream's report as the plain data that `--json` and the server promise, and its figures in words."""
 
 from dataclasses import asdict
+from pathlib import PurePath
 from typing import Any
 
 from dreamwell.dream.proposal import Evidence, ProposedCue
@@ -19,6 +20,7 @@ def dream_data(dream: Dream) -> dict[str, Any]:
             "read": len(dream.inputs.sessions),
             "skipped": [asdict(skipped) for skipped in dream.inputs.skipped],
         },
+        "files": [path for path in dream.inputs.notes if PurePath(path).is_absolute()],
         "changes": [change_data(change) for change in dream.changes],
         "leads": [
             {"id": lead.id, "summary": lead.summary, "evidence": _evidence_data(lead.evidence)}

@@ -1,22 +1,27 @@
 """What an agent loads by itself, which a briefing need not repeat. The hook shares this module."""
-# ruff: noqa: PTH111, PTH118
+# ruff: noqa: PTH118
 
 import json
 import os
 
+from dreamwell.instruction_files import claude_folder, loaded_by_claude, loaded_by_codex, read_instructions
 from dreamwell.project import Project
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
-from dreamwell.recall.hook_read import read_start
 
 _CODEX_LIMIT = 32 * 1024
 
 
-def instructions(agent: str, project: Project) -> str:
+def instructions(agent: str, project: Project, directory: str = "") -> str:
+    """Return the text that an agent has loaded when it starts in `directory`, or else at the project's top."""
     top = project.checkout or project.root
-    if agent == CODEX:
-        return _read(top, "AGENTS.override.md", _CODEX_LIMIT) or _read(top, "AGENTS.md", _CODEX_LIMIT)
-    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md") if agent == CLAUDE_CODE else ()
-    return "\n".join(_read(top, name) for name in names)
+    if agent == CLAUDE_CODE:
+        return "\n".join(map(read_instructions, loaded_by_claude(top, directory or top)))
+    if agent != CODEX:
+        return ""
+    users, projects = loaded_by_codex(top, directory or top)
+    # The project's files share one limit.
+    within_limit = "\n".join(map(read_instructions, projects)).encode()[:_CODEX_LIMIT]
+    return "\n".join([*map(read_instructions, users), within_limit.decode(errors="ignore")])
 
 
 def loads_memory(agent: str, project: Project, native_root: str) -> bool:
@@ -26,16 +31,11 @@ def loads_memory(agent: str, project: Project, native_root: str) -> bool:
     if os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() in ("1", "true"):
         return False
     own = os.path.join(project.checkout or project.root, ".claude")
-    users = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    users = claude_folder()
     for folder, name in ((own, "settings.local.json"), (own, "settings.json"), (users, "settings.json")):
-        if "autoMemoryEnabled" in (text := _read(folder, name)):
+        if "autoMemoryEnabled" in (text := read_instructions(os.path.join(folder, name))):
             try:
                 return json.loads(text)["autoMemoryEnabled"] is not False
             except (ValueError, LookupError, TypeError):
                 continue
     return True
-
-
-def _read(folder: str, name: str, size: int = 200_000) -> str:
-    """Return the start of a file in UTF-8, which is how the agents read it."""
-    return read_start(os.path.join(folder, name), size).decode(errors="replace").removeprefix("\ufeff")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,19 +12,18 @@ from pathlib import Path
 
 import msgspec
 
+from dreamwell.checkout.repository import Checkout
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
+from dreamwell.instruction_files import claude_folder, codex_folder, of_repository, of_user
+from dreamwell.progress import Skipped
 from dreamwell.project import Project, identify, worktrees
 from dreamwell.sessions.files import TranscriptFile
 
-_INSTRUCTIONS = (
-    "CLAUDE.md",
-    ".claude/CLAUDE.md",
-    "CLAUDE.local.md",
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "GEMINI.md",
-)
+_MANAGED_SETTINGS = {
+    "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
+    "win32": "C:/Program Files/ClaudeCode/managed-settings.json",
+}.get(sys.platform, "/etc/claude-code/managed-settings.json")
 _LONGEST_SLUG = 200
 _STRING = rb'"%s" ?: ?("(?:[^"\\]++|\\.)*+")'
 _CWD, _REMOTE = re.compile(_STRING % b"cwd"), re.compile(_STRING % b"repository_url")
@@ -36,7 +36,10 @@ class Found:
     memory: Path
     """Claude Code's memory folder for the project, which need not exist yet."""
     instruction_files: tuple[Path, ...]
+    """The project's first, then those of its parent folders and the user's own."""
     looked_in: tuple[Path, ...]
+    skipped: tuple[Skipped, ...] = ()
+    """Instruction files and imports that were not followed."""
 
 
 def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
@@ -46,10 +49,13 @@ def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
     """
     checkouts = [*worktrees(project), *earlier_roots]
 
+    directories: set[str] = set()
+
     @cache
     def belongs(directory: str, remote: str) -> bool:
         if not directory:
             return False
+        directories.add(directory)
         if not Path(directory).exists() and any(Path(directory).is_relative_to(top) for top in checkouts):
             return True
         return is_same_project(project, identify(directory, remote))
@@ -66,18 +72,36 @@ def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
     for checkout in checkouts:
         for folder in _gemini_folders(checkout):
             transcripts += _list(folder, (".json", ".jsonl"))
+    instruction_files, skipped = _instruction_files(project, sorted(directories))
     return Found(
         transcripts=tuple(dict.fromkeys(transcripts)),
         memory=memory_folder(project),
-        instruction_files=_instruction_files(Path(project.checkout or project.root)),
+        instruction_files=instruction_files,
+        skipped=skipped,
         looked_in=(_claude() / "projects", *_other_folders(), Path.home() / ".gemini" / "tmp"),
     )
 
 
-def _instruction_files(top: Path) -> tuple[Path, ...]:
-    files = [top / name for name in _INSTRUCTIONS]
-    files += sorted(top.glob(".claude/rules/**/*.md"))
-    return tuple(dict.fromkeys(file.resolve() for file in files if file.is_file()))
+def _instruction_files(
+    project: Project, directories: list[str]
+) -> tuple[tuple[Path, ...], tuple[Skipped, ...]]:
+    """Return all that agents load in the project, and what was passed over. Sessions began in `directories`."""
+    top = Path(project.checkout or project.root)
+    # A folder that is no repository may be a whole home, which is not searched.
+    listed = Checkout(top).paths.files if (top / ".git").exists() else ()
+    inside = [directory for directory in directories if Path(directory).is_relative_to(top)]
+    own, users = of_repository(str(top), listed, inside), of_user(str(top))
+    files = [*map(Path, own.files), *map(Path, users.files), *_second_memory(project)]
+    skipped = [Skipped(path, reason) for path, reason in own.skipped + users.skipped]
+    return tuple(dict.fromkeys(files)), tuple(skipped)
+
+
+def _second_memory(project: Project) -> list[Path]:
+    """Return the notes that Claude Code keeps when it starts in a subfolder, and misses the project's settings."""
+    folder = _memory_by_settings(project, Path(_MANAGED_SETTINGS), _claude() / "settings.json")
+    if folder.resolve() == memory_folder(project).resolve():
+        return []
+    return [file.resolve() for file in _list(folder, ".md")]
 
 
 def is_same_project(one: Project, other: Project) -> bool:
@@ -102,11 +126,11 @@ def discover_projects() -> list[Project]:
 
 
 def _claude() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    return Path(claude_folder())
 
 
 def _other_folders() -> tuple[Path, ...]:
-    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
+    codex = Path(codex_folder())
     return codex / "sessions", codex / "archived_sessions", Path.home() / ".pi" / "agent" / "sessions"
 
 
@@ -172,13 +196,21 @@ def default_memory_folder(root: str) -> Path:
 
 
 def _folder_name(project: Project) -> str:
-    return os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME") or _slug(project.root)
+    """Claude Code only takes a chosen name together with a chosen folder for its settings."""
+    chosen = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    return chosen or _slug(project.root)
 
 
 def memory_folder(project: Project) -> Path:
     """Return the project's memory folder, as Claude Code's settings name it or else by default."""
     own = Path(project.checkout or project.root) / ".claude"
-    for settings in (own / "settings.local.json", own / "settings.json", _claude() / "settings.json"):
+    projects = (own / "settings.local.json", own / "settings.json")
+    return _memory_by_settings(project, Path(_MANAGED_SETTINGS), *projects, _claude() / "settings.json")
+
+
+def _memory_by_settings(project: Project, *files: Path) -> Path:
+    """Return the memory folder that the first of these settings names, or else the default."""
+    for settings in files:
         # Claude Code passes over settings that it cannot read, too.
         with suppress(OSError, BadInput, ValueError, AttributeError):
             chosen = msgspec.json.decode(decode(settings.read_bytes()).text).get("autoMemoryDirectory")

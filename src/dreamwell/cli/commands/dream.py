@@ -22,6 +22,12 @@ _PATH = click.Path(path_type=Path)
 @click.option(
     "--file", "files", type=_PATH, multiple=True, help="An instruction file, such as CLAUDE.md. Repeatable."
 )
+@click.option(
+    "--also",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    help="One more instruction file, beside those that are found. Repeatable.",
+)
 @click.option("--store", "store_name", metavar="NAME", help="Dream over the store with this name or id.")
 @click.option("--example", is_flag=True, help="Dream over a copy of the bundled, made-up example.")
 @click.option("--all", "every", is_flag=True, help="Dream over every project on this machine.")
@@ -51,6 +57,7 @@ def command(
     memory: Path | None,
     sessions: tuple[Path, ...],
     files: tuple[Path, ...],
+    also: tuple[Path, ...],
     store_name: str | None,
     example: bool,
     every: bool,
@@ -70,9 +77,9 @@ def command(
     --sessions and --file it reads only what is named. Nothing changes until you accept it.
     """
     choices = [bool(memory or sessions or files), bool(store_name), example, every]
-    if choices.count(True) > 1 or (every and (out or untrusted)):
+    if choices.count(True) > 1 or (every and (out or untrusted or also)):
         raise click.UsageError(
-            "give paths, --store, --example or --all, and with --all neither --out nor --untrusted"
+            "give paths, --store, --example or --all, and with --all none of --out, --untrusted and --also"
         )
     database = open_database()
     with bad_model_as_usage_error():
@@ -95,6 +102,7 @@ def command(
             memory=memory,
             sessions=sessions,
             files=files,
+            also=also,
             store=named_store(database, store_name) if store_name else None,
             example=example,
             untrusted=untrusted,
