@@ -86,7 +86,10 @@ def of_repository(top: str, listed: Iterable[str] = (), directories: Iterable[st
 
 
 def of_user(top: str) -> Instructions:
-    """Return the files outside a repository that are loaded in it: the user's own, and its parents'."""
+    """Return the files outside a repository that are loaded in it: the user's own, and its parents'.
+
+    The skill that Dreamwell installs is left out.
+    """
     claude, codex = claude_folder(), codex_folder()
     files = _existing(claude, ["CLAUDE.md"]) + _codex_file(codex, ())
     files += _existing(os.path.expanduser("~/.gemini"), ["GEMINI.md"])
@@ -96,7 +99,8 @@ def of_user(top: str) -> Instructions:
     files += _in_folders(claude, {"skills": ("/SKILL.md",), "commands": (".md",)})
     for folder in (codex, os.path.expanduser("~/.agents")):
         files += _in_folders(folder, {"skills": ("/SKILL.md",)})
-    return with_imports(files)
+    own_skills = [os.path.join(folder, "skills", "dream", "SKILL.md") for folder in (claude, codex)]
+    return with_imports(file for file in files if file not in own_skills)
 
 
 def loaded_by_claude(top: str, directory: str) -> list[str]:

@@ -63,7 +63,7 @@ class Locator:
             return PRESENT
         if not readings or checkout.ignored(readings.values()):
             return UNKNOWN
-        if any(map(checkout.is_opaque, readings.values())):
+        if any(checkout.is_opaque(path) or checkout.is_empty_folder(path) for path in readings.values()):
             return UNKNOWN
         if reference.kind in ("link", "import", "tree"):
             return self._gone(reference, readings) or self._missing_exactly(reference, readings)

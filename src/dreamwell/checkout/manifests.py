@@ -80,7 +80,7 @@ class Manifests:
         for path in paths:
             if departure := self._checkout.history.fate(path):
                 return Verdict("gone", path, Departure(departure.commit))
-        self._checkout.remark(f"There is no {paths[0]}, so the commands that need one were not checked.")
+        self._checkout.remark(f"Found no {names[0]}, so the commands that need one were not checked.")
         return UNKNOWN
 
     def _departure(self, kind: str, path: str, name: str) -> Departure | None:

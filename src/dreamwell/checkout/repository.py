@@ -50,6 +50,11 @@ class Checkout:
         """Whether a path lies in a submodule or behind a symbolic link, where nothing can be told."""
         return any(folder in self.paths.files for folder in upwards(parent(path)))
 
+    def is_empty_folder(self, path: str) -> bool:
+        """Whether it is a folder in which git sees nothing, and which is therefore in no listing."""
+        is_unlisted = joined("", path) == path and not self.exists(path) and not self.ignored([path])
+        return is_unlisted and not self._leads_through_link(path) and os.path.isdir(self.root / path)  # noqa: PTH112
+
     def listing(self, folder: str = "") -> list[str]:
         """Return the names in a folder, those of folders with a slash. Raises `NotFound`."""
         inside = joined("", folder)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dreamwell.checkout.reference import Reference
-from dreamwell.markdown import heading_level, list_marker, mask
+from dreamwell.markdown import heading_level, headings, list_marker, mask
 
 _FLAGS = re.VERBOSE | re.IGNORECASE
 _ABSENT = re.compile(
@@ -34,11 +34,12 @@ _SUPPOSED = re.compile(
     _FLAGS,
 )
 _STAND_IN = re.compile(
-    r"""(?<![A-Za-z])(?:(?i:foo|bar|baz|my|your|some|example|xx+|xyz|yyyy|path/to|name)(?![a-z])
+    r"""(?<![A-Za-z])(?:(?i:foo|bar|baz|my|your|some|example|xx+|xyz|123|yyyy|path/to|name)(?![a-z])
           |(?:my|your|My|Your)[A-Za-z]|N{2,}|v?[XN](?![A-Za-z]))
       | [a-z]Name\b | \[""",
     re.VERBOSE,
 )
+_EXAMPLES = re.compile(r"\bexamples?\b|示例", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s|[。！？]")
 _LINES_SEARCHED = 60
 
@@ -62,6 +63,8 @@ def may_be_supposed(reference: Reference, lines: Sequence[str]) -> bool:
         return True
     if reference.kind in ("link", "import"):
         return False
+    if not reference.command and _EXAMPLES.search(_heading_above(reference, lines)):
+        return True
     if reference.command:
         # What stands beside a command says what it does, such as to create or to generate.
         before, _ = _sentence_around(reference, lines)
@@ -82,6 +85,11 @@ def _sentence_around(reference: Reference, lines: Sequence[str]) -> tuple[str, s
         if _continues(following):
             after = f"{after} {mask(following).lstrip()}"
     return _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0]
+
+
+def _heading_above(reference: Reference, lines: Sequence[str]) -> str:
+    earlier = "\n".join(lines[max(reference.line - _LINES_SEARCHED, 0) : reference.line])
+    return next((title for _, _, title in reversed(list(headings(earlier)))), "")
 
 
 def _continues(line: str) -> bool:

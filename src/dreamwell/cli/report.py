@@ -26,7 +26,6 @@ _SHOWN_WHOLE = 6
 """More changes than this get one line each."""
 _SHOWN_A_GROUP = 40
 _FILES_NAMED = 20
-_FEW = 3
 _Item = TypeVar("_Item")
 
 
@@ -186,7 +185,7 @@ def _what_was_read(dream: Dream, full: bool) -> str:
     shown = files if full else files[:_FILES_NAMED]
     parts.extend(shown)
     if len(shown) < len(files):
-        parts.append(f"{count(len(files) - len(shown), 'more file')} (--details names them)")
+        parts.append(f"{count(len(files) - len(shown), 'more file')} (`dreamwell dream --json` names them)")
     return ", ".join(parts)
 
 
