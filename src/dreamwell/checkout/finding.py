@@ -21,7 +21,10 @@ _LINK = re.compile(
     re.VERBOSE,
 )
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:|//|www\.|~|.*[<{$*]|.*\.\.\.")
-_BARE_PATH = re.compile(r"""(?<![^\s("'（：，、])\**+([\w.-]++(?:/[\w.-]*+)++)\**+(?![^\s)"',;:!）。，、])""", re.ASCII)
+_BARE_PATH = re.compile(
+    r"""(?<![^\s("'（：，、])\**+([\w.-]++(?:/[\w.-]*+)++)\**+(?![^\s)"',;:!）。，、])""", re.ASCII
+)
+_BARE_NAME = re.compile(r"(?<![^\s(])\**+([\w-]{2,}+(?:\.[a-z]\w++)++)\**+(?![^\s),;:!.])", re.ASCII)
 
 
 def find_references(text: str) -> list[Reference]:
@@ -132,6 +135,8 @@ def _in_prose(prose: list[str]) -> Iterator[Reference]:
             path = bare[1].rstrip(".")
             if path.strip("./") and (has_extension(path) or path.endswith("/")):
                 yield Reference("path", number, bare.start(1), path, path, is_certain=has_extension(path))
+        for name in _BARE_NAME.finditer(masked):
+            yield Reference("path", number, name.start(1), name[1], name[1], is_certain=False)
 
 
 def _link(address: str, line: int, column: int) -> Iterator[Reference]:

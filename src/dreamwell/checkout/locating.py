@@ -130,13 +130,14 @@ class Locator:
 
     def _gone_by_ending(self, reference: Reference, ending: str) -> Verdict | None:
         """Judge a short form that fits only what has left the document's own folder."""
-        if reference.kind != "path" or not reference.is_certain or ending.startswith("."):
+        if reference.kind != "path" or ending.startswith("."):
+            return None
+        if not (reference.is_certain or has_extension(ending)):
             return None
         history = self._checkout.history
         former = [path for path in history.paths.ending_in(ending) if is_below(path, self._folder)]
         if "/" not in ending:
-            # One name is easily a coincidence, unless the document also speaks of where it was.
-            former = [path for path in former if self._speaks_of(parent(path))]
+            former = self._likely_meant(former, ending)
         if not former or self._checkout.ignored(former):
             return None
         path = former[0]
@@ -147,6 +148,13 @@ class Locator:
             return Verdict("gone", path, Departure(departure.commit))
         base = path.removesuffix(ending).rstrip("/")
         return Verdict("gone", path, departure, _rewritten(reference, base, path, departure.moved_to))
+
+    def _likely_meant(self, former: list[str], name: str) -> list[str]:
+        """One name is easily a coincidence. Keep the former paths that more than the name speaks for."""
+        is_only_one = len(former) == 1 and has_extension(name) and f"/{name}" not in self._text
+        if is_only_one and self._checkout.exists(parent(former[0])):
+            return former
+        return [path for path in former if self._speaks_of(parent(path))]
 
     def _speaks_of(self, folder: str) -> bool:
         """Whether the document names a folder, or another file in it."""

@@ -105,7 +105,9 @@ class Manifests:
                 else:
                     self._read_recipes(kind, [path], manifest)
             except DreamwellError as error:
-                self._checkout.remark(f"{path} could not be read ({error}), so its commands were not checked.")
+                self._checkout.remark(
+                    f"{path} could not be read ({error}), so its commands were not checked."
+                )
                 manifest.patterns.append("*")
         return self._read[path]
 

@@ -6,13 +6,16 @@ from dreamwell.checkout.finding import find_references
 from dreamwell.checkout.locating import Locator
 from dreamwell.checkout.manifests import Manifests
 from dreamwell.checkout.paths import is_below, joined, parent, upwards
-from dreamwell.checkout.reference import TASK_KINDS, Kind, Reference
+from dreamwell.checkout.reference import TASK_KINDS, Kind, Reference, has_extension
 from dreamwell.checkout.repository import Checkout
-from dreamwell.checkout.verdict import Verdict
+from dreamwell.checkout.verdict import UNKNOWN, Verdict
 from dreamwell.checkout.wording import is_said_to_be_absent, is_said_to_be_passing, may_be_supposed
 from dreamwell.instruction_files import is_on_demand
 
 _TASK_NOUNS = {"script": "script", "make": "target", "just": "recipe"}
+_DEAD = ("gone", "missing", "outside")
+_PAGES_OF_A_HOST = frozenset(["blob", "raw", "tree", "actions", "wiki", "releases"])
+"""A link can climb out of the repository to reach these on the site that shows it."""
 _SHORT_COMMIT = 10
 _ENOUGH_TO_TELL = 3
 
@@ -43,7 +46,7 @@ def find_problems(checkout: Checkout, text: str, path: str | None = None) -> lis
     lines = [line.removesuffix("\r") for line in text.split("\n")]
     judged = judge_references(checkout, text, path)
     is_about_elsewhere = bool(path and is_on_demand(path)) and _is_mostly_unresolved(judged)
-    absent = [(reference, verdict) for reference, verdict in judged if verdict.state in ("gone", "missing")]
+    absent = [(reference, verdict) for reference, verdict in judged if verdict.state in _DEAD]
     passing = set()
     for reference, verdict in absent:
         if reference.kind == "path" and is_said_to_be_passing(reference, lines):
@@ -72,7 +75,9 @@ def find_problems(checkout: Checkout, text: str, path: str | None = None) -> lis
     return list(dict.fromkeys(problems))
 
 
-def judge_references(checkout: Checkout, text: str, path: str | None = None) -> list[tuple[Reference, Verdict]]:
+def judge_references(
+    checkout: Checkout, text: str, path: str | None = None
+) -> list[tuple[Reference, Verdict]]:
     """Return each reference with what the checkout says of it, whatever the words around it say."""
     folder = parent(path or "")
     references = find_references(text)
@@ -82,12 +87,21 @@ def judge_references(checkout: Checkout, text: str, path: str | None = None) -> 
     locator, manifests = Locator(checkout, folder, text, paths), Manifests(checkout, folder)
     judged = []
     for reference in references:
-        if reference.kind == "link" and joined(folder, reference.target.lstrip("/")) is None:
-            where = f"{path}:{reference.line}"
-            checkout.remark(f"{where}: {reference.written} leaves the repository, and was not checked.")
+        if path and reference.kind == "link" and joined(folder, reference.target.lstrip("/")) is None:
+            judged.append((reference, _judge_link_out(checkout, path, reference)))
+            continue
         judge = manifests.judge if reference.kind in TASK_KINDS else locator.judge
         judged.append((reference, judge(reference)))
     return judged
+
+
+def _judge_link_out(checkout: Checkout, path: str, link: Reference) -> Verdict:
+    """A committed link to a file outside the repository is dead in a clone, whatever lies there now."""
+    is_page_of_host = not _PAGES_OF_A_HOST.isdisjoint(link.target.split("/"))
+    if path in checkout.tracked and has_extension(link.target) and not is_page_of_host:
+        return Verdict("outside", link.target)
+    checkout.remark(f"{path}:{link.line}: {link.written} leaves the repository, and was not checked.")
+    return UNKNOWN
 
 
 def _is_mostly_unresolved(judged: list[tuple[Reference, Verdict]]) -> bool:
@@ -112,6 +126,8 @@ def _problem(reference: Reference, verdict: Verdict) -> Problem:
     departure = verdict.departure
     is_task = reference.kind in TASK_KINDS
     reason = "does not exist"
+    if verdict.state == "outside":
+        reason = "leaves the repository, so it leads nowhere in a clone"
     if departure:
         what = f"was renamed to {departure.moved_to}" if departure.moved_to else "was removed"
         when = f"in {departure.commit[:_SHORT_COMMIT]}" if departure.commit else "since the last commit"
