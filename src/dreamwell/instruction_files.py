@@ -3,7 +3,7 @@
 The hook shares this module, so it keeps to the standard library and compiles no pattern until it is used.
 Paths are absolute unless a function says otherwise.
 """
-# ruff: noqa: PTH111, PTH113, PTH118, PTH120, PTH123
+# ruff: noqa: PTH111, PTH113, PTH118, PTH119, PTH120, PTH123
 
 import os
 import re
@@ -16,7 +16,7 @@ _CLAUDE_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _CODEX_NAMES = ("AGENTS.override.md", "AGENTS.md")
 _OTHER_NAMES = ("GEMINI.md", ".cursorrules", ".github/copilot-instructions.md")
 _RULES = {".claude/rules": (".md",), ".cursor/rules": (".mdc", ".md"), ".github/instructions": (".md",)}
-_ON_DEMAND = {
+_ON_DEMAND: dict[str, tuple[str, ...]] = {
     ".claude/skills": ("/SKILL.md",),
     ".agents/skills": ("/SKILL.md",),
     ".codex/skills": ("/SKILL.md",),
@@ -238,12 +238,12 @@ def _existing(folder: str, names: Iterable[str]) -> list[str]:
 
 
 def _in_folders(top: str, kinds: dict[str, tuple[str, ...]]) -> list[str]:
-    """Return the files below each of these folders whose paths end as it says. Hidden folders are left out."""
+    """Return the files below each of these folders whose paths end as it says. Hidden ones are left out."""
     files = []
     for name, endings in kinds.items():
         start = os.path.normpath(os.path.join(top, name))
         for folder, folders, names in os.walk(start, followlinks=True):
-            # Skills are often links to folders. Deeper links are not followed, since they could form a circle.
+            # Skills are often links to folders. Deeper links are not followed: they could form a circle.
             is_too_deep = folder != start and os.path.islink(folder)  # noqa: PTH114
             kept = [child for child in folders if not child.startswith(".") and child != "node_modules"]
             folders[:] = [] if is_too_deep else sorted(kept)

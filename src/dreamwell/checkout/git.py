@@ -21,7 +21,7 @@ _SETTINGS = (
     "diff.relative=false",
 )
 _INHERITED = ("GIT_CONFIG", "GIT_EXEC_PATH")
-"""The user's own settings. Git's other variables are set inside its hooks, and may name another repository."""
+"""The user's own settings. Git sets other variables for its hooks, which may name another repository."""
 _SECONDS = 300
 
 

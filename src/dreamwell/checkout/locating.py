@@ -49,7 +49,7 @@ class Locator:
                 self._row_heads[reference.line] = reference
         self._tops = {block: self._top_of(entries) for block, entries in self._trees.items()}
         # One question to git for the whole document.
-        unresolved = []
+        unresolved: list[str] = []
         for reference in references:
             readings = self._readings(reference).values()
             if not any(map(checkout.exists, readings)):
@@ -172,7 +172,7 @@ class Locator:
         return Verdict("missing", path)
 
     def _missing_from_list(self, reference: Reference, readings: dict[str, str]) -> Verdict | None:
-        """A list or table whose other rows each begin with a path that is there is a listing of the folder."""
+        """A list or table whose other rows begin with paths that are there is a listing of the folder."""
         if self._row_heads.get(reference.line) != reference:
             return None
         others = []

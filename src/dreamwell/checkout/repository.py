@@ -65,7 +65,7 @@ class Checkout:
         return sorted(names)
 
     def lines(self, path: str, first: int = 1, last: int | None = None) -> list[str]:
-        """Return lines of a tracked file, counted from 1 and not redacted. Raises `NotFound` or `BadInput`."""
+        """Return lines of a tracked file, from 1 and not redacted. Raises `NotFound` or `BadInput`."""
         inside = joined("", path)
         if inside is None or inside not in self.tracked:
             raise NotFound(f"git tracks no file {path}")
@@ -139,7 +139,7 @@ class Checkout:
     def _match_ignore_rules(self, paths: set[str]) -> set[str]:
         if not self._has_git:
             return paths if ".gitignore" in self.paths else set()
-        # Git refuses the whole question if one path in it leads through a link, which only an ignored one can.
+        # Git refuses the whole question if one path in it leads through a link.
         linked = {path for path in paths if self._leads_through_link(path)}
         # A leading `./` keeps a colon from being read as an option of the path.
         feed = "".join(f"./{path}\0./{path}/\0" for path in paths - linked)

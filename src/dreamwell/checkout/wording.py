@@ -1,4 +1,4 @@
-"""Whether the words around a reference say that it exists. They can only silence an alarm, never raise one."""
+"""Whether the words around a reference say that it exists. They can silence an alarm, never raise one."""
 
 import re
 from collections.abc import Sequence

@@ -12,7 +12,7 @@ _CODEX_LIMIT = 32 * 1024
 
 
 def instructions(agent: str, project: Project, directory: str = "") -> str:
-    """Return the text that an agent has loaded when it starts in `directory`, or else at the project's top."""
+    """Return the text that an agent has loaded when it starts in `directory`, or at the project's top."""
     top = project.checkout or project.root
     if agent == CLAUDE_CODE:
         return "\n".join(map(read_instructions, loaded_by_claude(top, directory or top)))

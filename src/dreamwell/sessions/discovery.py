@@ -85,7 +85,7 @@ def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
 def _instruction_files(
     project: Project, directories: list[str]
 ) -> tuple[tuple[Path, ...], tuple[Skipped, ...]]:
-    """Return all that agents load in the project, and what was passed over. Sessions began in `directories`."""
+    """Return all that agents load here, and what was passed over. Sessions began in `directories`."""
     top = Path(project.checkout or project.root)
     # A folder that is no repository may be a whole home, which is not searched.
     listed = Checkout(top).paths.files if (top / ".git").exists() else ()
@@ -97,7 +97,7 @@ def _instruction_files(
 
 
 def _second_memory(project: Project) -> list[Path]:
-    """Return the notes that Claude Code keeps when it starts in a subfolder, and misses the project's settings."""
+    """Return the notes that Claude Code keeps in a subfolder, where it misses the project's settings."""
     folder = _memory_by_settings(project, Path(_MANAGED_SETTINGS), _claude() / "settings.json")
     if folder.resolve() == memory_folder(project).resolve():
         return []
