@@ -72,12 +72,15 @@ def check_project(directory: Path, paths: Sequence[Path] = ()) -> Checked:
 
 
 def _project_of(directory: Path, paths: list[Path]) -> Project:
+    """Return the repository that holds all of `paths`, or else the project that `directory` is in."""
     here = identify(str(directory))
-    if not paths or any(path.is_relative_to(here.checkout) for path in paths):
+    if not paths:
         return here
     there = identify(str(paths[0] if paths[0].is_dir() else paths[0].parent))
-    is_in_repository = Path(here.checkout, ".git").exists()
-    return there if Path(there.checkout, ".git").exists() or not is_in_repository else here
+    if not all(path.is_relative_to(there.checkout) for path in paths):
+        return here
+    is_near = Path(here.checkout, ".git").exists() or paths[0].is_relative_to(here.checkout)
+    return there if Path(there.checkout, ".git").exists() or not is_near else here
 
 
 def _named_files(

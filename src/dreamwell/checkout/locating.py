@@ -125,8 +125,11 @@ class Locator:
 
     def _names_module(self, readings: dict[str, str]) -> bool:
         """Whether it is a file without its extension, as an import writes it."""
-        stems = tuple(f"{path}." for path in readings.values() if not has_extension(path))
-        return bool(stems) and any(file.startswith(stems) for file in self._checkout.paths.files)
+        for path in readings.values():
+            beside = self._checkout.paths.names_in.get(parent(path), [])
+            if not has_extension(path) and any(name.startswith(f"{name_of(path)}.") for name in beside):
+                return True
+        return False
 
     def _gone_by_ending(self, reference: Reference, ending: str) -> Verdict | None:
         """Judge a short form that fits only what has left the document's own folder."""

@@ -50,6 +50,16 @@ class PathSet:
             found.update(upwards(folder))
         return frozenset(found)
 
+    @cached_property
+    def names_in(self) -> dict[str, list[str]]:
+        """For each folder, the names in it. Those of folders end in a slash."""
+        names: dict[str, list[str]] = {}
+        for file in self.files:
+            names.setdefault(parent(file), []).append(name_of(file))
+        for folder in self.folders - {""}:
+            names.setdefault(parent(folder), []).append(f"{name_of(folder)}/")
+        return names
+
     def ending_in(self, ending: str) -> list[str]:
         """Return the files and folders whose last names are those of `ending`, in order."""
         namesakes = self._by_name.get(name_of(ending), [])

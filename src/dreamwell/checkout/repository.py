@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dreamwell.checkout.git import GitFailed, ask_git
 from dreamwell.checkout.history import Departure, History, Hunk, read_changes, read_hunks
-from dreamwell.checkout.paths import PathSet, joined, name_of, parent, upwards
+from dreamwell.checkout.paths import PathSet, joined, parent, upwards
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, NotFound
 
@@ -60,9 +60,7 @@ class Checkout:
         inside = joined("", folder)
         if inside is None or (inside and inside not in self.paths.folders):
             raise NotFound(f"the checkout has no folder {folder}")
-        names = [name_of(path) for path in self.paths.files if parent(path) == inside]
-        names += [f"{name_of(path)}/" for path in self.paths.folders if path and parent(path) == inside]
-        return sorted(names)
+        return sorted(self.paths.names_in.get(inside, []))
 
     def lines(self, path: str, first: int = 1, last: int | None = None) -> list[str]:
         """Return lines of a tracked file, from 1 and not redacted. Raises `NotFound` or `BadInput`."""
@@ -140,9 +138,10 @@ class Checkout:
         if not self._has_git:
             return paths if ".gitignore" in self.paths else set()
         # Git refuses the whole question if one path in it leads through a link.
-        linked = {path for path in paths if self._leads_through_link(path)}
+        linked = {path for path in paths if self._leads_through_link(parent(path))}
         # A leading `./` keeps a colon from being read as an option of the path.
-        feed = "".join(f"./{path}\0./{path}/\0" for path in paths - linked)
+        feed = "".join(f"./{path}\0" for path in paths - linked)
+        feed += "".join(f"./{path}/\0" for path in paths if self._may_be_folder(path))
         question = ("check-ignore", "--no-index", "--stdin", "-z", "--verbose")
         try:
             answer = ask_git(self.root, *question, feed=feed, as_plain_folder=not self.is_repository)
@@ -156,6 +155,9 @@ class Checkout:
             if rule.strip() and not rule.startswith("!"):
                 matched.add(path.removeprefix("./").rstrip("/"))
         return matched
+
+    def _may_be_folder(self, path: str) -> bool:
+        return path not in self.paths.files and not self._leads_through_link(path)
 
     def _leads_through_link(self, path: str) -> bool:
         return any(os.path.islink(self.root / step) for step in upwards(path))  # noqa: PTH114
