@@ -11,6 +11,7 @@ from typing import NamedTuple
 from dreamwell.checkout.reference import Kind, Reference, has_extension, path_in
 
 _TOKEN = re.compile(r"""#.*|&&|\|\||[;|]|(?:"[^"]*+"|'[^']*+'|[^\s;|&])++""")
+_MOVES_KEPT = 8
 _SEPARATORS = ("&&", "||", ";", "|")
 _TASK_NAME = re.compile(r"[A-Za-z_](?:[A-Za-z0-9_:./-]*[A-Za-z0-9])?")
 _PREFIXES = ("$", ">", "%", "sudo", "time", "env", "exec")
@@ -65,7 +66,7 @@ class ShellReader:
             if self._folders[-1:] == (folder.text,) and folder.text != "..":
                 self._folders = self._folders[:-1]
             yield from self._path(folder, is_certain=False)
-            self._folders += (folder.text,)
+            self._folders = (*self._folders, folder.text)[-_MOVES_KEPT:]
         elif program in (*_PACKAGE_MANAGERS, "make", "just"):
             yield from self._task(program, words[1:])
         elif program not in (*_MAKE_OR_REMOVE_FILES, *_ACT_ELSEWHERE):

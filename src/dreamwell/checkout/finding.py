@@ -10,6 +10,7 @@ from dreamwell.checkout.trees import BRANCH, is_tree, tree_entries
 from dreamwell.instruction_files import imports_in
 from dreamwell.markdown import find_code_spans, front_matter_length, mask, with_fence_roles
 
+_LONGEST_PATH = 250
 _MARK = re.compile(r"<!--\s*+dreamwell:\s*+ignore(-file)?\b[^>]*+>")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _SHELLS = ("", "sh", "bash", "zsh", "fish", "shell", "console", "shell-session", "powershell", "pwsh")
@@ -50,7 +51,8 @@ def find_references(text: str) -> list[Reference]:
     for start, (language, block) in blocks.items():
         if start - 1 not in commented:
             found += _in_block(language, block, start)
-    kept = [reference for reference in found if reference.line not in left_alone]
+    plausible = [reference for reference in found if len(reference.target) <= _LONGEST_PATH]
+    kept = [reference for reference in plausible if reference.line not in left_alone]
     return sorted(kept, key=lambda reference: (reference.line, reference.column))
 
 
