@@ -137,17 +137,8 @@ def _markdown_in(top: Path) -> list[Path]:
 
 
 def _in_current_claims(problems: list[Problem], file: Path, text: str) -> list[Problem]:
-    """Leave out what a note only records: retired claims, logs, and the evidence that a claim quotes."""
-    from dreamwell.dream.prose.history import is_history
-    from dreamwell.notes.labels import item_label
+    from dreamwell.dream.prose.history import lines_of_the_past
     from dreamwell.notes.note import Note
 
-    note = Note(file.name, text.encode())
-    past: set[int] = set()
-    for claim in note.claims:
-        if claim.status == "retired" or is_history(note, claim):
-            past.update(range(claim.start, claim.end + 1))
-    for number, line in enumerate(note.lines, 1):
-        if item_label(line)[0] in ("evidence", "counterexample", "failure", "trap", "cue"):
-            past.add(number)
+    past = lines_of_the_past(Note(file.name, text.encode()))
     return [problem for problem in problems if problem.line not in past]

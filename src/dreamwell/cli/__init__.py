@@ -30,7 +30,7 @@ _HEADINGS = {
 }
 """How `--help` lists the commands. Any other comes last."""
 _LEAVE_THE_QUEUE = ("check", "mcp", "status")
-"""The MCP server catches up by itself, without keeping its client waiting, and `status` changes nothing."""
+"""The MCP server catches up by itself, without keeping its client waiting. The others change nothing."""
 
 
 class _Commands(click.Group):

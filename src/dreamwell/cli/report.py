@@ -130,6 +130,8 @@ class ReportPage:
         """Print the first quotes, each after its session, line and origin."""
         for cited in evidence[:most]:
             source = f"{self._ids.get(cited.session, cited.session)}:{cited.line} {cited.origin}  "
+            if cited.origin == "checkout":
+                source = "checkout  "
             room = 400 if self._full else max(30, self._console.width - indent - len(source))
             self.line(source + clip(cited.quote, room), "dim", indent)
 

@@ -77,7 +77,7 @@ def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Prop
         is_edited = any(
             last.inputs.notes.get(path) != dream.inputs.notes.get(path) for path in touched(edits)
         )
-        evidence = tuple(cited for cited in change.evidence if cited.session in sessions)
+        evidence = tuple(cited for cited in change.evidence if cited.session in sessions or cited.is_of_checkout)
         if is_edited or not all(targets[:1]):
             dropped.append(Refused(change.summary, _OUTDATED))
         elif change.evidence and not evidence:
@@ -86,7 +86,7 @@ def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Prop
             found = tuple(filter(None, targets))
             kept.append(replace(change.proposal, targets=found, evidence=evidence, edits=edits))
     for proposal in last.held:
-        if all(cited.session in sessions for cited in proposal.evidence):
+        if all(cited.session in sessions or cited.is_of_checkout for cited in proposal.evidence):
             kept.append(proposal)
         else:
             dropped.append(Refused(proposal.summary, _UNREAD))

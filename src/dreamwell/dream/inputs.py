@@ -43,6 +43,11 @@ def open_record(
     def events(session: str) -> Sequence[Event]:
         return read_events(database, store.id, session)[: counts[session]]
 
+    patterns, repository = load_settings(database.home).redact, None
+    if dream.inputs.checkout and Path(dream.inputs.checkout).is_dir():
+        from dreamwell.dream.repository import Repository
+
+        repository = Repository(Path(dream.inputs.checkout), notes, store.folder, patterns)
     return Record(
         notes=notes,
         sessions=[
@@ -54,7 +59,8 @@ def open_record(
         untrusted=store.untrusted,
         default_index=dream.options.default_index,
         read_only=_read_only(store, notes, [skipped.path for skipped in dream.inputs.skipped]),
-        secret_patterns=load_settings(database.home).redact,
+        secret_patterns=patterns,
+        repository=repository,
     )
 
 

@@ -29,7 +29,7 @@ from dreamwell.dream.proposal import (
 )
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Audit, Change, Dream, LessonRecord, Refused, Runner
-from dreamwell.dream.rules import skills
+from dreamwell.dream.rules import references, skills
 from dreamwell.dream.rules.audit import proposals as audit
 from dreamwell.dream.rules.instructions import proposals as instructions
 from dreamwell.dream.rules.tidy import index as tidy_index
@@ -45,7 +45,7 @@ from dreamwell.recall.scores import save_scores, scores_of
 from dreamwell.redaction import find_secrets, redact
 from dreamwell.text import clip, count
 
-RULE_PASSES = (traps, instructions, audit, tidy, skills)
+RULE_PASSES = (traps, instructions, audit, references, tidy, skills)
 """Each is a module with `propose(record) -> Findings`."""
 _LEADS = 100
 
@@ -280,6 +280,8 @@ def _remarks(record: Record, changes: ChangeList, leads: int, left_out: Sequence
         remarks.append(
             f"Lines {loaded + 1}-{len(index.lines)} of {index.path} are past the limit, and never load."
         )
+    if record.repository:
+        remarks += record.repository.checkout.remarks
     if changes.held:
         remarks.append(
             f"Leads until there is room: {count(len(changes.held), 'weaker note')}. See --max-new-notes."

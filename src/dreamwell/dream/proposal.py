@@ -14,6 +14,8 @@ Action = Literal["add", "correct", "dispute", "confirm", "retire", "cue", "merge
 VerdictResult = Literal["supported", "contradicted"]
 Reason = Literal["superseded", "passing state", "no longer fails"]
 Listing = Literal["words", "title", "nothing"]
+CHECKOUT = "checkout:"
+"""In place of a session's id, it opens the path of evidence from the repository."""
 STRUCTURAL = ("merge", "move", "link")
 """The actions that rearrange the notes, and say nothing new."""
 
@@ -21,12 +23,16 @@ STRUCTURAL = ("merge", "move", "link")
 @dataclass(frozen=True)
 class Evidence:
     session: str
-    """A session's id, or a document's path."""
+    """A session's id, a document's path, or `CHECKOUT` and a path."""
     line: int
     quote: str
     origin: Origin = "assistant"
     """The gate looks this up, with the time, whatever a pass has put here."""
     time: float | None = None
+
+    @property
+    def is_of_checkout(self) -> bool:
+        return self.session.startswith(CHECKOUT)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from dreamwell.dream.attempts import Attempt, find_attempts
 from dreamwell.dream.proposal import Evidence, Target
@@ -12,6 +13,9 @@ from dreamwell.notes.labels import Language, language_of
 from dreamwell.notes.note import Note
 from dreamwell.sessions.archive import short_ids
 from dreamwell.sessions.events import Event, Session
+
+if TYPE_CHECKING:
+    from dreamwell.dream.repository import Repository
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Record:
     """For a wiki, the text of the document at a path. Evidence then names documents, and notes are pages."""
     due: frozenset[Target] = frozenset()
     """The claims to check first."""
+    repository: "Repository | None" = None
 
     @cached_property
     def index(self) -> str:

@@ -202,6 +202,9 @@ class Inputs:
     skipped: tuple[Skipped, ...] = ()
     depends: dict[str, str] = field(default_factory=dict)
     """For each claim that depends on files, a hash of them."""
+    checkout: str = ""
+    """The top of the repository that the notes were held against, if any."""
+    checkout_state: str = ""
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,10 @@ def begin(
         skipped=(*sources.skipped, *found.skipped),
         depends=file_states(store, found.notes),
     )
+    if sources.checkout and found.notes and not store.untrusted:
+        from dreamwell.dream.repository import state_of
+
+        inputs = replace(inputs, checkout=str(sources.checkout), checkout_state=state_of(sources.checkout))
     focus = redact(options.focus, load_settings(database.home).redact)
     options = replace(options, focus=focus, default_index=default_index(store))
     output = str(check_out(store, out)) if out else None

@@ -12,7 +12,7 @@ from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import Store, bind_folder, open_store, store_of_folder
 from dreamwell.notes.folder import MARKDOWN
 from dreamwell.progress import Progress, Skipped
-from dreamwell.project import Project
+from dreamwell.project import Project, identify
 from dreamwell.sessions.importing import import_paths
 from dreamwell.text import count
 
@@ -33,6 +33,8 @@ class Sources:
     skipped: tuple[Skipped, ...] = ()
     looked_in: tuple[Path, ...] = ()
     """The places to name if nothing was found."""
+    checkout: Path | None = None
+    """The top of the repository that the notes are about."""
 
 
 def of_project(database: Database, project: Project, progress: Progress) -> Sources:
@@ -55,7 +57,7 @@ def of_project(database: Database, project: Project, progress: Progress) -> Sour
         )
         skipped.append(Skipped(str(folder), reason))
     files = _outside_store(store, found.instruction_files)
-    return Sources(store, files=files, skipped=tuple(skipped), looked_in=tuple(looked_in))
+    return Sources(store, files=files, skipped=tuple(skipped), looked_in=tuple(looked_in), checkout=_repository_of(project))
 
 
 def with_files(sources: Sources, files: Sequence[Path]) -> Sources:
@@ -65,6 +67,12 @@ def with_files(sources: Sources, files: Sequence[Path]) -> Sources:
             raise NotFound(f"there is no file {file}")
     added = _outside_store(sources.store, [file.resolve() for file in files])
     return replace(sources, files=tuple(dict.fromkeys([*sources.files, *added])))
+
+
+def _repository_of(project: Project) -> Path | None:
+    """Return the top of a project's checkout. Without git, too little can be told to change a note by."""
+    top = Path(project.checkout or project.root).resolve()
+    return top if (top / ".git").exists() else None
 
 
 def _outside_store(store: Store, files: Sequence[Path]) -> tuple[Path, ...]:
@@ -96,7 +104,8 @@ def named(
     ids = frozenset(session.id for session in imported.sessions)
     looked_in = [memory, *paths] if memory else paths
     return Sources(
-        store, files=tuple(files), sessions=ids, skipped=imported.skipped, looked_in=tuple(looked_in)
+        store, files=tuple(files), sessions=ids, skipped=imported.skipped, looked_in=tuple(looked_in),
+        checkout=_repository_of(identify(str(files[0].resolve().parent))) if files else None,
     )
 
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 import msgspec
 
-Origin = Literal["user", "tool", "content", "assistant", "recalled"]
+Origin = Literal["user", "tool", "content", "assistant", "recalled", "checkout"]
+"""No event has the last, which is for what code itself saw in a repository."""
 Act = Literal["", "shell", "edit", "read", "other"]
 CallOutcome = Literal["", "passed", "failed", "declined", "aborted"]
 

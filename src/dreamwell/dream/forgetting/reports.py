@@ -100,12 +100,13 @@ class Cleaner:
             for path in sorted(written - notes.keys()):
                 skipped.append(Skipped(self.rewrite.words(path), _ERASED_FROM))
         findings = self._clean_findings(dream, loses_sessions=sessions != dream.inputs.sessions)
+        checkout = dream.inputs.checkout if self.is_clean(dream.inputs.checkout) else ""
         cleaned = replace(
             findings,
             held=(*findings.held, *self._worth_keeping(withdrawn)),
             options=replace(dream.options, focus=self.rewrite.words(dream.options.focus)),
             inputs=replace(
-                dream.inputs, notes=notes, sessions=sessions, skipped=tuple(dict.fromkeys(skipped))
+                dream.inputs, checkout=checkout, notes=notes, sessions=sessions, skipped=tuple(dict.fromkeys(skipped))
             ),
             changes=tuple(change for change in dream.changes if change not in withdrawn),
             remarks=tuple(map(self.rewrite.words, dream.remarks)),

@@ -13,7 +13,7 @@ from dreamwell.dream.edits import touched
 from dreamwell.dream.gate.evidence import CheckedEvidence, confirming, look_up, with_repeated_questions
 from dreamwell.dream.gate.meaning import COPIED, bears_on, meaning_faults
 from dreamwell.dream.gate.structure import structure_faults
-from dreamwell.dream.proposal import STRUCTURAL, Evidence, Proposal
+from dreamwell.dream.proposal import CHECKOUT, STRUCTURAL, Edit, Evidence, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.errors import BadInput
@@ -77,7 +77,7 @@ def _decide(record: Record, proposal: Proposal, found: list[CheckedEvidence | st
     evidence = dict.fromkeys(without_secrets(source.evidence, patterns) for source in sources)
     return Passed(
         proposal=replace(proposal, summary=summary, evidence=tuple(evidence)),
-        support=frozenset(source.independence for source in confirming(sources) or sources),
+        support=frozenset(source.independence for source in confirming(sources) or sources) - {CHECKOUT},
     )
 
 
@@ -87,6 +87,8 @@ def _faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) 
         return faults[:1]
     if proposal.action in STRUCTURAL:
         return list(islice(structure_faults(record, proposal), 1))
+    if _follows_renames(record, proposal):
+        return []
     if record.documents and proposal.edits:
         return list(islice(_page_faults(proposal, sources), 1))
     return list(meaning_faults(record, proposal, sources))
@@ -119,6 +121,18 @@ def _secret_faults(record: Record, proposal: Proposal) -> Iterator[str]:
     for text in dict.fromkeys(written):
         if secrets := find_secrets(text, record.secret_patterns):
             yield f"its text holds a secret ({secrets[0]})"
+
+
+def _follows_renames(record: Record, proposal: Proposal) -> bool:
+    """Return whether each of a correction's edits is a line just as the checkout's renames mend it."""
+    if not (record.repository and proposal.action == "correct" and proposal.edits):
+        return False
+    mended = set()
+    for path in touched(proposal.edits):
+        for problem in record.repository.problems.get(path, ()):
+            if problem.mended is not None:
+                mended.add(Edit(path, problem.line, problem.line, f"{problem.mended}\n"))
+    return mended.issuperset(proposal.edits)
 
 
 def _page_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from dreamwell.dream.proposal import Evidence
+from dreamwell.dream.proposal import CHECKOUT, Evidence
 from dreamwell.dream.prose import wording
 from dreamwell.dream.prose.sentences import is_for_once
 from dreamwell.dream.record import Record
@@ -27,7 +27,7 @@ class CheckedEvidence:
     text: str
     """The whole event, with the call that led to it."""
     confirms: bool
-    """A person stated it, or it is what came of running something."""
+    """A person stated it, it is what came of running something, or code saw it in the checkout."""
     independence: str
     """Equal for sources that count as one."""
     failed: bool
@@ -46,6 +46,8 @@ def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, Checked
     for session, wanted in by_session.items():
         if record.documents:
             found.update(_in_document(record.documents(session), wanted))
+        elif session.startswith(CHECKOUT):
+            found.update({cited: _in_checkout(record, cited) for cited in wanted})
         elif session in families:
             found.update(_in_session(record.events(session), families[session], wanted))
         else:
@@ -108,6 +110,22 @@ def _in_document(text: str | None, wanted: Sequence[Evidence]) -> dict[Evidence,
         else:
             found[cited] = _not_said(cited)
     return found
+
+
+def _in_checkout(record: Record, cited: Evidence) -> CheckedEvidence | str:
+    """Look a quote up in the repository. What code saw there confirms, and a file's own words do not."""
+    seen = record.repository.look_up(cited) if record.repository else None
+    if seen is None:
+        return _not_said(cited)
+    origin, text = seen
+    return CheckedEvidence(
+        evidence=replace(cited, origin=origin, time=None),
+        text=text,
+        confirms=origin == "checkout",
+        independence=CHECKOUT,
+        failed=False,
+        one_off=False,
+    )
 
 
 def _in_session(

@@ -28,6 +28,8 @@ def meaning_faults(record: Record, proposal: Proposal, sources: list[CheckedEvid
         yield from _revision_faults(record, proposal, sources)
     if proposal.action in ("add", "correct", "confirm"):
         yield from _trust_faults(record, proposal, sources)
+    if proposal.action == "add" and not proposal.role and _is_in_plain_sight(record, proposal, sources):
+        yield "the checkout shows that anyway"
     if proposal.action == "confirm":
         yield from _confirmation_faults(proposal, sources)
     yield from _literal_faults(proposal, sources)
@@ -53,6 +55,16 @@ def _shape_fault(proposal: Proposal, sources: list[CheckedEvidence]) -> str:
     if proposal.action != "retire" and not sources:
         return "recalled memory supports nothing" if proposal.evidence else "it cites no evidence"
     return ""
+
+
+def _is_in_plain_sight(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> bool:
+    """Return whether a new note rests on the checkout alone, or is a fact that was only read off it."""
+    if all(source.evidence.is_of_checkout for source in sources):
+        return True
+    took_learning = any(source.failed or source.evidence.origin == "user" for source in sources)
+    if record.repository is None or proposal.kind != "fact" or took_learning:
+        return False
+    return record.repository.shows(proposal.text)
 
 
 def _retirement_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
@@ -126,7 +138,7 @@ def _confirmation_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> 
 
 def _literal_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
     """Yield a fault if a command, path or number of the new words is in neither the sources nor the claim."""
-    if _instructs(proposal, proposal.text):
+    if _instructs(proposal, proposal.text) and not _is_settled_by_checkout(proposal, sources):
         sources = [source for source in sources if source.evidence.origin != "content"]
     if proposal.status == "confirmed":
         sources = [source for source in sources if source.evidence.origin != "assistant"]
@@ -135,6 +147,15 @@ def _literal_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Itera
     if absent := missing(literals("\n".join(proposal.new_words)), known):
         listed = ", ".join(f"`{literal}`" for literal in absent[:5])
         yield f"not in the events that can support it: {listed}"
+
+
+def _is_settled_by_checkout(proposal: Proposal, sources: Sequence[CheckedEvidence]) -> bool:
+    """Return whether code saw that a claim is out of date, and all that is cited is the repository's.
+
+    The name of what took its place can then come from a manifest.
+    """
+    is_seen = any(source.evidence.origin == "checkout" for source in sources)
+    return proposal.action == "correct" and is_seen and all(one.evidence.is_of_checkout for one in sources)
 
 
 def _is_copied_from(text: str, fetched: Sequence[CheckedEvidence]) -> bool:

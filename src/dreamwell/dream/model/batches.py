@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Literal
 
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import Line, digest
 from dreamwell.dream.model.lookup import Excerpt, passages
 from dreamwell.dream.model.typed import typed_lines
-from dreamwell.dream.proposal import Evidence, Target
+from dreamwell.dream.proposal import CHECKOUT, Evidence, Target
+from dreamwell.database.blobs import content_hash
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import day
 from dreamwell.search.ranking import Ranking
@@ -19,6 +21,8 @@ TASK_CHARACTERS = 90_000
 """Small enough to be read with attention, and for the cheapest price band."""
 _TYPED_GROWTH = 2
 """A task of what people typed may be this much longer, since a wish shows only across sessions."""
+_CHECKOUT_CLAIMS = 50_000
+_CHECKOUT_TASKS = 4
 _FEW_CLAIMS = 8_000
 _CLAIMS_SHARE = 0.14
 _HITS = 3
@@ -33,8 +37,8 @@ class Batch:
     """Those that count as unread if it gets no answer."""
     digest: str
     claims: str
-    is_typed: bool = False
-    """It holds what people typed, in which to look for wishes, and not the digest."""
+    reader: Literal["analyst", "wishes", "checkout"] = "analyst"
+    """In place of the digest, the second gets what people typed, and the third the repository's manifests."""
 
 
 def make_batches(
@@ -63,11 +67,36 @@ def make_batches(
     for part in _split(typed, size * _TYPED_GROWTH if size == TASK_CHARACTERS else size):
         if unread := frozenset(line.session for line in part) - known:
             claims = show_claims(_claims(record, ranking, found, part))
-            batches.append(Batch(unread, _text(record, part, known), claims, is_typed=True))
+            batches.append(Batch(unread, _text(record, part, known), claims, reader="wishes"))
     for part in _split(digest(record, read, pinned, whole_statements=not typed), size):
         claims = _due_first(record, _claims(record, ranking, found, part))
         batches.append(Batch(frozenset(line.session for line in part), _text(record, part), claims))
-    return batches
+    return batches + _for_the_checkout(record, read, fresh)
+
+
+def checkout_mark(record: Record) -> str:
+    """Return the bookmark of the manifests as they are now."""
+    return CHECKOUT + content_hash(record.repository.overview().encode()) if record.repository else ""
+
+
+def _for_the_checkout(record: Record, read: Mapping[str, int], fresh: Collection[str]) -> list[Batch]:
+    """Return the batches that hold the claims against the manifests: new claims, or all if those changed."""
+    repository = record.repository
+    if repository is None:
+        return []
+    is_known = checkout_mark(record) in read
+    parts: list[list[Target]] = []
+    room = 0
+    for target in record.claims:
+        if not repository.is_about_it(record.notes[target.path]) or (is_known and target.path not in fresh):
+            continue
+        if room <= 0:
+            parts.append([])
+            room = _CHECKOUT_CLAIMS
+        parts[-1].append(target)
+        room -= min(len(target.claim.text), 600) + 30
+    overview = repository.overview()
+    return [Batch(frozenset(), overview, show_claims(part), reader="checkout") for part in parts[:_CHECKOUT_TASKS]]
 
 
 def _search(

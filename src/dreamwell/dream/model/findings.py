@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import msgspec
 
 from dreamwell.dream.model.claims import claim_id
-from dreamwell.dream.proposal import Action, Evidence, Lead, Proposal, ProposedCue, Reason, Target
+from dreamwell.dream.proposal import CHECKOUT, Action, Evidence, Lead, Proposal, ProposedCue, Reason, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import day
 from dreamwell.errors import BadInput
@@ -68,7 +68,9 @@ def to_evidence(record: Record, quotes: Iterable[Quote]) -> tuple[Evidence, ...]
         number = int(line) if line.isdecimal() and len(line) < 10 else 0
         # The digest marks its cuts with an ellipsis, and a quote may run across one.
         words = max((piece.strip() for piece in quote.quote.split("…")), key=len)
-        if len(named) == 1:
+        if session.startswith(CHECKOUT):
+            words = words.removeprefix("checkout: ").removeprefix("content: ")
+        elif len(named) == 1:
             words = _without_label(record, session, number, words)
         found.append(Evidence(session, number, words))
     return tuple(found)
@@ -138,7 +140,7 @@ def _without_label(record: Record, session: str, line: int, quote: str) -> str:
             continue
         if label:
             rest = quote[label.end() :]
-        elif event.tool and quote.partition(":")[0] == event.tool:
+        elif event.tool and event.tool.endswith(quote.partition(":")[0]):
             rest = quote.partition(":")[2].strip()
         else:
             continue

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import ends, show
+from dreamwell.dream.proposal import CHECKOUT
 from dreamwell.dream.record import Record
 from dreamwell.search.ranking import Ranking
 from dreamwell.sessions.events import Event
@@ -57,7 +58,9 @@ class Lookup:
         self._record = record
 
     def answer(self, request: str) -> str:
-        """A citation or a range of lines gives those events; anything else is a search."""
+        """A citation or a range of lines gives those events. Anything else but the checkout is a search."""
+        if request.strip().startswith(CHECKOUT):
+            return self._in_checkout(request.strip().removeprefix(CHECKOUT))
         if match := re.fullmatch(r"\s*(\S+):(\d{1,9})(?:-(\d{1,9}))?\s*", request):
             first = int(match[2])
             return self.lines(match[1], first, int(match[3] or first), _EVENT_LENGTH * (1 if match[3] else 4))
@@ -70,6 +73,8 @@ class Lookup:
     def lines(self, session: str, first: int, last: int, length: int = _EVENT_LENGTH) -> str:
         """Return the events on these lines, and if they are too many, say where to go on from."""
         record = self._record
+        if session.startswith(CHECKOUT):
+            return self._in_checkout(f"{session.removeprefix(CHECKOUT)}:{first}-{last}")
         named = record.named(session)
         if not named:
             return "(no such lines)"
@@ -79,6 +84,10 @@ class Lookup:
             rest = f"{record.short_ids[named[0]]}:{events[_EVENTS].line}-{last}"
             shown.append(f"(cut short: {len(events) - _EVENTS} more events are in {rest})")
         return "\n".join(shown) or "(no such lines)"
+
+    def _in_checkout(self, request: str) -> str:
+        repository = self._record.repository
+        return repository.answer(request) if repository else "(this dream has no checkout)"
 
     @cached_property
     def _passages(self) -> list[Excerpt]:

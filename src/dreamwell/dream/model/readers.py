@@ -53,12 +53,13 @@ def reading_tasks(
     record: Record, focus: str, batches: Sequence[Batch], rules: Findings
 ) -> list[Task[Analysis]]:
     """Return one task for each batch."""
-    wishes = _WISHES_ARE_READ if any(batch.is_typed for batch in batches) else _WISHES_ARE_YOURS
+    wishes = _WISHES_ARE_READ if any(batch.reader == "wishes" for batch in batches) else _WISHES_ARE_YOURS
     tasks = []
     for batch in batches:
-        if batch.is_typed:
-            sections = {"claims in memory": batch.claims, "what people typed": batch.digest}
-            tasks.append(make_task(record, ["wishes"], focus, sections, Analysis, strong=True))
+        if batch.reader != "analyst":
+            label = "what people typed" if batch.reader == "wishes" else "the checkout"
+            sections = {"claims in memory": batch.claims, label: batch.digest}
+            tasks.append(make_task(record, [batch.reader], focus, sections, Analysis, strong=True))
             continue
         found = [found.text for found in rules.proposals if found.text and _cites(found.evidence, batch)]
         leads = [clip(lead.summary, 200) for lead in rules.leads if _cites(lead.evidence, batch)]

@@ -8,6 +8,7 @@ from dreamwell.dream.carry_over import note_mark
 from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.journal import decided_changes
 from dreamwell.dream.lifecycle import ask_model
+from dreamwell.dream.model.batches import checkout_mark
 from dreamwell.dream.model.forecast import forecast
 from dreamwell.dream.model.outcome import ModelOutcome
 from dreamwell.dream.model.readers import reading_tasks
@@ -76,6 +77,8 @@ def run_model(
     if dream.status == "partial":
         return dream, outcome
     seen_notes = {note_mark(note.hash): 1 for note in record.notes.values()}
+    if record.repository:
+        seen_notes[checkout_mark(record)] = 1
     return dream, replace(outcome, bookmarks=outcome.bookmarks | seen_notes)
 
 

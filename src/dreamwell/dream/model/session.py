@@ -13,8 +13,8 @@ from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence, render
 from dreamwell.tasks.task import Answer, Task, Waiting
 
-ModelRole = Literal["analyst", "wishes", "more", "repair", "organiser", "mending", "shelving", "checker"]
-_PROPOSING = {"analyst", "wishes", "more", "repair", "organiser"}
+ModelRole = Literal["analyst", "wishes", "checkout", "more", "repair", "organiser", "mending", "shelving", "checker"]
+_PROPOSING = {"analyst", "wishes", "checkout", "more", "repair", "organiser"}
 
 
 class ModelSession:
@@ -80,6 +80,8 @@ def _instructions(record: Record, roles: Sequence[ModelRole], focus: str, values
         names += ["findings", "cues"]
     elif "mending" in roles:
         names.append("cues")
+    if record.repository and roles[0] in ("analyst", "checkout", "more", "repair"):
+        names.append("repository")
     if record.untrusted:
         names.append("untrusted")
     prompts = files("dreamwell.dream.model") / "prompts"

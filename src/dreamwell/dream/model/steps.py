@@ -59,7 +59,7 @@ def run_steps(
     found, unread = readers.read(model, batches, rules)
     entries: list[organiser.Entry] = []
     untouched = list(carried)
-    if any(batch.sessions - unread for batch in batches):
+    if found.proposals or any(batch.sessions - unread for batch in batches):
         known = [proposal for proposal in (*carried, *rules.proposals) if _can_be_merged(proposal)]
         everything = Findings(proposals=(*known, *found.proposals), leads=(*found.leads, *rules.leads))
         entries = organiser.organise(model, everything, rejected)

@@ -52,6 +52,8 @@ def _sections(record: Record, proposal: Proposal) -> dict[str, str]:
 
 def _in_context(record: Record, evidence: Evidence) -> list[str]:
     """Return the quote in its event, with the call or the result that belongs to it."""
+    if evidence.is_of_checkout:
+        return [f"{evidence.session}:{evidence.line} {evidence.origin}: {evidence.quote}"]
     events = record.events(evidence.session)
     cited = [event for event in events if event.line == evidence.line and event.origin == evidence.origin]
     lines = []

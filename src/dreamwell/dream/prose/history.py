@@ -10,6 +10,7 @@ from functools import lru_cache
 from dreamwell.dream.prose.sentences import pattern
 from dreamwell.markdown import heading_level, headings, mask
 from dreamwell.notes.claims import Claim
+from dreamwell.notes.labels import item_label
 from dreamwell.notes.note import Note
 
 _MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
@@ -107,3 +108,15 @@ def _outline(text: str) -> tuple[list[int], list[tuple[str, ...]]]:
         lines.append(number)
         titles.append(tuple(by_level.values()))
     return lines, titles
+
+
+def lines_of_the_past(note: Note) -> set[int]:
+    """Return the lines that a note only records: retired claims, logs, and what a claim quotes."""
+    past: set[int] = set()
+    for claim in note.claims:
+        if claim.status == "retired" or is_history(note, claim):
+            past.update(range(claim.start, claim.end + 1))
+    for number, line in enumerate(note.lines, 1):
+        if item_label(line)[0] in ("evidence", "counterexample", "failure", "trap", "cue"):
+            past.add(number)
+    return past

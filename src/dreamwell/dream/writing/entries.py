@@ -31,12 +31,14 @@ def evidence_text(record: Record, passed: Passed, language: Language) -> str:
     evidence = passed.proposal.evidence
     # Fetched text is cited without its words, or the note would hand a planted instruction on.
     quotes = ", ".join(
-        f"{record.short_ids[cited.session]}:{cited.line}"
+        f"{record.short_ids.get(cited.session, cited.session)}:{cited.line}"
         + ("" if cited.origin == "content" else f' "{_quotable(cited.quote, record)}"')
         for cited in evidence[:_QUOTES]
     )
     count = len(passed.support)
     last = max((cited.time for cited in evidence if cited.time is not None), default=None)
+    if not count:
+        return quotes
     if language == "zh":
         return f"{quotes}；见于 {count} 个会话" + (f"，最近一次 {day(last)}" if last else "")
     seen = "seen in 1 session" if count == 1 else f"seen in {count} sessions"

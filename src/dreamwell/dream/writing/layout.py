@@ -152,7 +152,7 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
     when = f", {day(cited.time)}" if cited.time else ""
     line = (
         f"- {names[language == 'zh']}{squeeze(proposal.text)} "
-        f"({record.short_ids[cited.session]}:{cited.line}{when})\n"
+        f"({record.short_ids.get(cited.session, cited.session)}:{cited.line}{when})\n"
     )
     index = record.notes.get(record.index)
     claims = index.claims if index else ()
