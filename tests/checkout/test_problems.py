@@ -114,7 +114,8 @@ def test_what_comes_and_goes_is_not_dead(shop):
 @pytest.mark.parametrize(
     "tree",
     [
-        "shop/\n├── src/\n│   ├── app.py  # starts\n│   ├── {name}/\n│   │   └── a.py\n│   └── lost.py\n└── docs/",
+        "shop/\n├── src/\n│   ├── app.py  # starts\n│   ├── {name}/\n│   │   └── a.py\n"
+        "│   └── lost.py\n└── docs/",
         "src/\n|-- app.py\n|-- cart/\n`-- lost.py",
         "src/\n  app.py   the start\n  lost.py\ndocs/",
     ],
