@@ -20,6 +20,7 @@ OPENINGS = {
     "more": "asked for more",
     "wishes": "everything that people typed",
     "mending": "one chance to mend them",
+    "checkout": "against the project's repository as it is",
     "organiser": "You are the organiser",
     "repair": "Code refused",
     "checker": "Someone proposes",

@@ -20,7 +20,7 @@ def print_below_changes(page: "ReportPage", dream: Dream, *, details: bool) -> N
     """Print how the lessons have fared, and what was not read or done. `details` adds the rest."""
     wrong_lines = [lead for lead in dream.leads if lead.is_wrong_line]
     leads = [lead for lead in dream.leads if not lead.is_wrong_line]
-    _leads(page, dream, "Lines of shared files that are yours to mend", wrong_lines)
+    _leads(page, dream, "Wrong lines that are yours to mend", wrong_lines)
     _lessons(page, dream, details)
     if details:
         _leads(page, dream, "Leads: worth a look, but not sure enough to write", leads)

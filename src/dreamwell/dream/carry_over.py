@@ -77,7 +77,9 @@ def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Prop
         is_edited = any(
             last.inputs.notes.get(path) != dream.inputs.notes.get(path) for path in touched(edits)
         )
-        evidence = tuple(cited for cited in change.evidence if cited.session in sessions or cited.is_of_checkout)
+        evidence = tuple(
+            cited for cited in change.evidence if cited.session in sessions or cited.is_of_checkout
+        )
         if is_edited or not all(targets[:1]):
             dropped.append(Refused(change.summary, _OUTDATED))
         elif change.evidence and not evidence:

@@ -165,7 +165,7 @@ class Lead:
     summary: str
     evidence: tuple[Evidence, ...] = ()
     is_wrong_line: bool = False
-    """It reports a line of an instruction file that no change mends."""
+    """It reports a wrong line that no change mends."""
 
     @property
     def id(self) -> str:

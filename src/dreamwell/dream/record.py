@@ -52,6 +52,8 @@ class Record:
     due: frozenset[Target] = frozenset()
     """The claims to check first."""
     repository: "Repository | None" = None
+    wider_files: frozenset[str] = frozenset()
+    """The instruction files that other projects load too, which one project's evidence cannot change."""
 
     @cached_property
     def index(self) -> str:

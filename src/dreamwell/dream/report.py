@@ -205,6 +205,8 @@ class Inputs:
     checkout: str = ""
     """The top of the repository that the notes were held against, if any."""
     checkout_state: str = ""
+    wider_files: tuple[str, ...] = ()
+    """The hashes of the instruction files that other projects load too."""
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,12 @@ class Repository:
         """The user's own files and those of parent folders are about other repositories too."""
         return not note.is_instruction_file or Path(note.path).is_relative_to(self._root)
 
+    def name_of(self, path: str) -> str:
+        """Return a note's path, or an instruction file's from the repository's top."""
+        return (
+            Path(path).relative_to(self._root).as_posix() if Path(path).is_relative_to(self._root) else path
+        )
+
     def shows(self, text: str) -> bool:
         """Return whether a text names paths or scripts, and all of them are there to be seen."""
         states = [verdict.state for _, verdict in judge_references(self.checkout, text)]
@@ -122,7 +128,9 @@ class Repository:
             return "Git ignores this, and nothing can be told of it."
         if path in checkout.paths.files:
             lines = len(self._lines(path, 1, None))
-            return f"{path} is a file of {lines} lines." if lines else f"{path} is a file that cannot be shown."
+            return (
+                f"{path} is a file of {lines} lines." if lines else f"{path} is a file that cannot be shown."
+            )
         if checkout.exists(path):
             names = checkout.listing(path)
             rest = f", and {len(names) - _NAMES} more" if len(names) > _NAMES else ""
@@ -160,4 +168,4 @@ class Repository:
 
 def statement(problem: Problem) -> str:
     """Return what code saw of a dead reference, in the words by which it is cited."""
-    return f"{problem.reference}: {problem.reason}"
+    return f"{problem.reference} {problem.reason}"

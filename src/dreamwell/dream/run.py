@@ -85,11 +85,13 @@ def begin(
     for session in list_sessions(database, store.id):
         if sources.sessions is None or session.id in sources.sessions:
             sessions[session.id] = session.events
+    wider = {*sources.wider_files, *(file.resolve() for file in sources.wider_files)}
     inputs = Inputs(
         notes={path: note.hash for path, note in found.notes.items()},
         sessions=sessions,
         skipped=(*sources.skipped, *found.skipped),
         depends=file_states(store, found.notes),
+        wider_files=tuple(note.hash for path, note in found.notes.items() if Path(path) in wider),
     )
     if sources.checkout and found.notes and not store.untrusted:
         from dreamwell.dream.repository import state_of

@@ -35,6 +35,8 @@ class Sources:
     """The places to name if nothing was found."""
     checkout: Path | None = None
     """The top of the repository that the notes are about."""
+    wider_files: tuple[Path, ...] = ()
+    """Those of `files` that other projects load too: the user's own, and those of parent folders."""
 
 
 def of_project(database: Database, project: Project, progress: Progress) -> Sources:
@@ -57,7 +59,16 @@ def of_project(database: Database, project: Project, progress: Progress) -> Sour
         )
         skipped.append(Skipped(str(folder), reason))
     files = _outside_store(store, found.instruction_files)
-    return Sources(store, files=files, skipped=tuple(skipped), looked_in=tuple(looked_in), checkout=_repository_of(project))
+    top = Path(project.checkout or project.root).resolve()
+    wider = tuple(file for file in files if not file.resolve().is_relative_to(top))
+    return Sources(
+        store,
+        wider_files=wider,
+        files=files,
+        skipped=tuple(skipped),
+        looked_in=tuple(looked_in),
+        checkout=_repository_of(project),
+    )
 
 
 def with_files(sources: Sources, files: Sequence[Path]) -> Sources:
@@ -66,7 +77,8 @@ def with_files(sources: Sources, files: Sequence[Path]) -> Sources:
         if not file.is_file():
             raise NotFound(f"there is no file {file}")
     added = _outside_store(sources.store, [file.resolve() for file in files])
-    return replace(sources, files=tuple(dict.fromkeys([*sources.files, *added])))
+    wider = tuple(file for file in sources.wider_files if file.resolve() not in added)
+    return replace(sources, files=tuple(dict.fromkeys([*sources.files, *added])), wider_files=wider)
 
 
 def _repository_of(project: Project) -> Path | None:
@@ -104,7 +116,11 @@ def named(
     ids = frozenset(session.id for session in imported.sessions)
     looked_in = [memory, *paths] if memory else paths
     return Sources(
-        store, files=tuple(files), sessions=ids, skipped=imported.skipped, looked_in=tuple(looked_in),
+        store,
+        files=tuple(files),
+        sessions=ids,
+        skipped=imported.skipped,
+        looked_in=tuple(looked_in),
         checkout=_repository_of(identify(str(files[0].resolve().parent))) if files else None,
     )
 

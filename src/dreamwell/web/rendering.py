@@ -20,6 +20,7 @@ _ORIGINS = {
     "tool": "What came of running something",
     "content": "A file or page that a tool fetched",
     "assistant": "The agent's own words",
+    "checkout": "What code saw in the repository",
     "recalled": "Memory that the agent was shown",
 }
 

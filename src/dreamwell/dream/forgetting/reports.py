@@ -106,7 +106,11 @@ class Cleaner:
             held=(*findings.held, *self._worth_keeping(withdrawn)),
             options=replace(dream.options, focus=self.rewrite.words(dream.options.focus)),
             inputs=replace(
-                dream.inputs, checkout=checkout, notes=notes, sessions=sessions, skipped=tuple(dict.fromkeys(skipped))
+                dream.inputs,
+                checkout=checkout,
+                notes=notes,
+                sessions=sessions,
+                skipped=tuple(dict.fromkeys(skipped)),
             ),
             changes=tuple(change for change in dream.changes if change not in withdrawn),
             remarks=tuple(map(self.rewrite.words, dream.remarks)),

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
 
+from dreamwell.database.blobs import content_hash
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import Line, digest
 from dreamwell.dream.model.lookup import Excerpt, passages
 from dreamwell.dream.model.typed import typed_lines
 from dreamwell.dream.proposal import CHECKOUT, Evidence, Target
-from dreamwell.database.blobs import content_hash
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import day
 from dreamwell.search.ranking import Ranking
@@ -96,7 +96,9 @@ def _for_the_checkout(record: Record, read: Mapping[str, int], fresh: Collection
         parts[-1].append(target)
         room -= min(len(target.claim.text), 600) + 30
     overview = repository.overview()
-    return [Batch(frozenset(), overview, show_claims(part), reader="checkout") for part in parts[:_CHECKOUT_TASKS]]
+    return [
+        Batch(frozenset(), overview, show_claims(part), reader="checkout") for part in parts[:_CHECKOUT_TASKS]
+    ]
 
 
 def _search(

@@ -13,7 +13,9 @@ from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence, render
 from dreamwell.tasks.task import Answer, Task, Waiting
 
-ModelRole = Literal["analyst", "wishes", "checkout", "more", "repair", "organiser", "mending", "shelving", "checker"]
+ModelRole = Literal[
+    "analyst", "wishes", "checkout", "more", "repair", "organiser", "mending", "shelving", "checker"
+]
 _PROPOSING = {"analyst", "wishes", "checkout", "more", "repair", "organiser"}
 
 

@@ -5,7 +5,6 @@ go or to say something else.
 """
 
 from collections import defaultdict
-from pathlib import Path
 
 from dreamwell.checkout.problems import Problem
 from dreamwell.dream.proposal import CHECKOUT, Edit, Evidence, Findings, Lead, Proposal, Target, Verdict
@@ -23,7 +22,9 @@ def propose(record: Record) -> Findings:
     leads, verdicts = [], []
     for path, problems in record.repository.problems.items():
         for problem in problems:
-            claims = [claim for claim in record.notes[path].claims if claim.start <= problem.line <= claim.end]
+            claims = [
+                claim for claim in record.notes[path].claims if claim.start <= problem.line <= claim.end
+            ]
             place = (path, claims[0].start if claims else problem.line)
             if claims:
                 verdicts.append(Verdict(*place, "contradicted", (_cite(problem),)))
@@ -31,8 +32,8 @@ def propose(record: Record) -> Findings:
                 renames[place].append(problem)
                 targets[place] = tuple(Target(path, claim) for claim in claims)
             else:
-                summary = f"{Path(path).name}:{problem.line} names {as_code(problem.reference)}: {problem.reason}"
-                leads.append(Lead(summary, (_cite(problem),)))
+                summary = f"{record.repository.name_of(path)}:{problem.line} names {as_code(problem.reference)}, which {problem.reason}"
+                leads.append(Lead(summary, (_cite(problem),), is_wrong_line=True))
     proposals = [_correction(place[0], targets[place], problems) for place, problems in renames.items()]
     return Findings(proposals=tuple(proposals), leads=tuple(leads), verdicts=tuple(verdicts))
 

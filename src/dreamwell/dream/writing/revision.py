@@ -65,9 +65,13 @@ def _said_once(proposal: Proposal, edits: list[Edit]) -> list[Edit]:
 
 
 def can_only_be_reported(record: Record, passed: Passed, target: Target) -> bool:
-    """Return whether this is a wrong line of an instruction file, and no plain edit would put it right."""
+    """Return whether this is a wrong line of an instruction file, which no edit of ours is to put right."""
     proposal, claim = passed.proposal, target.claim
-    if not target.is_in_instruction_file or proposal.action not in ("correct", "dispute"):
+    if not target.is_in_instruction_file or proposal.edits:
+        return False
+    if target.path in record.wider_files:
+        return proposal.action in ("correct", "dispute", "retire")
+    if proposal.action not in ("correct", "dispute"):
         return False
     if proposal.action == "dispute":
         return True
@@ -118,7 +122,7 @@ def _corrected_row(passed: Passed, note: Note, claim: Claim) -> Edit | None:
 
 
 def _corrected_code(proposal: Proposal, note: Note, claim: Claim) -> Edit | None:
-    """Mend a block of code in an instruction file, if a word or two are all that changes."""
+    """Mend a block of code in an instruction file, if a word or two, or one line, is all that changes."""
     if claim.shape != "code" or proposal.action != "correct" or not note.is_instruction_file:
         return None
     if claim.generated or proposal.narrows or proposal.condition or proposal.counterexample:
@@ -126,8 +130,23 @@ def _corrected_code(proposal: Proposal, note: Note, claim: Claim) -> Edit | None
     written = "".join(map(_ended, note.lines[claim.text_start - 1 : claim.text_end]))
     mended = _swapped(claim.text, proposal.text, written)
     if mended is None or squeeze(mended) != squeeze(proposal.text):
+        mended = _with_line_replaced(claim, proposal.text, written)
+    if mended is None:
         return None
     return Edit(note.path, claim.text_start, claim.text_end, mended)
+
+
+def _with_line_replaced(claim: Claim, new: str, written: str) -> str | None:
+    """Return a block of code with its one line that `new`, the whole block, words differently."""
+    lines, words = [squeeze(line) for line in claim.text.split("\n")], squeeze(new)
+    found = []
+    for at, line in enumerate(lines):
+        before, after = squeeze(" ".join(lines[:at])), squeeze(" ".join(lines[at + 1 :]))
+        middle = words.removeprefix(before).removesuffix(after).strip()
+        is_alike = SequenceMatcher(None, line, middle).ratio() >= 0.6
+        if line and line in written and is_alike and squeeze(f"{before} {middle} {after}") == words:
+            found.append(written.replace(line, middle, 1))
+    return found[0] if len(found) == 1 else None
 
 
 def _mended(proposal: Proposal, note: Note, claim: Claim) -> Edit:

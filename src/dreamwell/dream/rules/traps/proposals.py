@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePath
 
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.proposal import Evidence, Findings, Lead, Proposal, Target, Verdict
@@ -16,6 +17,7 @@ from dreamwell.dream.rules.traps.fixes import Fix
 from dreamwell.dream.rules.traps.mining import Trap, mine
 from dreamwell.dream.rules.traps.steps import head
 from dreamwell.dream.rules.traps.votes import count_sessions
+from dreamwell.instruction_files import is_on_demand
 from dreamwell.markdown import as_code, code_spans
 from dreamwell.notes.labels import Language, language_of
 from dreamwell.sessions.erasure import ERASED
@@ -191,7 +193,11 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
         claim = target.claim
         if not trap.subject or trap.subject[0] not in claim.text:
             continue
-        if claim.shape == "code" or claim.status == "disputed" or holds_elsewhere(claim):
+        if claim.status == "disputed" or holds_elsewhere(claim) or not _reaches(record, target, trap):
+            continue
+        if claim.shape == "code":
+            if not _is_excepted(record, target.path, call):
+                yield from _prescribed(trap, target, evidence)
             continue
         if is_history(record.notes[target.path], claim) or speaks_of_the_past(claim.text):
             continue
@@ -209,6 +215,30 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
             # Every session that met the error speaks against the claim, whichever fix it then used.
             against = tuple(dict.fromkeys(evidence + _errors(trap)))
             yield _exception(trap, target, summary + phrasing.support(trap, "en"), against)
+
+
+def _reaches(record: Record, target: Target, trap: Trap) -> bool:
+    """Whether a claim speaks of where the failures were. A nested instruction file is about its folder."""
+    if record.repository is None or not target.is_in_instruction_file:
+        return True
+    folder = record.repository.name_of(target.path).rpartition("/")[0]
+    if not folder or folder.startswith(".") or PurePath(folder).is_absolute():
+        return True
+    calls = [failure.attempt.call for failure in trap.failures]
+    return any(f"/{folder}/" in f"{call.directory}/" or f"cd {folder}" in call.text for call in calls)
+
+
+def _prescribed(trap: Trap, target: Target, evidence: tuple[Evidence, ...]) -> Iterator[Proposal]:
+    """Yield the change to a block of code by which a skill or a slash command orders the failing call.
+
+    Elsewhere a block of code is as likely an example, and is left alone.
+    """
+    if not (target.is_in_instruction_file and is_on_demand(target.path)):
+        return
+    for line in map(str.strip, target.claim.text.split("\n")):
+        if len(line.split()) > 1 and _is_failing_command(trap, line, ""):
+            yield _mended(trap, target, line, evidence)
+            return
 
 
 def _unlisted_spans(text: str) -> list[str]:
@@ -254,7 +284,10 @@ def _mended(trap: Trap, target: Target, span: str, evidence: tuple[Evidence, ...
     if not (is_wrong and is_same_command and can_be_copied) or claim.generated:
         return beside
     working = as_code(fix.working.text)
-    text = claim.text.replace(f"`{span}`", working)
+    if claim.shape == "code":
+        text = claim.text.replace(span, fix.working.text)
+    else:
+        text = claim.text.replace(f"`{span}`", working)
     summary = f"{beside.summary}; {working} works"
     return replace(beside, summary=summary, text=text, narrows=False, expectation=None)
 
