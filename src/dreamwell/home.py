@@ -2,6 +2,9 @@
 
 import os
 
+TEAM_CACHE = "team"
+"""Stands in the place of a store's id for what the hook derives from the notes in repositories."""
+
 
 def home_folder() -> str:
     """`DREAMWELL_HOME`, or `~/.dreamwell`. The folder need not exist yet."""

@@ -1,8 +1,8 @@
 """`dreamwell-hook`: what an agent runs as a session starts and ends, and around its prompts and tool calls.
 
 It never holds the agent up: it opens no database, takes no lock, starts no process and always exits 0.
-It reads what `app.hook_files` prepared, and imports only modules that keep to the standard library. Each
-event imports only what it needs, since most have nothing to say.
+It reads what `app.hook_files` prepared and the notes that a repository names, and imports only modules that
+keep to the standard library. Each event imports only what it needs, since most have nothing to say.
 """
 # ruff: noqa: PTH109, PTH113, PTH118
 
@@ -10,13 +10,16 @@ import gc
 import json
 import os
 import sys
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dreamwell.home import home_folder
-from dreamwell.project import Project, identify
+from dreamwell.project import Project, has_team_file, identify
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX, fit, marked
 from dreamwell.recall.hook_read import digest, load, material_of, project_of, store_file
 from dreamwell.recall.marks import FileMarks, log_deliveries
+
+if TYPE_CHECKING:
+    from dreamwell.recall.team import TeamNotes
 
 _USAGE = """usage: dreamwell-hook [claude-code|codex] [--stop-traps] [--home DIR] < hook.json
 Agents run this; `dreamwell install` sets that up."""
@@ -25,7 +28,7 @@ _MAX_INPUT = 16 * 1024 * 1024
 
 
 class _Visit(NamedTuple):
-    """One run of the hook, in a project that has a store."""
+    """One run of the hook, in a project that has a store or a team's notes."""
 
     payload: dict[str, Any]
     agent: str
@@ -33,6 +36,9 @@ class _Visit(NamedTuple):
     project: Project
     prepared: dict[str, Any]
     marks: FileMarks
+    store: str
+    """The id of the project's store, if it has one."""
+    team: "TeamNotes | None"
 
 
 def main() -> None:
@@ -68,10 +74,15 @@ def respond(payload: dict[str, Any], arguments: list[str]) -> dict[str, str]:
 
     project = identify(str(payload.get("cwd") or "."))
     prepared = project_of(home, project.keys)
+    store, team = prepared["layers"][0][1] if prepared else "", None
+    if prepared.get("is_team") or has_team_file(project):
+        from dreamwell.recall.team import with_team
+
+        prepared, team = with_team(home, project, prepared)
     if not prepared:
         return {}
     agent = next((name for name in (CLAUDE_CODE, CODEX) if name in arguments), None) or _agent_of(transcript)
-    visit = _Visit(payload, agent, home, project, prepared, marks)
+    visit = _Visit(payload, agent, home, project, prepared, marks, store, team)
     reply = _briefing(visit) if event == "SessionStart" else _lessons(visit, "--stop-traps" in arguments)
     return {"hookEventName": str(event), **reply} if reply else {}
 
@@ -87,13 +98,16 @@ def _agent_of(transcript: str) -> str:
 def _briefing(visit: _Visit) -> dict[str, str]:
     from dreamwell.recall.loaded import instructions, loads_memory
 
-    materials = []
+    materials, preface = [], visit.prepared.get("preface")
+    if visit.team:
+        material, guidance = visit.team.briefing()
+        materials, preface = [material], preface or [guidance]
     for layer, store in visit.prepared["layers"]:
         if found := load(store_file(visit.home, store, "briefing")):
             is_loaded = loads_memory(visit.agent, visit.project, found["native_root"])
             materials.append(material_of(found, layer, is_loaded))
     loaded = instructions(visit.agent, visit.project, str(visit.payload.get("cwd") or ""))
-    text = fit(materials, visit.prepared["preface"], visit.agent, visit.project.branch, loaded).text
+    text = fit(materials, preface or [], visit.agent, visit.project.branch, loaded).text
     # A resumed session still has its earlier copy.
     was_told = visit.marks.add_own(f"briefing-{digest(text)}") is False
     if was_told and visit.payload.get("source") == "resume":
@@ -110,11 +124,14 @@ def _lessons(visit: _Visit, stop_traps: bool) -> dict[str, str]:
     if happening.kind == "prompt":
         visit.marks.on_prompt()
     stores = [store for _, store in visit.prepared["layers"]]
-    cued = []
+    cued = visit.team.cues(happening) if visit.team else []
     for store in stores:
         cued += candidates(store_file(visit.home, store, "cues"), happening)
     trap_files = []
     if happening.error or (stop_traps and happening.kind == "call"):
+        # A store's traps are held against its own folder, which may be another worktree's.
+        if visit.team and visit.team.folder == visit.prepared.get("folder"):
+            stores.insert(0, visit.store)
         trap_files = [store_file(visit.home, store, "traps") for store in stores]
         trap_files = [file for file in trap_files if os.path.isfile(file)]
     if not (cued or trap_files):
@@ -126,7 +143,10 @@ def _lessons(visit: _Visit, stop_traps: bool) -> dict[str, str]:
     if not told.keys:
         return {}
     is_stop = happening.kind == "call"
-    log_deliveries(visit.home, stores[0], str(visit.payload.get("session_id")), told.keys, stopped=is_stop)
+    if visit.store:
+        log_deliveries(
+            visit.home, visit.store, str(visit.payload.get("session_id")), told.keys, stopped=is_stop
+        )
     if is_stop:
         return {"permissionDecision": "deny", "permissionDecisionReason": marked(told.text)}
     return {"additionalContext": marked(told.text)}

@@ -17,6 +17,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+TEAM_FILE = ".dreamwell.toml"
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/", "__worktrees/", ".worktrees/", "-worktrees/")
 
 
@@ -59,6 +60,21 @@ def worktrees(project: Project) -> list[str]:
     links = [(name, _read(os.path.join(folder, name, "gitdir"))) for name in names]
     others = [os.path.dirname(_follow(os.path.join(folder, name), link)) for name, link in links if link]
     return list(dict.fromkeys([project.root, project.checkout or project.root, *others]))
+
+
+def has_team_file(project: Project) -> bool:
+    """Whether the checkout has a file at its root that is to name its notes. `notes.team_file` reads it."""
+    has_file = bool(project.checkout) and os.path.lexists(os.path.join(project.checkout, TEAM_FILE))
+    return has_file and os.path.lexists(os.path.join(project.checkout, ".git"))
+
+
+def checkout_holding(folder: str) -> str:
+    """The top of the worktree in which this folder could be committed, or an empty string."""
+    path = _absolute(folder)
+    found = _repository(path)
+    if found is None or os.path.join(path, "").startswith(os.path.join(found[0], ".git", "")):
+        return ""
+    return found[0]
 
 
 def keys_of_kind(keys: Iterable[str], *kinds: str) -> list[str]:

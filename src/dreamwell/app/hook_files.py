@@ -18,7 +18,7 @@ from dreamwell.database.schema.stores import stores
 from dreamwell.dream.journal import JournalEntry, decided_changes, list_dreams, load_dream, short_id
 from dreamwell.errors import DreamwellError
 from dreamwell.notes import store as notes
-from dreamwell.notes.catalog import Store, get_store, keys_of, may_be_merged
+from dreamwell.notes.catalog import Store, get_store, keys_of, may_be_merged, team_key
 from dreamwell.notes.moving import left_behind
 from dreamwell.progress import Skipped
 from dreamwell.project import keys_of_kind
@@ -94,6 +94,8 @@ def refresh(database: Database, store: Store, *, rescan: bool = False) -> None:
         "keys": keys,
         "root": str(store.root),
         "created": store.created,
+        "folder": str(store.folder or ""),
+        "is_team": team_key(store) in keys,
     }
     _save_if_new(store_file(home, store.id, "project"), head)
     for key in keys_of_kind(keys, "remote", "repository", "path", "git"):
@@ -154,7 +156,7 @@ def _projects_above(database: Database, store: Store) -> list[Store]:
     keys = keys_of(database, store)
     if "shared" in keys:
         return _projects(database)
-    ids = {key.split(":")[1] for key in keys if key.startswith(("scratch:", "shared-of:"))}
+    ids = {key.split(":")[1] for key in keys if key.startswith(("scratch:", "shared-of:", "own:"))}
     with database.read() as connection:
         query = select(stores.c.id).where(stores.c.id.in_(ids), stores.c.root.is_not(None))
         found = connection.scalars(query).all() if ids else []

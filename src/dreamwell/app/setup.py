@@ -1,5 +1,6 @@
 """Setting a project up, and keeping an installation in order: `init`, the hook's side, and `doctor`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +9,16 @@ from dreamwell.app.hook_files import refreshing
 from dreamwell.database.connection import Database, open_database
 from dreamwell.doctor.finding import Diagnosis, has_damage
 from dreamwell.dream.sources import folder_store
-from dreamwell.errors import DreamwellError
-from dreamwell.notes.catalog import Store, set_untrusted
-from dreamwell.notes.moving import Brought, bring_store
+from dreamwell.errors import BadInput, DreamwellError
+from dreamwell.notes.catalog import Store, is_committed, set_untrusted
+from dreamwell.notes.index import find_index
+from dreamwell.notes.moving import Brought, bring_store, current_notes
+from dreamwell.notes.sharing import merge_index_by_union, quoting_notes
 from dreamwell.notes.starting import start
+from dreamwell.notes.team_file import folder_named, write_team_file
 from dreamwell.progress import Progress, Skipped, silent
-from dreamwell.project import identify
-from dreamwell.recall.layers import set_shared, shared_of
+from dreamwell.project import TEAM_FILE, Project, has_team_file, identify
+from dreamwell.recall.layers import own_notes_of, set_shared, shared_of
 from dreamwell.recall.queue import waiting
 
 
@@ -28,6 +32,16 @@ class StartedProject:
     brought: list[Brought]
     warnings: list[Skipped]
     """Notes that the owner may expect the project to have, and why it does not."""
+    team_file: Path | None = None
+    """The `.dreamwell.toml` that names the folder, if there is one."""
+    to_commit: bool = False
+    """Whether that file or its folder has just been set up, and so waits for a commit."""
+    own: Store | None = None
+    """The notes that the user had before the repository brought its team's."""
+    quoting: Sequence[str] = ()
+    """The notes in a repository that still quote sessions."""
+    unnamed: str = ""
+    """Why a folder in the repository could not be named in `.dreamwell.toml`."""
 
 
 def init_project(
@@ -42,18 +56,32 @@ def init_project(
 ) -> StartedProject:
     """Start or change the store of the project that `directory` is in. None leaves a setting as it is.
 
-    Its notes move to `folder`, and those of `bring` are copied in. No note is overwritten.
+    Its notes move to `folder`, and those of `bring` are copied in. No note is overwritten. A folder inside the
+    repository is named in its `.dreamwell.toml`.
     """
-    from dreamwell.sessions.projects import default_index, move_project, project_store, warnings_for
+    from dreamwell.sessions.projects import (
+        default_index,
+        move_project,
+        named_if_sound,
+        project_store,
+        warnings_for,
+    )
+    from dreamwell.sessions.team import mark_team
 
     project = identify(str(directory))
-    brought = []
+    brought, name, unnamed = [], "", ""
     if folder:
+        name, unnamed = _name_in_checkout(project, folder)
         store, own_notes = move_project(database, project, folder)
         brought.append(own_notes)
+        if name and named_if_sound(project) != str(store.folder):
+            write_team_file(project.checkout, name)
+        mark_team(database, store, bool(name))
     else:
         store = project_store(database, project)
     with refreshing(database, store):
+        if folder and (own := own_notes_of(database, store)):
+            brought.append(bring_store(database, own, store))
         if bring:
             brought.append(bring_store(database, bring, store))
         warnings = warnings_for(database, project, store)
@@ -64,9 +92,42 @@ def init_project(
         elif no_shared:
             set_shared(database, store, None)
         created = start(database, store, default_index(store))
+    notes = current_notes(database, store) if is_committed(database, store) else {}
+    if name and store.folder:
+        merge_index_by_union(store.folder, find_index(notes) or default_index(store))
     return StartedProject(
-        store=store, shared=shared_of(database, store), created=created, brought=brought, warnings=warnings
+        store=store,
+        shared=shared_of(database, store),
+        created=created,
+        brought=brought,
+        warnings=warnings,
+        team_file=Path(project.checkout, TEAM_FILE) if has_team_file(project) else None,
+        to_commit=bool(name),
+        own=own_notes_of(database, store),
+        quoting=quoting_notes(notes),
+        unnamed=unnamed,
     )
+
+
+def _name_in_checkout(project: Project, folder: Path) -> tuple[str, str]:
+    """Return what `.dreamwell.toml` is to call `folder`, or else why it cannot, for one in the repository.
+
+    Raises `BadInput` if that file is there and cannot name the folder, since the file would win.
+    """
+    folder, checkout = folder.resolve(), Path(project.checkout)
+    why_not = ""
+    if folder.is_relative_to(checkout) and (checkout / ".git").exists():
+        name = folder.relative_to(checkout).as_posix()
+        try:
+            folder_named(project.checkout, name)
+        except BadInput as error:
+            why_not = str(error)
+        else:
+            return name, ""
+    if has_team_file(project):
+        cause = why_not or f"{folder} lies outside the repository"
+        raise BadInput(f"{cause}. To keep the notes there, first remove {checkout / TEAM_FILE}")
+    return "", why_not
 
 
 def prepare_hook(database: Database) -> None:

@@ -18,6 +18,7 @@ from dreamwell.notes.catalog import (
     set_untrusted,
     store_of_folder,
 )
+from dreamwell.notes.team_file import team_folder
 from dreamwell.project import identify
 from dreamwell.recall.layers import set_shared, shared_of
 
@@ -52,12 +53,14 @@ def store_at(database: Database, directory: Path) -> Store | None:
     if store := store_of_folder(database, directory):
         return store
     project = identify(str(directory))
-    if not is_known(database, project.keys):
+    named = team_folder(project)
+    if not (named or is_known(database, project.keys)):
         return None
     store = find_store(database, project.keys)
-    if store and store.root == Path(project.root) and not former_stores(database, project.keys):
+    is_in_place = store and store.root == Path(project.root) and named in ("", str(store.folder))
+    if is_in_place and not former_stores(database, project.keys):
         return store
-    # It may have been renamed, or have left a store that it shared.
+    # It may have been renamed, have left a store that it shared, or have been given a team's notes.
     from dreamwell.sessions.projects import project_store
 
     return project_store(database, project)

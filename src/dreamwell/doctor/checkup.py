@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dreamwell.database.connection import Database, open_database
-from dreamwell.doctor import content, files, projects, records
+from dreamwell.doctor import content, files, projects, records, team
 from dreamwell.doctor.finding import Diagnosis, DoctorCheck, has_damage
 from dreamwell.errors import DreamwellError
 from dreamwell.progress import Progress, silent
@@ -14,6 +14,7 @@ _CHECKS: dict[DoctorCheck, Callable[[Database], Iterator[Diagnosis]]] = {
     "content": content.check_content,
     "history": records.check_history,
     "writes": records.check_writes,
+    "team": team.check_team_files,
     "projects": projects.check_projects,
     "folders": records.check_folders,
     "cues": records.check_cues,

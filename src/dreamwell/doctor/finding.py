@@ -10,6 +10,7 @@ DoctorCheck = Literal[
     "content",
     "history",
     "writes",
+    "team",
     "projects",
     "folders",
     "cues",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from dreamwell.database.blobs import get_blob
 from dreamwell.database.connection import Database
 from dreamwell.dream.report import Dream
-from dreamwell.notes.catalog import Store
+from dreamwell.notes.catalog import Store, is_committed
 from dreamwell.notes.note import Note
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.events import Event
@@ -62,6 +62,7 @@ def open_record(
         secret_patterns=patterns,
         repository=repository,
         wider_files=frozenset(path for path, note in notes.items() if note.hash in dream.inputs.wider_files),
+        is_committed=is_committed(database, store),
     )
 
 

@@ -107,7 +107,7 @@ def _cited(project: Record, target: Target) -> list[Evidence]:
     evidence = []
     for citation in target.claim.evidence:
         if sessions := project.named(citation.session):
-            evidence.append(Evidence(sessions[0], citation.line, citation.quote))
+            evidence.append(Evidence(sessions[0], citation.line, project.quote_of(sessions[0], citation)))
     return evidence
 
 

@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING
 
 from dreamwell.dream.attempts import Attempt, find_attempts
 from dreamwell.dream.proposal import Evidence, Target
+from dreamwell.notes.claims import Citation
 from dreamwell.notes.index import find_index
 from dreamwell.notes.labels import Language, language_of
 from dreamwell.notes.note import Note
 from dreamwell.sessions.archive import short_ids
 from dreamwell.sessions.events import Event, Session
+from dreamwell.text import squeeze
+
+_FOUND_QUOTE = 300
 
 if TYPE_CHECKING:
     from dreamwell.dream.repository import Repository
@@ -54,6 +58,8 @@ class Record:
     repository: "Repository | None" = None
     wider_files: frozenset[str] = frozenset()
     """The instruction files that other projects load too, which one project's evidence cannot change."""
+    is_committed: bool = False
+    """The notes lie in a repository, where other people read them and git merges them."""
 
     @cached_property
     def index(self) -> str:
@@ -90,6 +96,13 @@ class Record:
         """Return the sessions that a citation's id may mean."""
         exact = [id for id, short in self.short_ids.items() if prefix in (id, short)]
         return exact or [id for id in self.short_ids if id.startswith(prefix) and "/" not in id]
+
+    def quote_of(self, session: str, citation: Citation) -> str:
+        """Return a citation's quote. A committed note has none, so there it is the cited event's start."""
+        if citation.quote or not self.is_committed:
+            return citation.quote
+        texts = (event.text for event in self.events(session) if event.line == citation.line)
+        return squeeze(max(texts, key=len, default=""))[:_FOUND_QUOTE]
 
     def is_always_loaded(self, target: Target) -> bool:
         """Return whether every session gets this claim, from the index or from an instruction file."""

@@ -1,8 +1,8 @@
 """A note's Markdown as a tree of blocks, each with its lines. Front matter is left out.
 
 This is what notes are cut into claims by. The hook cannot afford to import markdown-it, so it cuts an index
-with `dreamwell.markdown`, which reads line by line. Both take front matter from there and labels from
-`notes.labels`, and tests hold them to the same reading of fences and of retired claims.
+with `dreamwell.markdown`, which reads line by line, and other notes with `notes.plain_blocks`. All take
+labels from `notes.labels`, and tests hold them to the same reading.
 """
 
 import re
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _MARKS = re.compile(r"^[\s#>*+\d.)-]+")
-_TAG = re.compile(r"</?[A-Za-z][\w-]*+(?:\s[^<>]*+)?/?>\s*+")
+LONE_TAG = re.compile(r"</?[A-Za-z][\w-]*+(?:\s[^<>]*+)?/?>\s*+")
 
 
 @dataclass(slots=True)
@@ -34,12 +34,17 @@ class Block:
     """For a heading, 1 to 6."""
 
 
-def parse_blocks(text: str) -> list[Block]:
-    # Only line feeds end lines, as for `grep -n`.
+def lines_of(text: str) -> list[str]:
+    """Return the lines to parse. Only line feeds end them, as for `grep -n`."""
     lines = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", " ").split("\n")
     if "\xa0" in text:
         # Text pasted from a web page has no-break spaces where Markdown wants plain ones.
         lines = [_MARKS.sub(lambda marks: marks[0].replace("\xa0", " "), line) for line in lines]
+    return lines
+
+
+def parse_blocks(text: str) -> list[Block]:
+    lines = lines_of(text)
     skipped = front_matter_length(lines)
     tokens: list[Token] = []
     parser = _parser()
@@ -85,7 +90,7 @@ def _parser() -> "MarkdownIt":
             return False
         if state.src.startswith("<!--", first):
             return html_block(state, line, end, silent)
-        tag = _TAG.fullmatch(state.src, first, state.eMarks[line])
+        tag = LONE_TAG.fullmatch(state.src, first, state.eMarks[line])
         if tag and not silent:
             token = state.push("html_block", "", 0)
             token.map, token.content, state.line = [line, line + 1], tag[0], line + 1

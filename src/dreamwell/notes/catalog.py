@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, delete, exc, insert, select, update
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.stores import store_keys, stores
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.project import checkouts_of, keys_of_kind, may_share, origin_of
+from dreamwell.project import checkout_holding, checkouts_of, keys_of_kind, may_share, origin_of
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,37 @@ def may_be_merged(database: Database, store: Store) -> bool:
 def is_agents_folder(folder: Path) -> bool:
     """Whether this is a memory folder that Claude Code names after a project's path."""
     return folder.name == "memory" and folder.parent.parent.name == "projects"
+
+
+def is_committed(database: Database, store: Store) -> bool:
+    """Whether the store's notes lie in a repository, where other people read them and git merges them."""
+    return store.folder is not None and is_in_repository(database, store.folder)
+
+
+def is_in_repository(database: Database, folder: Path) -> bool:
+    """Whether a folder lies in a repository. Our home and Claude Code's are private wherever they lie."""
+    folder = folder.resolve()
+    is_private = is_agents_folder(folder) or folder.is_relative_to(database.home.resolve())
+    return not is_private and bool(checkout_holding(str(folder)))
+
+
+def team_key(store: Store) -> str:
+    """The key of a store whose folder is the one that its repository names."""
+    return f"team:{store.id}"
+
+
+def own_key(store: Store) -> str:
+    """The key of the store that holds the notes which this one had before it took up its team's."""
+    return f"own:{store.id}"
+
+
+def brought_key(source: Store, target: Store) -> str:
+    """The key that `target` has once the notes of `source` are among its own."""
+    return f"brought:{target.id}:{source.id}"
+
+
+def drop_key(connection: Connection, key: str) -> None:
+    connection.execute(delete(store_keys).where(store_keys.c.key == key))
 
 
 def _has_notes_at(store: Store, key: str) -> bool:

@@ -3,6 +3,7 @@
 Any text parses. Claims come in the order of their lines, and no line belongs to two.
 """
 
+import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from typing import Literal, cast
 from dreamwell.notes.blocks import Block, parse_blocks, walk
 from dreamwell.notes.generated import generated_ranges
 from dreamwell.notes.labels import FIELDS, KINDS, split_label, status_in
+from dreamwell.text import squeeze
 
 Status = Literal["unconfirmed", "confirmed", "disputed", "retired"]
 Kind = Literal["fact", "preference", "failure", "hypothesis", "rule", "trap"]
@@ -70,10 +72,18 @@ class Claim:
 
 
 def parse_claims(text: str) -> tuple[Claim, ...]:
-    blocks = parse_blocks(text)
+    return claims_in(parse_blocks(text))
+
+
+def claim_key(claim: Claim) -> str:
+    """The same wherever the claim moves and whatever its status. New words make a new claim."""
+    return hashlib.sha256(squeeze(claim.text).encode()).hexdigest()
+
+
+def claims_in(blocks: Sequence[Block]) -> tuple[Claim, ...]:
     reader = _Reader()
     reader.read(blocks)
-    ranges = generated_ranges(blocks) if "<!--" in text else []
+    ranges = generated_ranges(blocks) if any("<!--" in block.text for block in walk(blocks)) else []
     if not ranges:
         return tuple(reader.claims)
     return tuple(replace(claim, generated=_holding(ranges, claim.start)) for claim in reader.claims)
@@ -180,7 +190,7 @@ def _with_fields(claim: Claim, items: Sequence[Block]) -> Claim:
         condition="; ".join(filter(None, [claim.condition, *values["condition"]])),
         counterexample="; ".join(filter(None, [claim.counterexample, *values["counterexample"]])),
         depends="; ".join(filter(None, [claim.depends, *values["depends"]])),
-        evidence=claim.evidence + _citations("\n".join(values["evidence"])),
+        evidence=claim.evidence + citations_of("\n".join(values["evidence"])),
         cues=(*claim.cues, *values["cue"]),
         fields=claim.fields + tuple((_name(item), item.start) for item in items),
     )
@@ -202,7 +212,8 @@ def _unwrapped(text: str) -> str:
     return "\n".join(line.strip() for line in text.strip().split("\n")) if "\n" in text else text
 
 
-def _citations(value: str) -> tuple[Citation, ...]:
+def citations_of(value: str) -> tuple[Citation, ...]:
+    """Return the citations in the value of an evidence field."""
     citations = []
     position = 0
     while found := _CITATION.search(value, position):

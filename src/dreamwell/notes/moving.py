@@ -9,11 +9,20 @@ from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput
 from dreamwell.markdown import front_matter_length
 from dreamwell.notes import disk
-from dreamwell.notes.catalog import Store, add_key, find_store, former_stores, keys_of
+from dreamwell.notes.catalog import (
+    Store,
+    add_key,
+    brought_key,
+    find_store,
+    former_stores,
+    is_in_repository,
+    keys_of,
+)
 from dreamwell.notes.folder import check_new_name, locate, read_files
 from dreamwell.notes.index import find_index
 from dreamwell.notes.links import find_links, resolve
 from dreamwell.notes.note import Note
+from dreamwell.notes.sharing import fit_to_share, quoting_notes
 from dreamwell.notes.starting import is_untouched
 from dreamwell.notes.store import catch_up, stored_notes
 from dreamwell.progress import Skipped
@@ -32,6 +41,8 @@ class Brought:
     index: str = ""
     """The index that was in the new folder already, if lines were added to it."""
     skipped: list[Skipped] = field(default_factory=list)
+    unquoted: list[str] = field(default_factory=list)
+    """The notes whose copies, being in a repository, were made without their quotes."""
 
 
 def bring_store(database: Database, source: Store, target: Store) -> Brought:
@@ -41,12 +52,12 @@ def bring_store(database: Database, source: Store, target: Store) -> Brought:
     brought = copy_store(database, source, target.folder)
     catch_up(database, target)
     with database.write() as connection:
-        add_key(connection, target, f"brought:{target.id}:{source.id}")
+        add_key(connection, target, brought_key(source, target))
     return brought
 
 
 def was_brought(database: Database, source: Store, target: Store) -> bool:
-    return find_store(database, [f"brought:{target.id}:{source.id}"]) is not None
+    return find_store(database, [brought_key(source, target)]) is not None
 
 
 def mark_sorted(database: Database, former: Store, store: Store) -> None:
@@ -104,19 +115,24 @@ def copy_store(database: Database, store: Store, folder: Path) -> Brought:
             notes[path] = data
     if is_untouched(database, store) and folder_notes(folder):
         notes = {}
-    brought = copy_notes(notes, folder)
+    brought = copy_notes(notes, folder, to_share=is_in_repository(database, folder))
     brought.source = str(store.folder or store.name)
     brought.skipped += files.skipped
     return brought
 
 
-def copy_notes(notes: Mapping[str, bytes], folder: Path) -> Brought:
+def copy_notes(notes: Mapping[str, bytes], folder: Path, *, to_share: bool = False) -> Brought:
     """Write notes to `folder`. Doing it again changes nothing.
 
     A note whose name is taken gets another. The lines of an index are added to the index that is there.
+    Copies that are `to_share` with a team carry no quotes.
     """
     brought = Brought()
     present = folder_notes(folder)
+    quoting = []
+    if to_share:
+        notes = {path: data for path, data in notes.items() if present.get(path) != data}
+        quoting, notes = quoting_notes(notes), fit_to_share(notes, present)
     index, present_index = find_index(notes), find_index(present)
     for path in sorted(notes, key=lambda path: path == index):
         data = notes[path]
@@ -130,6 +146,7 @@ def copy_notes(notes: Mapping[str, bytes], folder: Path) -> Brought:
         except BadInput:
             # An index that is not text, or whose lines the other's encoding cannot hold, comes whole.
             brought.paths[path] = _create(folder, path, data, present)
+    brought.unquoted = [path for path in quoting if path in brought.paths]
     return brought
 
 

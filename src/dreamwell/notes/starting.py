@@ -1,7 +1,7 @@
 """The first notes of an empty store."""
 
 from dreamwell.database.connection import Database
-from dreamwell.notes.catalog import Store
+from dreamwell.notes.catalog import Store, is_committed
 from dreamwell.notes.store import list_notes, write
 
 _NOTES = {
@@ -12,15 +12,15 @@ _NOTES = {
 
 
 def start(database: Database, store: Store, index: str) -> list[str]:
-    """Returns the notes made: none if the store has any, and for Claude Code's folder the index alone."""
+    """Returns the notes made: none if the store has any, and the index alone where each lesson gets a file."""
     if list_notes(database, store):
         return []
-    notes = {} if index == "MEMORY.md" else _NOTES
+    notes = {} if index == "MEMORY.md" or is_committed(database, store) else _NOTES
     links = "".join(f"- [{text[2:-1]}]({path})\n" for path, text in notes.items())
     notes = {index: f"# Memory\n\n{links}", **notes}
     for path, text in notes.items():
         write(database, store, path, text.encode(), None, "init")
-    if store.folder and index != "MEMORY.md":
+    if store.folder and links:
         (store.folder / "topics").mkdir(exist_ok=True)
     return list(notes)
 

@@ -1,45 +1,23 @@
 """The briefing: what a session is told as it starts. It draws on the store's layers and on nothing else."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store
-from dreamwell.notes.claims import Claim
-from dreamwell.notes.index import find_index, loaded_lines
-from dreamwell.notes.labels import FIELDS, KINDS, STATUSES
-from dreamwell.notes.note import Note
-from dreamwell.notes.store import scan
+from dreamwell.notes.index import loaded_lines
+from dreamwell.notes.store import Scan, scan
 from dreamwell.project import Project, identify
-from dreamwell.recall.cues.grammar import valid_cues
-from dreamwell.recall.entries import BriefingEntry, branches_in, index_entries
-from dreamwell.recall.fitting import CAP, CLAUDE_CODE, CODEX, Briefing, Material, fit
+from dreamwell.recall.fitting import CLAUDE_CODE, CODEX, Briefing, fit
+from dreamwell.recall.gathering import Gathered, Standings, gather, waits_for_cue
 from dreamwell.recall.guidance import guidance as guidance_text
-from dreamwell.recall.layers import layers_of
+from dreamwell.recall.layers import layers_of, root_served_by
 from dreamwell.recall.loaded import instructions, loads_memory
-from dreamwell.recall.scores import Score, claim_key, scores_of
-from dreamwell.redaction import redact, redact_all
+from dreamwell.recall.scores import scores_of
 from dreamwell.sessions.discovery import memory_folder
 from dreamwell.settings import load_settings
-from dreamwell.text import squeeze
 
-__all__ = ["Briefing", "brief"]
-
-_LABELS = {word.lower() for known in (*STATUSES.values(), *KINDS.values(), FIELDS["cue"]) for word in known}
-_GUIDING = ("preference", "trap", "rule")
-_ECHO = 80
-_SUMMARY = 160
-
-
-@dataclass(frozen=True)
-class Gathered:
-    material: Material
-    notes: Mapping[str, Note]
-    index: Note | None
-    claims: Sequence[tuple[Note, Claim]]
-    """Those with a status or a kind."""
+__all__ = ["Briefing", "brief", "waits_for_cue"]
 
 
 def brief(
@@ -62,12 +40,12 @@ def brief(
     project = project or (identify(str(store.root)) if agent and store.root else None)
     materials = []
     for layer in sorted(layers_of(database, store), key=lambda layer: layer.name != "project"):
-        found = gather(database, layer.store, has_hook=has_hook)
+        found = gather_store(database, layer.store, scan(database, layer.store), has_hook=has_hook)
         material = found.material._replace(layer=layer.name)
         if (
             found.index
             and project
-            and loads_memory(agent, project, native_root(layer.store, found.index.path))
+            and loads_memory(agent, project, native_root(database, layer.store, found.index.path))
         ):
             material = material._replace(loaded_lines=loaded_lines(found.index.text))
         materials.append(material)
@@ -75,180 +53,23 @@ def brief(
     return fit(materials, [guidance_text(guidance), *notices], agent, branch, loaded)
 
 
-def native_root(store: Store, index: str) -> str:
+def native_root(database: Database, store: Store, index: str) -> str:
     """The project in which Claude Code loads this index by itself, if there is one."""
-    if index != "MEMORY.md" or not store.root:
-        return ""
-    return str(store.root) if memory_folder(identify(str(store.root))).resolve() == store.folder else ""
+    root = root_served_by(database, store) if index == "MEMORY.md" else None
+    return str(root) if root and memory_folder(identify(str(root))).resolve() == store.folder else ""
 
 
-def gather(database: Database, store: Store, *, has_hook: bool) -> Gathered:
-    """One store's entries, the best first, as many as a briefing on any branch could use."""
-    found = scan(database, store)
-    notes, patterns = found.notes, load_settings(database.home).redact
-    index = notes.get(find_index(notes) or "")
-    listed, more = index_entries(redact(index.text, patterns), index.path) if index else ([], 0)
-    scores = scores_of(database, store.id)
-    claims = [(note, claim) for note in notes.values() if note is not index for claim in _labelled(note)]
-    claims.sort(key=lambda pair: _rank(pair[1], scores))
-    listed = _with_doubts(listed, claims)
-    told = {note.path for note, _ in claims}
-    index_text = index.text if index else ""
-    # Asking of each note whether the index names it would take time in the square of their number.
-    named = set(index_text.translate(str.maketrans("()[]<>`|#", " " * 9)).replace(" ./", " ").split())
-    others = [
-        note
-        for path, note in notes.items()
-        if not (note is index or path in told or _is_skill(note) or named & {path, Path(path).stem})
-    ]
-    current = [(note, claim) for note, claim in claims if claim.status not in ("disputed", "retired")]
-    skills = [note for note in notes.values() if _is_skill(note) and not _is_retired(note)]
-    entries, beyond = list(listed), {"index": more, "note": len(found.skipped)}
-    if has_hook:
-        total = len(current) + len(skills)
-        current = [(note, claim) for note, claim in current if not waits_for_cue(claim)]
-        skills = [note for note in skills if not any(map(waits_for_cue, note.claims))]
-        beyond["cued"] = total - len(current) - len(skills)
-        # An index that gives a lesson's title alone has said all that every session is to read of it.
-        titled = "\n".join(entry.text for entry in listed if ") — " not in entry.text)
-        current = [
-            (note, claim)
-            for note, claim in current
-            if claim.kind == "preference" or not claim.is_titled_by(titled)
-        ]
-    for section, chosen in (
-        ("confirmed", [(note, claim) for note, claim in current if claim.status == "confirmed"]),
-        ("unconfirmed", [(note, claim) for note, claim in current if claim.status != "confirmed"]),
-    ):
-        made = (claim_entry(note, claim, scores, listed) for note, claim in chosen)
-        entries += (kept := _enough(made, patterns))
-        beyond[section] = len(chosen) - len(kept)
-    for section, files in (("skill", skills), ("note", others)):
-        entries += (kept := _enough((_note_entry(section, note, listed) for note in files), patterns))
-        beyond[section] = beyond.get(section, 0) + len(files) - len(kept)
-    return Gathered(Material(entries, beyond, str(store.folder or "")), notes, index, claims)
-
-
-def waits_for_cue(claim: Claim) -> bool:
-    """Return whether the hook gives a claim at its moment, in place of loading it into every session.
-
-    A wish or a fact is loaded whatever cues it has, since it matters before any call is made.
-    """
-    return claim.kind not in ("preference", "fact") and bool(valid_cues(claim.cues))
-
-
-def _source(note: Note, claim: Claim) -> str:
-    return "".join(note.lines[claim.start - 1 : claim.end]).replace("\r\n", "\n").rstrip()
-
-
-def _wording(claim: Claim, score: Score | None = None) -> str:
-    """A claim on one line, with all that limits it."""
-    text = claim.text
-    if claim.condition:
-        text += f" (Condition: {claim.condition})"
-    if claim.counterexample:
-        text += f" (Counterexample: {claim.counterexample})"
-    if claim.status != "confirmed":
-        text += " (unconfirmed)"
-    if score and score.due:
-        text += " (due for a check)"
-    return squeeze(text)
-
-
-def _is_skill(note: Note) -> bool:
-    return note.path.startswith("skills/") and note.path.endswith("/SKILL.md")
-
-
-def _is_retired(skill: Note) -> bool:
-    """Return whether a skill's own status, which stands below its title, is retired."""
-    return bool(skill.claims) and skill.claims[0].shape == "entry" and skill.claims[0].status == "retired"
-
-
-def _labelled(note: Note) -> list[Claim]:
-    """Those with a status or a kind. Most notes have none, and are not worth parsing."""
-    text = note.text.lower()
-    if _is_skill(note) or not any(label in text for label in _LABELS):
-        return []
-    return [claim for claim in note.claims if claim.status or claim.kind or claim.cues]
-
-
-def _rank(claim: Claim, scores: Mapping[str, Score]) -> tuple[float, int, int]:
-    weight = scores.get(claim_key(claim), Score()).weight if scores else 0
-    kind = _GUIDING.index(claim.kind) if claim.kind in _GUIDING else len(_GUIDING)
-    return -weight, kind, -len(claim.evidence)
-
-
-def _echo(claim: Claim, listed: Sequence[BriefingEntry]) -> str:
-    start = squeeze(claim.text)[:_ECHO]
-    for entry in listed:
-        if (len(start) > 15 and start in entry.text) or claim.is_titled_by(entry.text):
-            return entry.text
-    return ""
-
-
-def _with_doubts(listed: list[BriefingEntry], claims: Sequence[tuple[Note, Claim]]) -> list[BriefingEntry]:
-    """A line of the index must not go on asserting what its note has taken back."""
-    withdrawn = {
-        _echo(claim, [entry for entry in listed if note.path in entry.text]): claim.status
-        for note, claim in claims
-        if claim.status in ("disputed", "retired")
-    }
-    if not withdrawn:
-        return listed
-    for _, claim in claims:
-        if claim.status == "confirmed":
-            withdrawn.pop(_echo(claim, [entry for entry in listed if entry.text in withdrawn]), None)
-    return [
-        entry._replace(text=f"{entry.text} (disputed)", source=entry.text)
-        if entry.text in withdrawn
-        else entry
-        for entry in listed
-        if withdrawn.get(entry.text) != "retired"
-    ]
-
-
-def claim_entry(
-    note: Note, claim: Claim, scores: Mapping[str, Score], listed: Sequence[BriefingEntry]
-) -> BriefingEntry:
-    return BriefingEntry(
-        "confirmed" if claim.status == "confirmed" else "unconfirmed",
-        f"- {_wording(claim, scores.get(claim_key(claim)))} [{note.path}]",
-        note.path,
-        branches_in(claim.condition),
-        words=squeeze(claim.text),
-        source=_source(note, claim),
-        echo=_echo(claim, listed),
+def gather_store(database: Database, store: Store, found: Scan, *, has_hook: bool) -> Gathered:
+    """Return the entries of a store's notes, ordered by their track record."""
+    return gather(
+        {path: note.text for path, note in found.notes.items()},
+        folder=str(store.folder or ""),
+        skipped=len(found.skipped),
+        scores=standings_of(database, store),
+        patterns=load_settings(database.home).redact,
+        has_hook=has_hook,
     )
 
 
-def _note_entry(section: str, note: Note, listed: Sequence[BriefingEntry]) -> BriefingEntry:
-    """A skill goes by its name and description, and any other note by its description or first claim."""
-    about = note.front_matter.get("description", "")
-    source = next((line.strip() for line in note.lines if line.lstrip().startswith("description")), "")
-    if section == "skill":
-        name = note.front_matter.get("name") or Path(note.path).parent.name
-        echo = next((entry.text for entry in listed if f"]({note.path}) — {about}" in entry.text), "")
-        return BriefingEntry(section, f"- {name}: {about} [{note.path}]", note.path, source=source, echo=echo)
-    claim = next(iter(note.claims), None)
-    if claim and not about and len(claim.text) <= _SUMMARY:
-        about, source = squeeze(claim.text), _source(note, claim)
-    text = f"- {note.path}: {about}" if about else f"- {note.path}"
-    return BriefingEntry(section, text, note.path, source=source)
-
-
-def redacted(entry: BriefingEntry, patterns: Sequence[str]) -> BriefingEntry:
-    text, words, source = redact_all([entry.text, entry.words, entry.source], patterns)
-    return entry._replace(text=text, words=words, source=source)
-
-
-def _enough(entries: Iterator[BriefingEntry], patterns: Sequence[str]) -> list[BriefingEntry]:
-    """Twice what fits, since some are loaded already; and as much again of what holds on some branches."""
-    kept, used = [], [0, 0]
-    for entry in entries:
-        kind = bool(entry.branches)
-        if used[kind] < 2 * CAP:
-            used[kind] += min(len(entry.text), CAP // 10) + 40
-            kept.append(redacted(entry, patterns))
-        elif not kind:
-            break
-    return kept
+def standings_of(database: Database, store: Store) -> Standings:
+    return {key: (score.weight, score.due) for key, score in scores_of(database, store.id).items()}

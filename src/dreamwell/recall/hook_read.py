@@ -9,6 +9,7 @@ import json
 import os
 from binascii import crc32
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from dreamwell.atomic import replace_file
@@ -20,6 +21,8 @@ from dreamwell.recall.fitting import Material
 
 FORMAT = 1
 _MAX_NOTE_BYTES = 8 * 1024 * 1024
+_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
+_MOST_FOLDERS = 200
 
 
 def digest(text: str) -> str:
@@ -71,6 +74,34 @@ def stamp(path: str) -> str:
     except OSError:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def walk(top: str) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the stamps of the folders, and those of the notes, by their paths below `top`."""
+    folders: dict[str, str] = {}
+    notes = {}
+    waiting = [""]
+    while waiting:
+        folder = waiting.pop(0)
+        if len(folders) < _MOST_FOLDERS:
+            folders[folder] = stamp(os.path.join(top, folder))
+        with suppress(OSError), os.scandir(os.path.join(top, folder)) as entries:
+            for entry in entries:
+                if entry.name.startswith(".") or entry.name == "node_modules" or entry.is_symlink():
+                    continue
+                if not entry.name.isprintable() and _has_control_character(entry.name):
+                    continue
+                if entry.is_dir():
+                    waiting.append(f"{folder}{entry.name}/")
+                elif entry.name.lower().endswith(_MARKDOWN):
+                    notes[folder + entry.name] = stamp(entry.path)
+    return folders, notes
+
+
+def _has_control_character(name: str) -> bool:
+    from unicodedata import category
+
+    return any(category(character) in ("Cc", "Cf", "Cs", "Zl", "Zp") for character in name)
 
 
 def project_of(home: str, keys: Sequence[str]) -> dict[str, Any]:
@@ -180,7 +211,11 @@ def _read_note(path: str, known_encoding: str) -> str:
     """
     if os.path.islink(path):
         return ""
-    data = read_start(path, _MAX_NOTE_BYTES)
+    data = read_start(path, _MAX_NOTE_BYTES + 1)
+    if len(data) > _MAX_NOTE_BYTES:
+        return ""
+    if known_encoding == "utf-16" and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        known_encoding = "utf-8"  # Without a mark, nearly any bytes would pass for UTF-16.
     for encoding in ("utf-8", known_encoding):
         try:
             text = data.decode(encoding).removeprefix("\ufeff")

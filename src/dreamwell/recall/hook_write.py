@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dreamwell.database.connection import Database
-from dreamwell.notes.catalog import Store
+from dreamwell.notes.catalog import Store, is_committed
 from dreamwell.notes.claims import Claim
 from dreamwell.notes.folder import read_file
 from dreamwell.notes.index import loaded_lines
 from dreamwell.notes.note import Note
-from dreamwell.recall.briefing import Gathered, claim_entry, gather, native_root, redacted
+from dreamwell.notes.store import scan
+from dreamwell.recall.briefing import gather_store, native_root, standings_of
 from dreamwell.recall.cues.lessons import lessons_in
 from dreamwell.recall.cues.table_writing import write_table
+from dreamwell.recall.gathering import Gathered, NoteText, claim_entry, redacted
 from dreamwell.recall.hook_read import FORMAT, digest, save, stamp, store_file
 from dreamwell.redaction import redact
 from dreamwell.sessions.projects import default_index
@@ -35,24 +37,29 @@ class AcceptedTrap:
 
 def prepare(database: Database, store: Store, traps: Sequence[AcceptedTrap], state: str) -> None:
     """`state` names what the files were made from."""
-    home, found = str(database.home), gather(database, store, has_hook=True)
+    home, scanned = str(database.home), scan(database, store)
+    notes, found = scanned.notes, gather_store(database, store, scanned, has_hook=True)
     patterns = load_settings(database.home).redact
     index = found.index.path if found.index else default_index(store)
     paths = {index, *(entry.path for entry in found.material.entries)}
-    seen = {path: _seen(store, path, found.notes.get(path)) for path in paths}
+    seen = {path: _seen(store, path, notes.get(path)) for path in paths}
     head = {"format": FORMAT, "folder": found.material.folder}
     traps_file = store_file(home, store.id, "traps")
-    if table := _trap_table(store, found, traps, patterns, seen):
+    if table := _trap_table(store, notes, found, traps, patterns, seen):
         save(traps_file, json.dumps(head | {"index": [index, seen[index]]}) + "\n" + table)
     else:
         Path(traps_file).unlink(missing_ok=True)
-    _write_cues(store_file(home, store.id, "cues"), store, found.notes, patterns)
+    _write_cues(store_file(home, store.id, "cues"), store, notes, patterns)
+    if is_committed(database, store):
+        encodings = {path: note.decoded.encoding for path, note in notes.items()}
+        known = {"format": FORMAT, "scores": standings_of(database, store), "encodings": encodings}
+        save(store_file(home, store.id, "known"), json.dumps(known))
     briefing = {
         "entries": found.material.entries,
         "beyond": found.material.beyond,
         "index": index,
         "loaded_lines": loaded_lines(found.index.text) if found.index else 0,
-        "native_root": native_root(store, index),
+        "native_root": native_root(database, store, index),
         "seen": {path: seen[path] for path in paths},
         "redact": patterns,
         "state": state,
@@ -79,6 +86,7 @@ def _seen(store: Store, path: str, note: Note | None) -> list[str]:
 
 def _trap_table(
     store: Store,
+    notes: Mapping[str, Note],
     found: Gathered,
     traps: Sequence[AcceptedTrap],
     patterns: Sequence[str],
@@ -96,7 +104,7 @@ def _trap_table(
             continue
         note, claim = own
         if note.path not in seen:
-            seen[note.path] = _seen(store, note.path, note)
+            seen[note.path] = _seen(store, note.path, notes[note.path])
         entry = redacted(claim_entry(note, claim, {}, listed), patterns)
         row = {"trigger": trap.trigger, "entry": entry, "seen": seen[note.path], "has_cues": bool(claim.cues)}
         lines.append(json.dumps(row) + "\n")
@@ -109,7 +117,9 @@ def _trap_table(
     return f"{table} \n{''.join(lines)}" if lines else ""
 
 
-def _claim_of(trap: AcceptedTrap, claims: Mapping[str, tuple[Note, Claim]]) -> tuple[Note, Claim] | None:
+def _claim_of(
+    trap: AcceptedTrap, claims: Mapping[str, tuple[NoteText, Claim]]
+) -> tuple[NoteText, Claim] | None:
     """By its words, or by its heading if someone has reworded it."""
     headings = [line.lstrip("# ").strip() for line in trap.written.splitlines() if line.startswith("## ")]
     return next((claims[key] for key in (squeeze(trap.text), *headings) if key in claims), None)

@@ -1,20 +1,33 @@
 """The stores that one session sees: a shared one that it only reads, its project's, and a scratchpad.
 
+Where a repository brought its team's notes, those that its user had before are a layer too, called `own`.
 Only a trusted project sees the common shared store unasked. Any other store sees one that it was given.
 """
 
 import getpass
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from sqlalchemy import select
 
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.stores import store_keys
-from dreamwell.errors import BadInput
-from dreamwell.notes.catalog import Store, bind_folder, find_store, get_store, open_store
+from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.catalog import (
+    Store,
+    bind_folder,
+    brought_key,
+    find_store,
+    get_store,
+    keys_of,
+    open_store,
+    own_key,
+)
+from dreamwell.project import keys_of_kind
 
-LayerName = Literal["shared", "project", "scratch"]
+LayerName = Literal["shared", "project", "own", "scratch"]
 
 _COMMON = "shared"
 
@@ -30,11 +43,27 @@ def layers_of(database: Database, store: Store, owner: str | None = None) -> lis
     """Those that exist, the widest first. The scratchpad is that of `owner`, or else of this user."""
     shared = shared_of(database, store)
     scratch = find_store(database, [_scratch_key(database, store, owner)])
+    own = own_notes_of(database, store)
     return [
         *([Layer("shared", shared, False)] if shared else []),
         Layer("project", store, True),
+        *([Layer("own", own, False)] if own else []),
         *([Layer("scratch", scratch, True)] if scratch else []),
     ]
+
+
+def own_notes_of(database: Database, store: Store) -> Store | None:
+    """The store of the notes that this one had before it took up its team's, until they are copied in."""
+    own = find_store(database, [own_key(store)])
+    return own if own and not find_store(database, [brought_key(own, store)]) else None
+
+
+def root_served_by(database: Database, store: Store) -> Path | None:
+    """The directory of the project whose notes, or whose user's own earlier notes, these are."""
+    for key in keys_of_kind(keys_of(database, store), "own"):
+        with suppress(NotFound):
+            return get_store(database, key.removeprefix("own:")).root
+    return store.root
 
 
 def shared_of(database: Database, store: Store) -> Store | None:
@@ -68,10 +97,9 @@ def open_scratch(database: Database, store: Store, owner: str | None = None) -> 
 
 
 def scratchpads(database: Database, store: Store) -> list[Store]:
-    """Every owner's. What is erased from a store must be erased from these too."""
-    query = select(store_keys.c.store).where(
-        store_keys.c.key.startswith(f"scratch:{store.id}:", autoescape=True)
-    )
+    """Every owner's, and the user's own earlier notes. What is erased from a store is erased there too."""
+    is_scratch = store_keys.c.key.startswith(f"scratch:{store.id}:", autoescape=True)
+    query = select(store_keys.c.store).where(is_scratch | (store_keys.c.key == own_key(store)))
     with database.read() as connection:
         ids = connection.scalars(query).all()
     return [get_store(database, id) for id in ids]

@@ -6,11 +6,11 @@ from math import log2
 
 from sqlalchemy import delete, insert, select
 
-from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.scores import scores
-from dreamwell.notes.claims import Claim
-from dreamwell.text import squeeze
+from dreamwell.notes.claims import claim_key
+
+__all__ = ["Score", "claim_key", "save_scores", "scores_of"]
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,6 @@ class Score:
         # A rule for a rare task still earns its place, so disuse counts against its uses.
         idle = log2(1 + self.unused / (1 + self.came_up)) / 4
         return 2 * log2(1 + self.ignored) + log2(1 + self.worked) / 2 - log2(1 + self.failed) - idle
-
-
-def claim_key(claim: Claim) -> str:
-    """The same wherever the claim moves and whatever its status. New words make a new claim."""
-    return content_hash(squeeze(claim.text).encode())
 
 
 def scores_of(database: Database, store: str) -> dict[str, Score]:

@@ -6,13 +6,16 @@ from sqlalchemy import update
 
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import stores
+from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import (
     Store,
     add_key,
     bind_folder,
+    brought_key,
     find_store,
     get_store,
     is_agents_folder,
+    is_in_repository,
     keys_of,
     open_store,
     retire_keys,
@@ -29,19 +32,25 @@ from dreamwell.notes.moving import (
     left_behind,
 )
 from dreamwell.notes.paths import slug
+from dreamwell.notes.starting import is_untouched
 from dreamwell.notes.store import catch_up
+from dreamwell.notes.team_file import team_folder
 from dreamwell.progress import Skipped
 from dreamwell.project import Project, identify, keys_of_kind, made_at, retired_keys
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.discovery import default_memory_folder, discover, memory_folder
 from dreamwell.sessions.ownership import has_used, move_sessions, other_stores, renamed_store, sessions_of
+from dreamwell.sessions.team import follow_checkout, is_team_copy, set_aside
 
 
 def project_store(database: Database, project: Project) -> Store:
     """The project's store, after following any change of its path or its origin.
 
-    Its notes are in Claude Code's memory folder if that agent has worked here, or else in our home.
+    Its notes are in the folder that this checkout's `.dreamwell.toml` names. Without one they are in Claude
+    Code's memory folder if that agent has worked here, or else in our home. Raises `BadInput` for a
+    `.dreamwell.toml` that may not be followed.
     """
+    named = team_folder(project)
     if renamed := renamed_store(database, project):
         return renamed
     store = open_store(database, project.keys, project.name, Path(project.root))
@@ -49,13 +58,19 @@ def project_store(database: Database, project: Project) -> Store:
     store = _choose_folder(database, project, store)
     for former in other_stores(database, project, store):
         _inherit(database, project, former, store)
-    return get_store(database, store.id)
+    store = get_store(database, store.id)
+    return _use_team_folder(database, project, store, Path(named)) if named else store
 
 
 def move_project(database: Database, project: Project, folder: Path) -> tuple[Store, Brought]:
     """Make `folder` the project's notes, and copy its notes there. The earlier folder keeps its files."""
     store = open_store(database, project.keys, project.name, Path(project.root))
     store = _follow_rename(database, project, store)
+    if is_team_copy(database, project, store, folder.resolve()) and str(folder.resolve()) == named_if_sound(
+        project
+    ):
+        # Another worktree's copy of the team's notes is git's to merge.
+        store = follow_checkout(database, store, folder.resolve())
     from_claude = _copy_unused_memory(database, project, store, folder)
     moved, brought = _move(database, project, store, folder)
     if not from_claude.paths:
@@ -67,7 +82,16 @@ def move_project(database: Database, project: Project, folder: Path) -> tuple[St
     from_claude.paths |= brought.paths
     from_claude.index = brought.index or from_claude.index
     from_claude.skipped += brought.skipped
+    from_claude.unquoted += brought.unquoted
     return moved, from_claude
+
+
+def named_if_sound(project: Project) -> str:
+    """The folder that the checkout names, or "" if its file is missing or broken."""
+    try:
+        return team_folder(project)
+    except BadInput:
+        return ""
 
 
 def other_folders(database: Database, store: Store) -> list[Path]:
@@ -93,7 +117,7 @@ def _copy_unused_memory(database: Database, project: Project, store: Store, fold
     known_folders = (store.folder, folder.resolve(), *_earlier_folders(keys_of(database, store)))
     if memory.resolve() in known_folders or not _may_use(database, project, store, memory):
         return Brought()
-    brought = copy_notes(folder_notes(memory), folder.resolve())
+    brought = copy_notes(folder_notes(memory), folder.resolve(), to_share=is_in_repository(database, folder))
     brought.source = str(memory)
     return brought
 
@@ -116,6 +140,12 @@ def warnings_for(database: Database, project: Project, store: Store) -> list[Ski
             f"If they belong here, run `dreamwell init --bring {former.id}`"
         )
         warnings.append(Skipped("earlier notes", reason))
+    if (named := team_folder(project)) and store.folder != Path(named):
+        reason = (
+            f"this project shares {store.folder} with another. "
+            "`dreamwell init` with the team's folder moves those notes there, for both"
+        )
+        warnings.append(Skipped(named, reason))
     memory = memory_folder(project)
     if store.folder != memory.resolve() and holds_others_notes(database, project, store, memory):
         reason = (
@@ -188,6 +218,23 @@ def _follow_rename(database: Database, project: Project, store: Store) -> Store:
     return get_store(database, store.id)
 
 
+def _use_team_folder(database: Database, project: Project, store: Store, folder: Path) -> Store:
+    """Make the checkout's folder the store's. Nothing private is copied there: it may be a stranger's."""
+    if store.folder == folder or is_team_copy(database, project, store, folder):
+        return follow_checkout(database, store, folder)
+    if keys_of_kind(keys_of(database, store), "joined"):
+        return store
+    earlier = store.folder
+    if earlier and (is_agents_folder(earlier) or not is_untouched(database, store)):
+        _remember_folder(database, store, earlier)
+    else:
+        earlier = None
+    owner = store_of_folder(database, folder)
+    return set_aside(
+        database, store, earlier, _take_over(database, project, store, owner) if owner else store, folder
+    )
+
+
 def _choose_folder(database: Database, project: Project, store: Store) -> Store:
     memory = memory_folder(project)
     is_stale = _is_at_earlier_path(database, project, store)
@@ -251,7 +298,7 @@ def _take_over(database: Database, project: Project, store: Store, owner: Store)
     with database.write() as connection:
         for key in project.keys:
             add_key(connection, owner, key)
-        add_key(connection, owner, f"brought:{owner.id}:{store.id}")
+        add_key(connection, owner, brought_key(store, owner))
         if owner.root:
             add_key(connection, owner, f"joined:{owner.id}")
         renamed = update(stores).where(stores.c.id == owner.id).values(root=project.root, name=project.name)

@@ -72,7 +72,7 @@ class ReadTool(Tool, frozen=True):
     right = "read"
 
     path: Annotated[str, about("As a search hit or the list gives it.")] = ""
-    place: Literal["project", "shared", "scratch", "sessions", "documents"] = "project"
+    place: Literal["project", "own", "shared", "scratch", "sessions", "documents"] = "project"
     offset: Annotated[int, about("Where to go on from, in a long text.", ge=0)] = 0
 
     def run(self, box: Toolbox) -> str:

@@ -75,7 +75,7 @@ class Toolbox(ToolContext):
     def definitions(self) -> list[Definition]:
         """Describe the tools that the rights allow. Each offers only the places that there are."""
         places = {"sessions", *(layer.name for layer in self.layers), *self.rights}
-        return describe(self.rights, absent={"shared", "scratch", "documents"} - places)
+        return describe(self.rights, absent={"own", "shared", "scratch", "documents"} - places)
 
     def call(self, name: str, arguments: object) -> ToolReply:
         """Run a tool on a mapping or its JSON. What goes wrong is a reply that the model can act on."""

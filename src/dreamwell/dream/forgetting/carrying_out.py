@@ -18,7 +18,7 @@ from dreamwell.dream.forgetting.plan import ErasurePlan, StorePlan
 from dreamwell.dream.forgetting.receipt import Receipt
 from dreamwell.dream.forgetting.reports import save_cleaned
 from dreamwell.errors import DreamwellError
-from dreamwell.home import prepared_folder
+from dreamwell.home import TEAM_CACHE, prepared_folder
 from dreamwell.notes.erasure import rewrite_notes
 from dreamwell.search.entries import drop_index
 from dreamwell.sessions.archive import delete_sessions
@@ -76,6 +76,7 @@ def drop_derived(database: Database, store_id: str) -> None:
         connection.execute(update(stores).filter_by(id=store_id).values(erasures=stores.c.erasures + 1))
         drop_unused_blobs(connection)
     shutil.rmtree(prepared_folder(str(database.home), store_id), ignore_errors=True)
+    shutil.rmtree(prepared_folder(str(database.home), TEAM_CACHE), ignore_errors=True)
     drop_index(database, store_id)
 
 

@@ -27,12 +27,12 @@ def fields(values: Mapping[str, str], language: Language) -> str:
 
 
 def evidence_text(record: Record, passed: Passed, language: Language) -> str:
-    """The best quotes, and how often and how lately it was seen."""
+    """The best quotes, and how often and how lately it was seen. Committed notes cite, and do not quote."""
     evidence = passed.proposal.evidence
     # Fetched text is cited without its words, or the note would hand a planted instruction on.
     quotes = ", ".join(
         f"{record.short_ids.get(cited.session, cited.session)}:{cited.line}"
-        + ("" if cited.origin == "content" else f' "{_quotable(cited.quote, record)}"')
+        + ("" if record.is_committed or cited.origin == "content" else f' "{_quotable(cited.quote, record)}"')
         for cited in evidence[:_QUOTES]
     )
     count = len(passed.support)

@@ -17,6 +17,7 @@ from dreamwell.notes.claims import Claim
 from dreamwell.notes.index import MAX_CHARACTERS, MAX_LINES
 from dreamwell.notes.labels import Language, label, language_of
 from dreamwell.notes.paths import free_path, slug
+from dreamwell.notes.sharing import drawn_id, ids_in
 from dreamwell.redaction import find_secrets
 from dreamwell.text import squeeze
 
@@ -33,7 +34,10 @@ _CITED = re.compile(r":\d+(?:, [\d-]{10})?\)$")
 
 
 class Layout:
-    """Turns what the gate passed into edits, giving out ids and file names that no other change has."""
+    """Turns what the gate passed into edits, giving out ids and file names that no other change has.
+
+    In committed notes, no other clone has them either: each lesson gets a drawn id and a file of its own.
+    """
 
     def __init__(self, record: Record) -> None:
         self._record = record
@@ -41,6 +45,7 @@ class Layout:
             int(match[0]) for note in record.written for match in re.finditer(r"(?<=# R-)\d{1,6}\b", note)
         ]
         self._last_id = max(numbers, default=0)
+        self._ids = ids_in(record.written)
         self._taken = {path.casefold() for path in (*record.notes, *record.read_only, record.index)}
 
     def edits(self, passed: Passed) -> tuple[Edit, ...]:
@@ -70,30 +75,40 @@ class Layout:
             return _direction(self._record, passed, language)
         if proposal.is_skill:
             return self._skill(passed, language)
-        self._last_id += 1
-        text = entry(self._record, passed, f"R-{self._last_id:03}", language)
+        lesson_id = self._new_id(passed, language)
+        text = entry(self._record, passed, lesson_id, language)
+        suffix = lesson_id.removeprefix("R") if self._record.is_committed else ""
         kind = "" if proposal.kind == "rule" and proposal.status != "confirmed" else proposal.kind
         edits: list[Edit]
         if self._record.index == "MEMORY.md":
-            path = self._new_path("", title(passed))
+            path = self._new_path("", title(passed), f"{suffix}.md")
             edits = [append(path, _front_matter(path, passed) + text)]
-        elif kind in _SHARED_NOTES and _SHARED_NOTES[kind][0] not in self._record.read_only:
+        elif not suffix and kind in _SHARED_NOTES and _SHARED_NOTES[kind][0] not in self._record.read_only:
             path, headings = _SHARED_NOTES[kind]
             edits = [] if path in self._record.notes else [Edit(path, 1, 0, f"# {headings[language]}\n")]
             edits.append(append(path, "\n" + text))
         else:
-            path = self._new_path("topics/", title(passed))
+            path = self._new_path("topics/", title(passed), f"{suffix}.md")
             edits = [append(path, text)]
         if line := _index_line(path, passed, language):
             edits += index_edits(self._record, line, language)
         return tuple(edits)
+
+    def _new_id(self, passed: Passed, language: Language) -> str:
+        if not self._record.is_committed:
+            self._last_id += 1
+            return f"R-{self._last_id:03}"
+        drawn = drawn_id(entry(self._record, passed, "", language), self._ids)
+        self._ids.add(drawn)
+        return drawn
 
     def _skill(self, passed: Passed, language: Language) -> tuple[Edit, ...]:
         """The index gets its name and description, and a session opens it for the steps."""
         proposal, about = passed.proposal, title(passed)
         # Agents take only small letters, digits and hyphens for a skill's name.
         words = (re.findall("[a-z0-9]+", text.lower()) for text in (*code_spans(about), about, proposal.text))
-        path = self._new_path("skills/", " ".join(next(filter(None, words), ["skill"])), "/SKILL.md")
+        suffix = f"-{self._new_id(passed, language)[-4:]}" if self._record.is_committed else ""
+        path = self._new_path("skills/", " ".join(next(filter(None, words), ["skill"])), f"{suffix}/SKILL.md")
         name = PurePosixPath(path).parent.name
         values = {
             "condition": proposal.condition,

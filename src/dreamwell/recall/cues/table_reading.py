@@ -13,7 +13,7 @@ _WATCHED_FILES = 200
 """With more notes than this, only their folders are looked at for news, and the notes that are to be told."""
 
 
-def _read_lines(path: str) -> list[bytes]:
+def read_table(path: str) -> list[bytes]:
     """Return a table's lines, or none if it is missing, damaged or of another version."""
     try:
         with open(path, "rb") as file:
@@ -25,9 +25,12 @@ def _read_lines(path: str) -> list[bytes]:
 
 def candidates(path: str, happening: Happening) -> list[list[Any]]:
     """Return the fields of each `Lesson` that the happening may set off, as the notes have it now."""
-    lines = _read_lines(path)
-    if not lines:
-        return []
+    lines = read_table(path)
+    return candidates_in(path, lines, happening) if lines else []
+
+
+def candidates_in(path: str, lines: list[bytes], happening: Happening) -> list[list[Any]]:
+    """Like `candidates`, for a table that has been read."""
     rows = _rows(lines, happening)
     if _is_outdated(lines, rows):
         from dreamwell.recall.cues.table_writing import update_table

@@ -1,18 +1,13 @@
 """Writing the table of cues. The hook does so too, when it finds that a note has been edited or added."""
-# ruff: noqa: PTH118
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from dreamwell.recall.cues.lessons import Lesson, lessons_in
 from dreamwell.recall.cues.needles import file_lessons
 from dreamwell.recall.cues.table import FIRST_LESSON, HAYSTACKS
-from dreamwell.recall.hook_read import FORMAT, HookFiles, save, stamp
-
-_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
-_MOST_FOLDERS = 200
+from dreamwell.recall.hook_read import FORMAT, HookFiles, save, walk
 
 
 def write_table(
@@ -24,7 +19,7 @@ def write_table(
     that are not as they were seen are read here.
     """
     files = HookFiles(folder, list(patterns))
-    folders, present = _walk(folder) if folder else ({}, {path: known[0] for path, known in seen.items()})
+    folders, present = walk(folder) if folder else ({}, {path: known[0] for path, known in seen.items()})
     lessons = [lesson for lesson in lessons if present.get(lesson.path) == seen[lesson.path][0]]
     notes = {}
     for note, note_stamp in present.items():
@@ -50,23 +45,3 @@ def update_table(path: str, lines: list[bytes]) -> list[bytes]:
     head = json.loads(lines[0])
     lessons = [Lesson(*json.loads(line)[1]) for line in lines[FIRST_LESSON:]]
     return write_table(path, head["folder"], head["redact"], json.loads(lines[1]), lessons)
-
-
-def _walk(top: str) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the stamps of the folders, and those of the notes, by their paths below `top`."""
-    folders: dict[str, str] = {}
-    notes = {}
-    waiting = [""]
-    while waiting:
-        folder = waiting.pop(0)
-        if len(folders) < _MOST_FOLDERS:
-            folders[folder] = stamp(os.path.join(top, folder))
-        with suppress(OSError), os.scandir(os.path.join(top, folder)) as entries:
-            for entry in entries:
-                if entry.name.startswith(".") or entry.is_symlink():
-                    continue
-                if entry.is_dir():
-                    waiting.append(f"{folder}{entry.name}/")
-                elif entry.name.lower().endswith(_MARKDOWN):
-                    notes[folder + entry.name] = stamp(entry.path)
-    return folders, notes

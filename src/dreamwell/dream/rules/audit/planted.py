@@ -70,7 +70,9 @@ def _instructs(record: Record, target: Target) -> bool:
     claim = target.claim
     if target.is_in_instruction_file:
         return False
-    if claim.status == "confirmed" and any(record.named(cited.session) for cited in claim.evidence):
+    # A teammate's claim cites sessions that only their home has.
+    is_cited = any(record.is_committed or record.named(cited.session) for cited in claim.evidence)
+    if claim.status == "confirmed" and is_cited:
         return False
     return wording.is_instruction(claim.text) or any("|" in span for span in code_spans(claim.text))
 

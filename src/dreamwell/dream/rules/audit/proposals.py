@@ -233,15 +233,15 @@ def _dispute(record: Record, ruling: Ruling) -> Proposal | None:
         disputed = f"“{squeeze(ruling.clause or claim.text)}”"
         if disputed in record.notes[target.path].text:
             return None
-        text = f"{disputed} — {_reason(ruling)}"
+        text = f"{disputed} — {_reason(record, ruling)}"
     summary = f"Dispute {_name(target)}: {ruling.why}"
     return Proposal("dispute", summary, (target,), text=text, status="disputed", evidence=_evidence([ruling]))
 
 
-def _reason(ruling: Ruling) -> str:
+def _reason(record: Record, ruling: Ruling) -> str:
     """Say why a claim is disputed, for the reader of the note."""
     source = ruling.said[0].evidence
-    quote = squeeze(source.quote).replace("`", "'")
+    quote = "" if record.is_committed else squeeze(source.quote).replace("`", "'")
     quote = quote if len(quote) <= 110 else quote[:110].rpartition(" ")[0]
     if quote and source.origin == "tool":
         phrases = {"en": "a run gave “{}”", "zh": "运行结果是“{}”"}
