@@ -300,6 +300,7 @@ def test_init_brings_the_notes_along_and_overwrites_none(checkout):
     assert "the copy is walrus-2.md" in said
     expected = {
         "index.md": b"# Team\r\n\r\n- [Mine](walrus.md)\r\n- [About walrus](walrus-2.md)\r\n",
+        ".gitattributes": b"/index.md merge=union\n",
         "walrus.md": b"- Mine\n",
         "walrus-2.md": (own.memory / "walrus.md").read_bytes(),
     }

@@ -328,7 +328,7 @@ def test_the_hook_imports_only_the_standard_library():
         "import dreamwell.hook, dreamwell.recall.queue, dreamwell.recall.loaded\n"
         "import dreamwell.recall.payload, dreamwell.recall.telling, dreamwell.recall.known_traps\n"
         "import dreamwell.recall.cues.delivery, dreamwell.recall.cues.table_writing\n"
-        "import dreamwell.triggers, dreamwell.redaction, dreamwell.notes.index\n"
+        "import dreamwell.triggers, dreamwell.redaction, dreamwell.notes.index, dreamwell.recall.team\n"
         "print(*{name.partition('.')[0] for name in sys.modules.keys() - before})"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -56,8 +56,8 @@ def init_project(
 ) -> StartedProject:
     """Start or change the store of the project that `directory` is in. None leaves a setting as it is.
 
-    Its notes move to `folder`, and those of `bring` are copied in. No note is overwritten. A folder inside the
-    repository is named in its `.dreamwell.toml`.
+    Its notes move to `folder`, and those of `bring` are copied in. No note is overwritten. A folder
+    inside the repository is named in its `.dreamwell.toml`.
     """
     from dreamwell.sessions.projects import (
         default_index,

@@ -9,6 +9,7 @@ import click
 from dreamwell.app.stores import choose_store, named_store, store_at
 from dreamwell.database.connection import Database
 from dreamwell.notes.catalog import Store
+from dreamwell.project import has_team_file, identify
 
 __all__ = [
     "FOLDER",
@@ -37,6 +38,12 @@ def store_options(command: _Command) -> _Command:
 def current_store(database: Database) -> Store | None:
     """Return the store of the working directory, if it has one."""
     return store_at(database, Path.cwd())
+
+
+def follow_checkout(database: Database) -> None:
+    """Have a dream's changes go to this worktree's copy of a team's notes, whichever was used last."""
+    if has_team_file(identify(".")):
+        current_store(database)
 
 
 def chosen_store(database: Database, memory: Path | None, name: str | None) -> Store:

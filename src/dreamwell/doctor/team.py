@@ -16,8 +16,8 @@ def check_team_files(database: Database) -> Iterator[Diagnosis]:
     """Name each file that may not be followed. A store leaves a worktree that is gone for one that is not."""
     here = identify(".")
     projects = {here.checkout: here}
-    for store in list_stores(database):
-        for project in checkouts_of(keys_of(database, store)):
+    for known in list_stores(database):
+        for project in checkouts_of(keys_of(database, known)):
             projects.setdefault(project.checkout, project)
     for project in projects.values():
         try:

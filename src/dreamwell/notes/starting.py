@@ -12,7 +12,7 @@ _NOTES = {
 
 
 def start(database: Database, store: Store, index: str) -> list[str]:
-    """Returns the notes made: none if the store has any, and the index alone where each lesson gets a file."""
+    """Returns the notes made: none if the store has any, and the index alone if each lesson gets a file."""
     if list_notes(database, store):
         return []
     notes = {} if index == "MEMORY.md" or is_committed(database, store) else _NOTES

@@ -43,11 +43,11 @@ def brief(
         found = gather_store(database, layer.store, scan(database, layer.store), has_hook=has_hook)
         material = found.material._replace(layer=layer.name)
         if (
-            found.index
+            found.index_note
             and project
-            and loads_memory(agent, project, native_root(database, layer.store, found.index.path))
+            and loads_memory(agent, project, native_root(database, layer.store, found.index_note.path))
         ):
-            material = material._replace(loaded_lines=loaded_lines(found.index.text))
+            material = material._replace(loaded_lines=loaded_lines(found.index_note.text))
         materials.append(material)
     loaded = instructions(agent, project) if project else ""
     return fit(materials, [guidance_text(guidance), *notices], agent, branch, loaded)

@@ -49,7 +49,7 @@ class NoteText:
 
 class Gathered(NamedTuple):
     material: Material
-    index: NoteText | None
+    index_note: NoteText | None
     claims: Sequence[tuple[NoteText, Claim]]
     """Those with a status or a kind."""
 

@@ -40,7 +40,7 @@ def prepare(database: Database, store: Store, traps: Sequence[AcceptedTrap], sta
     home, scanned = str(database.home), scan(database, store)
     notes, found = scanned.notes, gather_store(database, store, scanned, has_hook=True)
     patterns = load_settings(database.home).redact
-    index = found.index.path if found.index else default_index(store)
+    index = found.index_note.path if found.index_note else default_index(store)
     paths = {index, *(entry.path for entry in found.material.entries)}
     seen = {path: _seen(store, path, notes.get(path)) for path in paths}
     head = {"format": FORMAT, "folder": found.material.folder}
@@ -58,7 +58,7 @@ def prepare(database: Database, store: Store, traps: Sequence[AcceptedTrap], sta
         "entries": found.material.entries,
         "beyond": found.material.beyond,
         "index": index,
-        "loaded_lines": loaded_lines(found.index.text) if found.index else 0,
+        "loaded_lines": loaded_lines(found.index_note.text) if found.index_note else 0,
         "native_root": native_root(database, store, index),
         "seen": {path: seen[path] for path in paths},
         "redact": patterns,

@@ -64,13 +64,12 @@ def project_store(database: Database, project: Project) -> Store:
 
 def move_project(database: Database, project: Project, folder: Path) -> tuple[Store, Brought]:
     """Make `folder` the project's notes, and copy its notes there. The earlier folder keeps its files."""
-    store = open_store(database, project.keys, project.name, Path(project.root))
-    store = _follow_rename(database, project, store)
-    if is_team_copy(database, project, store, folder.resolve()) and str(folder.resolve()) == named_if_sound(
-        project
-    ):
-        # Another worktree's copy of the team's notes is git's to merge.
-        store = follow_checkout(database, store, folder.resolve())
+    if named_if_sound(project):
+        # It is this checkout's copy of the team's notes that moves, and not another worktree's.
+        store = project_store(database, project)
+    else:
+        store = open_store(database, project.keys, project.name, Path(project.root))
+        store = _follow_rename(database, project, store)
     from_claude = _copy_unused_memory(database, project, store, folder)
     moved, brought = _move(database, project, store, folder)
     if not from_claude.paths:
@@ -230,9 +229,8 @@ def _use_team_folder(database: Database, project: Project, store: Store, folder:
     else:
         earlier = None
     owner = store_of_folder(database, folder)
-    return set_aside(
-        database, store, earlier, _take_over(database, project, store, owner) if owner else store, folder
-    )
+    team = _take_over(database, project, store, owner) if owner else store
+    return set_aside(database, store, earlier, team, folder)
 
 
 def _choose_folder(database: Database, project: Project, store: Store) -> Store:

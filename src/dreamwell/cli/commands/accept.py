@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from dreamwell.app.reviewing import accept, open_in_groups
-from dreamwell.cli.options import json_option
+from dreamwell.cli.options import follow_checkout, json_option
 from dreamwell.cli.outcome import chosen_dream, conclude_review
 from dreamwell.database.connection import open_database
 from dreamwell.dream.report import GROUPS
@@ -49,6 +49,7 @@ def command(
     if bool(numbers or groups) == every:
         raise click.UsageError("give a dream and the numbers of its changes, --group or --all")
     database = open_database()
+    follow_checkout(database)
     dream = chosen_dream(database, dream, "accept", as_json)
     chosen = None if every else [*numbers, *open_in_groups(database, dream, groups)]
     conclude_review(accept(database, dream, chosen, stops=not no_stops, to=to, here=here), "accept", as_json)

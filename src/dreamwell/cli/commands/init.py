@@ -31,7 +31,7 @@ def command(
     """Start this project's store, with its notes in FOLDER.
 
     The project's notes come along, and no note that is in FOLDER already is overwritten. With FOLDER
-    inside the repository, it writes `.dreamwell.toml` there, so that a commit shares the notes with your team.
+    inside the repository, it also writes `.dreamwell.toml`, and a commit shares the notes with your team.
     """
     if shared and no_shared:
         raise click.UsageError("give --shared or --no-shared, not both")

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from dreamwell.cli.details import print_below_changes
-from dreamwell.cli.options import current_store, details_option, json_option
+from dreamwell.cli.options import current_store, details_option, follow_checkout, json_option
 from dreamwell.cli.outcome import conclude_review
 from dreamwell.cli.output import is_interactive, near, print_json, say
 from dreamwell.cli.report import ReportPage
@@ -45,6 +45,7 @@ def command(
     if (port is not None or no_open) and not web:
         raise click.UsageError("--port and --no-open go with --web")
     database = open_database()
+    follow_checkout(database)
     if web:
         _serve(database, dream, port=port or 0, open_browser=not no_open, as_json=as_json)
         return

@@ -1,7 +1,7 @@
 import click
 
 from dreamwell.app.reviewing import undo
-from dreamwell.cli.options import json_option
+from dreamwell.cli.options import follow_checkout, json_option
 from dreamwell.cli.outcome import chosen_dream, conclude_review
 from dreamwell.database.connection import open_database
 
@@ -17,5 +17,6 @@ def command(dream: str | None, numbers: tuple[int, ...], as_json: bool) -> None:
     one, it is the project's latest that has a change to take back.
     """
     database = open_database()
+    follow_checkout(database)
     dream = chosen_dream(database, dream, "undo", as_json)
     conclude_review(undo(database, dream, numbers or None), "undo", as_json)
