@@ -107,6 +107,10 @@ def _briefing(visit: _Visit) -> dict[str, str]:
             is_loaded = loads_memory(visit.agent, visit.project, found["native_root"])
             materials.append(material_of(found, layer, is_loaded))
     loaded = instructions(visit.agent, visit.project, str(visit.payload.get("cwd") or ""))
+    if memory := visit.prepared.get("memory"):
+        from dreamwell.recall.team import native_index
+
+        loaded += "\n" + native_index(visit.agent, visit.project, visit.prepared["root"], memory)
     text = fit(materials, preface or [], visit.agent, visit.project.branch, loaded).text
     # A resumed session still has its earlier copy.
     was_told = visit.marks.add_own(f"briefing-{digest(text)}") is False

@@ -9,7 +9,7 @@ import pytest
 from dreamwell.notes.team_file import team_folder
 from dreamwell.project import identify
 from tests.hook.loop import git
-from tests.team.people import FOLDER, RELEASE
+from tests.team.people import FOLDER, RELEASE, Person
 
 FORMS = {
     "index.md": "# Memory\n\n- Goal: ship the tills\n- [Use the blue queue for all refunds](old.md)\n",
@@ -20,6 +20,7 @@ FORMS = {
     "secret.md": "- Fact: The till's code is till-4711\n",
     "prose.md": "---\ndescription: How invoices are numbered\n---\nBy year.\n",
     "empty.md": "",
+    "returns.md": "- Fact: Not a note\r- at all\r",
     "skills/ship/SKILL.md": "---\nname: ship\ndescription: Ship a build\n---\n\n1. Run it\n",
     "node_modules/x/README.md": "- Fact: Not a note\n",
 }
@@ -36,6 +37,9 @@ def test_a_clone_is_briefed_and_cued_with_no_database(shared, bob):
 def test_markdown_alone_says_what_the_store_says(shared, bob):
     for path, text in FORMS.items():
         bob.write(path, text)
+    bob.write("outside.md", "- Fact: Not a note\n", bob.home)
+    (bob.notes / "linked.md").symlink_to(bob.home / "outside.md")
+    (bob.notes / "linked").symlink_to(bob.home)
     bob.hook()
     bob.write("settings.toml", 'guidance = "explicit"\nredact = ["till-\\\\d+"]\n', bob.home / ".dreamwell")
     alone = bob.hook()
@@ -108,10 +112,46 @@ def test_earlier_notes_stay_private_and_are_still_read_once(ada, bob):
     assert bob.hook().count("what I edit with") == 1 and "[own]" not in bob.hook()
 
 
+def test_what_claude_code_still_loads_of_copied_notes_is_not_said_again(ada):
+    ada.say("Always use pnpm in this repo, never npm.")
+    ada.learn()
+    ada.run("init", FOLDER)
+    assert "pnpm" in ada.hook()
+    assert "pnpm" not in ada.hook(agent="claude-code")
+    assert ada.hook(agent="claude-code") == ada.data("brief", "--agent", "claude-code")["text"]
+    ada.meet_trap("ship")
+    assert "by itself" not in ada.run("dream")
+
+
+def test_a_folder_that_becomes_a_link_is_not_followed(shared, ada, bob):
+    bob.run("brief")
+    bob.write("diary.md", "- Fact: A walrus is my secret\n", bob.home / "private")
+    shutil.rmtree(ada.notes)
+    ada.notes.symlink_to("../../private")
+    (ada.root / ".dreamwell.toml").unlink()
+    ada.push()
+    bob.pull()
+    assert (bob.notes / "diary.md").is_file()
+    assert "walrus" not in bob.run("brief") + bob.hook()
+    bob.meet_trap("ship")
+    assert "out of its repository" in bob.run("accept", bob.data("dream")["id"], "--all", code=1)
+    assert [file.name for file in bob.notes.iterdir()] == ["diary.md"]
+
+
+def test_a_folder_that_two_projects_share_is_not_taken_from_them(shared, bob):
+    git(bob.root, "checkout", "-q", "HEAD~1")
+    git(bob.home, "init", "other")
+    for person in (Person(bob.home, bob.home / "other"), bob):
+        person.run("init", bob.home / "common")
+    git(bob.root, "checkout", "main")
+    assert "Not using docs/memory" in bob.run("init")
+    assert "8080" in bob.hook()
+
+
 def test_forgetting_reaches_own_notes_and_the_hooks_cache(shared, bob):
     bob.write("MEMORY.md", "- I test on port 8080\n", bob.memory)
     assert "I test on port 8080" in bob.run("brief") and "8080" in bob.hook()
-    bob.run("forget", "--text", "port 8080", "--yes")
+    bob.run("forget", "port 8080", "--yes")
     files = [file for file in bob.home.rglob("*") if file.is_file() and ".git" not in file.parts]
     assert [file for file in files if b"port 8080" in file.read_bytes()] == []
 

@@ -33,7 +33,7 @@ def test_a_dream_cites_without_words_and_keeps_them_at_home(shared, ada):
     assert len(evidence(ada.texts())) == 2
     for line in evidence(ada.texts()):
         assert re.fullmatch(r"\w{8}:\d+(, \w{8}:\d+)?; seen in \d sessions?, (last )?on [\d-]+", line)
-    assert all(change["evidence"][0]["quote"] for change in dream["changes"])
+    assert "never npm" in str([change["evidence"] for change in dream["changes"]])
     assert str(ada.root) not in ada.texts()
 
 
@@ -73,8 +73,8 @@ def test_init_copies_notes_without_their_quotes_and_says_so(shared, bob):
     ("before", "after"),
     [
         (
-            '- Evidence: 3f8a21c0:8 "say "no" twice", 3f8a21c0:9 "ok"; seen in 2 sessions, last on 2026-01-05\r\n',
-            "- Evidence: 3f8a21c0:8, 3f8a21c0:9; seen in 2 sessions, last on 2026-01-05\r\n",
+            '- Evidence: 3f8a21c0:8 "say "no" twice", 3f8a21c0:9 "ok"; seen in 1 session, on 2026-01-05\r\n',
+            "- Evidence: 3f8a21c0:8, 3f8a21c0:9; seen in 1 session, on 2026-01-05\r\n",
         ),
         ("- 依据：3f8a21c0:8 “别用 npm”；见于 1 个会话", "- 依据：3f8a21c0:8；见于 1 个会话"),
         (
@@ -83,7 +83,7 @@ def test_init_copies_notes_without_their_quotes_and_says_so(shared, bob):
         ),
         (
             '- Evidence:\n  - 3f8a21c0:8 "one"\n  - 3f8a21c0:9 "two"\n',
-            "- Evidence:\n  - 3f8a21c0:8, 3f8a21c0:9\n",
+            "- Evidence:\n  3f8a21c0:8, 3f8a21c0:9\n",
         ),
         ("- A\n  - Evidence: Ada said 'never again'\n- B\n", "- A\n- B\n"),
         (
@@ -119,12 +119,13 @@ def test_two_peoples_dreams_merge(shared, ada, bob):
 
 def test_a_teammates_dream_leaves_claims_from_other_sessions_alone(shared, ada, bob):
     ada.meet_trap("ship")
-    ada.say("Always remember to run `make lint` before a commit.")
+    ada.say("From now on always run `make lint` before committing.")
     ada.write("index.md", "# Memory\n\n- [Ports](ports.md)\n")
     ada.learn()
     ada.push()
     bob.pull()
-    bob.session().user("What is new?").read(bob.home / "pulled.diff", ada.texts()).write(bob.memory.parent)
+    pulled = "Remember: always run `make lint` before committing."
+    bob.session().user("What is new?").read(bob.home / "pulled.diff", pulled).write(bob.memory.parent)
     assert "make lint" in bob.texts()
     assert bob.data("dream")["changes"] == []
     assert bob.data("doctor")["findings"] == []

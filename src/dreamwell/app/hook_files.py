@@ -21,7 +21,7 @@ from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store, get_store, keys_of, may_be_merged, team_key
 from dreamwell.notes.moving import left_behind
 from dreamwell.progress import Skipped
-from dreamwell.project import keys_of_kind
+from dreamwell.project import identify, keys_of_kind
 from dreamwell.recall import queue
 from dreamwell.recall.guidance import guidance
 from dreamwell.recall.hook_read import FORMAT, key_file, load, save, store_file
@@ -97,6 +97,10 @@ def refresh(database: Database, store: Store, *, rescan: bool = False) -> None:
         "folder": str(store.folder or ""),
         "is_team": team_key(store) in keys,
     }
+    if head["is_team"]:
+        from dreamwell.sessions.discovery import memory_folder
+
+        head["memory"] = str(memory_folder(identify(str(store.root))))
     _save_if_new(store_file(home, store.id, "project"), head)
     for key in keys_of_kind(keys, "remote", "repository", "path", "git"):
         _save_if_new(key_file(home, key), load(key_file(home, key)) | {"format": FORMAT, key: store.id})

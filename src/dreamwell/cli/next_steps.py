@@ -92,7 +92,7 @@ def _how_notes_are_loaded(store: Store, dream: Dream) -> str:
             f"For the next session to read the notes, start it with the text of "
             f"`dreamwell brief --no-hook --memory {_shell_argument(store.folder)}`."
         )
-    if dream.options.default_index == "MEMORY.md" or "MEMORY.md" in dream.inputs.notes:
+    if dream.options.default_index == "MEMORY.md":
         return f"Claude Code loads {near(store.folder)} by itself. For Codex, run `dreamwell install codex`."
     return "For the next session to read the notes, run `dreamwell install claude-code` or `install codex`."
 

@@ -15,6 +15,7 @@ from dreamwell.progress import Skipped
 MAX_NOTE_BYTES = 8 * 1024 * 1024
 MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 LINKED = "it is a symbolic link, which could lead out of the store"
+_ASTRAY = "a symbolic link now leads it out of its repository"
 
 
 @dataclass
@@ -41,6 +42,8 @@ def locate(store: Store, path: str) -> Path:
     """The file that holds a note. Only an instruction file may be reached through a link."""
     if store.folder is None or is_absolute(path):
         return Path(os.path.realpath(path))
+    if _is_led_astray(store):
+        raise BadInput(f"{store.folder} cannot hold notes: {_ASTRAY}")
     file = store.folder
     for name in path.split("/"):
         file /= name
@@ -87,7 +90,9 @@ def read_files(store: Store, known: Collection[str], instruction_files: Collecti
     """The folder's Markdown files, the `known` notes whatever they are called, and the instruction files."""
     files = FolderFiles()
     notes = {path for path in known if not is_absolute(path)}
-    if store.folder and store.folder.is_dir():
+    if _is_led_astray(store):
+        files.skipped.append(Skipped(str(store.folder), _ASTRAY))
+    elif store.folder and store.folder.is_dir():
         for path, file in _walk(str(store.folder), "", notes, files.skipped):
             files.add(path, file)
         unseen = {skipped.path for skipped in files.skipped}
@@ -104,6 +109,16 @@ def read_files(store: Store, known: Collection[str], instruction_files: Collecti
     for path in instruction_files:
         files.add(path, path)
     return files
+
+
+def _is_led_astray(store: Store) -> bool:
+    """Whether a project's folder was in a repository, and a link that a pull may have brought leads out."""
+    if not (store.root and store.folder) or (real := store.folder.resolve()) == store.folder:
+        return False
+    for top in store.folder.parents:
+        if top.resolve() == top and (top / ".git").exists() and top != Path.home():
+            return top not in real.parents or ".git" in real.relative_to(top).parts
+    return False
 
 
 def _walk(folder: str, prefix: str, known: set[str], skipped: list[Skipped]) -> Iterator[tuple[str, str]]:

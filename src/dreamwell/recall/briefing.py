@@ -14,7 +14,9 @@ from dreamwell.recall.guidance import guidance as guidance_text
 from dreamwell.recall.layers import layers_of, root_served_by
 from dreamwell.recall.loaded import instructions, loads_memory
 from dreamwell.recall.scores import scores_of
+from dreamwell.recall.team import native_index
 from dreamwell.sessions.discovery import memory_folder
+from dreamwell.sessions.team import is_team_store
 from dreamwell.settings import load_settings
 
 __all__ = ["Briefing", "brief", "waits_for_cue"]
@@ -50,6 +52,8 @@ def brief(
             material = material._replace(loaded_lines=loaded_lines(found.index_note.text))
         materials.append(material)
     loaded = instructions(agent, project) if project else ""
+    if project and is_team_store(database, store):
+        loaded += "\n" + native_index(agent, project, str(store.root), str(memory_folder(project)))
     return fit(materials, [guidance_text(guidance), *notices], agent, branch, loaded)
 
 

@@ -114,6 +114,7 @@ def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[Bri
         for entry in material.entries
         if 0 < entry.line <= material.loaded_lines
     ]
+    loaded_lines = {line.rstrip() for line in loaded.split("\n") if len(line) > 15}
     loaded = " ".join("\n".join([loaded, *known]).split())
     wanted: dict[str, BriefingEntry] = {}
     for material in materials:
@@ -122,6 +123,7 @@ def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[Bri
             is_loaded = 0 < entry.line <= material.loaded_lines or (
                 len(entry.words) > 15 and entry.words in loaded
             )
+            is_loaded = is_loaded or entry.text in loaded_lines
             if holds_on(branch, entry.branches) and not is_loaded and entry.text not in elsewhere:
                 text = entry.text if material.layer == "project" else f"{entry.text} [{material.layer}]"
                 echo = entry.echo if material.layer == "project" else f"{entry.echo} [{material.layer}]"

@@ -77,7 +77,10 @@ def stamp(path: str) -> str:
 
 
 def walk(top: str) -> tuple[dict[str, str], dict[str, str]]:
-    """Return the stamps of the folders, and those of the notes, by their paths below `top`."""
+    """Return the stamps of the folders, and those of the notes, by their paths below `top`.
+
+    A link counts as a note that cannot be read, and is never followed.
+    """
     folders: dict[str, str] = {}
     notes = {}
     waiting = [""]
@@ -87,13 +90,13 @@ def walk(top: str) -> tuple[dict[str, str], dict[str, str]]:
             folders[folder] = stamp(os.path.join(top, folder))
         with suppress(OSError), os.scandir(os.path.join(top, folder)) as entries:
             for entry in entries:
-                if entry.name.startswith(".") or entry.name == "node_modules" or entry.is_symlink():
+                if entry.name.startswith(".") or entry.name == "node_modules":
                     continue
                 if not entry.name.isprintable() and _has_control_character(entry.name):
                     continue
-                if entry.is_dir():
+                if entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{folder}{entry.name}/")
-                elif entry.name.lower().endswith(_MARKDOWN):
+                elif entry.name.lower().endswith(_MARKDOWN) or entry.is_dir():
                     notes[folder + entry.name] = stamp(entry.path)
     return folders, notes
 

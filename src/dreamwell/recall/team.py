@@ -12,7 +12,7 @@ from dreamwell.home import TEAM_CACHE
 from dreamwell.notes.team_file import team_folder
 from dreamwell.project import Project
 from dreamwell.recall.fitting import Material
-from dreamwell.recall.hook_read import digest, entry_of, load, stamp, store_file, walk
+from dreamwell.recall.hook_read import digest, entry_of, load, read_start, stamp, store_file, walk
 
 if TYPE_CHECKING:
     from dreamwell.recall.cues.happening import Happening
@@ -55,6 +55,21 @@ class TeamNotes:
         return store_file(self._home, TEAM_CACHE, f"{self._name}-{kind}")
 
 
+def native_index(agent: str, project: Project, root: str, memory: str) -> str:
+    """Return what the agent loads by itself of the index in `memory`, Claude Code's folder for `root`.
+
+    A team's notes often begin as a copy of those, and a briefing need not say them again.
+    """
+    from dreamwell.recall.loaded import loads_memory
+
+    if not loads_memory(agent, project, root):
+        return ""
+    from dreamwell.notes.index import MAX_CHARACTERS, loaded_lines
+
+    text = read_start(os.path.join(memory, "MEMORY.md"), 4 * MAX_CHARACTERS + 4).decode(errors="replace")
+    return "\n".join(text.split("\n")[: loaded_lines(text)])
+
+
 def with_team(
     home: str, project: Project, prepared: dict[str, Any]
 ) -> tuple[dict[str, Any], TeamNotes | None]:
@@ -71,8 +86,9 @@ def with_team(
         return ({"layers": []}, TeamNotes(home, folder, "")) if has_folder else ({}, None)
     (_, store), *others = prepared["layers"]
     if not has_folder:
-        # On a branch from before the notes, the store's folder is gone too.
-        is_gone = prepared.get("is_team") and not os.path.isdir(prepared["folder"])
+        # On a branch from before the notes, the store's folder is gone too, or has become a link.
+        last = prepared.get("folder", "")
+        is_gone = prepared.get("is_team") and not (os.path.isdir(last) and os.path.realpath(last) == last)
         return prepared | {"layers": others} if is_gone else prepared, None
     if prepared.get("is_team") or prepared.get("folder") == folder:
         return prepared | {"layers": others}, TeamNotes(home, folder, store)

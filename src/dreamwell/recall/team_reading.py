@@ -29,7 +29,8 @@ def prepare_briefing(path: str, folder: str, settings: str, known: str, state: o
     texts, skipped = {}, 0
     for note, seen in _unread(folder, from_store).items():
         text = files.text(note, seen)
-        if text or stamp(os.path.join(folder, note)).startswith("0 "):
+        has_bare_returns = "\r" in text.rstrip() and "\n" not in text.rstrip()
+        if (text and not has_bare_returns) or stamp(os.path.join(folder, note)).startswith("0 "):
             texts[note] = text
         else:
             skipped += 1
