@@ -105,7 +105,7 @@ def _briefing(visit: _Visit) -> dict[str, str]:
     for layer, store in visit.prepared["layers"]:
         if found := load(store_file(visit.home, store, "briefing")):
             is_loaded = loads_memory(visit.agent, visit.project, found["native_root"])
-            materials.append(material_of(found, layer, is_loaded))
+            materials.append(material_of(found, layer, is_loaded, store_file(visit.home, store, "index")))
     loaded = instructions(visit.agent, visit.project, str(visit.payload.get("cwd") or ""))
     if memory := visit.prepared.get("memory"):
         from dreamwell.recall.team import native_index

@@ -1,7 +1,6 @@
 """Holding a project's instruction files and notes against its repository, with no database and no model."""
 
 import os
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +10,9 @@ from dreamwell.checkout.repository import Checkout, read_text
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.home import home_folder
 from dreamwell.instruction_files import of_repository, with_imports
+from dreamwell.notes.team_file import team_folder
 from dreamwell.progress import Skipped
-from dreamwell.project import Project, identify
+from dreamwell.project import TEAM_FILE, Project, identify
 from dreamwell.recall.hook_read import load, project_of, store_file
 from dreamwell.sessions.discovery import memory_folder
 
@@ -101,27 +101,16 @@ def _named_files(
 
 def _notes_folder(project: Project, checked: Checked) -> Path:
     """Return the folder that the repository names, or that the hook was told of, or Claude Code's."""
-    pointer = checked.root / ".dreamwell.toml"
-    if pointer.is_file():
-        try:
-            return _folder_named_in(pointer, checked.root)
-        except (BadInput, ValueError) as error:
-            checked.skip(pointer, str(error))
+    try:
+        if named := team_folder(project):
+            return Path(named)
+    except BadInput as error:
+        checked.skip(checked.root / TEAM_FILE, str(error))
     home = home_folder()
     for _, store in project_of(home, project.keys).get("layers", [])[:1]:
         if folder := load(store_file(home, store, "briefing")).get("folder"):
             return Path(folder)
     return memory_folder(project)
-
-
-def _folder_named_in(pointer: Path, root: Path) -> Path:
-    values = list(tomllib.loads(read_text(pointer)).values())
-    if len(values) != 1 or not isinstance(values[0], str):
-        raise BadInput("it must name one folder, and nothing else")
-    folder = Path(os.path.realpath(root / values[0]))
-    if root not in folder.parents:
-        raise BadInput("the folder that it names is not inside the repository")
-    return folder
 
 
 def _markdown_in(top: Path) -> list[Path]:

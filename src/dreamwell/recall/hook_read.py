@@ -159,23 +159,22 @@ class HookFiles:
         return bool(text) and start >= 0 and not (entry.source and is_extended)
 
 
-def material_of(prepared: dict[str, Any], layer: str, is_loaded: bool) -> Material:
+def material_of(prepared: dict[str, Any], layer: str, is_loaded: bool, cache: str) -> Material:
     """Return a store's prepared entries, without those that its notes no longer bear out.
 
-    `is_loaded` says that the agent loads this store's index by itself.
+    `is_loaded` says that the agent loads this store's index by itself. `cache` is the file in which to keep
+    what was made of an index that has been edited since.
     """
     files = HookFiles(prepared["folder"], prepared["redact"])
     seen, index = prepared["seen"], prepared["index"]
     entries, beyond = [entry_of(row) for row in prepared["entries"]], prepared["beyond"]
     loaded = prepared["loaded_lines"]
     if files.changed(index, seen[index]):
-        from dreamwell.notes.index import loaded_lines
-
-        text = files.text(index, seen[index])
-        listed, beyond["index"] = index_entries(text, index)
-        known = {entry.source or entry.text: entry.text for entry in entries if entry.line}
-        listed = [entry._replace(text=known.get(entry.text) or files.clean(entry.text)) for entry in listed]
-        entries, loaded = [entry for entry in entries if not entry.line] + listed, loaded_lines(text)
+        edited = _edited_index(files, prepared, entries, cache)
+        entries = [entry for entry in entries if not entry.line] + [
+            entry_of(row) for row in edited["entries"]
+        ]
+        beyond["index"], loaded = edited["beyond"], edited["loaded_lines"]
     lines = {entry.text for entry in entries if entry.line}
     stale = [
         entry
@@ -187,6 +186,29 @@ def material_of(prepared: dict[str, Any], layer: str, is_loaded: bool) -> Materi
     entries = [entry for entry in entries if entry not in gone and entry.text not in echoes]
     beyond["edited"] = len(stale)
     return Material(entries, beyond, files.folder, layer, loaded if is_loaded else 0)
+
+
+def _edited_index(
+    files: HookFiles, prepared: dict[str, Any], entries: list[BriefingEntry], cache: str
+) -> dict[str, Any]:
+    """Return the index as it is now. Redacting new lines is slow, so it is done once for each edit."""
+    index = prepared["index"]
+    version = [stamp(os.path.join(files.folder, index)), prepared.get("state")]
+    if (kept := load(cache)).get("version") == version:
+        return kept
+    from contextlib import suppress
+
+    from dreamwell.notes.index import loaded_lines
+
+    text = files.text(index, prepared["seen"][index])
+    listed, beyond = index_entries(text, index)
+    known = {entry.source or entry.text: entry.text for entry in entries if entry.line}
+    rows = [list(entry._replace(text=known.get(entry.text) or files.clean(entry.text))) for entry in listed]
+    edited = {"format": FORMAT, "version": version, "entries": rows, "beyond": beyond}
+    edited["loaded_lines"] = loaded_lines(text)
+    with suppress(OSError):
+        save(cache, json.dumps(edited))
+    return edited
 
 
 def entry_of(row: list[Any]) -> BriefingEntry:

@@ -32,7 +32,8 @@ def propose(record: Record) -> Findings:
                 renames[place].append(problem)
                 targets[place] = tuple(Target(path, claim) for claim in claims)
             else:
-                summary = f"{record.repository.name_of(path)}:{problem.line} names {as_code(problem.reference)}, which {problem.reason}"
+                name, reference = record.repository.name_of(path), as_code(problem.reference)
+                summary = f"{name}:{problem.line} names {reference}, which {problem.reason}"
                 leads.append(Lead(summary, (_cite(problem),), is_wrong_line=True))
     proposals = [_correction(place[0], targets[place], problems) for place, problems in renames.items()]
     return Findings(proposals=tuple(proposals), leads=tuple(leads), verdicts=tuple(verdicts))
