@@ -54,7 +54,7 @@ def test_the_tools_are_listed_before_anything_heavy_is_imported(opening, tmp_pat
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_early_answers_are_those_that_the_library_gives(mode, database, tmp_path):
     store = Memory("shop")._store
-    layers = [Layer(name, store, writable=True) for name in ("shared", "project", "scratch")]
+    layers = [Layer(name, store, writable=True) for name in ("shared", "project", "own", "scratch")]
     box = Toolbox(database, layers, author="agent", rights=ALL_RIGHTS)
 
     async def opening(client):

@@ -58,8 +58,10 @@ def test_markdown_alone_says_what_the_store_says(shared, bob):
         assert words not in alone
 
 
-@pytest.mark.parametrize("has_store", [False, True])
-def test_the_hook_follows_a_pull_a_branch_and_a_worktree(shared, ada, bob, has_store):
+@pytest.mark.parametrize(("has_store", "more_notes"), [(False, 0), (True, 0), (False, 250)])
+def test_the_hook_follows_a_pull_a_branch_and_a_worktree(shared, ada, bob, has_store, more_notes):
+    for number in range(more_notes):
+        bob.write(f"more/{number}.md", f"- Fact: Till {number} is blue\n")
     if has_store:
         bob.run("brief")
     assert "8080" in bob.hook() and bob.before("job release")
@@ -75,6 +77,15 @@ def test_the_hook_follows_a_pull_a_branch_and_a_worktree(shared, ada, bob, has_s
     git(bob.root, "checkout", "-b", "early", "HEAD~2")
     assert "9090" not in bob.hook() and "edited" not in bob.hook()
     assert not bob.before("job publish")
+
+
+def test_an_edit_by_hand_counts_at_once_and_a_damaged_cache_is_made_again(shared, bob):
+    assert "8080" in bob.hook() and bob.before("job release")
+    bob.write("ports.md", "- Fact: The API listens on port 9090\n")
+    assert "9090" in bob.hook()
+    for file in (bob.home / ".dreamwell/prepared/team").iterdir():
+        file.write_text("{")
+    assert "9090" in bob.hook() and bob.before("job release")
 
 
 def test_commands_use_the_copy_of_their_own_worktree(shared, bob):
@@ -134,7 +145,7 @@ def test_a_folder_that_becomes_a_link_is_not_followed(shared, ada, bob):
     assert (bob.notes / "diary.md").is_file()
     assert "walrus" not in bob.run("brief") + bob.hook()
     bob.meet_trap("ship")
-    assert "out of its repository" in bob.run("accept", bob.data("dream")["id"], "--all", code=1)
+    assert "out of its repository" in bob.run("dream", code=1)
     assert [file.name for file in bob.notes.iterdir()] == ["diary.md"]
 
 

@@ -37,7 +37,7 @@ _ABANDONED_SECONDS = 600
 
 def check_settings(home: Path) -> Iterator[Diagnosis]:
     try:
-        redact("", load_settings(home).redact)
+        redact("any text", load_settings(home).redact)
     except DreamwellError as error:
         yield Diagnosis("settings", str(error), f"Correct {settings_file(home)}.")
 

@@ -22,7 +22,8 @@ from dreamwell.recall.fitting import Material
 FORMAT = 1
 _MAX_NOTE_BYTES = 8 * 1024 * 1024
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
-_MOST_FOLDERS = 200
+WATCHED_FILES = 200
+"""With more notes than this, only their folders are looked at for news, and the notes that are to be told."""
 
 
 def digest(text: str) -> str:
@@ -86,8 +87,7 @@ def walk(top: str) -> tuple[dict[str, str], dict[str, str]]:
     waiting = [""]
     while waiting:
         folder = waiting.pop(0)
-        if len(folders) < _MOST_FOLDERS:
-            folders[folder] = stamp(os.path.join(top, folder))
+        folders[folder] = stamp(os.path.join(top, folder))
         with suppress(OSError), os.scandir(os.path.join(top, folder)) as entries:
             for entry in entries:
                 if entry.name.startswith(".") or entry.name == "node_modules":

@@ -12,7 +12,7 @@ from dreamwell.home import TEAM_CACHE
 from dreamwell.notes.team_file import team_folder
 from dreamwell.project import Project
 from dreamwell.recall.fitting import Material
-from dreamwell.recall.hook_read import digest, entry_of, load, read_start, stamp, store_file, walk
+from dreamwell.recall.hook_read import digest, entry_of, load, read_start, stamp, store_file
 
 if TYPE_CHECKING:
     from dreamwell.recall.cues.happening import Happening
@@ -29,9 +29,9 @@ class TeamNotes:
 
     def briefing(self) -> tuple[Material, str]:
         """Return the notes' entries, and the guidance that the user's settings ask for."""
-        state = [self.folder, stamp(self._settings), stamp(self._known), walk(self.folder)[1]]
+        state = [self.folder, stamp(self._settings), stamp(self._known)]
         cached = load(self._file("briefing"))
-        if cached.get("state") != state:
+        if cached.get("state") != state or self._has_changed(cached["watched"]):
             from dreamwell.recall.team_reading import prepare_briefing
 
             cached = prepare_briefing(self._file("briefing"), self.folder, self._settings, self._known, state)
@@ -50,6 +50,9 @@ class TeamNotes:
 
             lines = prepare_cues(path, self.folder, self._settings, self._known)
         return candidates_in(path, lines, happening)
+
+    def _has_changed(self, watched: dict[str, str]) -> bool:
+        return any(stamp(f"{self.folder}/{path}") != seen for path, seen in watched.items())
 
     def _file(self, kind: str) -> str:
         return store_file(self._home, TEAM_CACHE, f"{self._name}-{kind}")

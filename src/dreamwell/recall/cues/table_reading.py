@@ -7,10 +7,7 @@ from typing import Any
 
 from dreamwell.recall.cues.happening import Happening
 from dreamwell.recall.cues.table import FIRST_LESSON, HAYSTACKS, haystacks_of, positions_in
-from dreamwell.recall.hook_read import FORMAT, stamp
-
-_WATCHED_FILES = 200
-"""With more notes than this, only their folders are looked at for news, and the notes that are to be told."""
+from dreamwell.recall.hook_read import FORMAT, WATCHED_FILES, stamp
 
 
 def read_table(path: str) -> list[bytes]:
@@ -52,6 +49,6 @@ def _is_outdated(lines: list[bytes], rows: list[list[Any]]) -> bool:
     if not head["folder"]:
         return False
     seen = head["folders"] | {lesson[0]: note_stamp for note_stamp, lesson in rows}
-    if head["notes"] <= _WATCHED_FILES:
+    if head["notes"] <= WATCHED_FILES:
         seen |= {path: note_stamp for path, (note_stamp, _) in json.loads(lines[1]).items()}
     return any(stamp(os.path.join(head["folder"], path)) != seen[path] for path in seen)

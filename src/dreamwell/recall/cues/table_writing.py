@@ -9,6 +9,8 @@ from dreamwell.recall.cues.needles import file_lessons
 from dreamwell.recall.cues.table import FIRST_LESSON, HAYSTACKS
 from dreamwell.recall.hook_read import FORMAT, HookFiles, save, walk
 
+_MOST_FOLDERS = 200
+
 
 def write_table(
     path: str, folder: str, patterns: Sequence[str], seen: Mapping[str, list[str]], lessons: list[Lesson]
@@ -20,6 +22,7 @@ def write_table(
     """
     files = HookFiles(folder, list(patterns))
     folders, present = walk(folder) if folder else ({}, {path: known[0] for path, known in seen.items()})
+    folders = dict(list(folders.items())[:_MOST_FOLDERS])
     lessons = [lesson for lesson in lessons if present.get(lesson.path) == seen[lesson.path][0]]
     notes = {}
     for note, note_stamp in present.items():
