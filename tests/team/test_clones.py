@@ -61,7 +61,7 @@ def test_markdown_alone_says_what_the_store_says(shared, bob):
 @pytest.mark.parametrize(("has_store", "more_notes"), [(False, 0), (True, 0), (False, 250)])
 def test_the_hook_follows_a_pull_a_branch_and_a_worktree(shared, ada, bob, has_store, more_notes):
     for number in range(more_notes):
-        bob.write(f"more/{number}.md", f"- Fact: Till {number} is blue\n")
+        bob.write(f"tills/{number}.md", f"- Fact: Till {number} is blue\n")
     if has_store:
         bob.run("brief")
     assert "8080" in bob.hook() and bob.before("job release")
