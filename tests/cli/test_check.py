@@ -93,5 +93,5 @@ def test_what_cannot_be_read_is_named_and_the_rest_goes_on(shop, tmp_path, home)
     assert "loop" in reasons["a.md"]
     assert "leaves the repository" in reasons["CLAUDE.md"]
     assert "leaves the repository" in reasons["GEMINI.md"]
-    assert "not inside" in reasons[".dreamwell.toml"]
+    assert "must lie inside" in reasons[".dreamwell.toml"]
     assert "not text" in reasons[".cursorrules"]

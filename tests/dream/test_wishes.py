@@ -58,7 +58,7 @@ def test_sessions_read_before_come_again_for_comparison(project):
     script = Script()
     dream_with(script, project.add(on(2, "two").user("Have you updated the docs?")))
     (prompt,) = script.prompts("wishes")
-    assert prompt.index("need updating") < prompt.index("up to date")
+    assert prompt.index("need updating") < prompt.index("updated the docs")
     assert "need updating" not in "".join(script.prompts("analyst"))
     assert shown(project, "wishes") == ""
 

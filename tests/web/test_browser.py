@@ -86,7 +86,7 @@ def test_the_keyboard_alone(home, site, page, expect):
     expect(page.locator("#change-4 .verdict")).to_have_text("Accepted")
     assert b"(releases.md)" in dream.files()["MEMORY.md"]
 
-    page.keyboard.type("/ovens\n")
+    page.keyboard.type("/slots\n")
     expect(page.locator(".hits mark").first).to_be_visible()
 
 

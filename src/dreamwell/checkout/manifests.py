@@ -19,13 +19,13 @@ _FILES = {
     "just": ("justfile", "Justfile", ".justfile"),
 }
 _DEFINITION = {
-    "script": re.compile(r'\s*+"([^"]++)"\s*+:\s*+(".*")'),
-    "make": re.compile(r"(?!\t)((?:\$\([^()]*+\)|\\:|[^:#=])++)::?+(?!=)(.*)"),
-    "just": re.compile(r"(?:alias\s++|mod\??\s++|@)?([\w-]++)([^:]*+:.*|\s++['\"].*|\s*+$)"),
+    "script": re.compile(r'^\s*+"([^"]++)"\s*+:\s*+(".*")'),
+    "make": re.compile(r"^(?!\t)((?:\$\([^()]*+\)|\\:|[^:#=])++)::?+(?!=)(.*)"),
+    "just": re.compile(r"^(?:alias\s++|mod\??\s++|@)?([\w-]++)([^:]*+:.*|\s++['\"].*|\s*+$)"),
 }
 """A line that defines tasks. Its groups are their names, and the rest."""
 _INCLUDE = re.compile(r"\s*+(?:-?include|sinclude|import\??)\s++([^#]++)")
-_VARIABLE = re.compile(r"\$[({].*[)}]|%")
+_VARIABLE = re.compile(r"\$[({][^$)}]*+[)}]++|%")
 
 
 @dataclass

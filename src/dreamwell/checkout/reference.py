@@ -8,7 +8,7 @@ Kind = Literal["path", "argument", "link", "import", "tree", "script", "make", "
 TASK_KINDS = ("script", "make", "just")
 
 _PATH = re.compile(r"[\w.@+\[\]()-]++(?:/[\w.@+$\[\]()-]++)*+/?")
-_POSITION = re.compile(r"(?<=\w)(?::\d++(?:[-:,]\d++)*+|::?[A-Za-z_][\w:.()]*+|#[\w-]++)$")
+_POSITION = re.compile(r"(?<=\w)(?::\d++(?:[-:,]\d++){0,20}+|::?[A-Za-z_][\w:.()]{0,200}+|#[\w-]++)$")
 _VARIABLE_PART = re.compile(r"[*?<{…]|\.\.\.")
 _EXTENSION = re.compile(r"[^/]\.(?:[a-z][a-z0-9]{0,6}|[A-Z])$")
 

@@ -61,7 +61,7 @@ def open_record(
         read_only=_read_only(store, notes, [skipped.path for skipped in dream.inputs.skipped]),
         secret_patterns=patterns,
         repository=repository,
-        wider_files=frozenset(path for path, note in notes.items() if note.hash in dream.inputs.wider_files),
+        wider_files=frozenset(dream.inputs.wider_files),
         is_committed=is_committed(database, store),
     )
 

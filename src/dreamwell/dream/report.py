@@ -206,7 +206,7 @@ class Inputs:
     """The top of the repository that the notes were held against, if any."""
     checkout_state: str = ""
     wider_files: tuple[str, ...] = ()
-    """The hashes of the instruction files that other projects load too."""
+    """The paths of the instruction files that other projects load too."""
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def begin(
         sessions=sessions,
         skipped=(*sources.skipped, *found.skipped),
         depends=file_states(store, found.notes),
-        wider_files=tuple(note.hash for path, note in found.notes.items() if Path(path) in wider),
+        wider_files=tuple(path for path in found.notes if Path(path) in wider),
     )
     if sources.checkout and found.notes and not store.untrusted:
         from dreamwell.dream.repository import state_of

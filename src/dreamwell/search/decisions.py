@@ -16,7 +16,7 @@ _WE_DECIDED = re.compile(rf"\b(?:we|i|was|were|been) (?:\w+ly |ever )?(?:{_DECID
 _DECISION = re.compile(r"\bdecisions? (?:about|on|regarding)\b", re.I)
 _CHINESE_WE = re.compile("我们|咱们")
 _CHINESE_DECIDE = re.compile("决定|商定|约定|说好")
-_CHINESE_FRAME = re.compile("关于|当时|之前|最后|做了|是?怎么|什么|[的了吗]+(?=[?？]?$)")
+_CHINESE_FRAME = re.compile("关于|当时|之前|最后|做了|是?怎么|什么|[的了吗]{1,3}(?=[?？]?$)")
 
 
 def subject_of_decision(query: str) -> str:

@@ -108,6 +108,7 @@ class Cleaner:
             inputs=replace(
                 dream.inputs,
                 checkout=checkout,
+                wider_files=tuple(path for path in dream.inputs.wider_files if path in notes),
                 notes=notes,
                 sessions=sessions,
                 skipped=tuple(dict.fromkeys(skipped)),
