@@ -188,3 +188,29 @@ def test_one_projects_failure_changes_no_file_that_is_about_more_or_other_places
         str(shop.root / "AGENTS.md")
     ]
     assert any("CLAUDE.md:1" in lead["summary"] for lead in dream["leads"])
+
+
+def test_a_rename_is_stale_on_a_branch_that_lacks_it(shop):
+    data("dream")
+    git(shop.root, "checkout", "-q", "HEAD~1")
+    outcome = data("accept", "--all", code=1)
+    assert [stale["path"] for stale in outcome["stale"]] == [str(shop.root / "src" / "till.py")] * 2
+    assert shop.read("AGENTS.md") == AGENTS
+
+
+def test_accept_takes_the_dream_over_this_worktree(shop, tmp_path, monkeypatch):
+    other = tmp_path / "other"
+    git(shop.root, "worktree", "add", "-q", str(other))
+    for directory in (shop.root, other):
+        monkeypatch.chdir(directory)
+        data("dream")
+    monkeypatch.chdir(shop.root)
+    run("accept", "--all")
+    assert "register.py" in shop.read("AGENTS.md")
+    assert (other / "AGENTS.md").read_text() == AGENTS
+
+
+def test_status_remembers_the_lines_that_no_change_mends(shop):
+    data("dream")
+    run("accept", "--all")
+    assert "1 wrong line for you to mend" in run("status")

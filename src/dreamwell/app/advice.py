@@ -38,6 +38,7 @@ def advise(status: Status, hooks: Mapping[str, HookState], *, is_here: bool) -> 
         or _mend_hooks(hooks)
         or _dream(status, is_here)
         or _install_hooks(status, hooks)
+        or _mend_lines(status)
         or _look_at_repeats(status)
         or Advice("", "Nothing waits. Dream again after a few more sessions.")
     )
@@ -111,6 +112,13 @@ def _install_hooks(status: Status, hooks: Mapping[str, HookState]) -> Advice | N
     else:
         return None
     return Advice(f"dreamwell install {agent}", "Give each session its briefing, and each lesson at its cue.")
+
+
+def _mend_lines(status: Status) -> Advice | None:
+    if not (status.dream and status.wrong_lines):
+        return None
+    reason = f"The last dream left {count(status.wrong_lines, 'wrong line')} for you to mend."
+    return Advice(f"dreamwell review {short_id(status.dream.id)}", reason)
 
 
 def _look_at_repeats(status: Status) -> Advice | None:

@@ -11,8 +11,10 @@ from dreamwell.dream import review
 from dreamwell.dream.journal import dismiss, dismissed_leads, last_accepted, list_dreams, load_dream, short_id
 from dreamwell.dream.report import Dream
 from dreamwell.dream.review import Outcome
+from dreamwell.dream.sources import repository_of
 from dreamwell.errors import NotFound
 from dreamwell.notes.catalog import Store, get_store
+from dreamwell.project import identify
 from dreamwell.recall.layers import shared_of
 
 __all__ = [
@@ -27,6 +29,8 @@ __all__ = [
     "reject",
     "undo",
 ]
+
+_RECENT_DREAMS = 20
 
 ReviewAction = Literal["accept", "reject", "undo"]
 AcceptPolicy = Literal["none", "safe", "all"]
@@ -90,19 +94,28 @@ def undo(
         return review.undo(database, dream_id, numbers, by=by, host_files=host_files)
 
 
-def latest_dream(database: Database, store: Store | None, action: ReviewAction) -> Dream:
+def latest_dream(
+    database: Database, store: Store | None, action: ReviewAction, *, directory: Path | None = None
+) -> Dream:
     """Return the dream that is meant when none is named: for `undo`, the latest with a change to take back.
 
-    It is this store's, and any store's only if none is given. Raises `NotFound`.
+    It is this store's, and any store's only if none is given. Worktrees share a store, so a recent dream
+    over the one that holds `directory` goes before a later one over another. Raises `NotFound`.
     """
     store_id, owner = (store.id, f"{store.name} has") if store else (None, "there is")
     if action == "undo":
         if dream_id := last_accepted(database, store_id):
             return load_dream(database, dream_id)
         raise NotFound(f"{owner} no accepted change to take back")
-    if entries := list_dreams(database, store_id, limit=1):
-        return load_dream(database, entries[0].id)
-    raise NotFound(f"{owner} no dream yet; run `dreamwell dream`, or give a dream's id")
+    entries = list_dreams(database, store_id, limit=_RECENT_DREAMS if store and directory else 1)
+    if not entries:
+        raise NotFound(f"{owner} no dream yet; run `dreamwell dream`, or give a dream's id")
+    checkout = repository_of(identify(str(directory))) if directory else None
+    for entry in entries:
+        dream = load_dream(database, entry.id)
+        if dream.inputs.checkout in ("", str(checkout)):
+            return dream
+    return load_dream(database, entries[0].id)
 
 
 def open_in_groups(database: Database, dream_id: str, groups: Collection[str]) -> list[int]:

@@ -44,6 +44,8 @@ class Status:
     """The latest."""
     open_changes: int = 0
     open_tasks: int = 0
+    wrong_lines: int = 0
+    """Those that the latest completed dream reported, and no change mends."""
     lessons: tuple[LessonRecord, ...] = ()
     """As the latest completed dream found them."""
     is_read_by_model: bool = False
@@ -150,6 +152,7 @@ def _of_store(database: Database, store: Store, project: Project | None = None) 
         sessions=len({row.id for row in archived}.union(on_disk)),
         undreamt=len({row.id for row in unread}.union(on_disk)),
         unarchived=len(on_disk),
+        wrong_lines=sum(lead.is_wrong_line for lead in last_completed.leads) if last_completed else 0,
         lessons=last_completed.lessons if last_completed else (),
         is_read_by_model=bool(last_completed and not last_completed.unread),
         agent=max(hooked, key=lambda row: row.ended or 0).format if hooked else "",

@@ -1,7 +1,7 @@
 """Which dream `accept` and `undo` mean, and what they and `reject` print."""
 
 from dataclasses import asdict
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from dreamwell.app.reviewing import Outcome, ReviewAction, latest_dream
 from dreamwell.cli.options import current_store
@@ -22,7 +22,7 @@ def chosen_dream(database: Database, named: str | None, action: ReviewAction, as
     if named is not None:
         _check_not_a_number(database, named, action)
         return named
-    dream = latest_dream(database, current_store(database), action)
+    dream = latest_dream(database, current_store(database), action, directory=Path.cwd())
     name = get_store(database, dream.store).name
     say(f"Taking dream {short_id(dream.id)} over {name}, of {moment(dream.created)}.", err=as_json)
     return dream.id

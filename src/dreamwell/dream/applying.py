@@ -16,7 +16,7 @@ from dreamwell.dream.edits import NEW_INDEX, apply_edits, touched
 from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.premises import linked_notes, premises_of
-from dreamwell.dream.proposal import Edit
+from dreamwell.dream.proposal import CHECKOUT, Edit, Evidence
 from dreamwell.dream.report import Change, Dream
 from dreamwell.errors import BadInput, Conflict, DreamwellError
 from dreamwell.notes import store as stored
@@ -27,6 +27,7 @@ from dreamwell.notes.index import find_index
 from dreamwell.notes.merging import merge
 from dreamwell.notes.note import Note
 from dreamwell.notes.rebasing import rebase
+from dreamwell.settings import load_settings
 
 NoteStates = dict[str, Note | None]
 """By path. None stands for a note that does not exist."""
@@ -97,7 +98,7 @@ class Workspace:
         edited = self._edited([[], self._accepted, self._accepted + self._begun]) - {self._index}
         with_lessons = self._with_placed_lessons(edited)
         edited -= with_lessons
-        stale = self._touching(self._changes, {*edited, *blocked})
+        stale = self._outdated_by_checkout() | self._touching(self._changes, {*edited, *blocked})
         for change in self._changes:
             for premise in self._premises[change.number]:
                 if premise.path in edited:
@@ -213,6 +214,23 @@ class Workspace:
                 edited.add(path)
         return edited
 
+    def _outdated_by_checkout(self) -> dict[int, str]:
+        """Return the changes whose evidence the checkout no longer shows, as on another branch."""
+        checkout = self._dream.inputs.checkout
+        resting = [change for change in self._changes if _seen_in_checkout(change)]
+        if not (checkout and resting and Path(checkout).is_dir()):
+            return {}
+        from dreamwell.dream.repository import Repository
+
+        patterns = load_settings(self._database.home).redact
+        repository = Repository(Path(checkout), self._originals, self._store.folder, patterns)
+        outdated = {}
+        for change in resting:
+            for cited in _seen_in_checkout(change):
+                if repository.look_up(cited) is None:
+                    outdated[change.number] = str(Path(checkout, cited.session.removeprefix(CHECKOUT)))
+        return outdated
+
     def _touching(self, changes: Iterable[Change], paths: set[str]) -> dict[int, str]:
         """For each change that writes one of `paths`, return the first that it writes."""
         found = {}
@@ -302,6 +320,10 @@ class Workspace:
     def _rebased(self, before: Note | None, after: Note | None, current: Note) -> Note | None:
         empty = Note(self._index, NEW_INDEX.encode())
         return rebase(before or empty, after or empty, current)
+
+
+def _seen_in_checkout(change: Change) -> list[Evidence]:
+    return [cited for cited in change.evidence if cited.origin == "checkout"]
 
 
 def _edits(changes: Iterable[Change]) -> list[Edit]:

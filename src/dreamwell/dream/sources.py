@@ -67,7 +67,7 @@ def of_project(database: Database, project: Project, progress: Progress) -> Sour
         files=files,
         skipped=tuple(skipped),
         looked_in=tuple(looked_in),
-        checkout=_repository_of(project),
+        checkout=repository_of(project),
     )
 
 
@@ -81,7 +81,7 @@ def with_files(sources: Sources, files: Sequence[Path]) -> Sources:
     return replace(sources, files=tuple(dict.fromkeys([*sources.files, *added])), wider_files=wider)
 
 
-def _repository_of(project: Project) -> Path | None:
+def repository_of(project: Project) -> Path | None:
     """Return the top of a project's checkout. Without git, too little can be told to change a note by."""
     top = Path(project.checkout or project.root).resolve()
     return top if (top / ".git").exists() else None
@@ -121,7 +121,7 @@ def named(
         sessions=ids,
         skipped=imported.skipped,
         looked_in=tuple(looked_in),
-        checkout=_repository_of(identify(str(files[0].resolve().parent))) if files else None,
+        checkout=repository_of(identify(str(files[0].resolve().parent))) if files else None,
     )
 
 

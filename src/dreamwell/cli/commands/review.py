@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.reviewing import latest_dream
 from dreamwell.cli.details import print_below_changes
 from dreamwell.cli.options import current_store, details_option, follow_checkout, json_option
 from dreamwell.cli.outcome import conclude_review
@@ -13,7 +14,7 @@ from dreamwell.database.connection import Database, open_database
 from dreamwell.dream.journal import list_dreams, load_dream, short_id
 from dreamwell.dream.report import Dream
 from dreamwell.dream.summary import dream_data
-from dreamwell.errors import BadInput, NotFound
+from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import get_store
 
 
@@ -65,10 +66,9 @@ def command(
 def _latest_dream(database: Database) -> str:
     """Return the id of this project's latest dream or, if it has none, of any store's."""
     store = current_store(database)
-    entries = list_dreams(database, store.id if store else None, limit=1) or list_dreams(database, limit=1)
-    if not entries:
-        raise NotFound("there is no dream yet; run `dreamwell dream`")
-    return entries[0].id
+    if store and not list_dreams(database, store.id, limit=1):
+        store = None
+    return latest_dream(database, store, "accept", directory=Path.cwd()).id
 
 
 def _first_page(database: Database, dream: str | None) -> str:

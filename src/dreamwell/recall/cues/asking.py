@@ -5,6 +5,7 @@ with the prompt and no stop, or the call is stopped once.
 """
 
 import re
+from functools import lru_cache
 
 from dreamwell.recall.cues.commands import program_of
 from dreamwell.recall.cues.globs import literal_pieces, matches_word
@@ -27,13 +28,10 @@ _RUNNERS = ("run", "exec")
 def is_asked_for(pattern: CallPattern, prompt: str) -> bool:
     """Return whether one clause of a prompt asks for the call, as "push it" does for `git push`."""
     names = naming_words(pattern)
-    pieces = [max(literal_pieces(name), key=len) for name in names]
-    for clause in re.split(_CLAUSE_END, ends_of(prompt).lower()):
-        if any(piece in clause for piece in pieces) and _clause_asks(
-            pattern, names, _words_of(clause, pattern)
-        ):
-            return True
-    return False
+    clauses: set[str] = set()
+    for name in names:
+        clauses.update(_clauses_with(max(literal_pieces(name), key=len), prompt))
+    return any(_clause_asks(pattern, names, _words_of(clause, pattern)) for clause in clauses)
 
 
 def naming_words(pattern: CallPattern) -> list[str]:
@@ -48,6 +46,19 @@ def naming_words(pattern: CallPattern) -> list[str]:
         arguments = [word for word in words[1:] if literal_pieces(word) and word not in _RUNNERS]
         words = arguments or [program_of(words[0])]
     return [word for word in words if literal_pieces(word)]
+
+
+@lru_cache(maxsize=16)
+def _clauses_with(piece: str, prompt: str) -> list[str]:
+    """Cached, since many cues may share a word and each asks about the same prompt."""
+    text, clauses = _clauses_of(prompt)
+    return [clause for clause in clauses if piece in clause] if piece in text else []
+
+
+@lru_cache(maxsize=1)
+def _clauses_of(prompt: str) -> tuple[str, list[str]]:
+    text = ends_of(prompt).lower()
+    return text, re.split(_CLAUSE_END, text)
 
 
 def _words_of(clause: str, pattern: CallPattern) -> list[str]:
