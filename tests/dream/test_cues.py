@@ -225,3 +225,13 @@ def test_a_wish_that_is_taken_back_is_told_no_more(empty, cues, action, text):
     assert empty.learn()["changes"] == []
     run("undo", later["id"])
     assert empty.files() == before
+
+
+def test_the_prompt_that_asks_for_a_job_is_in_time_for_its_procedure(empty):
+    evidence = []
+    for name in ("one", "two"):
+        empty.add(empty.session(name, f"Ship translation {name}.").shell("make catalogs", "compiled"))
+        evidence += [(f"{name}:1", f"Ship translation {name}."), (f"{name}:3", "compiled")]
+    steps = finding("To ship a translation, run `make catalogs`.", *evidence, kind="rule")
+    dream = empty.learn(steps | {"cues": ["on prompt `translation`"]})
+    assert cues_of(dream) == ["on prompt `translation`"]

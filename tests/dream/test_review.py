@@ -167,6 +167,6 @@ def test_the_report_says_what_was_left_out(project):
     again = project.dream()
     reason = "rejected or deleted before, with no new evidence since"
     assert again["left_out"] == [{"summary": dream["changes"][0]["summary"], "reason": reason}]
-    assert f"Proposals left out: 1 {reason}." in run(
+    assert f"Left out: 1 {reason}." in run(
         "dream", "--memory", project.memory, "--sessions", project.sessions
     )

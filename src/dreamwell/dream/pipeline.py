@@ -291,5 +291,5 @@ def _remarks(record: Record, changes: ChangeList, leads: int, left_out: Sequence
     if left_out:
         reasons = Counter(proposal.reason for proposal in left_out).most_common()
         listed = "; ".join(f"{number:,} {reason}" for reason, number in reasons)
-        remarks.append(f"Proposals left out: {listed}.")
+        remarks.append(f"Left out: {listed}.")
     return remarks

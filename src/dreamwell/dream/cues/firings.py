@@ -96,6 +96,9 @@ def _needed_at(
             needed.add(starts[step.call])
         else:
             others.add(starts[step.call])
+    if others and (proposal.is_skill or proposal.kind == "rule"):
+        # The opening prompt asks for the job. It corrects nothing.
+        needed -= set([at for at, step in enumerate(steps) if step.happening.kind == "prompt"][:1])
     if needed or not others:
         return sorted(needed)
     # A trap's last citation is its fix, which comes too late.
