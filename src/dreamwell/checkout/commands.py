@@ -90,6 +90,7 @@ class ShellReader:
             yield self._reference("argument", word._replace(text=path), is_certain and is_whole)
 
     def _task(self, program: str, words: list[_Word]) -> Iterator[Reference]:
+        package, words = _selected_package(words) if program == "pnpm" else ("", words)
         if any(_OTHER_MANIFEST.match(word.text) for word in words):
             return
         folders = self._folders
@@ -111,6 +112,9 @@ class ShellReader:
         if not names or not _TASK_NAME.fullmatch(names[0].text):
             return
         name = names[0].text
+        if kind == "script" and name == "env":
+            # Package managers bring this script with them.
+            return
         if kind != "script":
             # With many plain words after it, `make` or `just` may be English.
             is_certain = len(names) <= 2
@@ -120,7 +124,9 @@ class ShellReader:
             # All but `npm run` and `pnpm run` also start installed programs, whose names have no colon.
             is_certain = ":" in name or program == "npm" or said == ["pnpm", "run"]
         reference = self._reference(kind, names[0], is_certain)
-        yield replace(reference, command=" ".join([*said, name]), folders=folders)
+        if package:
+            said.insert(1, f"--filter {package}")
+        yield replace(reference, command=" ".join([*said, name]), folders=folders, package=package)
 
     def _reference(self, kind: Kind, word: _Word, is_certain: bool) -> Reference:
         return Reference(
@@ -133,6 +139,15 @@ class ShellReader:
             block=self._block,
             is_certain=is_certain,
         )
+
+
+def _selected_package(words: list[_Word]) -> tuple[str, list[_Word]]:
+    """Return what a leading `--filter` of pnpm selects, or "", and the words after it."""
+    if len(words) > 1 and words[0].text in ("--filter", "-F"):
+        return words[1].text.strip("'\""), words[2:]
+    if words and words[0].text.startswith("--filter="):
+        return words[0].text.removeprefix("--filter=").strip("'\""), words[1:]
+    return "", words
 
 
 def _may_be_script(program: str, name: str) -> bool:

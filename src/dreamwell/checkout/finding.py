@@ -23,8 +23,13 @@ _LINK = re.compile(
 )
 _ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*+:|//|www\.|~|.*[<{$*]|.*\.\.\.")
 _BARE_PATH = re.compile(
-    r"""(?<![^\s("'（：，、])\**+([\w.-]++(?:/[\w.-]*+)++)\**+(?![^\s)"',;:!）。，、])""", re.ASCII
+    r"""(?<![^\s("'（：，、。；\u4e00-\u9fff])\**+([\w.-]++(?:/[\w.-]*+)++)\**+
+        (?![^\s)"',;:!）。，、；\u4e00-\u9fff])""",
+    re.ASCII | re.VERBOSE,
 )
+_STRUCK_OUT = re.compile(r"~~[^~]++~~|<(del|s)>[^<]*+</\1>")
+_TOOL_FILE = re.compile(r"(?!Profile)[A-Z][a-z]+file")
+"""A name such as `Dockerfile`, which needs no extension."""
 _BARE_NAME = re.compile(r"(?<![^\s(])\**+([\w-]{2,}+(?:\.[a-z]\w++)++)\**+(?![^\s),;:!.])", re.ASCII)
 
 
@@ -119,6 +124,7 @@ def _in_prose(prose: list[str]) -> Iterator[Reference]:
     for number, line in enumerate(prose, 1):
         if not line or BRANCH.match(line):
             continue
+        line = _without_struck_out(line)
         masked = mask(line)
         for link in _LINK.finditer(masked):
             start, end = link.span(link.lastgroup or 0)
@@ -133,12 +139,29 @@ def _in_prose(prose: list[str]) -> Iterator[Reference]:
                 yield Reference("import", number, column, path, path.replace("\\ ", " "), is_certain=is_file)
         for start, _, code in find_code_spans(line):
             yield from _in_span(code, number, line.index(code, start))
-        for bare in _BARE_PATH.finditer(masked):
-            path = bare[1].rstrip(".")
-            if path.strip("./") and (has_extension(path) or path.endswith("/")):
-                yield Reference("path", number, bare.start(1), path, path, is_certain=has_extension(path))
+        yield from _bare_paths(masked, number)
         for name in _BARE_NAME.finditer(masked):
             yield Reference("path", number, name.start(1), name[1], name[1], is_certain=False)
+
+
+def _without_struck_out(line: str) -> str:
+    """Return the line with spaces for what is struck through."""
+    characters = list(line)
+    for struck in _STRUCK_OUT.finditer(mask(line)):
+        characters[struck.start() : struck.end()] = " " * len(struck[0])
+    return "".join(characters)
+
+
+def _bare_paths(masked: str, line: int) -> Iterator[Reference]:
+    for bare in _BARE_PATH.finditer(masked):
+        path = bare[1].rstrip(".")
+        start, end = bare.span(1)
+        # Chinese has no spaces, so a character that touches a path may also be part of its name.
+        is_touched = masked[start - 1 : start].isalpha() or masked[end : end + 1].isalpha()
+        if has_extension(path):
+            yield Reference("path", line, start, path, path, is_certain=not is_touched)
+        elif path.strip("./") and path.endswith("/") and not is_touched:
+            yield Reference("path", line, start, path, path, is_certain=False)
 
 
 def _link(address: str, line: int, column: int) -> Iterator[Reference]:
@@ -161,3 +184,5 @@ def _in_span(code: str, line: int, column: int) -> Iterator[Reference]:
     path, is_whole = path_in(code)
     if path and has_form_of_path(path):
         yield Reference("path", line, column, path, path, is_certain=is_whole)
+    elif _TOOL_FILE.fullmatch(path):
+        yield Reference("path", line, column, path, path, is_certain=False)

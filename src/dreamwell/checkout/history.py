@@ -2,14 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dreamwell.checkout.git import SAFE_LOG, GitFailed, ask_git
-from dreamwell.checkout.paths import PathSet, is_below
+from dreamwell.checkout.paths import PathSet, is_below, name_of, parent
 
 _OFTEN = 3
-_CHANGES = ("--name-status", "--diff-filter=DR", "-z")
+_CHANGES = ("--raw", "--no-abbrev", "--diff-filter=DR", "-z")
+_EMPTY_FILE = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
+"""Git's names for no content, by SHA-1 and by SHA-256."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,10 @@ class Departure:
     commit: str
     """Empty if the change is not committed yet."""
     moved_to: str | None = None
+    was_empty: bool = False
+    """Git pairs any two empty files as a rename, so it cannot say where this one went."""
+    is_split: bool = False
+    """Whether it is a folder whose files went to several places."""
 
 
 class History:
@@ -47,26 +56,39 @@ class History:
             step = self._step(step.moved_to)
         if first is None:
             return None
-        return Departure((step or first).commit)
+        return replace(step or first, moved_to=None)
 
     def _step(self, path: str) -> Departure | None:
-        if path in self._last:
-            return self._last[path]
+        left = self._last.get(path)
+        if left is None:
+            return self._step_of_folder(path)
+        if left.was_empty:
+            folder = self._step_of_folder(parent(path))
+            if folder and folder.moved_to and folder.commit == left.commit:
+                return Departure(left.commit, f"{folder.moved_to}/{name_of(path)}")
+        return left
+
+    def _step_of_folder(self, path: str) -> Departure | None:
+        """A folder has moved if most of what it last held went to one place, and nothing to another."""
         if not path or path not in self.paths.folders:
             return None
         inside = [(file, left) for file, left in self._last.items() if is_below(file, path)]
         commit = inside[0][1].commit
-        last_to_leave = [(file, left) for file, left in inside if left.commit == commit]
-        # A folder has moved if most of what it last held went to one place, under the same names.
+        last_to_leave = [
+            (file, left) for file, left in inside if left.commit == commit and not left.was_empty
+        ]
         places: Counter[str] = Counter()
         for file, left in last_to_leave:
             rest = file.removeprefix(path)
             if left.moved_to and left.moved_to.endswith(rest):
                 places[left.moved_to.removesuffix(rest)] += 1
-        for place, files in places.most_common(1):
-            if files * 2 > len(last_to_leave):
-                return Departure(commit, place)
-        return Departure(commit)
+        if not places:
+            return Departure(commit)
+        place, files = places.most_common(1)[0]
+        for _, left in inside:
+            if left.moved_to and not (is_below(left.moved_to, place) or is_below(left.moved_to, path)):
+                return Departure(commit, is_split=True)
+        return Departure(commit, place if files * 2 > len(last_to_leave) else None)
 
 
 def read_changes(root: Path) -> list[tuple[str, Departure]]:
@@ -91,12 +113,14 @@ def _parse(output: str) -> Iterator[tuple[str, Departure]]:
     fields = iter(output.split("\0"))
     for field in fields:
         word = field.strip()
-        if word == "D":
-            yield next(fields), Departure(commit)
-        elif word.startswith("R"):
-            yield next(fields), Departure(commit, next(fields))
-        else:
+        if not word.startswith(":"):
             commit = word
+            continue
+        _, _, content, _, status = word.split()
+        path = next(fields)
+        moved_to = next(fields) if status.startswith("R") else None
+        was_empty = content in _EMPTY_FILE
+        yield path, Departure(commit, None if was_empty else moved_to, was_empty=was_empty)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ only called dead if no reading of it leads anywhere, and git or the folders arou
 import posixpath
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 from dreamwell.checkout.history import Departure
@@ -17,6 +18,7 @@ from dreamwell.checkout.verdict import PRESENT, UNKNOWN, Verdict
 
 _ROW_START = re.compile(r"[-*+|] ++\**+`")
 _ROWS_OF_A_LISTING = 3
+_TYPESCRIPT_SOURCES = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 
 
 def starting_folders(reference: Reference, folder: str) -> list[str]:
@@ -93,7 +95,7 @@ class Locator:
         namesakes = self._checkout.paths.ending_in(ending)
         is_one_name = "/" not in ending
         if any(is_below(path, self._folder) for path in namesakes):
-            return (not is_one_name and self._moved_down(reference, readings, ending)) or PRESENT
+            return (not is_one_name and self._moved_despite_namesake(reference, readings, ending)) or PRESENT
         if is_one_name and namesakes and has_extension(ending):
             return PRESENT
         if self._names_module(readings):
@@ -101,7 +103,7 @@ class Locator:
         if gone := self._gone(reference, readings):
             is_own = is_below(gone.place, self._folder)
             return gone if is_own or not (namesakes and is_one_name) else PRESENT
-        if namesakes:
+        if namesakes or self._names_compiled_file(readings, ending):
             return PRESENT
         verdict = self._gone_by_ending(reference, ending) or self._missing_from_list(reference, readings)
         return verdict or self._missing_nearby(reference, readings)
@@ -115,13 +117,28 @@ class Locator:
                 return Verdict("gone", path, departure, replacement)
         return None
 
-    def _moved_down(self, reference: Reference, readings: dict[str, str], ending: str) -> Verdict | None:
-        """A path that git moved into a folder is only a short form if the document knows that folder."""
-        namesakes = self._checkout.paths.ending_in(ending)
-        if len(namesakes) > 1 or name_of(namesakes[0].removesuffix(f"/{ending}")) in self._text:
+    def _moved_despite_namesake(
+        self, reference: Reference, readings: dict[str, str], ending: str
+    ) -> Verdict | None:
+        """A path that git moved is only a short form of a deeper one if the document knows that folder."""
+        namesake, *others = self._checkout.paths.ending_in(ending)
+        folder = name_of(namesake.removesuffix(f"/{ending}"))
+        if others or re.search(rf"(?<![a-z]){re.escape(folder)}(?![a-z])", self._text):
             return None
         gone = self._gone(reference, readings)
-        return gone if gone and gone.departure and gone.departure.moved_to == namesakes[0] else None
+        if not (gone and gone.departure and gone.departure.moved_to):
+            return None
+        # Where two files could be meant, a person chooses.
+        return gone if gone.departure.moved_to == namesake else replace(gone, replacement=None)
+
+    def _names_compiled_file(self, readings: dict[str, str], ending: str) -> bool:
+        """Whether it is a TypeScript file as an import writes it, by the name that it has once compiled."""
+        for path in [*readings.values(), ending]:
+            stem, extension = posixpath.splitext(path)
+            for source in _TYPESCRIPT_SOURCES.get(extension, ()):
+                if self._checkout.paths.ending_in(stem + source):
+                    return not self._checkout.history.paths.ending_in(path)
+        return False
 
     def _names_module(self, readings: dict[str, str]) -> bool:
         """Whether it is a file without its extension, as an import writes it."""

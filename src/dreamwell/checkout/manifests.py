@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from dreamwell.checkout.history import Departure
 from dreamwell.checkout.locating import starting_folders
-from dreamwell.checkout.paths import is_below, joined, parent, upwards
+from dreamwell.checkout.paths import is_below, joined, name_of, parent, upwards
 from dreamwell.checkout.reference import Reference
 from dreamwell.checkout.repository import Checkout
 from dreamwell.checkout.verdict import PRESENT, UNKNOWN, Verdict
@@ -19,17 +19,18 @@ _FILES = {
     "just": ("justfile", "Justfile", ".justfile"),
 }
 _DEFINITION = {
-    "script": re.compile(r'^\s*+"([^"]++)"\s*+:\s*+(".*")'),
+    "script": re.compile(r'"([^"]++)"\s*+:\s*+("(?:[^"\\]|\\.)*+")'),
     "make": re.compile(r"^(?!\t)((?:\$\([^()]*+\)|\\:|[^:#=])++)::?+(?!=)(.*)"),
     "just": re.compile(r"^(?:alias\s++|mod\??\s++|@)?([\w-]++)([^:]*+:.*|\s++['\"].*|\s*+$)"),
 }
-"""A line that defines tasks. Its groups are their names, and the rest."""
+"""What defines tasks on a line. Its groups are their names, and the rest."""
 _INCLUDE = re.compile(r"\s*+(?:-?include|sinclude|import\??)\s++([^#]++)")
 _VARIABLE = re.compile(r"\$[({][^$)}]*+[)}]++|%")
 
 
 @dataclass
 class _Manifest:
+    package: str = ""
     names: set[str] = field(default_factory=set)
     patterns: list[str] = field(default_factory=list)
     """Globs for names that it may define, in ways that only running it would show."""
@@ -56,6 +57,10 @@ class Manifests:
         reach = [folder for start in [*starts, self._folder] for folder in upwards(start)]
         above = [path for folder in dict.fromkeys(reach) for path in files if parent(path) == folder]
         below = [path for path in files if is_below(path, starts[0])]
+        if reference.package:
+            above, below = self._selected(reference.package, files), []
+            if len(above) != 1:
+                return UNKNOWN
         if any(name in self._manifest(kind, path).names for path in [*above, *below]):
             return PRESENT
         if not above:
@@ -67,6 +72,15 @@ class Manifests:
         if departure := self._departure(kind, above[0], name):
             return Verdict("gone", above[0], departure, departure.moved_to)
         return Verdict("missing", above[0])
+
+    def _selected(self, package: str, files: list[str]) -> list[str]:
+        """Return the manifests that a filter may mean: by their name, with or without scope, or folder."""
+        selected = []
+        for path in files:
+            name, folder = self._manifest("script", path).package, parent(path)
+            if package in (name, name_of(name), name_of(folder), f"./{folder}"):
+                selected.append(path)
+        return selected
 
     def _without_manifest(self, reference: Reference, start: str, *, has_others: bool) -> Verdict:
         names = _FILES[reference.kind]
@@ -144,11 +158,10 @@ def _definitions(kind: str, lines: list[str]) -> dict[str, str]:
     """Return each name that these lines define, with the rest of its line."""
     found = {}
     for line in lines:
-        definition = _DEFINITION[kind].match(line)
-        if not definition or definition[1].strip() == ".PHONY":
-            continue
-        names = definition[1].replace("\\:", ":").split() if kind == "make" else [definition[1]]
-        found.update(dict.fromkeys(names, definition[2].strip()))
+        for names, rest in _DEFINITION[kind].findall(line):
+            if names.strip() != ".PHONY":
+                defined = names.replace("\\:", ":").split() if kind == "make" else [names]
+                found.update(dict.fromkeys(defined, rest.strip()))
     return found
 
 
@@ -159,6 +172,7 @@ def _read_package(text: str, manifest: _Manifest) -> None:
         raise BadInput(f"it is not JSON: {error}") from error
     if not isinstance(package, dict) or not isinstance(package.get("scripts", {}), dict):
         raise BadInput("it has no table of scripts")
+    manifest.package = str(package.get("name", ""))
     manifest.names.update(package.get("scripts", {}))
     # A dependency's program is started like a script, and often has its name.
     for table in ("dependencies", "devDependencies"):

@@ -1,5 +1,6 @@
 """Holding one document against the checkout. A false alarm counts for more than a miss."""
 
+import posixpath
 from dataclasses import dataclass, replace
 
 from dreamwell.checkout.finding import find_references
@@ -9,7 +10,13 @@ from dreamwell.checkout.paths import is_below, joined, parent, upwards
 from dreamwell.checkout.reference import TASK_KINDS, Kind, Reference, has_extension
 from dreamwell.checkout.repository import Checkout
 from dreamwell.checkout.verdict import UNKNOWN, Verdict
-from dreamwell.checkout.wording import is_said_to_be_absent, is_said_to_be_passing, may_be_supposed
+from dreamwell.checkout.wording import (
+    is_forbidden,
+    is_said_to_be_absent,
+    is_said_to_be_passing,
+    may_be_disapproved,
+    may_be_supposed,
+)
 from dreamwell.instruction_files import is_on_demand
 
 _TASK_NOUNS = {"script": "script", "make": "target", "just": "recipe"}
@@ -18,6 +25,7 @@ _PAGES_OF_A_HOST = frozenset(["blob", "raw", "tree", "actions", "wiki", "release
 """A link can climb out of the repository to reach these on the site that shows it."""
 _SHORT_COMMIT = 10
 _ENOUGH_TO_TELL = 3
+_LINES_NEARBY = 2
 
 
 @dataclass(frozen=True)
@@ -51,28 +59,63 @@ def find_problems(checkout: Checkout, text: str, path: str | None = None) -> lis
     for reference, verdict in absent:
         if reference.kind == "path" and is_said_to_be_passing(reference, lines):
             passing.add(verdict.place)
+    present: dict[int, list[Reference]] = {}
+    for reference, verdict in judged:
+        if verdict.state == "present":
+            present.setdefault(reference.line, []).append(reference)
     dead = []
     for reference, verdict in absent:
         if not passing.isdisjoint(upwards(verdict.place)):
             continue
-        if reference.kind != "link" and is_said_to_be_absent(reference, lines):
+        if reference.kind != "link" and (
+            is_said_to_be_absent(reference, lines) or is_forbidden(reference, lines)
+        ):
+            continue
+        if _has_new_name_beside(reference, verdict, present, reach=0):
             continue
         if verdict.state == "missing" and (not reference.is_certain or may_be_supposed(reference, lines)):
             continue
         if is_about_elsewhere and not is_below(verdict.place, parent(path or "")):
             continue
-        dead.append((reference, verdict))
+        # An edit must not turn "old, then new" into "new, then new", or forbid the new name.
+        is_contrasted = _has_new_name_beside(reference, verdict, present, reach=_LINES_NEARBY)
+        is_doubtful = verdict.replacement and (is_contrasted or may_be_disapproved(reference, lines))
+        dead.append((reference, replace(verdict, replacement=None) if is_doubtful else verdict))
+    return _mended_problems(dead, lines)
 
+
+def _has_new_name_beside(
+    old: Reference, verdict: Verdict, present: dict[int, list[Reference]], *, reach: int
+) -> bool:
+    """Whether what a reference was renamed to is named within `reach` lines. `present` is by line."""
+    new = verdict.departure.moved_to if verdict.departure else None
+    if new is None:
+        return False
+    for line in range(old.line - reach, old.line + reach + 1):
+        for other in present.get(line, []):
+            if (other.kind in TASK_KINDS) != (old.kind in TASK_KINDS):
+                continue
+            ending = "/" + posixpath.normpath(other.target).replace("../", "").lstrip("/")
+            if f"/{new}".endswith(ending) and not f"/{verdict.place}".endswith(ending):
+                return True
+    return False
+
+
+def _mended_problems(dead: list[tuple[Reference, Verdict]], lines: list[str]) -> list[Problem]:
+    """Return one problem for each thing that a line names, with all of that line's replacements made."""
     mended: dict[int, str] = {}
     for reference, verdict in reversed(dead):
         if verdict.replacement:
             line = mended.get(reference.line, lines[reference.line - 1])
             mended[reference.line] = _with_replacement(line, reference, verdict.replacement)
-    problems = []
+    problems: dict[tuple[int, str, str], Problem] = {}
     for reference, verdict in dead:
         problem = _problem(reference, verdict)
-        problems.append(replace(problem, mended=mended[reference.line]) if verdict.replacement else problem)
-    return list(dict.fromkeys(problems))
+        key = (problem.line, problem.reference, problem.reason)
+        problems.setdefault(key, problem)
+        if verdict.replacement:
+            problems[key] = replace(problems[key], mended=mended[reference.line])
+    return list(problems.values())
 
 
 def judge_references(
@@ -130,6 +173,8 @@ def _problem(reference: Reference, verdict: Verdict) -> Problem:
         reason = "leaves the repository, so it leads nowhere in a clone"
     if departure:
         what = f"was renamed to {departure.moved_to}" if departure.moved_to else "was removed"
+        if departure.is_split:
+            what = "was split up"
         when = f"in {departure.commit[:_SHORT_COMMIT]}" if departure.commit else "since the last commit"
         reason = f"{what} {when}"
     if is_task:

@@ -27,6 +27,8 @@ class Reference:
     """For a task, the words that run it."""
     folders: tuple[str, ...] = ()
     """Where the commands before it went with `cd`. For an entry of a tree, the name of the tree's top."""
+    package: str = ""
+    """For a script, the package of a workspace that the command selects."""
     block: int = 0
     """The first line of the code block or tree that holds it, or 0 in prose."""
     is_certain: bool = True
