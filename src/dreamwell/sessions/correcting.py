@@ -24,7 +24,7 @@ def read_outdated(intake: Intake, store_ids: set[str], done: set[str], progress:
     query = select(session_sources).where(table.store.in_(store_ids), ~table.stamp.endswith(READERS_VERSION))
     with intake.database.read() as connection:
         rows = connection.execute(query).all()
-    rows = [row for row in rows if row.path not in done and os.path.isfile(row.path)]  # noqa: PTH113
+    rows = [row for row in rows if row.path not in done and _is_there(row.path)]
     for number, row in enumerate(rows):
         progress("Reading sessions again", number, len(rows))
         importer = Importer(intake, get_store(intake.database, row.store), fallback=None, adds_sessions=False)
@@ -33,6 +33,11 @@ def read_outdated(intake: Intake, store_ids: set[str], done: set[str], progress:
             importer.file(Path(row.path), row)
         sequels += importer.sequels
     return sequels
+
+
+def _is_there(path: str) -> bool:
+    """Whether a session's file is still there, or the database that holds it."""
+    return os.path.exists(path) or os.path.isfile(Path(path).parent)  # noqa: PTH110, PTH113
 
 
 def rewind_earlier_files(intake: Intake, sequels: list[Bookmark]) -> None:

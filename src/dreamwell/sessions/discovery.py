@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -15,10 +15,13 @@ import msgspec
 from dreamwell.checkout.repository import Checkout
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
-from dreamwell.instruction_files import claude_folder, codex_folder, of_repository, of_user
+from dreamwell.instruction_files import claude_folder, of_repository, of_user
 from dreamwell.progress import Skipped
 from dreamwell.project import Project, identify, worktrees
+from dreamwell.sessions import places
 from dreamwell.sessions.files import TranscriptFile
+from dreamwell.sessions.readers import cline, cline_cli
+from dreamwell.sessions.storage.opening import scattered
 
 _MANAGED_SETTINGS = {
     "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
@@ -39,7 +42,7 @@ class Found:
     """The project's first, then those of its parent folders and the user's own."""
     looked_in: tuple[Path, ...]
     skipped: tuple[Skipped, ...] = ()
-    """Instruction files and imports that were not followed."""
+    """Databases that could not be read, and instruction files and imports that were not followed."""
 
 
 def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
@@ -68,17 +71,17 @@ def discover(project: Project, earlier_roots: Iterable[str] = ()) -> Found:
         likely = folder.name.startswith(slugs) or folder.name == _folder_name(project)
         if likely or belongs(*_first_place(files)):
             transcripts += [file for file in files if belongs(*place_of(file))]
-    transcripts += [file for file in _other_transcripts() if belongs(*place_of(file))]
-    for checkout in checkouts:
-        for folder in _gemini_folders(checkout):
-            transcripts += _list(folder, (".json", ".jsonl"))
+    unreadable: list[Skipped] = []
+    transcripts += [file for file in places.transcripts(unreadable) if belongs(*place_of(file))]
+    transcripts += places.gemini_transcripts(checkouts, lambda directory: belongs(directory, ""))
+    transcripts += places.cursor_transcripts(checkouts, known={file.name for file in transcripts})
     instruction_files, skipped = _instruction_files(project, sorted(directories))
     return Found(
         transcripts=tuple(dict.fromkeys(transcripts)),
         memory=memory_folder(project),
         instruction_files=instruction_files,
-        skipped=skipped,
-        looked_in=(_claude() / "projects", *_other_folders(), Path.home() / ".gemini" / "tmp"),
+        skipped=(*unreadable, *skipped),
+        looked_in=(_claude() / "projects", *places.folders()),
     )
 
 
@@ -111,11 +114,11 @@ def is_same_project(one: Project, other: Project) -> bool:
 def discover_projects() -> list[Project]:
     """Return every project that an agent on this machine has a transcript of, by name."""
     # Slugs are lossy, so one folder can hold the sessions of two projects.
-    places: list[tuple[str, str]] = []
+    starts: list[tuple[str, str]] = []
     for folder in _list(_claude() / "projects"):
-        places += map(place_of, _list(folder, ".jsonl"))
-    places += map(place_of, _other_transcripts())
-    found = [identify(*place) for place in dict.fromkeys(places) if place[0]]
+        starts += map(place_of, _list(folder, ".jsonl"))
+    starts += map(place_of, places.transcripts([]))
+    found = [identify(*place) for place in dict.fromkeys(starts) if place[0]]
     projects: list[Project] = []
     seen: set[str] = set()
     for project in sorted(found, key=lambda project: (not Path(project.root).is_dir(), len(project.root))):
@@ -129,30 +132,6 @@ def _claude() -> Path:
     return Path(claude_folder())
 
 
-def _other_folders() -> tuple[Path, ...]:
-    codex = Path(codex_folder())
-    return codex / "sessions", codex / "archived_sessions", Path.home() / ".pi" / "agent" / "sessions"
-
-
-def _other_transcripts() -> Iterator[Path]:
-    for root in _other_folders():
-        for folder, _, names in sorted(os.walk(root)):
-            for name in sorted(names):
-                if name.endswith((".jsonl", ".jsonl.zst", ".jsonl.gz")):
-                    yield Path(folder, name)
-
-
-def _gemini_folders(checkout: str) -> Iterator[Path]:
-    import hashlib
-
-    root = Path.home() / ".gemini" / "tmp"
-    yield root / hashlib.sha256(os.fsencode(checkout)).hexdigest() / "chats"
-    for marker in root.glob("*/.project_root"):
-        with suppress(OSError):
-            if marker.read_bytes().strip() == os.fsencode(checkout):
-                yield marker.parent / "chats"
-
-
 def _list(folder: Path, endings: str | tuple[str, ...] = "") -> list[Path]:
     try:
         return [folder / name for name in sorted(os.listdir(folder)) if name.endswith(endings)]  # noqa: PTH208
@@ -162,7 +141,13 @@ def _list(folder: Path, endings: str | tuple[str, ...] = "") -> list[Path]:
 
 def place_of(file: Path) -> tuple[str, str]:
     """Return the directory that a transcript began in, and its repository's address if it gives one."""
-    with suppress(BadInput, ValueError):
+    if file.name == cline.FILE_NAME:
+        return cline.directory_of(file), ""
+    if file.name.endswith(cline_cli.ENDING):
+        return str(cline_cli.description_of(file).get("cwd") or ""), ""
+    with suppress(BadInput, ValueError, OSError):
+        if session := scattered(file):
+            return session.directory, ""
         for line in islice(TranscriptFile(file.name, file).lines(), 200):
             if directory := _CWD.search(line):
                 remote = _REMOTE.search(line) if b"session_meta" in line[:200] else None

@@ -1,7 +1,6 @@
 """Reading one transcript file into the archive, from where its bookmark says that reading stopped."""
 
 import os
-import stat
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -22,12 +21,13 @@ from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.intake import Destination, Intake
 from dreamwell.sessions.ownership import store_for_transcript
 from dreamwell.sessions.reading import Problems, Reading
+from dreamwell.sessions.storage.opening import open_transcript, version_of
 from dreamwell.sessions.transcript import ReadPosition, read_transcript
 
 _FORGOTTEN = "its session was forgotten"
 READERS_VERSION = " readers-1"
 """Ends a file's stamp. Change it when a reader is corrected, and files are read again, once."""
-REVISED = ("claude-code", "codex", "pi", "gemini", "dreamwell")
+REVISED = ("claude-code", "codex", "pi", "gemini", "dreamwell", "opencode", "qwen-code", "cursor")
 """The formats whose reading can change. In the others, an event that is archived is final."""
 
 
@@ -75,27 +75,26 @@ class Importer:
     def file(self, path: Path, known: Row[Any] | None) -> None:
         """Archive what is new in a file. `known` is its row from the last import. Raises `Unreadable`."""
         try:
-            status = path.stat()
-        except OSError as error:
-            raise Unreadable(f"cannot be read: {error.strerror}") from error
-        if not stat.S_ISREG(status.st_mode):
-            raise Unreadable("not an ordinary file")
-        stamp = f"{status.st_mtime_ns} {status.st_ctime_ns}{READERS_VERSION}"
+            version = version_of(path)
+        except BadInput as error:
+            raise Unreadable(str(error)) from error
+        stamp = version.stamp + READERS_VERSION
         mark = msgspec.msgpack.decode(known.bookmark, type=Bookmark) if known else Bookmark()
         held = [self._intake.entry(*session) for session in mark.sessions]
-        if known and all(held) and (known.size, known.stamp) == (status.st_size, stamp):
+        if known and all(held) and (known.size, known.stamp) == (version.size, stamp):
             self.report(path_text(path), mark)
             return
         is_outdated = known is not None and not known.stamp.endswith(READERS_VERSION)
         if known and is_outdated and not any(entry and entry.format in REVISED for entry in held):
             is_outdated = False
-            if all(held) and (known.size, known.stamp + READERS_VERSION) == (status.st_size, stamp):
+            if all(held) and (known.size, known.stamp + READERS_VERSION) == (version.size, stamp):
                 self._intake.remember(known._asdict() | {"stamp": stamp})
                 self.report(path_text(path), mark)
                 return
-        grown = known and status.st_size > known.size and held[0] and held[0].events == mark.events
-        source, place = TranscriptFile(path.name, path), mark.place
+        grown = known and version.size > known.size and held[0] and held[0].events == mark.events
+        place = mark.place
         try:
+            source = open_transcript(path)
             if is_outdated or not (grown and place.offset and source.check(place.offset) == mark.check):
                 mark.place = ReadPosition()
             mark = self.read(source, mark)
@@ -112,7 +111,7 @@ class Importer:
             "path": path_text(path),
             "store": mark.sessions[0][0],
             "routed": routed,
-            "size": status.st_size,
+            "size": version.size,
             "stamp": stamp,
             "bookmark": msgspec.msgpack.encode(mark),
         }
@@ -125,18 +124,23 @@ class Importer:
         resumed = Destination(*mark.sessions[0], Counter()) if mark.place.offset else None
         found = dict.fromkeys(mark.sessions if resumed else [])
         is_settled = True
+        empty: list[Reading] = []
         for reading, batches in groupby(_readings(source, mark.place, self._folders)):
             events = (batch.take() for batch in batches)
             to, was_merged = self._archive(reading, events, resumed, before, mark.place.problems)
             if to is None:
+                empty.append(reading)
                 continue
             found[to.store, to.id] = None
             if not was_merged and (reading.turns.reaches_back or reading.turns.rewound()):
                 is_settled = False
+        forgotten = _FORGOTTEN in mark.place.problems.found
         if not found:
-            reasons = mark.place.reasons()
-            forgotten = _FORGOTTEN in mark.place.problems.found
-            raise Unreadable(_FORGOTTEN if forgotten else "; ".join(["holds no messages", *reasons[:3]]))
+            nothing = f"holds no messages when read as {empty[0].format}" if empty else "holds no messages"
+            raise Unreadable(_FORGOTTEN if forgotten else "; ".join([nothing, *mark.place.reasons()[:3]]))
+        if not forgotten:
+            for reading in empty:
+                mark.place.problems.add(1, f"session {reading.name} holds no messages as {reading.format}")
         if not is_settled and not is_second:
             # A rewind changes events that are archived already, so the whole file is merged with them.
             return self.read(source, Bookmark(sessions=list(found)), is_second=True)

@@ -34,11 +34,15 @@ from dreamwell.sessions.importer import (
     path_text,
 )
 from dreamwell.sessions.intake import Destination, Intake, Overtaken
+from dreamwell.sessions.readers import cline, cline_cli
 from dreamwell.sessions.reading import Problems, ReaderState, Reading
 from dreamwell.sessions.rereading import common_start, key
+from dreamwell.sessions.storage import opencode_folder, openhands_folder
+from dreamwell.sessions.storage.opening import open_transcript, sessions_in
+from dreamwell.sessions.storage.scattered import is_database
 from dreamwell.sessions.transcript import ReadPosition, read_transcript
 
-_COMPANIONS = (".meta.json", "sessions-index.json")
+_COMPANIONS = (".meta.json", "sessions-index.json", ".db-wal", ".db-shm", ".sqlite-wal", ".sqlite-shm")
 _T = TypeVar("_T")
 
 
@@ -58,7 +62,8 @@ def import_paths(
     missed: list[Skipped] = []
     files: list[Path] = []
     for path in paths:
-        files += _files(Path(path), missed)
+        for file in _files(Path(path), missed):
+            files += _sessions_of(file, missed)
     files = list(dict.fromkeys(files))
 
     def attempt(intake: Intake) -> Imported:
@@ -175,9 +180,7 @@ def read_again(database: Database, store: str, session: str) -> Iterator[list[Ev
             path, intake = Path(row.path), Intake(database, many=False)
             with suppress(BadInput):
                 events: list[Event] = []
-                for reading in read_transcript(
-                    TranscriptFile(path.name, path), ReadPosition(), note_folders(database)
-                ):
+                for reading in read_transcript(open_transcript(path), ReadPosition(), note_folders(database)):
                     events += intake.clean(store, reading.take())
                 yield reading.turns.without_rewound_words(events)
 
@@ -230,6 +233,29 @@ def _known(database: Database, store: Store | None, paths: list[str]) -> dict[st
     return rows
 
 
+def _sessions_of(file: Path, missed: list[Skipped]) -> list[Path]:
+    """Return the sessions in a database, or any other file itself."""
+    if file.suffix == ".jsonl" or not is_database(file):
+        return [file]
+    try:
+        if found := sessions_in(file):
+            return found
+        reason = "holds no sessions"
+    except BadInput as error:
+        reason = str(error)
+    missed.append(Skipped(path_text(file), reason))
+    return []
+
+
+def _is_companion(name: str, beside: set[str]) -> bool:
+    """Whether a file only describes a session that is beside it."""
+    if cline.FILE_NAME in beside:
+        return name in ("ui_messages.json", "task_metadata.json", "context_history.json")
+    if name == "base_state.json":
+        return "events" in beside
+    return name.endswith(_COMPANIONS) or name.removesuffix(".json") + cline_cli.ENDING in beside
+
+
 def _files(path: Path, missed: list[Skipped]) -> Iterator[Path]:
     """Yield the files that `path` stands for, and add unreadable folders to `missed`."""
 
@@ -243,10 +269,17 @@ def _files(path: Path, missed: list[Skipped]) -> Iterator[Path]:
         if not os.path.isdir(path):  # noqa: PTH112
             return
     for folder, inner, names in os.walk(path, onerror=note):
+        if openhands_folder.is_events(Path(folder)):
+            yield Path(folder)
+            continue
+        if "part" in inner and opencode_folder.is_storage(Path(folder)):
+            inner[:] = ["session"]
+            continue
+        beside = {*names, *inner}
         passed_over = {".git", "node_modules", "tool-results"}
         if any(name.endswith(".jsonl") for name in names):
             passed_over.add("memory")
         inner[:] = sorted(name for name in inner if name not in passed_over)
         for name in sorted(names):
-            if not name.startswith(".") and not name.endswith(_COMPANIONS):
+            if not name.startswith(".") and not _is_companion(name, beside):
                 yield Path(folder, name)

@@ -14,13 +14,15 @@ from dreamwell.sessions.shell import READERS, Step, only_reads, parse_command, p
 
 _SHELLS = frozenset(
     "bash shell sh zsh powershell terminal exec execcommand shellcommand shellexec localshell containerexec "
-    "runshellcommand runshell runcommand runterminalcmd runterminalcommand executebash executecommand".split()
+    "runshellcommand runshell runcommand runterminalcmd runterminalcommand executebash executecommand "
+    "runcommands".split()
 )
 _AGENTS = frozenset(
     "task agent taskoutput agentoutput sendmessage spawnagent waitagent wait sendinput closeagent "
     "sessionsspawn delegate delegatetoagent codebaseinvestigator todowrite todoread writetodos updateplan "
     "exitplanmode enterplanmode taskcreate taskupdate tasklist taskget tasktracker think finish "
-    "askuserquestion requestuserinput requestuserinputasync askuser structuredoutput".split()
+    "askuserquestion requestuserinput requestuserinputasync askuser structuredoutput question askquestion "
+    "askfollowupquestion attemptcompletion planmoderespond newtask reportintent readagent taskcomplete".split()
 )
 _LISTINGS = frozenset({"glob", "ls", "listdirectory", "listdir"})
 _EDITING = frozenset({"edit", "write", "replace", "patch", "editor"})
@@ -30,11 +32,22 @@ _READING = frozenset(
 )
 _MEMORY = frozenset({"dreamwell", "memory", "memories"})
 _OWN = frozenset({"mark_moment"})
-_TARGETS = ("file_path", "filePath", "absolute_path", "notebook_path", "path", "filename", "file", "url")
+_TARGETS = (
+    "file_path",
+    "filePath",
+    "absolute_path",
+    "notebook_path",
+    "path",
+    "filename",
+    "file",
+    "url",
+    "target_file",
+    "targetFile",
+)
 _MAIN = ("skill", "pattern", "query", *_TARGETS, "prompt", "plan")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _NOTES = re.compile(
-    r"(?:^|[/:])(?:MEMORY|CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md$|^/(?:memories|mnt/memory)(?:/|$)"
+    r"(?:^|[/:])(?:MEMORY|CLAUDE|AGENTS|GEMINI|QWEN)(?:\.local|\.override)?\.md$|^/(?:memories|mnt/memory)(?:/|$)"
     r"|/projects/[^/]++/memory(?:/|$)|/\.(?:codex/memories|dreamwell|claude/(?:rules|agent-memory))(?:/|$)"
 )
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)

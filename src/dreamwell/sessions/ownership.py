@@ -15,12 +15,14 @@ from sqlalchemy import Connection, delete, insert, select
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.dreams import bookmarks
 from dreamwell.database.schema.sessions import session_chunks, session_sources, sessions
+from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store, former_stores, is_known, keys_of, open_store
 from dreamwell.notes.moving import was_brought
 from dreamwell.project import Project, identify, keys_of_kind, made_at, origin_of, remote_key, retired_keys
 from dreamwell.sessions.archive import SessionRow, chunks, entries, lock_store
 from dreamwell.sessions.discovery import Found, discover, is_same_project, place_of
 from dreamwell.sessions.scrubbing import inherit_erasures
+from dreamwell.sessions.storage.opening import version_of
 
 _SESSION_TABLES = (
     (sessions, sessions.c.id),
@@ -169,7 +171,7 @@ def _move_sources(connection: Connection, source: Store, target: Store, ids: Col
 
 def _place_and_time(connection: Connection, entry: SessionRow, file: Path | None) -> tuple[str, float]:
     """Where a session began and when it was last written: by its file, or else by the archive."""
-    if file and file.is_file() and (directory := place_of(file)[0]):
+    if file and (directory := place_of(file)[0]):
         return directory, _written(file)
     for _, events in chunks(connection, entry.store, entry.id):
         for event in events:
@@ -195,6 +197,6 @@ def _source_files(database: Database, store: Store) -> set[str]:
 
 
 def _written(file: Path) -> float:
-    with suppress(OSError):
-        return file.stat().st_mtime
+    with suppress(BadInput):
+        return version_of(file).written
     return 0

@@ -12,22 +12,37 @@ from dreamwell.sessions.files import MAX_LINES, TranscriptFile
 from dreamwell.sessions.readers import (
     archived,
     claude_code,
+    cline,
+    cline_cli,
     codex,
+    copilot,
+    cursor,
     gemini,
     managed_agents,
     mini_swe_agent,
+    opencode,
     openhands,
+    openhands_sdk,
     pi,
     plain,
+    qwen,
+    unread,
 )
 from dreamwell.sessions.reading import Problems, ReaderState, Reading, label
 from dreamwell.text import encodable
 
 READERS = {
+    "qwen-code": qwen,
     "claude-code": claude_code,
     "codex": codex,
     "pi": pi,
     "gemini": gemini,
+    "opencode": opencode,
+    "copilot-cli": copilot,
+    "cline-cli": cline_cli,
+    "cline": cline,
+    "cursor": cursor,
+    "openhands-sdk": openhands_sdk,
     "openhands": openhands,
     "mini-swe-agent": mini_swe_agent,
     "managed-agents": managed_agents,
@@ -173,24 +188,31 @@ def _documents(
             name = stem(source.name)
             if number > 1:
                 name += f"-{number}"
-            if format == "openhands":
-                name = label(header.get("instance_id")) or name
-            state = ReaderState(id=label(header.get("sessionId")) if format == "gemini" else "")
             reading = Reading(
                 format=format,
                 name=name,
-                state=state,
+                state=ReaderState(),
                 problems=place.problems,
                 folders=folders,
                 path=source.path,
             )
-            reading.move(header.get("cwd"))
+            _begin(reading, header)
             yield from _read(reading, enumerate(records, 1))
             found = True
         else:
             place.problems.add(number, _NO_TRANSCRIPT)
     if not found:
         raise BadInput(_NO_TRANSCRIPT)
+
+
+def _begin(reading: Reading, header: dict[str, Any]) -> None:
+    """Give a reader that has a `begin` what its document says beside the messages."""
+    reading.move(header.get("cwd"))
+    if begin := getattr(READERS[reading.format], "begin", None):
+        try:
+            begin(reading, header)
+        except (AttributeError, LookupError, TypeError) as error:
+            raise BadInput(f"lacks the fields of a session of {reading.format}") from error
 
 
 def _read(reading: Reading, records: Iterator[tuple[int, Any]]) -> Iterator[Reading]:
@@ -220,6 +242,8 @@ def _records(document: object) -> list[Any]:
 def _format(values: Sequence[object]) -> str:
     """Return the name of the first reader that recognises any of the values, or nothing."""
     records = [value for value in values if isinstance(value, dict)]
+    if other := next(filter(None, map(unread.name_of, records)), ""):
+        raise BadInput(f"{_NO_TRANSCRIPT}: it looks like {other}, for which there is no reader")
     for name, reader in READERS.items():
         if any(map(reader.recognises, records)):
             return name

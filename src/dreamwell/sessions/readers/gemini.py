@@ -2,9 +2,11 @@
 
 import re
 
+from dreamwell.sessions.ids import subagent_id
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, parsed, text_of
 
 _EXIT = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
+_UNTRUSTED = re.compile(r"\A\s*+<untrusted_context>\n?|\n?</untrusted_context>\s*+\Z")
 _FOOTER = re.compile(
     r"^(?:Error: \(none\)|Exit Code: .*|Signal: .*|Background PIDs: .*|Process Group PGID: .*)$\n?",
     re.MULTILINE,
@@ -17,11 +19,18 @@ def recognises(record: JsonRecord) -> bool:
     )
 
 
+def begin(reading: Reading, header: JsonRecord) -> None:
+    state = reading.state
+    state.id, state.scripted = label(header.get("sessionId")), header.get("kind") == "subagent"
+    if state.scripted and reading.path and reading.path.parent.parent.name == "chats":
+        state.parent = label(reading.path.parent.name)
+        state.id = subagent_id(state.parent, state.id)
+
+
 def read(reading: Reading, record: JsonRecord) -> None:
     kind = record.get("type") or record.get("role")
     if "sessionId" in record and not kind:
-        reading.state.id = label(record["sessionId"])
-        reading.state.scripted = record.get("kind") == "subagent"
+        begin(reading, record)
         reading.move(record.get("cwd"))
     elif "$rewindTo" in record:
         reading.turns.rewind_to(label(record["$rewindTo"]))
@@ -41,12 +50,16 @@ def _turn(reading: Reading, record: JsonRecord, kind: str) -> None:
     is_prompt = kind == "user" and bool(text)
     reading.turns.follow(reading.line, label(record.get("id")), "", "prompt" if is_prompt else "reply")
     if text and _is_new(reading, id):
-        _message(reading, kind, text)
+        if kind == "user":
+            read_prompt(reading, text)
+        else:
+            reading.message("assistant", text)
     for call in blocks(record.get("toolCalls")):
         is_finished = call.get("status") in ("success", "error", "cancelled", None)
         if is_finished and _is_new(reading, call.get("id")):
             reading.at(call.get("timestamp") or time, f"{id}:{call.get('id')}" if id else "")
-            _call(reading, call)
+            reading.call(call.get("id"), call.get("name"), call.get("args"))
+            read_result(reading, call)
 
 
 def _is_new(reading: Reading, id: object) -> bool:
@@ -56,10 +69,9 @@ def _is_new(reading: Reading, id: object) -> bool:
     return new
 
 
-def _message(reading: Reading, kind: str, text: str) -> None:
-    if kind != "user":
-        reading.message("assistant", text)
-    elif text.startswith(("<session_context>", "<state_snapshot>", "This is the Gemini CLI")):
+def read_prompt(reading: Reading, text: str) -> None:
+    """Add a prompt, apart from the files and the context that were put into it."""
+    if text.startswith(("<session_context>", "<state_snapshot>", "This is the Gemini CLI")):
         reading.message("recalled", text)
     else:
         text, _, hooked = text.partition("<hook_context>")
@@ -69,25 +81,27 @@ def _message(reading: Reading, kind: str, text: str) -> None:
         reading.message("recalled", hooked)
 
 
-def _call(reading: Reading, call: JsonRecord) -> None:
-    reading.call(call.get("id"), call.get("name"), call.get("args"))
+def read_result(reading: Reading, call: JsonRecord) -> None:
+    """Add the result of a call, given with its `id`, `name`, `status` and `result`."""
     replies = [
         (part.get("functionResponse") or {}).get("response") or part for part in blocks(call.get("result"))
     ]
     text = "\n".join(
         text_of(reply.get("output") or reply.get("error") or reply.get("text")) for reply in replies
     )
+    text = _UNTRUSTED.sub("", text)
+    is_shell = call.get("name") == "run_shell_command"
+    code = ["0", *_EXIT.findall(text)][-1] if is_shell else "0"
     if call.get("status") == "cancelled":
         reading.result(call.get("id"), text, "declined")
-    elif call.get("status") == "error":
+    elif call.get("status") == "error" and code == "0":
         reading.result(call.get("id"), text, "failed")
-    elif call.get("name") == "run_shell_command":
+    elif is_shell:
         if text.startswith("Command: "):
             output = text.partition("\nOutput: ")[2]
         else:
             output = text.removeprefix("Output: ")
-        codes = _EXIT.findall(text)
-        reading.exited(call.get("id"), _FOOTER.sub("", output), codes[-1] if codes else "0")
+        reading.exited(call.get("id"), _FOOTER.sub("", output), code)
     else:
         reading.result(call.get("id"), text, "passed")
         if call.get("name") == "ask_user" and isinstance(reply := parsed(text), dict):

@@ -22,10 +22,23 @@ def read(reading: Reading, record: JsonRecord) -> None:
     reading.at(record.get("timestamp") or (record.get("extra") or {}).get("timestamp"))
     if role == "assistant":
         _reply(reading, text, blocks(record.get("tool_calls")))
+    elif record.get("object") == "response":
+        _responses_reply(reading, blocks(record.get("output")))
+    elif record.get("type") == "function_call_output":
+        _response(reading, text_of(record.get("output")), record.get("call_id"))
     elif role in ("user", "tool"):
         _response(reading, text, record.get("tool_call_id"))
     elif role not in ("system", "exit"):
         reading.unknown("role", role)
+
+
+def _responses_reply(reading: Reading, items: list[JsonRecord]) -> None:
+    """Read a reply in the shape of OpenAI's Responses API."""
+    texts = [text_of(item.get("content")) for item in items if item.get("type") == "message"]
+    calls = [
+        {"id": item["call_id"], "function": item} for item in items if item.get("type") == "function_call"
+    ]
+    _reply(reading, "\n".join(texts), calls)
 
 
 def _reply(reading: Reading, text: str, calls: list[JsonRecord]) -> None:
@@ -54,6 +67,7 @@ def _response(reading: Reading, text: str, id: object) -> None:
         reading.typed(text.partition(":")[2])
     elif not reading.state.marks:
         # The task stands inside a template of instructions that nobody typed.
+        reading.state.marks["has task"] = "yes"
         task, tag, template = text.partition("<instructions>")
         reading.typed(task)
         reading.message("content", tag + template)

@@ -1,4 +1,4 @@
-"""OpenHands' trajectories: actions, and observations that name the action that caused them."""
+"""The trajectories of OpenHands V0: actions, and observations that name the action that caused them."""
 
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 
@@ -25,6 +25,10 @@ _BOOKKEEPING = (
 
 def recognises(record: JsonRecord) -> bool:
     return "source" in record and ("action" in record or "observation" in record)
+
+
+def begin(reading: Reading, header: JsonRecord) -> None:
+    reading.name = label(header.get("instance_id")) or reading.name
 
 
 def read(reading: Reading, record: JsonRecord) -> None:

@@ -3,7 +3,15 @@
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, text_of
 from dreamwell.sessions.turns import TurnRole
 
-_BOOKKEEPING = ("model_change", "thinking_level_change", "custom", "label", "session_info")
+_BOOKKEEPING = (
+    "model_change",
+    "thinking_level_change",
+    "custom",
+    "label",
+    "session_info",
+    "usage",
+    "context_edit",
+)
 
 
 def recognises(record: JsonRecord) -> bool:
@@ -11,6 +19,10 @@ def recognises(record: JsonRecord) -> bool:
     return (kind == "session" and "id" in record) or (
         kind == "message" and isinstance(record.get("message"), dict)
     )
+
+
+def begin(reading: Reading, header: JsonRecord) -> None:
+    reading.state.scripted = header.get("scripted") is True
 
 
 def read(reading: Reading, record: JsonRecord) -> None:
@@ -43,13 +55,18 @@ def _message(reading: Reading, message: JsonRecord) -> None:
     if role == "user" and sender != "external_user":
         reading.message("assistant" if sender == "inter_session" else "content", text_of(content))
     elif role == "user":
-        _user(reading, text_of(content))
+        _user(reading, text_of([block for block in blocks(content) if block.get("type") == "text"]))
+        for block in blocks(content):
+            if block.get("type") not in ("text", "image"):
+                reading.unknown("type", block.get("type"))
     elif role == "assistant":
         for block in blocks(content):
             if block.get("type") == "toolCall":
                 reading.call(block.get("id"), block.get("name"), block.get("arguments"))
             elif block.get("type") == "text":
                 reading.message("assistant", text_of(block))
+            elif block.get("type") not in ("thinking", "image"):
+                reading.unknown("type", block.get("type"))
     elif role == "toolResult":
         _result(reading, message)
     elif role == "bashExecution":
