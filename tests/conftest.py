@@ -10,6 +10,7 @@ from dreamwell.database.connection import open_database
 pytest_plugins = ["tests.postgresql", "tests.speed"]
 
 INHERITED = ("ANTHROPIC_", "OPENAI_", "CLAUDE", "CODEX_", "DREAMWELL_", "XDG_", "OLLAMA_", "GIT_")
+INHERITED += ("CLINE_", "COPILOT_", "GEMINI_", "OPENCLAW_", "OPENHANDS_", "PI_CODING_", "QWEN_", "APPDATA")
 SAMPLES = Path(__file__).parents[2] / "shared" / "data"
 
 

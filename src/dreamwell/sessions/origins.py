@@ -22,7 +22,8 @@ _AGENTS = frozenset(
     "sessionsspawn delegate delegatetoagent codebaseinvestigator todowrite todoread writetodos updateplan "
     "exitplanmode enterplanmode taskcreate taskupdate tasklist taskget tasktracker think finish "
     "askuserquestion requestuserinput requestuserinputasync askuser structuredoutput question askquestion "
-    "askfollowupquestion attemptcompletion planmoderespond newtask reportintent readagent taskcomplete".split()
+    "askfollowupquestion attemptcompletion planmoderespond newtask reportintent readagent "
+    "taskcomplete".split()
 )
 _LISTINGS = frozenset({"glob", "ls", "listdirectory", "listdir"})
 _EDITING = frozenset({"edit", "write", "replace", "patch", "editor"})

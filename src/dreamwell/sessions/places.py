@@ -79,7 +79,7 @@ def transcripts(skipped: list[Skipped]) -> Iterator[Path]:
         for path in _matches(folder, *patterns):
             if path.suffix in _DATABASES:
                 try:
-                    yield from sessions_in(path)
+                    yield from sessions_in(path.resolve())
                 except BadInput as error:
                     skipped.append(Skipped(str(path), str(error)))
             elif not path.name.endswith(".trajectory.jsonl"):

@@ -16,12 +16,14 @@ _ACTING = ("execute_command", "write_to_file", "replace_in_file")
 """Their results always open with Cline's own words, where a file that was read could open with any."""
 _CALL = re.compile(r"^<([a-z]++(?:_[a-z]++)++)>\s*+(?=<)", re.MULTILINE)
 _ARGUMENT = re.compile(r"<(\w{1,40})>(.*?)(?:</\1>|\Z)", re.DOTALL)
-_RESULT = re.compile(r"\[([a-z_]{1,40})(?: for .*?)?\] Result:\s*+", re.DOTALL)
+_RESULT = re.compile(r"\[([\w.-]{1,200})(?: for .*?)?\] Result:\s*+", re.DOTALL)
 _WORDS = re.compile(r"<(task|feedback|answer|user_message)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _BEFORE_WORDS = (
     "<task>",
     "<user_message>",
     "<feedback>",
+    "<answer>",
+    "[The user has switched to",
     "[TASK RESUMPTION]",
     "New instructions for task continuation",
     "The user provided the following feedback",
@@ -116,7 +118,7 @@ def _result(reading: Reading, id: str, text: str, *, failed: bool) -> None:
     calls = reading.state.calls
     call = calls.get(id or next(reversed(calls), ""))
     tool = call.tool if call else ""
-    if tool in _ASKING:
+    if tool in _ASKING and text.startswith(_BEFORE_WORDS):
         reading.result(id, "", "passed")
         _words(reading, text)
     elif text.startswith("The user denied this operation"):

@@ -42,11 +42,10 @@ def read(reading: Reading, record: JsonRecord) -> None:
 
 def _prompt(reading: Reading, record: JsonRecord, data: JsonRecord) -> None:
     text = text_of(data.get("content"))
+    is_injected = data.get("source") not in (None, "user") or data.get("isAutopilotContinuation")
     if record.get("agentId") or data.get("parentToolCallId"):
         reading.message("assistant", text)
-    elif data.get("source") not in (None, "user") or data.get("isAutopilotContinuation"):
-        reading.message("content", text)
-    elif text.startswith(("<skill-context", "<system_notification", "<system_reminder")):
+    elif is_injected or text.startswith(("<skill-context", "<system_notification", "<system_reminder")):
         reading.message("content", text)
     else:
         reading.typed(text)

@@ -67,9 +67,8 @@ def _gather(database: Path, id: str, directory: str) -> JsonRecord:
     chat: JsonRecord = {}
     for (value,) in rows(database, "SELECT value FROM cursorDiskKV WHERE key = ?", f"composerData:{id}"):
         chat = json_row(value) or {}
-    stored = {
-        key: value for key, value in rows(database, f"SELECT key, value {_UNDER_KEY}", f"bubbleId:{id}")
-    }  # noqa: C416
+    query = f"SELECT key, value {_UNDER_KEY}"
+    stored = {row["key"]: row["value"] for row in rows(database, query, f"bubbleId:{id}")}
     bubbles = blocks(chat.get("conversation"))
     for header in blocks(chat.get("fullConversationHeadersOnly")):
         bubble = json_row(stored.get(f"bubbleId:{id}:{header.get('bubbleId')}"))

@@ -1,4 +1,4 @@
-"""OpenCode's database. Version 1 has `session`, `message` and `part`; 2 has `session_v2`, `session_message`."""
+"""OpenCode's database, with the tables of version 1, of version 2, or of both."""
 
 from functools import partial
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""OpenCode's older `storage` folder: `session/PROJECT/ID.json`, `message/ID/*.json`, `part/MESSAGE/*.json`."""
+"""OpenCode's older `storage`: `session/PROJECT/ID.json`, `message/ID/*.json`, `part/MESSAGE/*.json`."""
 
 from collections import defaultdict
 from pathlib import Path

@@ -4,7 +4,6 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -20,9 +19,11 @@ from dreamwell.sessions.storage import (
     opencode_folder,
     openhands_folder,
 )
-from dreamwell.sessions.storage.scattered import Scattered, is_database, measure_files, tables
+from dreamwell.sessions.storage.scattered import Scattered, is_database, tables
 
 _DATABASES = (opencode_database, openclaw_database, cursor_database)
+_listed: dict[Path, dict[str, Scattered]] = {}
+"""Each database's sessions when it was last listed. Listing it for every session would take too long."""
 
 
 class Version(NamedTuple):
@@ -35,14 +36,14 @@ class Version(NamedTuple):
 
 def sessions_in(database: Path) -> list[Path]:
     """Return the paths of the sessions in a database. Raises `BadInput`."""
-    return [database / name for name in _sessions(database)]
+    return [database / name for name in _list(database)]
 
 
 def scattered(path: Path) -> Scattered | None:
     """Return the session at a path, or None if it is an ordinary file. Raises `BadInput`."""
     if not os.path.isfile(path.parent):  # noqa: PTH113
         return opencode_folder.session(path) or openhands_folder.session(path)
-    if found := _sessions(path.parent).get(path.name):
+    if found := _listed.get(path.parent, {}).get(path.name) or _list(path.parent).get(path.name):
         return found
     raise BadInput("the database holds no such session")
 
@@ -73,19 +74,16 @@ def open_transcript(path: Path) -> TranscriptFile:
     return source
 
 
-def _sessions(database: Path) -> dict[str, Scattered]:
-    return _sessions_as_of(database, measure_files([database]), measure_files([Path(f"{database}-wal")]))
-
-
-@lru_cache(maxsize=16)
-def _sessions_as_of(database: Path, *version: tuple[int, float]) -> dict[str, Scattered]:
+def _list(database: Path) -> dict[str, Scattered]:
     if not is_database(database):
         raise BadInput("not a database")
     names = tables(database)
     for layout in _DATABASES:
         if layout.recognises(names):
             with _named_trouble():
-                return {quote(id, safe=""): found for id, found in layout.sessions(database, names).items()}
+                found = layout.sessions(database, names)
+                _listed[database] = {quote(id, safe=""): session for id, session in found.items()}
+            return _listed[database]
     raise BadInput("a database, but not one of OpenCode, OpenClaw or Cursor")
 
 
