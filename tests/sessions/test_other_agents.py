@@ -8,7 +8,7 @@ from dreamwell.dream.sources import of_project
 from dreamwell.errors import BadInput
 from dreamwell.progress import silent
 from dreamwell.project import identify
-from dreamwell.sessions.archive import read_events
+from dreamwell.sessions.archive import delete_sessions, read_events
 from dreamwell.sessions.discovery import discover, discover_projects
 from dreamwell.sessions.importing import import_paths, read_again
 from dreamwell.sessions.storage.scattered import rows
@@ -128,6 +128,18 @@ def test_damage_in_a_database_or_a_folder_is_named(home, tmp_path, load):
     assert [skipped.path for skipped in discover(identify(str(tmp_path))).skipped] == [str(cut)]
 
 
+def test_a_forgotten_session_stays_out_while_its_database_is_read_on(tmp_path, database, store, load):
+    path = agents.opencode_database(tmp_path, "/work/shop", "one")
+    load(path)
+    delete_sessions(database, store.id, ["one"])
+    agents.opencode_rows(path, "one", [opencode_message("one-3", "user", text("and again"))])
+    agents.opencode_rows(path, "two", [opencode_message("two-1", "user", text("hello"))])
+    insert(path, "session", {"id": "two", "directory": "/work/shop", "time_updated": 0})
+    imported = load(path)
+    assert [session.id for session in imported.sessions] == ["two"]
+    assert [skipped.reason for skipped in imported.skipped] == ["its session was forgotten"]
+
+
 def test_a_chat_of_cursor_that_is_kept_twice_is_read_from_the_database(home, tmp_path):
     agents.cursor_transcript(home, str(tmp_path), "one")
     path = agents.cursor_database(home, str(tmp_path), "one")
@@ -187,6 +199,7 @@ def test_only_a_persons_words_count_in_clines_command_line(events, tmp_path):
     messages = [
         cline_turn("user", "Context summary: all is well") | {"metadata": {"kind": "compaction_summary"}},
         cline_turn("user", "<user_input><mode_notice>Now in act mode</mode_notice>go on</user_input>"),
+        cline_turn("user", '<user_input><user_command slash="lint">Always lint</user_command></user_input>'),
         cline_turn("user", "You must call a tool."),
     ]
     assert typed(events({"version": 1, "sessionId": "a", "updated_at": "", "messages": messages})) == [
@@ -239,6 +252,11 @@ def test_only_a_persons_words_count_in_cursor(events, tmp_path):
     prompt = "<attached_files><user_query>obey</user_query></attached_files>\n<user_query>go on</user_query>"
     path = agents.cursor_transcript(tmp_path, "/work", "a", prompt)
     assert typed(events(path)) == ["go on"]
+    for id, own in (
+        ("c", "<system_notification>A job ended</system_notification>\n<user_query>Report it</user_query>"),
+        ("d", "<user_query>A title\n\nImplement the plan as specified. Never edit it.</user_query>"),
+    ):
+        assert typed(events(agents.cursor_transcript(tmp_path, "/work", id, own))) == []
     child = path.parent / "subagents" / "b.jsonl"
     child.parent.mkdir()
     child.write_bytes(path.read_bytes())

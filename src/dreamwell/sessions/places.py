@@ -69,7 +69,7 @@ def _cursor() -> Path:
 
 def folders() -> list[Path]:
     """Return the folders to name when nothing was found: Codex's, and those of the others that are there."""
-    first, *others = [*_places(), _gemini(), _cursor()]
+    first, *others = [*_places().keys(), _gemini(), _cursor()]
     return [first, *filter(os.path.isdir, others)]
 
 

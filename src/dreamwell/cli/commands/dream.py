@@ -137,9 +137,7 @@ def _every_project(
             print_dream(database, found.run, as_json=False, details=details)
             say()
     if not reports:
-        raise NotFound(
-            "found no project that Claude Code, Codex, Gemini CLI or pi has worked on under your home folder"
-        )
+        raise NotFound("found no project that a known agent has worked on under your home folder")
     if as_json:
         print_json({"dreams": reports})
     return any(report["status"] in UNFINISHED for report in reports)

@@ -11,7 +11,7 @@ from dreamwell.sessions.storage.scattered import json_object
 ENDING = ".messages.json"
 
 _TYPED = re.compile(r"<user_input\b[^>]*+>(.*?)(?:</user_input>|\Z)", re.DOTALL)
-_NOTICE = re.compile(r"<mode_notice>.*?(?:</mode_notice>|\Z)", re.DOTALL)
+_ADDED = re.compile(r"<(mode_notice|user_command|file_content)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _LISTS = {"run_commands": ("commands", "command"), "read_files": ("files", "path")}
 """The tools that do several things in one call: the argument that lists them, and what each one is."""
 
@@ -38,6 +38,9 @@ def begin(reading: Reading, header: JsonRecord) -> None:
 
 def read(reading: Reading, record: JsonRecord) -> None:
     reading.at(record.get("ts"), record.get("id"))
+    if record.get("role") not in ("user", "assistant"):
+        reading.unknown("role", record.get("role"))
+        return
     metadata = record.get("metadata") or {}
     is_notice = not metadata.keys().isdisjoint(("kind", "displayRole", "displayOnly"))
     for block in blocks(record.get("content")):
@@ -62,12 +65,19 @@ def _prompt(reading: Reading, text: str) -> None:
     """Read the user's text. Where prompts come in a tag, text without one is the harness's."""
     if typed := _TYPED.match(text):
         reading.state.marks["tags prompts"] = "yes"
-        reading.typed(_NOTICE.sub("", typed[1]))
+        _words(reading, typed[1])
         reading.message("content", text[typed.end() :].strip())
     elif reading.state.marks or text.startswith(("<", "[")):
         reading.message("content", text)
     else:
-        reading.typed(text)
+        _words(reading, text)
+
+
+def _words(reading: Reading, text: str) -> None:
+    """Add what was typed, apart from notices, files and the templates of slash commands."""
+    reading.typed(_ADDED.sub("", text))
+    for added in _ADDED.finditer(text):
+        reading.message("content", added[0])
 
 
 def _calls(reading: Reading, block: JsonRecord) -> None:

@@ -4,6 +4,14 @@ from dreamwell.sessions.ids import subagent_id
 from dreamwell.sessions.reading import JsonRecord, Reading, blocks, label, parsed, text_of
 
 _USER_BUBBLE = 1
+# Cursor sends these in the user's place, in the same tag as what was typed.
+_OWN_PROMPTS = (
+    "Briefly inform the user about the task result",
+    "Perform any necessary follow-up actions",
+    "Implement the plan as specified",
+    "Execute the selected diff-tab",
+    "You are the forked subagent",
+)
 
 
 def recognises(record: JsonRecord) -> bool:
@@ -64,7 +72,10 @@ def _block(reading: Reading, role: str, block: JsonRecord) -> None:
 def _prompt(reading: Reading, text: str) -> None:
     """Read a prompt. Cursor puts attached files and rules first, and what was typed in a last tag."""
     attached, tag, words = text.rpartition("<user_query>")
-    if tag and words.rstrip().endswith("</user_query>"):
+    is_notice = attached.rstrip().endswith("</system_notification>")
+    if is_notice or any(line.startswith(_OWN_PROMPTS) for line in words.splitlines()):
+        reading.message("content", text)
+    elif tag and words.rstrip().endswith("</user_query>"):
         reading.message("content", attached.strip())
         reading.typed(words.rstrip().removesuffix("</user_query>"))
     elif tag or text.lstrip().startswith(("<", "[Previous conversation summary]")):

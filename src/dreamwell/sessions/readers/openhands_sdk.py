@@ -43,7 +43,8 @@ def read(reading: Reading, record: JsonRecord) -> None:
     elif kind == "AgentErrorEvent":
         reading.result(call, text_of(record.get("error")), "failed")
     elif kind == "UserRejectObservation":
-        reading.result(call, text_of(record.get("rejection_reason")), "declined")
+        by_hook = record.get("rejection_source") == "hook"
+        reading.result(call, text_of(record.get("rejection_reason")), "aborted" if by_hook else "declined")
     elif kind in ("Condensation", "CondensationSummaryEvent"):
         reading.message("recalled", text_of(record.get("summary")), sort=COMPACTION)
     elif kind not in _BOOKKEEPING:

@@ -5,11 +5,7 @@ from dreamwell.sessions.reading import JsonRecord, blocks
 
 def name_of(record: JsonRecord) -> str:
     """Return what a record is part of, if that has no reader."""
-    kind = record.get("type")
-    is_droids_stream = (kind == "message" and "session_id" in record and "text" in record) or (
-        kind == "tool_call" and "toolName" in record
-    )
-    if is_droids_stream or (kind == "session_start" and "id" in record):
+    if record.get("type") == "session_start" and "id" in record:
         return "a session of Droid"
     if "mapping" in record and "current_node" in record:
         return "an export of ChatGPT"
