@@ -69,8 +69,8 @@ def _cursor() -> Path:
 
 def folders() -> list[Path]:
     """Return the folders to name when nothing was found: Codex's, and those of the others that are there."""
-    first, *others = [*_places().keys(), _gemini(), _cursor()]
-    return [first, *filter(os.path.isdir, others)]
+    known = [*_places(), _gemini(), _cursor()]
+    return [known[0], *filter(os.path.isdir, known[1:])]
 
 
 def transcripts(skipped: list[Skipped]) -> Iterator[Path]:
