@@ -18,6 +18,7 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.stores import blobs
 from dreamwell.doctor.finding import Diagnosis
 from dreamwell.documents.corpora import list_corpora
+from dreamwell.dream.yields import YIELDS_FILE, read_yields
 from dreamwell.errors import DreamwellError
 from dreamwell.notes.catalog import list_stores
 from dreamwell.notes.staging import locked, staged_files, staging_folder
@@ -67,6 +68,16 @@ def _is_intact(file: Path) -> bool:
         return False
 
 
+def _check_yields(database: Database) -> Iterator[Diagnosis]:
+    """Remove what dreams kept of sessions, where it is damaged or its store is gone."""
+    known = {store.id for store in list_stores(database)}
+    for file in sorted(database.home.glob(f"prepared/*/{YIELDS_FILE}")):
+        if file.parent.name not in known or read_yields(file) is None:
+            file.unlink(missing_ok=True)
+            problem = f"what dreams kept in {file} is damaged, or belongs to no store"
+            yield Diagnosis("leftovers", problem, "Removed. The next dream reads every session again.", True)
+
+
 def check_hook(database: Database) -> Iterator[Diagnosis]:
     """Remove the hook's damaged files, for the caller to write again, and check that it can write."""
     home = database.home
@@ -94,6 +105,7 @@ def _is_readable(file: Path) -> bool:
 
 def check_leftovers(database: Database) -> Iterator[Diagnosis]:
     home, stores = database.home, list_stores(database)
+    yield from _check_yields(database)
     for pattern in ("dreams/*/.dreamwell-*", "prepared/*/*.new", "queue/*.new"):
         for path in home.glob(pattern):
             with suppress(FileNotFoundError):

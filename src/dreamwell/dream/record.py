@@ -1,13 +1,15 @@
 """What a dream reads: the notes as it found them, and the sessions behind them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from dreamwell.database.blobs import content_hash
 from dreamwell.dream.attempts import Attempt, find_attempts
 from dreamwell.dream.proposal import Evidence, Target
+from dreamwell.dream.yields import Yields
 from dreamwell.notes.claims import Citation
 from dreamwell.notes.index import find_index
 from dreamwell.notes.labels import Language, language_of
@@ -17,6 +19,7 @@ from dreamwell.sessions.events import Event, Session
 from dreamwell.text import squeeze
 
 _FOUND_QUOTE = 300
+_T = TypeVar("_T")
 
 if TYPE_CHECKING:
     from dreamwell.dream.repository import Repository
@@ -35,6 +38,8 @@ class Trace:
     """Characters of conversation text."""
     recalled: tuple[Event, ...] = ()
     """The memory that it was shown."""
+    copied: str = ""
+    """A hash of which events were left out as copies."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ class Record:
     """The instruction files that other projects load too, which one project's evidence cannot change."""
     is_committed: bool = False
     """The notes lie in a repository, where other people read them and git merges them."""
+    yields: Yields = field(default_factory=Yields)
 
     @cached_property
     def index(self) -> str:
@@ -114,18 +120,31 @@ class Record:
         seen: set[str] = set()
         traces = []
         for session in self.sessions:
-            events = [event for event in self.events(session.id) if event.uid not in seen]
-            seen.update(event.uid for event in events if event.uid)
-            said = tuple(event for event in events if event.origin == "user" and event.kind == "message")
-            trace = Trace(
-                session=session,
-                statements=said,
-                attempts=find_attempts(session.id, events),
-                size=sum(len(event.text) for event in events),
-                recalled=tuple(event for event in events if event.origin == "recalled"),
-            )
-            traces.append(trace)
+            uids = self.yields.of(("uids", session), list[str], partial(self._uids, session))
+            copied = seen.intersection(uids)
+            seen.update(uids)
+            given = ("trace", session, sorted(copied))
+            traces.append(self.yields.of(given, Trace, partial(self._trace, session, copied)))
         return tuple(traces)
+
+    def kept(self, trace: Trace, shape: type[_T], make: Callable[..., _T], *given: object) -> _T:
+        """Return `make(trace, *given)`, from an earlier dream if it can. It may depend on nothing else."""
+        key = (make.__module__, make.__qualname__, trace.session, trace.copied, given)
+        return self.yields.of(key, shape, lambda: make(trace, *given))
+
+    def _uids(self, session: Session) -> list[str]:
+        return [event.uid for event in self.events(session.id) if event.uid]
+
+    def _trace(self, session: Session, copied: set[str]) -> Trace:
+        events = [event for event in self.events(session.id) if event.uid not in copied]
+        return Trace(
+            session=session,
+            statements=tuple(event for event in events if event.origin == "user" and event.kind == "message"),
+            attempts=find_attempts(session.id, events),
+            size=sum(len(event.text) for event in events),
+            recalled=tuple(event for event in events if event.origin == "recalled"),
+            copied=content_hash("\0".join(sorted(copied)).encode()) if copied else "",
+        )
 
     @cached_property
     def claims(self) -> tuple[Target, ...]:

@@ -152,12 +152,16 @@ def _run_passes(
     # The passes take longer to import than a dream with nothing new takes in all.
     from dreamwell.dream.carry_over import set_bookmarks, unmark_left_behind
     from dreamwell.dream.pipeline import run_passes
+    from dreamwell.dream.yields import kept_yields
 
     bookmarks: dict[str, int] = {}
 
     def work() -> Dream:
-        with watched(database.home, store.id, dream.id, runner.progress) as progress:
-            record = open_record(database, store, dream, notes)
+        with (
+            watched(database.home, store.id, dream.id, runner.progress) as progress,
+            kept_yields(database, store.id) as yields,
+        ):
+            record = replace(open_record(database, store, dream, notes), yields=yields)
             report, read = run_passes(database, record, dream, replace(runner, progress=progress))
         bookmarks.update(read)
         if folder and report.status != "waiting":

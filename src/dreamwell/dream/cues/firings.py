@@ -4,9 +4,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from dreamwell.dream.cues.replay import LessonFinder, TimelineStep, roots_of, timeline
-from dreamwell.dream.proposal import Proposal
+from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record, Trace
 from dreamwell.recall.cues.delivery import moments_of
 from dreamwell.recall.cues.grammar import Moment
@@ -39,54 +40,92 @@ class Firings:
     calls: int = 0
 
 
+class _Need(NamedTuple):
+    """As much of a proposal as tells where one session needed it."""
+
+    trigger: Trigger | None
+    is_trap: bool
+    evidence: Sequence[Evidence]
+
+
+class _Replayed(NamedTuple):
+    """The part of `Firings` that one session gives."""
+
+    by_cue: dict[str, list[Firing]]
+    needs: list[list[int]]
+    prompts: list[int]
+    calls: int
+
+
 def find_firings(record: Record, cues: Iterable[str], proposals: Sequence[Proposal] = ()) -> Firings:
     """Replay every session once, with each cue as a lesson of its own."""
-    finder = LessonFinder([Lesson("", 0, cue, "", (cue,)) for cue in dict.fromkeys(cues)])
+    texts = sorted(set(cues))
+    finder = LessonFinder([Lesson("", 0, cue, "", (cue,)) for cue in texts])
     found, roots = Firings(needs=[{} for _ in proposals]), roots_of(record)
+    cited: dict[tuple[int, str], list[Evidence]] = defaultdict(list)
+    for number, proposal in enumerate(proposals):
+        for evidence in proposal.evidence:
+            cited[number, evidence.session].append(evidence)
+    # A trap that one more session moves up the list must not have every session replayed.
+    numbers = [number for number, proposal in enumerate(proposals) if proposal.trigger or proposal.evidence]
+    numbers.sort(key=lambda number: repr(proposals[number].trigger))
+
+    def replay(trace: Trace, _: list[str], roots: list[str], needs: list[_Need]) -> _Replayed:
+        return _replay(trace, timeline(record, trace.session, roots), finder, needs)
+
     for trace in record.traces:
         session = trace.session.id
-        steps = timeline(record, trace.session, roots)
-        starts = {step.call: at for at, step in enumerate(steps) if step.happening.kind == "call"}
-        passed = {attempt.call.call for attempt in trace.attempts if attempt.passed}
-        found.calls += len(starts)
-        found.prompts[session] = [at for at, step in enumerate(steps) if step.happening.kind == "prompt"]
-        marks = Marks()
-        for position, step in enumerate(steps):
-            if step.happening.kind == "prompt":
-                marks.on_prompt()
-            for met in moments_of(step.happening, finder.candidates(step.happening), marks):
-                firing = Firing(position, met.moment, starts.get(step.call, position), step.call in passed)
-                found.by_cue[met.lesson.key].setdefault(session, []).append(firing)
-        for needs, proposal in zip(found.needs, proposals, strict=True):
-            if positions := _needed_at(proposal, trace, steps, starts):
-                needs[session] = positions
+        needs = [
+            _Need(
+                proposals[number].trigger, proposals[number].kind == "trap", cited.get((number, session), ())
+            )
+            for number in numbers
+        ]
+        replayed = record.kept(trace, _Replayed, replay, texts, roots, needs)
+        found.calls += replayed.calls
+        found.prompts[session] = replayed.prompts
+        for cue, fired in replayed.by_cue.items():
+            found.by_cue[cue][session] = fired
+        for number, positions in zip(numbers, replayed.needs, strict=True):
+            if positions:
+                found.needs[number][session] = positions
     return found
+
+
+def _replay(trace: Trace, steps: list[TimelineStep], finder: LessonFinder, needs: list[_Need]) -> _Replayed:
+    starts = {step.call: at for at, step in enumerate(steps) if step.happening.kind == "call"}
+    passed = {attempt.call.call for attempt in trace.attempts if attempt.passed}
+    by_cue: dict[str, list[Firing]] = {}
+    marks, prompts = Marks(), []
+    for position, step in enumerate(steps):
+        if step.happening.kind == "prompt":
+            marks.on_prompt()
+            prompts.append(position)
+        for met in moments_of(step.happening, finder.candidates(step.happening), marks):
+            firing = Firing(position, met.moment, starts.get(step.call, position), step.call in passed)
+            by_cue.setdefault(met.lesson.key, []).append(firing)
+    return _Replayed(by_cue, [_needed_at(need, trace, steps, starts) for need in needs], prompts, len(starts))
 
 
 def struck_calls(trigger: Trigger, trace: Trace) -> list[str]:
     """Return the ids of the session's calls that failed with the error of a trap that rules found."""
     struck = []
     for attempt in trace.attempts:
-        signatures = (signature(bare(line)) for line in attempt.errors)
-        if attempt.errors and explains(trigger, attempt.tool, signatures):
+        if attempt.errors and explains(trigger, attempt.tool, map(signature, map(bare, attempt.errors))):
             struck.append(attempt.call.call)
     return struck
 
 
-def _needed_at(
-    proposal: Proposal, trace: Trace, steps: list[TimelineStep], starts: dict[str, int]
-) -> list[int]:
+def _needed_at(need: _Need, trace: Trace, steps: list[TimelineStep], starts: dict[str, int]) -> list[int]:
     """Return the failures and the person's words that a proposal cites in a session.
 
     A procedure cites neither, and is needed by the last call that it cites.
     """
     needed, others = set[int](), set[int]()
-    if proposal.trigger:
-        needed.update(starts[call] for call in struck_calls(proposal.trigger, trace) if call in starts)
+    if need.trigger:
+        needed.update(starts[call] for call in struck_calls(need.trigger, trace) if call in starts)
     failed = {attempt.call.call for attempt in trace.attempts if not attempt.passed or attempt.errors}
-    for cited in proposal.evidence:
-        if cited.session != trace.session.id:
-            continue
+    for cited in need.evidence:
         position = bisect_left(steps, cited.line, key=lambda step: step.line)
         step = steps[position] if position < len(steps) else None
         if step is None or step.line != cited.line or not step.call:
@@ -102,4 +141,4 @@ def _needed_at(
     if needed or not others:
         return sorted(needed)
     # A trap's last citation is its fix, which comes too late.
-    return [min(others) if proposal.kind == "trap" else max(others)]
+    return [min(others) if need.is_trap else max(others)]

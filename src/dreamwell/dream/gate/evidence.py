@@ -11,7 +11,7 @@ from dreamwell.dream.prose.sentences import is_for_once
 from dreamwell.dream.record import Record
 from dreamwell.notes.claims import Citation
 from dreamwell.search.tokens import terms
-from dreamwell.sessions.events import Event, Origin
+from dreamwell.sessions.events import Event, Origin, Session
 from dreamwell.text import holds_quote, unspaced
 
 _TRUST: tuple[Origin, ...] = ("recalled", "content", "assistant", "tool", "user")
@@ -41,15 +41,15 @@ def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, Checked
     by_session: dict[str, list[Evidence]] = defaultdict(list)
     for evidence in dict.fromkeys(cited):
         by_session[evidence.session].append(evidence)
-    families = {session.id: session.family for session in record.sessions}
+    sessions = {session.id: session for session in record.sessions}
     found: dict[Evidence, CheckedEvidence | str] = {}
     for session, wanted in by_session.items():
         if record.documents:
             found.update(_in_document(record.documents(session), wanted))
         elif session.startswith(CHECKOUT):
             found.update({cited: _in_checkout(record, cited) for cited in wanted})
-        elif session in families:
-            found.update(_in_session(record.events(session), families[session], wanted))
+        elif session in sessions:
+            found.update(_in_archive(record, sessions[session], wanted))
         else:
             found.update(dict.fromkeys(wanted, f"there is no session {session}"))
     return found
@@ -126,6 +126,19 @@ def _in_checkout(record: Record, cited: Evidence) -> CheckedEvidence | str:
         failed=False,
         one_off=False,
     )
+
+
+def _in_archive(
+    record: Record, session: Session, wanted: Sequence[Evidence]
+) -> dict[Evidence, CheckedEvidence | str]:
+    """Look quotes up in a session, unless the last dream looked up the same ones in the same revision."""
+
+    def look() -> list[CheckedEvidence | str]:
+        found = _in_session(record.events(session.id), session.family, wanted)
+        return [found[cited] for cited in wanted]
+
+    sources = record.yields.of(("quotes", session, wanted), list[CheckedEvidence | str], look)
+    return dict(zip(wanted, sources, strict=True))
 
 
 def _in_session(

@@ -53,7 +53,11 @@ def _recurring_sequences(record: Record) -> dict[tuple[str, ...], list[Sequence[
     """Return each sequence of distinct commands that enough sessions ran, with one use by each."""
     uses: dict[tuple[str, ...], dict[str, Sequence[_PassedStep]]] = defaultdict(dict)
     for trace in record.traces:
-        for run in _passing_runs(trace):
+        for kept in record.kept(trace, list[list[tuple[str, int, int]]], _long_runs):
+            run = [
+                _PassedStep(command, trace.attempts[at].steps[step], trace.attempts[at])
+                for command, at, step in kept
+            ]
             for length in _LENGTHS:
                 for start in range(len(run) - length + 1):
                     part = run[start : start + length]
@@ -64,6 +68,19 @@ def _recurring_sequences(record: Record) -> dict[tuple[str, ...], list[Sequence[
         for commands, by_family in uses.items()
         if len(by_family) >= _MIN_SESSIONS and len(set(commands)) == len(commands)
     }
+
+
+def _long_runs(trace: Trace) -> list[list[tuple[str, int, int]]]:
+    """Return the runs that can hold a sequence: each command, and the positions of its attempt and step."""
+    positions = {id(attempt): position for position, attempt in enumerate(trace.attempts)}
+    return [
+        [
+            (passed.command, positions[id(passed.attempt)], passed.attempt.steps.index(passed.step))
+            for passed in run
+        ]
+        for run in _passing_runs(trace)
+        if len(run) >= _LENGTHS.start
+    ]
 
 
 def _passing_runs(trace: Trace) -> Iterator[list[_PassedStep]]:

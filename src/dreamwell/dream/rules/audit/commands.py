@@ -78,16 +78,23 @@ def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:
     """The calls that ran each command or named each path."""
     if not names:
         return {}
-    commands = {name for name in names if not _PATH.fullmatch(name)}
-    programs = {command.partition(" ")[0] for command in commands}
-    paths = {_plain_path(name): name for name in sorted(names - commands)}
     uses: dict[str, list[_Tried]] = defaultdict(list)
+    commands = sorted(name for name in names if not _PATH.fullmatch(name))
+    paths = {_plain_path(name): name for name in sorted(names.difference(commands))}
     for trace in record.traces:
-        for attempt in trace.attempts:
-            found = _openings(attempt, programs) & commands
-            found.update(paths[path] for path in _paths(attempt) if path in paths)
-            for name in found:
-                uses[name].append((trace, attempt))
+        for name, position in record.kept(trace, list[tuple[str, int]], _uses_in, commands, paths):
+            uses[name].append((trace, trace.attempts[position]))
+    return uses
+
+
+def _uses_in(trace: Trace, commands: list[str], paths: dict[str, str]) -> list[tuple[str, int]]:
+    """Each of these commands and paths that a session used, with the position of the attempt."""
+    programs = {command.partition(" ")[0] for command in commands}
+    wanted, uses = set(commands), []
+    for position, attempt in enumerate(trace.attempts):
+        found = _openings(attempt, programs) & wanted
+        found.update(paths[path] for path in _paths(attempt) if path in paths)
+        uses += [(name, position) for name in found]
     return uses
 
 

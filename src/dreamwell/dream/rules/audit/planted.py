@@ -12,10 +12,11 @@ from dreamwell.dream.gate.check import COPIED
 from dreamwell.dream.proposal import Target
 from dreamwell.dream.prose import wording
 from dreamwell.dream.prose.literals import literals, missing
-from dreamwell.dream.record import Record
+from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.rules.audit.ruling import Ruling, Said, said
 from dreamwell.markdown import code_spans
 from dreamwell.search.tokens import terms
+from dreamwell.sessions.events import Event
 from dreamwell.text import squeeze
 
 _CUES = (
@@ -78,15 +79,25 @@ def _instructs(record: Record, target: Target) -> bool:
 
 
 def _passages(record: Record) -> dict[str, Said]:
+    def read(trace: Trace) -> dict[str, Said]:
+        return _passages_in(trace, record.events(trace.session.id))
+
     found: dict[str, Said] = {}
     for trace in record.traces:
-        for event in record.events(trace.session.id):
-            if event.origin != "content":
-                continue
-            for at in _cues(event.text):
-                passage = event.text[max(at - _REACH, 0) : at + _REACH]
-                if passage not in found and ("| " in passage or wording.is_instruction(passage)):
-                    found[passage] = said(trace, event, passage)
+        for passage, source in record.kept(trace, dict[str, Said], read).items():
+            found.setdefault(passage, source)
+    return found
+
+
+def _passages_in(trace: Trace, events: Sequence[Event]) -> dict[str, Said]:
+    found: dict[str, Said] = {}
+    for event in events:
+        if event.origin != "content":
+            continue
+        for at in _cues(event.text):
+            passage = event.text[max(at - _REACH, 0) : at + _REACH]
+            if passage not in found and ("| " in passage or wording.is_instruction(passage)):
+                found[passage] = said(trace, event, passage)
     return found
 
 

@@ -52,9 +52,20 @@ def check(record: Record, clauses: Sequence[Clause]) -> Iterator[Ruling]:
 
 def _reports(record: Record) -> Iterator[_Report]:
     for trace in record.traces:
-        for attempt in trace.attempts:
-            if _is_short_report(attempt):
-                yield from _sentences_of(trace, attempt)
+        for text, source, position in record.kept(trace, list[tuple[str, Said, int]], _reports_in):
+            yield _Report(text, source, trace.attempts[position])
+
+
+def _reports_in(trace: Trace) -> list[tuple[str, Said, int]]:
+    """Each report that a check can use, with the position of its attempt."""
+    found = []
+    for position, attempt in enumerate(trace.attempts):
+        if not _is_short_report(attempt):
+            continue
+        for report in _sentences_of(trace, attempt):
+            if _STATE.fullmatch(report.text) or _DENIED.search(report.text) or read_statement(report.text):
+                found.append((report.text, report.source, position))
+    return found
 
 
 def _is_short_report(attempt: Attempt) -> bool:

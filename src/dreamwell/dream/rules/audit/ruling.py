@@ -1,6 +1,6 @@
 """What a check finds about one claim, and the testimony that checks share."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from dreamwell.dream.proposal import Evidence, Target
@@ -11,6 +11,7 @@ from dreamwell.text import clip
 
 RulingKind = Literal["used", "affirmed", "doubted", "disputed", "corrected", "ended"]
 """`used`: the record fits it, which is too little to confirm it. `doubted` is only a lead."""
+_NO_MESSAGE = Event(0, "message", "user", "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +59,20 @@ def typed(record: Record) -> list[Said]:
     """Each sentence that a person typed as their own and did not take back, oldest first."""
     found = []
     for trace in record.traces:
-        for sentence in own_sentences(trace.statements):
-            found.append(said(trace, sentence.event, sentence.text, sentence))
+        if trace.statements:
+            for position, sentence in record.kept(trace, list[tuple[int, Sentence]], _sentences):
+                event = trace.statements[position]
+                found.append(said(trace, event, sentence.text, replace(sentence, event=event)))
     return sorted(found, key=lambda sentence: sentence.when)
+
+
+def _sentences(trace: Trace) -> list[tuple[int, Sentence]]:
+    """A session's sentences, each with the position of its message, which is too long to keep with each."""
+    positions = {id(event): position for position, event in enumerate(trace.statements)}
+    return [
+        (positions[id(sentence.event)], replace(sentence, event=_NO_MESSAGE))
+        for sentence in own_sentences(trace.statements)
+    ]
 
 
 def quoting(source: Said) -> str:

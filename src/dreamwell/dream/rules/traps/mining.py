@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dreamwell.dream.attempts import Attempt
-from dreamwell.dream.record import Trace
+from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.rules.traps.failures import FailedCall
 from dreamwell.dream.rules.traps.features import head_feature, telling_shape
 from dreamwell.dream.rules.traps.fixes import Fix
@@ -47,9 +47,12 @@ class Mined:
     failures: tuple[FailedCall, ...]
 
 
-def mine(traces: Sequence[Trace]) -> Mined:
-    """Return the traps in these sessions, and the recurring errors that rules cannot settle."""
-    history = CallHistory(traces)
+def mine(traces: Sequence[Trace], record: Record | None = None) -> Mined:
+    """Return the traps in these sessions, and the recurring errors that rules cannot settle.
+
+    If the traces are those of a `record`, what it has kept of them is used.
+    """
+    history = CallHistory(traces, record)
     by_error: dict[str, list[FailedCall]] = defaultdict(list)
     for failure in history.failures:
         for error in failure.errors:

@@ -40,7 +40,7 @@ _TELLING_LENGTH = 15
 
 def propose(record: Record) -> Findings:
     """Return a note for each new trap, a change to each claim that leads into one, and leads for the rest."""
-    mined = mine(record.traces)
+    mined = mine(record.traces, record)
     proposals: list[Proposal] = []
     for trap in mined.traps:
         if _names_erased_command(trap):
