@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NEED_DATA = "dream importing notes folders digest backtest retrieval multihop cuad corpus checkouts"
+NEED_DATA = "dream history importing notes folders digest backtest retrieval multihop cuad corpus checkouts"
 SELF_CONTAINED = "remarks rooms hook stores server fleet"
 
 

@@ -1,8 +1,8 @@
 """A call with what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from dreamwell.sessions.diagnostics import Weight, guess_errors, read_output, weigh
@@ -13,8 +13,7 @@ from dreamwell.triggers import SHELL
 _KEPT = 700
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
+class Attempt(Struct, frozen=True, array_like=True, gc=False):
     session: str
     call: Event
     result: Event

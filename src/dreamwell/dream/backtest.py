@@ -11,6 +11,8 @@ from functools import cache, partial
 from itertools import islice
 from typing import Any
 
+from msgspec import structs
+
 from dreamwell.database.connection import Database
 from dreamwell.dream.attempts import Attempt
 from dreamwell.dream.cues.replay import ReplayedDelivery, lessons_of, replay_lessons
@@ -256,7 +258,7 @@ class _Past:
                 # Reading error lines is most of the cost of mining, and the noise is known already.
                 lines = attempt.errors if (number, position) in printing else ()
                 errors = tuple(line for line in lines if self._key(line) not in self._noise)
-                attempt = replace(attempt, errors=errors)
+                attempt = structs.replace(attempt, errors=errors)
             excerpts[number].append(attempt)
         return [replace(self._traces[number], attempts=tuple(own)) for number, own in excerpts.items()]
 

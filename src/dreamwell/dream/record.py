@@ -1,12 +1,14 @@
 """What a dream reads: the notes as it found them, and the sessions behind them."""
 
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
-from dreamwell.database.blobs import content_hash
+import msgspec
+
 from dreamwell.dream.attempts import Attempt, find_attempts
 from dreamwell.dream.proposal import Evidence, Target
 from dreamwell.dream.yields import Yields
@@ -38,8 +40,8 @@ class Trace:
     """Characters of conversation text."""
     recalled: tuple[Event, ...] = ()
     """The memory that it was shown."""
-    copied: str = ""
-    """A hash of which events were left out as copies."""
+    stamp: bytes = b""
+    """A hash of the session, with its revision, and of which events were left out as copies."""
 
 
 @dataclass(frozen=True)
@@ -123,19 +125,28 @@ class Record:
             uids = self.yields.of(("uids", session), list[str], partial(self._uids, session))
             copied = seen.intersection(uids)
             seen.update(uids)
-            given = ("trace", session, sorted(copied))
-            traces.append(self.yields.of(given, Trace, partial(self._trace, session, copied)))
+            stamp = hashlib.sha256(msgspec.msgpack.encode((session, sorted(copied)))).digest()[:16]
+            traces.append(
+                self.yields.of(("trace", stamp), Trace, partial(self._trace, session, copied, stamp))
+            )
         return tuple(traces)
 
     def kept(self, trace: Trace, shape: type[_T], make: Callable[..., _T], *given: object) -> _T:
-        """Return `make(trace, *given)`, from an earlier dream if it can. It may depend on nothing else."""
-        key = (make.__module__, make.__qualname__, trace.session, trace.copied, given)
+        """Return `make(trace, *given)`, from the last dream if it can. It may depend on nothing else."""
+        key = (make.__module__, make.__qualname__, trace.stamp, given)
         return self.yields.of(key, shape, lambda: make(trace, *given))
+
+    def kept_of_all(self, shape: type[_T], make: Callable[..., _T], *given: object) -> list[tuple[Trace, _T]]:
+        """Return every trace, with what `kept` would return for it."""
+        key, traces = (make.__module__, make.__qualname__, given), self.traces
+        stamps = [trace.stamp for trace in traces]
+        found = self.yields.of_all(key, shape, stamps, lambda number: make(traces[number], *given))
+        return list(zip(traces, found, strict=True))
 
     def _uids(self, session: Session) -> list[str]:
         return [event.uid for event in self.events(session.id) if event.uid]
 
-    def _trace(self, session: Session, copied: set[str]) -> Trace:
+    def _trace(self, session: Session, copied: set[str], stamp: bytes) -> Trace:
         events = [event for event in self.events(session.id) if event.uid not in copied]
         return Trace(
             session=session,
@@ -143,7 +154,7 @@ class Record:
             attempts=find_attempts(session.id, events),
             size=sum(len(event.text) for event in events),
             recalled=tuple(event for event in events if event.origin == "recalled"),
-            copied=content_hash("\0".join(sorted(copied)).encode()) if copied else "",
+            stamp=stamp,
         )
 
     @cached_property

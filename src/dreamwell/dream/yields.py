@@ -5,12 +5,14 @@ a hash of the code and of all that it was made from, so nothing that is kept can
 """
 
 import hashlib
+import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import GenericAlias
 from typing import Any, TypeVar
 
 import msgspec
@@ -24,39 +26,57 @@ from dreamwell.home import prepared_folder
 
 YIELDS_FILE = "sessions.kept"
 _CHECKSUM = 4
+_KEY = 16
 _encode = msgspec.msgpack.Encoder().encode
 _T = TypeVar("_T")
 
 
 class Yields:
-    """Results that each depend on one session. With no `earlier` ones, not even none, nothing is kept."""
+    """Results that each depend on one session. If `earlier` is None, nothing is kept."""
 
     def __init__(self, earlier: dict[bytes, bytes] | None = None) -> None:
         self._earlier = earlier
         self.used: dict[bytes, bytes] = {}
         """All that this dream asked for, which is all that the next one finds."""
-        if earlier is not None:
-            self._code = _code_hash()
-            self._pack = zstandard.ZstdCompressor(level=1).compress
-            self._unpack = zstandard.ZstdDecompressor().decompress
 
     def of(self, given: tuple[object, ...], shape: type[_T], make: Callable[[], _T]) -> _T:
         """Return what `make` returns. `given` names the work, and holds all that its result depends on."""
-        if self._earlier is None:
-            return make()
-        try:
-            key = hashlib.sha256(self._code + _encode(given)).digest()
-        except UnicodeEncodeError:
-            return make()
-        if packed := self._earlier.get(key):
-            self.used[key] = packed
-            found: _T = _decoder(shape).decode(self._unpack(packed))
-            return found
-        made = make()
-        with suppress(UnicodeEncodeError):
-            # The copy gives back the room that the compressor had set aside.
-            self.used[key] = bytes(memoryview(self._pack(_encode(made))))
-        return made
+        key = self._key(given)
+        found: _T | None = self._load(key, shape)
+        if found is None:
+            found = make()
+            self._keep(key, found)
+        return found
+
+    def of_all(
+        self, given: tuple[object, ...], shape: type[_T], stamps: Sequence[bytes], make: Callable[[int], _T]
+    ) -> list[_T]:
+        """Return `make(number)` for each stamp. Small results are far quicker to keep together."""
+        key = self._key(given)
+        earlier = self._load(key, GenericAlias(dict, (bytes, shape))) or {}
+        found = [earlier[stamp] if stamp in earlier else make(number) for number, stamp in enumerate(stamps)]
+        self._keep(key, dict(zip(stamps, found, strict=True)))
+        return found
+
+    def _key(self, given: tuple[object, ...]) -> bytes:
+        """Return the key of a result, or nothing if it cannot be kept."""
+        if self._earlier is not None:
+            with suppress(UnicodeEncodeError):
+                return hashlib.sha256(_code_hash() + _encode(given)).digest()[:_KEY]
+        return b""
+
+    def _load(self, key: bytes, shape: Any) -> Any:
+        packed = self.used.get(key) or (self._earlier or {}).get(key)
+        if not packed:
+            return None
+        self.used[key] = packed
+        return _decoder(shape).decode(zstandard.decompress(packed))
+
+    def _keep(self, key: bytes, result: object) -> None:
+        if key:
+            with suppress(UnicodeEncodeError):
+                # The copy gives back the room that the compressor had set aside.
+                self.used[key] = bytes(memoryview(zstandard.compress(_encode(result), 1)))
 
 
 @contextmanager
@@ -70,11 +90,11 @@ def kept_yields(database: Database, store_id: str) -> Iterator[Yields]:
     if not is_local:
         yield Yields()
         return
-    file = Path(prepared_folder(str(database.home), store_id), YIELDS_FILE)
+    file = yields_file(database, store_id)
     erasures, earlier = _erasures(database, store_id), read_yields(file) or {}
     yields = Yields(earlier)
     yield yields
-    if yields.used.keys() == earlier.keys() or _erasures(database, store_id) != erasures:
+    if yields.used == earlier or _erasures(database, store_id) != erasures:
         return
     data = _encode(yields.used)
     with suppress(OSError):
@@ -84,6 +104,10 @@ def kept_yields(database: Database, store_id: str) -> Iterator[Yields]:
     # An erasure counts itself and then removes the file. One that came in between has missed this one.
     if _erasures(database, store_id) != erasures:
         file.unlink(missing_ok=True)
+
+
+def yields_file(database: Database, store_id: str) -> Path:
+    return Path(prepared_folder(str(database.home), store_id), YIELDS_FILE)
 
 
 def read_yields(file: Path) -> dict[bytes, bytes] | None:
@@ -116,6 +140,7 @@ def _decoder(shape: Any) -> "msgspec.msgpack.Decoder[Any]":
 def _code_hash() -> bytes:
     """Return a hash of our source and Python's version. Our own number does not change with every edit."""
     found = hashlib.sha256(sys.version.encode())
-    for file in sorted(map(str, Path(__file__).parents[1].rglob("*.py"))):
-        found.update(Path(file).read_bytes())
+    for folder, _, names in sorted(os.walk(Path(__file__).parents[1])):
+        for name in sorted(name for name in names if name.endswith(".py")):
+            found.update(Path(folder, name).read_bytes())
     return found.digest()

@@ -61,7 +61,7 @@ def find_firings(record: Record, cues: Iterable[str], proposals: Sequence[Propos
     """Replay every session once, with each cue as a lesson of its own."""
     texts = sorted(set(cues))
     finder = LessonFinder([Lesson("", 0, cue, "", (cue,)) for cue in texts])
-    found, roots = Firings(needs=[{} for _ in proposals]), roots_of(record)
+    found, roots = Firings(needs=[{} for _ in proposals]), _deciding(roots_of(record))
     cited: dict[tuple[int, str], list[Evidence]] = defaultdict(list)
     for number, proposal in enumerate(proposals):
         for evidence in proposal.evidence:
@@ -90,6 +90,17 @@ def find_firings(record: Record, cues: Iterable[str], proposals: Sequence[Propos
             if positions:
                 found.needs[number][session] = positions
     return found
+
+
+def _deciding(roots: list[str]) -> list[str]:
+    """Return roots that place every file as these do, in an order that one more session seldom changes."""
+    folders: dict[str, str] = {}
+    for root in roots:
+        folder = root.replace("\\", "/").rstrip("/") + "/"
+        if not folder.startswith(tuple(folders)):
+            folders[folder] = root
+    # Backwards, a folder comes before those that hold it.
+    return [folders[folder] for folder in sorted(folders, reverse=True)]
 
 
 def _replay(trace: Trace, steps: list[TimelineStep], finder: LessonFinder, needs: list[_Need]) -> _Replayed:

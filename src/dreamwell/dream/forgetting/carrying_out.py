@@ -17,6 +17,7 @@ from dreamwell.dream.forgetting.outputs import erase_outputs
 from dreamwell.dream.forgetting.plan import ErasurePlan, StorePlan
 from dreamwell.dream.forgetting.receipt import Receipt
 from dreamwell.dream.forgetting.reports import save_cleaned
+from dreamwell.dream.yields import yields_file
 from dreamwell.errors import DreamwellError
 from dreamwell.home import TEAM_CACHE, prepared_folder
 from dreamwell.notes.erasure import rewrite_notes
@@ -125,6 +126,8 @@ def _scrub_archives(database: Database, plan: ErasurePlan) -> None:
     if plan.texts:
         for part in plan.stores:
             scrub(database, part.store.id, plan.texts)
+            # It may be of an earlier revision, or hold a word that the archive has only in quoted pieces.
+            yields_file(database, part.store.id).unlink(missing_ok=True)
 
 
 def _changing(plan: ErasurePlan) -> set[str]:

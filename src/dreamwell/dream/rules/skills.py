@@ -52,8 +52,8 @@ def propose(record: Record) -> Findings:
 def _recurring_sequences(record: Record) -> dict[tuple[str, ...], list[Sequence[_PassedStep]]]:
     """Return each sequence of distinct commands that enough sessions ran, with one use by each."""
     uses: dict[tuple[str, ...], dict[str, Sequence[_PassedStep]]] = defaultdict(dict)
-    for trace in record.traces:
-        for kept in record.kept(trace, list[list[tuple[str, int, int]]], _long_runs):
+    for trace, runs in record.kept_of_all(list[list[tuple[str, int, int]]], _long_runs):
+        for kept in runs:
             run = [
                 _PassedStep(command, trace.attempts[at].steps[step], trace.attempts[at])
                 for command, at, step in kept

@@ -14,7 +14,7 @@ from dreamwell.dream.prose.history import speaks_of_the_past
 from dreamwell.dream.prose.places import holds_elsewhere
 from dreamwell.dream.prose.sentences import cue, find_whole, is_negative, pattern, sentences
 from dreamwell.dream.record import Record, Trace
-from dreamwell.dream.rules.audit.ruling import Ruling, RulingKind, Said, said
+from dreamwell.dream.rules.audit.ruling import Ruling, RulingKind, Said, said, time_of
 from dreamwell.markdown import as_code, code_spans, mask
 from dreamwell.text import clip, squeeze
 
@@ -81,8 +81,8 @@ def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:
     uses: dict[str, list[_Tried]] = defaultdict(list)
     commands = sorted(name for name in names if not _PATH.fullmatch(name))
     paths = {_plain_path(name): name for name in sorted(names.difference(commands))}
-    for trace in record.traces:
-        for name, position in record.kept(trace, list[tuple[str, int]], _uses_in, commands, paths):
+    for trace, used in record.kept_of_all(list[tuple[str, int]], _uses_in, commands, paths):
+        for name, position in used:
             uses[name].append((trace, trace.attempts[position]))
     return uses
 
@@ -122,12 +122,10 @@ def _plain_path(path: str) -> str:
 
 def _outcome(name: str, tried: Sequence[_Tried]) -> tuple[RulingKind, tuple[Said, ...]] | None:
     """What the calls show of a command or path, with the evidence."""
-    worked = [
-        said(trace, attempt.call, attempt.call.text.strip()[:200])
-        for trace, attempt in tried
-        if attempt.passed
-    ]
-    last_pass = max(worked, key=lambda source: source.when, default=None)
+    last_pass = None
+    if worked := [(trace, attempt) for trace, attempt in tried if attempt.passed]:
+        trace, attempt = max(worked, key=lambda use: time_of(use[0], use[1].call))
+        last_pass = said(trace, attempt.call, attempt.call.text.strip()[:200])
     refusals: dict[str, Said] = {}
     for trace, attempt in tried:
         if error := _refusal(name, trace, attempt):
@@ -144,8 +142,10 @@ def _outcome(name: str, tried: Sequence[_Tried]) -> tuple[RulingKind, tuple[Said
 
 def _refusal(name: str, trace: Trace, attempt: Attempt) -> str:
     """The line of the error which says that this command or path does not exist."""
+    if not attempt.failed:
+        return ""
     has_moved = attempt.call.directory != trace.attempts[0].call.directory
-    if not attempt.failed or has_moved or any(step.words[0] == "cd" for step in attempt.steps):
+    if has_moved or any(step.words[0] == "cd" for step in attempt.steps):
         return ""
     for line in attempt.errors or attempt.result.text.split("\n")[:5]:
         if _PATH.fullmatch(name):

@@ -83,8 +83,8 @@ def _passages(record: Record) -> dict[str, Said]:
         return _passages_in(trace, record.events(trace.session.id))
 
     found: dict[str, Said] = {}
-    for trace in record.traces:
-        for passage, source in record.kept(trace, dict[str, Said], read).items():
+    for _, passages in record.kept_of_all(dict[str, Said], read):
+        for passage, source in passages.items():
             found.setdefault(passage, source)
     return found
 

@@ -51,8 +51,8 @@ def check(record: Record, clauses: Sequence[Clause]) -> Iterator[Ruling]:
 
 
 def _reports(record: Record) -> Iterator[_Report]:
-    for trace in record.traces:
-        for text, source, position in record.kept(trace, list[tuple[str, Said, int]], _reports_in):
+    for trace, reports in record.kept_of_all(list[tuple[str, Said, int]], _reports_in):
+        for text, source, position in reports:
             yield _Report(text, source, trace.attempts[position])
 
 

@@ -1,6 +1,6 @@
 """What a check finds about one claim, and the testimony that checks share."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from dreamwell.dream.proposal import Evidence, Target
@@ -11,7 +11,8 @@ from dreamwell.text import clip
 
 RulingKind = Literal["used", "affirmed", "doubted", "disputed", "corrected", "ended"]
 """`used`: the record fits it, which is too little to confirm it. `doubted` is only a lead."""
-_NO_MESSAGE = Event(0, "message", "user", "")
+_KeptSentence = tuple[int, str, tuple[str, ...], tuple[str, ...], str]
+"""A `Sentence`, with the position of its message in place of the message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,27 +51,29 @@ class Ruling:
 
 
 def said(trace: Trace, event: Event, quote: str, sentence: Sentence | None = None) -> Said:
-    session = trace.session
-    started = session.started or 0.0
-    return Said((event.time or started, started, event.line), cite(session.id, event, quote), sentence)
+    return Said(time_of(trace, event), cite(trace.session.id, event, quote), sentence)
+
+
+def time_of(trace: Trace, event: Event) -> tuple[float, float, int]:
+    """A key that sorts events by time."""
+    started = trace.session.started or 0.0
+    return event.time or started, started, event.line
 
 
 def typed(record: Record) -> list[Said]:
     """Each sentence that a person typed as their own and did not take back, oldest first."""
     found = []
-    for trace in record.traces:
-        if trace.statements:
-            for position, sentence in record.kept(trace, list[tuple[int, Sentence]], _sentences):
-                event = trace.statements[position]
-                found.append(said(trace, event, sentence.text, replace(sentence, event=event)))
+    for trace, sentences in record.kept_of_all(list[_KeptSentence], _sentences):
+        for position, text, before, after, opening in sentences:
+            event = trace.statements[position]
+            found.append(said(trace, event, text, Sentence(event, text, before, after, opening)))
     return sorted(found, key=lambda sentence: sentence.when)
 
 
-def _sentences(trace: Trace) -> list[tuple[int, Sentence]]:
-    """A session's sentences, each with the position of its message, which is too long to keep with each."""
+def _sentences(trace: Trace) -> list[_KeptSentence]:
     positions = {id(event): position for position, event in enumerate(trace.statements)}
     return [
-        (positions[id(sentence.event)], replace(sentence, event=_NO_MESSAGE))
+        (positions[id(sentence.event)], sentence.text, sentence.before, sentence.after, sentence.list_opening)
         for sentence in own_sentences(trace.statements)
     ]
 

@@ -15,7 +15,7 @@ from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.prose.reach import says_everywhere
 from dreamwell.dream.prose.sentences import find_whole, is_negative, pattern, sentences
 from dreamwell.dream.prose.subjects import scope_of, words
-from dreamwell.dream.record import Record
+from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.rules.audit import replacements, values
 from dreamwell.dream.rules.audit.claimed import clauses_of, present_claims
 from dreamwell.dream.rules.audit.replacements import Replacement, replacement
@@ -66,7 +66,7 @@ def propose(record: Record) -> Findings:
     said = typed(record)
     families = {session.id: session.family for session in record.sessions}
     known = _Known(record)
-    new = [instruction for instruction in _instructions(said) if not known.says(instruction)]
+    new = [instruction for instruction in _instructions(_orders(record, said)) if not known.says(instruction)]
     corrections = _corrections(record, [instruction.said[-1] for instruction in new])
     proposals, leads = [], []
     for instruction in new:
@@ -93,6 +93,22 @@ def _proposal(instruction: _Instruction, evidence: tuple[Evidence, ...]) -> Prop
         evidence=evidence,
         holds_everywhere=says_everywhere(instruction.text),
     )
+
+
+def _orders(record: Record, said: Sequence[Said]) -> list[Said]:
+    """Those sentences that may be instructions. Few are, and it takes long to tell."""
+    by_session: dict[str, list[Said]] = defaultdict(list)
+    for source in said:
+        by_session[source.evidence.session].append(source)
+
+    def positions(trace: Trace) -> list[int]:
+        own = by_session[trace.session.id]
+        return [at for at, source in enumerate(own) if source.sentence and strength_of(source.sentence)]
+
+    orders: set[int] = set()
+    for trace, found in record.kept_of_all(list[int], positions):
+        orders.update(id(by_session[trace.session.id][at]) for at in found)
+    return [source for source in said if id(source) in orders]
 
 
 def _instructions(said: Sequence[Said]) -> list[_Instruction]:

@@ -52,7 +52,7 @@ def assess(
     doubted = {
         (verdict.path, verdict.line) for verdict in others.verdicts if verdict.result == "contradicted"
     }
-    calls = Calls(record.traces)
+    calls = Calls(record.traces, [rule.prediction for rule in rules])
     scores: dict[Target, Score] = {}
     proposals, leads = [], []
     for rule in rules:

@@ -1,8 +1,9 @@
 """What each session did about a prediction, and what came of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 from dreamwell.dream.attempts import Attempt
@@ -29,31 +30,37 @@ class Trial:
 
 
 class Calls:
-    """A record's calls, found by their words."""
+    """A record's calls, found by the words of these predictions."""
 
-    def __init__(self, traces: Sequence[Trace]) -> None:
+    def __init__(self, traces: Sequence[Trace], predictions: Iterable[Prediction]) -> None:
         self._traces = traces
         self._places: dict[str, set[tuple[int, int]]] = defaultdict(set)
         """For each word, the number of the session and the position in it of each call that has the word."""
-        for number, trace in enumerate(traces):
+        wanted = {word for prediction in predictions for word in chain(*_commands(prediction))}
+        for number, trace in enumerate(self._traces):
             for position, attempt in enumerate(trace.attempts):
-                for word in _words(attempt):
+                for word in wanted.intersection(_words(attempt)):
                     self._places[word].add((number, position))
 
     def trials(self, prediction: Prediction) -> Iterator[list[Trial]]:
-        """Yield the trials of each session in which the prediction came up, oldest first."""
-        commands = [*prediction.do, *prediction.avoid]
-        if prediction.guarded:
-            commands.append(prediction.guarded)
-        if prediction.trigger and (prediction.trigger.features or not commands):
-            commands.append((prediction.trigger.tool,))
+        """Yield the trials of each session in which one of the predictions came up, oldest first."""
         positions: dict[int, set[int]] = defaultdict(set)
-        for command in commands:
+        for command in _commands(prediction):
             for number, position in set.intersection(*(self._places.get(word, set()) for word in command)):
                 positions[number].add(position)
         for number in sorted(positions):
             if found := list(_trials(prediction, self._traces[number], sorted(positions[number]))):
                 yield found
+
+
+def _commands(prediction: Prediction) -> list[Command]:
+    """Return the commands of which a call must have every word, to bear on the prediction."""
+    commands = [*prediction.do, *prediction.avoid]
+    if prediction.guarded:
+        commands.append(prediction.guarded)
+    if prediction.trigger and (prediction.trigger.features or not commands):
+        commands.append((prediction.trigger.tool,))
+    return commands
 
 
 def is_foreseen(trigger: Trigger, attempt: Attempt) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 
 from dreamwell.dream.attempts import Attempt
@@ -18,6 +17,7 @@ class CallHistory:
         self.failures = find_failures(traces)
         self.failed = {id(failure.attempt) for failure in self.failures}
         self.responses = self._responses(record)
+        self._record = record
         self._order = {id: number for number, id in enumerate(self.traces)}
         self._matches: dict[Trigger, list[Attempt]] = {}
 
@@ -25,15 +25,12 @@ class CallHistory:
         """The calls with these features that ran to their end."""
         trigger = Trigger(tool, features)
         if trigger not in self._matches:
-            # Most calls are ruled out by a word, without parsing them.
-            calls = self._settled
-            for word in _required_words(features):
-                calls = [attempt for attempt in calls if word in attempt.call.text]
-            self._matches[trigger] = [
-                attempt
-                for attempt in calls
-                if foresees(trigger, attempt.tool, call_features(attempt.tool, attempt.call.text))
-            ]
+            if self._record:
+                found = self._record.kept_of_all(list[int], _matching, trigger)
+            else:
+                found = [(trace, _matching(trace, trigger)) for trace in self.traces.values()]
+            calls = [trace.attempts[position] for trace, positions in found for position in positions]
+            self._matches[trigger] = [call for call in calls if call.passed or id(call) in self.failed]
         return self._matches[trigger]
 
     def place(self, attempt: Attempt) -> tuple[float, int, int]:
@@ -49,14 +46,21 @@ class CallHistory:
             responses.update(zip(failures, _kept_responses(record, failures), strict=True))
         return responses
 
-    @cached_property
-    def _settled(self) -> list[Attempt]:
-        return [
-            attempt
-            for trace in self.traces.values()
-            for attempt in trace.attempts
-            if attempt.call.act in ("shell", "other") and (attempt.passed or id(attempt) in self.failed)
-        ]
+
+def _matching(trace: Trace, trigger: Trigger) -> list[int]:
+    """Return the positions of the session's calls that have the trigger's features."""
+    words, found = _required_words(trigger.features), []
+    # Most calls are ruled out by a word, without parsing them.
+    longest = max(words, key=len, default="")
+    for position, attempt in enumerate(trace.attempts):
+        text = attempt.call.text
+        if longest not in text or attempt.call.act not in ("shell", "other"):
+            continue
+        if all(word in text for word in words) and foresees(
+            trigger, attempt.tool, call_features(attempt.tool, text)
+        ):
+            found.append(position)
+    return found
 
 
 def _kept_responses(record: Record, failures: list[FailedCall]) -> list[Response]:
