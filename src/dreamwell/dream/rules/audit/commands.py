@@ -38,7 +38,8 @@ _ENUMERATION = re.compile(r"`(?:[,、/]| or| and|, or|, and)? ?`")
 _PATH = re.compile(r"\.?/?[\w.-]++(?:/[\w.-]++)++/?")
 _LONGEST_COMMAND = 200
 _MOST_WORDS = 8
-_Tried = tuple[Trace, Attempt]
+_Tried = tuple[Trace, Attempt, str]
+"""A call, with the line that refused it, if one did."""
 
 
 def check(record: Record, targets: Sequence[Target]) -> Iterator[Ruling]:
@@ -81,20 +82,20 @@ def _uses(record: Record, names: set[str]) -> dict[str, list[_Tried]]:
     uses: dict[str, list[_Tried]] = defaultdict(list)
     commands = sorted(name for name in names if not _PATH.fullmatch(name))
     paths = {_plain_path(name): name for name in sorted(names.difference(commands))}
-    for trace, used in record.kept_of_all(list[tuple[str, int]], _uses_in, commands, paths):
-        for name, position in used:
-            uses[name].append((trace, trace.attempts[position]))
+    for trace, used in record.kept_of_all(list[tuple[str, int, str]], _uses_in, commands, paths):
+        for name, position, error in used:
+            uses[name].append((trace, trace.attempts[position], error))
     return uses
 
 
-def _uses_in(trace: Trace, commands: list[str], paths: dict[str, str]) -> list[tuple[str, int]]:
-    """Each of these commands and paths that a session used, with the position of the attempt."""
+def _uses_in(trace: Trace, commands: list[str], paths: dict[str, str]) -> list[tuple[str, int, str]]:
+    """Each of these commands and paths that a session used, with the attempt's position and refusal."""
     programs = {command.partition(" ")[0] for command in commands}
     wanted, uses = set(commands), []
     for position, attempt in enumerate(trace.attempts):
         found = _openings(attempt, programs) & wanted
         found.update(paths[path] for path in _paths(attempt) if path in paths)
-        uses += [(name, position) for name in found]
+        uses += [(name, position, _refusal(name, trace, attempt)) for name in found]
     return uses
 
 
@@ -123,12 +124,12 @@ def _plain_path(path: str) -> str:
 def _outcome(name: str, tried: Sequence[_Tried]) -> tuple[RulingKind, tuple[Said, ...]] | None:
     """What the calls show of a command or path, with the evidence."""
     last_pass = None
-    if worked := [(trace, attempt) for trace, attempt in tried if attempt.passed]:
+    if worked := [(trace, attempt) for trace, attempt, _ in tried if attempt.passed]:
         trace, attempt = max(worked, key=lambda use: time_of(use[0], use[1].call))
         last_pass = said(trace, attempt.call, attempt.call.text.strip()[:200])
     refusals: dict[str, Said] = {}
-    for trace, attempt in tried:
-        if error := _refusal(name, trace, attempt):
+    for trace, attempt, error in tried:
+        if error:
             refusal = said(trace, attempt.result, error)
             if last_pass is None or refusal.when > last_pass.when:
                 refusals[trace.session.family] = refusal
@@ -142,10 +143,8 @@ def _outcome(name: str, tried: Sequence[_Tried]) -> tuple[RulingKind, tuple[Said
 
 def _refusal(name: str, trace: Trace, attempt: Attempt) -> str:
     """The line of the error which says that this command or path does not exist."""
-    if not attempt.failed:
-        return ""
     has_moved = attempt.call.directory != trace.attempts[0].call.directory
-    if has_moved or any(step.words[0] == "cd" for step in attempt.steps):
+    if not attempt.failed or has_moved or any(step.words[0] == "cd" for step in attempt.steps):
         return ""
     for line in attempt.errors or attempt.result.text.split("\n")[:5]:
         if _PATH.fullmatch(name):

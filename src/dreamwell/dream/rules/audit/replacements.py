@@ -13,7 +13,9 @@ from dreamwell.dream.rules.audit.ruling import Ruling, RulingKind, Said, quoting
 from dreamwell.dream.rules.audit.statements import VALUE, subject_words
 
 _OLD, _NEW = rf"(?P<old>{VALUE})", rf"(?P<new>{VALUE})"
-_ZH_OLD, _ZH_NEW = (rf"(?P<{name}>{VALUE}|[\u3400-\u9fff]{{2,6}}?)" for name in ("old", "new"))
+_HAN = r"(?-i:[\u3400-\u9fff])"
+"""To ignore case, the compiler would look up each of these characters."""
+_ZH_OLD, _ZH_NEW = (rf"(?P<{name}>{VALUE}|{_HAN}{{2,6}}?)" for name in ("old", "new"))
 _HERE = r"(?:\ (?:here|now|any\ ?more|in\ th(?:is|e)\ (?:repo|project|codebase))){0,2}"
 _WE = r"""(?:(?:in\ this\ (?:repo|project|codebase)|from\ now\ on|going\ forward),?\ )?
     (?:we|(?:this|the|our)\ (?:repo|project|team|codebase))
@@ -58,7 +60,7 @@ _RELIES_ON = pattern(
       | (?:我们|项目)?使?用\ ? | [^\W\d]{1,6}：\ ?"""
 )
 """What stands before a name, in a clause which says no more than that the project uses it."""
-_NAME_ENDS = pattern(r"\W{0,3}$|\ (?:to|for|as|when|before|after)\ |\ ?[\u3400-\u9fff]")
+_NAME_ENDS = pattern(rf"\W{{0,3}}$|\ (?:to|for|as|when|before|after)\ |\ ?{_HAN}")
 _IS_A = pattern(r"(?:the|our)(?:\ [a-z]{2,20}){1,2}\ is\ ")
 _SIGN = re.compile("not |n['’]t|never|instead|rather|from|replaced|named|moved|longer|stopped|不|从")
 """One of these is in every statement of a replacement, and they are quicker to look for."""

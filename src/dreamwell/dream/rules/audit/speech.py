@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from dreamwell.dream.prose.sentences import QUOTATION, asks, is_one_off, pattern, sentences, split, supposes
 from dreamwell.dream.rules.audit.statements import read_statement
@@ -70,7 +71,7 @@ class Sentence:
         """The sentence without the interjections that open it."""
         return without_interjections(self.text)
 
-    @property
+    @cached_property
     def main_clause(self) -> str:
         """The body up to its first aside."""
         return next(iter(split(self.body, _ASIDE)), "")
