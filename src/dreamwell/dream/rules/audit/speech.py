@@ -56,7 +56,7 @@ _ELSEWHERE = pattern(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sentence:
     event: Event
     text: str
