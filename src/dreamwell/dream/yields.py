@@ -128,7 +128,8 @@ def _checksum(data: bytes | memoryview) -> bytes:
 def _erasures(database: Database, store_id: str) -> int | None:
     """Return the store's count of erasures, or None if it has been deleted."""
     with database.read() as connection:
-        return connection.scalar(select(stores.c.erasures).filter_by(id=store_id))
+        erasures: int | None = connection.scalar(select(stores.c.erasures).filter_by(id=store_id))
+    return erasures
 
 
 @cache
