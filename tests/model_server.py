@@ -70,7 +70,10 @@ class Reply:
     """With any other, `text` is the error's message."""
     headers: dict = field(default_factory=dict)
     stop: str = "end"
-    """Or `refusal`, `length` (the output limit), or `cut` (the connection closes half-way)."""
+    """Or `refusal`, `length` (the output limit), or `cut` (the connection closes half-way), or a stop
+    reason of Anthropic's."""
+    stream_error: int | None = None
+    """The status of an error that is sent half-way through a stream, after its 200."""
     input_tokens: int = 100
     """Besides those read from the cache."""
     output_tokens: int = 20
@@ -140,6 +143,10 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             kind, pieces = "application/json", _halves(json.dumps(whole))
         sent = pieces[: max(1, (len(pieces) - 1) // 2)] if reply.stop == "cut" else pieces
+        if reply.stream_error:
+            kind_of_error = ERRORS.get(reply.stream_error, "api_error")
+            error = {"type": kind_of_error, "code": reply.stream_error, "message": kind_of_error}
+            sent = [*pieces[:2], _event({"type": "error", "error": error})]
         return self._send(200, {"content-type": kind, **reply.headers}, "".join(sent))
 
     def _error(self, status, message, headers=()):
@@ -185,9 +192,8 @@ def _messages(body, reply):
         {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": name, "input": arguments}
         for name, arguments in reply.calls
     ]
-    stop = {"refusal": "refusal", "length": "max_tokens"}.get(
-        reply.stop, "tool_use" if reply.calls else "end_turn"
-    )
+    usual = "tool_use" if reply.calls else "end_turn"
+    stop = {"end": usual, "cut": usual, "length": "max_tokens"}.get(reply.stop, reply.stop)
     usage = {
         "input_tokens": reply.input_tokens,
         "output_tokens": reply.output_tokens,

@@ -13,6 +13,8 @@ _MAX_BYTES = 1_000_000
 Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
 TimeSpan = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+HeaderName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9_-]+\Z")]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,10 +28,15 @@ class ModelSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     output_price: Dollars | None = None
     context_tokens: Count | None = None
     max_output_tokens: Count | None = None
+    """Without it, the limit grows when a reply is cut off."""
+    effort: Effort | None = None
+    """How much the model is to think. None leaves that to the provider."""
     calls_per_minute: Count | None = None
     """For all the processes that share the database."""
     extra: dict[str, Any] = {}
-    """Fields added to each request's body."""
+    """Fields merged into each request's body."""
+    headers: dict[HeaderName, str] = {}
+    """Added to each request. `$NAME` in a value stands for that environment variable."""
 
     def __post_init__(self) -> None:
         if (self.input_price is None) != (self.output_price is None):

@@ -12,6 +12,7 @@ from dreamwell.cli import main
 from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import list_stores
 from dreamwell.sessions.archive import read_events
+from tests.tasks.examples import anthropic_profile
 
 
 def event(type, id, text=None, **fields):
@@ -117,3 +118,12 @@ def test_a_failure_is_named(routes, monkeypatch):
     assert "neither" in run("agent_1").output
     monkeypatch.delenv("ANTHROPIC_API_KEY")
     assert "set ANTHROPIC_API_KEY" in run("memstore_1").output
+
+
+def test_a_profile_signs_in_and_a_broken_one_is_named(routes, home, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    folder = anthropic_profile(home, monkeypatch, "invented")
+    assert json.loads(run("memstore_1").stdout)["notes"] == 2
+    for lost in ("credentials", "configs"):
+        (folder / lost / "work.json").unlink()
+        assert "work.json" in run("memstore_1").output

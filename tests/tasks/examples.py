@@ -1,5 +1,6 @@
 """A small task, and the means to ask it."""
 
+import json
 from typing import Annotated, Literal
 
 import msgspec
@@ -43,3 +44,19 @@ def served(server, model, **fields):
     """Settings that aim a model at the scripted server."""
     url = server.url if model.startswith("anthropic:") else f"{server.url}/v1"
     return Settings(models={model: ModelSettings(base_url=url, **fields)})
+
+
+def anthropic_profile(home, monkeypatch, token):
+    """Sign in with a profile of Anthropic's SDK, and return the folder that holds it."""
+    folder = home / "anthropic"
+    files = {
+        "configs": {"authentication": {"type": "user_oauth"}},
+        "credentials": {"type": "oauth_token", "access_token": token},
+    }
+    for name, content in files.items():
+        (folder / name).mkdir(parents=True)
+        (folder / name / "work.json").touch(0o600)
+        (folder / name / "work.json").write_text(json.dumps(content))
+    monkeypatch.setenv("ANTHROPIC_CONFIG_DIR", str(folder))
+    monkeypatch.setenv("ANTHROPIC_PROFILE", "work")
+    return folder

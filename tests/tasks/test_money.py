@@ -128,7 +128,7 @@ def test_a_budget_must_be_an_amount(database, budget):
         asker(database, "agent", budget=budget)
 
 
-def test_a_model_that_only_talks_nonsense_is_soon_dropped_for_good(database):
+def test_a_model_that_only_talks_nonsense_is_soon_dropped_until_the_next_run(database):
     def model(prompt, schema):
         return "nonsense"
 
@@ -137,8 +137,13 @@ def test_a_model_that_only_talks_nonsense_is_soon_dropped_for_good(database):
     calls = asking.usage.calls
     assert run.BAD_REPLIES_A_JOB <= calls < run.BAD_REPLIES_A_JOB + Settings().parallel_tasks
     assert len(asking.problems) <= 2
-    asker(database, model).ask(tasks(50))
+    asking.ask(tasks(50))
     assert job_usage(database, "job").calls == calls
+
+    def model(prompt, schema):
+        return GOOD
+
+    assert asker(database, model).ask(tasks(50)) == [DECODED] * 50
 
 
 def test_a_function_that_raises_is_reported(database):
@@ -252,8 +257,10 @@ def test_an_estimate_and_the_agent_need_no_model_library():
         "import sys; from dreamwell.database.connection import open_database\n"
         "from tests.tasks.examples import Settings, asker, tasks\n"
         "from dreamwell.tasks.prices import estimate\n"
-        "estimate(tasks(1), 'anthropic:claude-haiku-5-5', Settings())\n"
+        "estimate(tasks(1), 'agent', Settings())\n"
         "asker(open_database(), 'agent').ask(tasks(1))\n"
-        "assert not {'pydantic', 'anthropic', 'openai', 'jsonschema'} & sys.modules.keys()"
+        "assert not {'pydantic', 'anthropic', 'openai', 'jsonschema'} & sys.modules.keys()\n"
+        "estimate(tasks(1), 'anthropic:claude-haiku-5-5', Settings())\n"
+        "assert not {'pydantic_ai', 'anthropic', 'openai', 'jsonschema'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)

@@ -2,14 +2,16 @@
 
 import json
 import os
+import re
 import threading
 from unittest import mock
 
 import pytest
 
-from dreamwell.tasks import run
+from dreamwell.settings import ModelSettings, Settings
+from dreamwell.tasks import programs, run
 from dreamwell.tasks.task import Task, Unanswered
-from tests.agents import agent_environment, run_agent
+from tests.agents import agent_environment, code_mode_model, run_agent
 from tests.model_server import ModelServer, Reply, in_turn
 from tests.tasks.examples import DECODED, GOOD, Findings, asker, tasks
 
@@ -81,9 +83,10 @@ def test_no_hook_fires_no_memory_loads_and_no_transcript_is_written(database, ho
 
 
 @both
-def test_a_rate_limit_is_waited_out(database, home, name, monkeypatch):
+@pytest.mark.parametrize("status", [429, pytest.param(503, marks=pytest.mark.slow)])
+def test_a_busy_server_is_waited_out(database, home, name, status, monkeypatch):
     monkeypatch.setattr(run, "FIRST_PAUSE_SECONDS", 0.001)
-    with ModelServer(lambda request: good(request) if request.number else Reply(status=429)) as server:
+    with ModelServer(lambda request: good(request) if request.number else Reply(status=status)) as server:
         answers, asking = ask(database, name, server, home, tasks(1))
     assert (answers, asking.usage.calls) == ([DECODED], 1)
 
@@ -128,3 +131,89 @@ def test_cancel_ends_the_program(database, home):
             == [Unanswered("canceled", cause="canceled")] * 2
         )
         over.set()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("setting", [{"verbose": True}, {"viewMode": "verbose"}])
+def test_claude_answers_with_verbose_output_on(database, home, setting):
+    (home / ".claude").mkdir()
+    (home / ".claude/settings.json").write_text(json.dumps(setting))
+    with ModelServer(good) as server:
+        assert ask(database, "claude", server, home, tasks(1))[0] == [DECODED]
+
+
+@pytest.mark.slow
+def test_claude_outlasts_errors_inside_its_stream(database, home, monkeypatch):
+    monkeypatch.setattr(run, "FIRST_PAUSE_SECONDS", 0.001)
+
+    def script(request):
+        return Reply("Well", stream_error=529) if request.number < 4 else good(request)
+
+    with ModelServer(script) as server:
+        assert ask(database, "claude", server, home, tasks(1))[0] == [DECODED]
+    assert "earlier reply" not in server.requests[-1].text
+
+
+@pytest.mark.slow
+def test_claude_gets_a_larger_limit_after_a_cut_off(database, home):
+    def script(request):
+        return good(request) if request.body["max_tokens"] > 16_000 else Reply("Well", stop="length")
+
+    with ModelServer(script) as server:
+        assert ask(database, "claude", server, home, tasks(1))[0] == [DECODED]
+
+
+@pytest.mark.slow
+@both
+def test_effort_reaches_the_model(database, home, name):
+    model = MODELS[name] if name == "claude" else f"codex-cli:{code_mode_model(home)}"
+    asking = asker(database, model, settings=Settings(models={model: ModelSettings(effort="high")}))
+    with ModelServer(good) as server:
+        assert ask(database, name, server, home, tasks(1), asking)[0] == [DECODED]
+    assert server.requests[0].body["output_config" if name == "claude" else "reasoning"]["effort"] == "high"
+
+
+@pytest.mark.slow
+def test_codex_offers_a_real_model_no_tools_that_act(database, home):
+    def offered(request):
+        added = [item for item in request.body["input"] if item.get("type") == "additional_tools"]
+        return set(re.findall(r'"name": "([^"]+)"', json.dumps([request.body.get("tools"), added])))
+
+    model = code_mode_model(home)
+    with ModelServer(good) as server:
+        asking = asker(database, f"codex-cli:{model}")
+        assert ask(database, "codex", server, home, tasks(1), asking)[0] == [DECODED]
+        run_agent("codex", [*ORDINARY["codex"], f"--model={model}"], server, home, cwd=home)
+    assert offered(server.requests[0]) <= {"functions", "message_user"}
+    assert {"exec", "spawn_agent"} <= offered(server.requests[-1])
+
+
+@pytest.mark.slow
+def test_codex_uses_the_users_own_catalogue(database, home):
+    with ModelServer(good) as server:
+        shown = run_agent("codex", ["debug", "models", "--bundled"], server, home, cwd=home).stdout
+        own = json.loads(shown)["models"][0] | {"slug": "scripted", "default_reasoning_level": "xhigh"}
+        (home / ".codex/own.json").write_text(json.dumps({"models": [own]}))
+        config = home / ".codex/config.toml"
+        config.write_text(f'model_catalog_json = "own.json"\n{config.read_text()}')
+        assert ask(database, "codex", server, home, tasks(1))[0] == [DECODED]
+    assert server.requests[0].body["reasoning"]["effort"] == "xhigh"
+
+
+@pytest.mark.slow
+def test_a_sign_in_that_codex_keeps_in_the_keyring_is_explained(database, home):
+    with ModelServer(in_turn(Reply("who are you", status=401))) as server:
+        agent_environment("codex", server, home)
+        config = home / ".codex/config.toml"
+        config.write_text(f'cli_auth_credentials_store = "keyring"\n{config.read_text()}')
+        (answer,), _ = ask(database, "codex", server, home, tasks(1))
+    assert 'cli_auth_credentials_store = "file"' in answer.reason
+
+
+def test_npms_batch_file_is_passed_over_for_the_program_behind_it(tmp_path, monkeypatch):
+    real = tmp_path / "node_modules/@anthropic-ai/claude-code/bin/claude.exe"
+    real.parent.mkdir(parents=True)
+    real.touch()
+    (tmp_path / "claude.cmd").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert programs._program("claude.cmd") == str(real)

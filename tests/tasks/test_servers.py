@@ -41,7 +41,7 @@ def test_a_request_has_a_schema_and_nothing_that_models_refuse(database, model):
     assert answers == [DECODED]
     assert schema_in(request)["required"] == ["summary", "findings"]
     assert not {"temperature", "top_p", "top_k", "tools", "tool_choice"} & request.body.keys()
-    assert (request.body["seed"], request.body["max_tokens"]) == (7, 8000)
+    assert (request.body["seed"], request.body["max_tokens"]) == (7, 16_000 if model == CLAUDE else 8000)
     assert request.text.index("Read with care.") < request.text.index("Session 0")
     usage = asking.usage
     assert (usage.calls, usage.input_tokens, usage.cache_read_tokens, usage.output_tokens) == (

@@ -41,6 +41,7 @@ __all__ = [
     "open_tasks",
     "resume_job",
     "tasks_or_result",
+    "waiting_jobs",
 ]
 
 
@@ -97,6 +98,12 @@ def next_tasks(database: Database, count: int = 1, *, again: bool = False) -> Ha
             if tasks := agent.next_task(source):
                 return Handout(tasks, taken)
     return Handout([], taken)
+
+
+def waiting_jobs(database: Database) -> list[str]:
+    """Return the ids of the dreams, wikis and evaluations that stopped for an agent's answers, newest first."""
+    waiting = [entry.id for entry in list_dreams(database) if entry.status == "waiting"]
+    return waiting + [evaluation.home.name for evaluation in homes.waiting_homes(database.home)]
 
 
 def answer_task(database: Database, task_id: str, text: str) -> SavedAnswer:

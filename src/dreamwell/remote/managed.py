@@ -34,9 +34,7 @@ def import_managed(
     """
     if wrong := [id for id in ids if not id.startswith(("memstore_", "sesn_"))]:
         raise BadInput(f"{wrong[0]} is neither a memory store's id (memstore_...) nor a session's (sesn_...)")
-    client = anthropic.Anthropic()
-    if not (client.api_key or client.auth_token):
-        raise BadInput("set ANTHROPIC_API_KEY to your key")
+    client = _signed_in_client()
     wanted: list[tuple[Store, str]] = []
     skipped: list[Skipped] = []
     counts: dict[str, int] = {}
@@ -50,18 +48,29 @@ def import_managed(
             counts[into.id] = counts.get(into.id, 0) + _notes(database, client, id, into, skipped)
             attached = client.beta.sessions.list(memory_store_id=id, include_archived=True, limit=100)
             wanted += [(into, session.id) for session in attached]
-        except anthropic.APIError as error:
-            raise DreamwellError(f"cannot import {id} from Managed Agents: {error.message}") from error
+        except anthropic.AnthropicError as error:
+            raise DreamwellError(f"cannot import {id} from Managed Agents: {error}") from error
     parts: list[Imported] = []
     for done, (into, id) in enumerate(wanted):
         progress("Reading sessions", done, len(wanted))
         try:
             parts += [import_bytes(database, into, data, id) for data in _transcripts(client, id)]
-        except anthropic.APIError as error:
-            skipped.append(Skipped(id, error.message))
+        except anthropic.AnthropicError as error:
+            skipped.append(Skipped(id, str(error)))
     sessions = tuple(session for part in parts for session in part.sessions)
     skipped += [skip for part in parts for skip in part.skipped]
     return Imported(sessions, sum(part.new_events for part in parts), tuple(skipped)), counts
+
+
+def _signed_in_client() -> anthropic.Anthropic:
+    """Return a client that has a key, a token, a profile or federation. Raises `BadInput` if it has none."""
+    try:
+        client = anthropic.Anthropic()
+    except anthropic.AnthropicError as error:
+        raise BadInput(f"cannot sign in to Anthropic: {error}") from error
+    if not (client.api_key or client.auth_token or client.credentials):
+        raise BadInput("set ANTHROPIC_API_KEY to your key")
+    return client
 
 
 def _notes(

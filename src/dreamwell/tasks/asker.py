@@ -34,7 +34,7 @@ class Asker:
 
     `budget` is the job's whole allowance in dollars, earlier runs included; None keeps the one that it has,
     or follows the settings. `run` takes the place of `run_request`, to hand requests to other processes.
-    A job has one asker at a time: a new one takes the calls in flight for lost.
+    A job has one asker at a time: a new one takes the calls in flight for lost, and gives failed tasks new tries.
     """
 
     def __init__(
@@ -58,10 +58,11 @@ class Asker:
         self._progress, self._run = progress, run
         self._functions: dict[str, Function] = {}
         self._unusable: dict[str, TaskOutcome] = {}
+        self._rejections: set[str] = set()
         self._warm: set[tuple[str, str]] = set()
         self._stop = Event()
         ledger.open_job(database, store_id, job_id, budget)
-        ledger.release(database, job_id)
+        ledger.start_run(database, job_id)
         if AGENT not in self._names.values():
             agent.cancel_tasks(database, job_id)
 
@@ -197,7 +198,11 @@ class Asker:
             outcome = self._run(request)
         else:
             outcome = run_request(self._database, request, self._settings, self._stop, function)
-        return self._unusable.setdefault(request.model, outcome) if outcome.final else outcome
+        final = outcome.final
+        if outcome.final_if_repeated:
+            final = outcome.reason in self._rejections
+            self._rejections.add(outcome.reason)
+        return self._unusable.setdefault(request.model, outcome) if final else outcome
 
 
 def _take(waiting: deque[Request]) -> Request | None:

@@ -1,6 +1,7 @@
 """What a `--model` value means, and which of them this machine seems to have. Nothing is run or contacted."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,9 @@ FUNCTION = "function"
 PROGRAMS = {"claude-cli": "claude", "codex-cli": "codex"}
 SERVERS = ("anthropic", "openai", "ollama")
 
-_CHEAP = {"anthropic": "claude-haiku-5-5", "openai": "gpt-5.4-mini"}
+_CHEAP = {"anthropic": "claude-haiku-5-5", "openai": "gpt-6-luna"}
+_THINKERS = re.compile(r"(claude-)?(haiku|sonnet|opus|fable|mythos)(-[5-9]|$)|gpt-[5-9]|o\d")
+_LARGEST_OUTPUT_LIMIT = 64_000
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,38 @@ class Backend:
         """A provider's key is not sent to a server named in the settings, unless they ask for that."""
         if self.settings.key_variable or self.settings.base_url or self.provider not in _CHEAP:
             return self.settings.key_variable
-        return f"{self.provider.upper()}_API_KEY"
+        usual = f"{self.provider.upper()}_API_KEY"
+        if self.provider == "anthropic" and not _variable(usual) and _variable("ANTHROPIC_AUTH_TOKEN"):
+            return "ANTHROPIC_AUTH_TOKEN"
+        return usual
 
     @property
-    def max_output_tokens(self) -> int:
+    def key(self) -> str:
+        return _variable(self.key_variable or "")
+
+    @property
+    def uses_profile(self) -> bool:
+        """Whether Anthropic's library is to sign in by itself, with a profile or by federation."""
+        if self.provider != "anthropic" or self.key or self.settings.base_url or self.settings.key_variable:
+            return False
+        return bool(_variable("ANTHROPIC_PROFILE") or _variable("ANTHROPIC_FEDERATION_RULE_ID"))
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {name: os.path.expandvars(value).strip() for name, value in self.settings.headers.items()}
+
+    @property
+    def thinks_unasked(self) -> bool:
+        """Whether the model is of a family that thinks before it answers, unless it is told otherwise."""
+        return bool(_THINKERS.match(self.name)) or (self.provider in PROGRAMS and not self.name)
+
+    def output_limit(self, cut_offs: int) -> int:
+        """Return the user's limit, or else the usual one, doubled for each reply that has been cut off."""
+        if self.settings.max_output_tokens:
+            return self.settings.max_output_tokens
         # Many other servers refuse a limit above 8,192.
-        return self.settings.max_output_tokens or (8_000 if self.base_url else 16_000)
+        usual = 8_000 if self.base_url and not self.thinks_unasked else 16_000
+        return min(usual << cut_offs, _LARGEST_OUTPUT_LIMIT)
 
     def lacks(self) -> str | None:
         """Return what stands in the way of a call, as far as can be told without making one."""
@@ -57,14 +86,21 @@ class Backend:
         if self.base_url and not _host(self.base_url):
             return "its base URL must look like http://HOST:PORT/PATH"
         needs_key = self.settings.key_variable or not self.base_url
-        if self.key_variable and needs_key and not os.environ.get(self.key_variable, "").strip():
+        if self.key_variable and needs_key and not (self.key or self.uses_profile):
             return f"set {self.key_variable} to your key"
+        for name, value in self.headers.items():
+            if value.startswith("$") or not (value.isascii() and value.isprintable()):
+                return f"its header {name} must be one line of ASCII, and any variable in it must be set"
         return None
 
     @property
     def place(self) -> str:
         """The server, without any password that its address holds."""
         return _host(self.base_url) if self.base_url else f"{self.provider}'s server"
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
 
 
 def _host(url: str) -> str:
@@ -118,18 +154,20 @@ def available_backends(settings: Settings) -> list[Available]:
         if model.partition(":")[0] in (*SERVERS, *PROGRAMS) and not backend(model, settings).lacks()
     ]
     for provider, cheap in _CHEAP.items():
-        key, url, name = (f"{provider.upper()}_{part}" for part in ("API_KEY", "BASE_URL", "MODEL"))
+        url, name = f"{provider.upper()}_BASE_URL", f"{provider.upper()}_MODEL"
+        usual = Backend(provider, cheap, ModelSettings())
         if os.environ.get(url):
             named = os.environ.get(name) or (cheap if provider == "anthropic" else None)
             found.append(Available(f"{provider}:{named or 'NAME'}", f"{url} is set", exact=bool(named)))
-        elif os.environ.get(key):
-            found.append(Available(f"{provider}:{cheap}", f"{key} is set"))
+        elif usual.key:
+            found.append(Available(f"{provider}:{cheap}", f"{usual.key_variable} is set"))
     for model, program in (("claude-cli:haiku", "claude"), ("codex-cli", "codex")):
         if shutil.which(program):
             found.append(Available(model, f"`{program}` is installed"))
     if shutil.which("ollama"):
         named = _ollama_model()
-        found.append(Available(f"ollama:{named or 'NAME'}", "`ollama` is installed", exact=bool(named)))
+        reason = "`ollama` is installed; start it with OLLAMA_CONTEXT_LENGTH=40000 or more"
+        found.append(Available(f"ollama:{named or 'NAME'}", reason, exact=bool(named)))
     found.append(Available(AGENT, "the agent that you are talking to answers, and needs no key"))
     return list({available.model: available for available in found}.values())
 

@@ -1,6 +1,7 @@
 """What passes between the seam and a back end, as plain data that can cross to another process."""
 
 from dataclasses import dataclass
+from threading import Lock
 from typing import Literal
 
 import msgspec
@@ -13,6 +14,9 @@ CUT_OFF = "the reply was cut off"
 TOO_LONG = "the reply reached the output limit"
 REFUSED = "the model refused to answer"
 CANCELED = "canceled"
+
+IMPORTING = Lock()
+"""Held to import a library that needs pydantic, which two threads cannot safely do at once."""
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -52,7 +56,10 @@ def dropped_reply(*, canceled: bool) -> Reply:
 
 
 class NoReply(Exception):
-    """A call that came to nothing, and cost nothing."""
+    """A call that came to nothing, through no fault of the model's."""
+
+    paid: Reply | None = None
+    """What had arrived by then, if the call may be billed all the same."""
 
 
 class Busy(NoReply):
@@ -65,6 +72,14 @@ class Busy(NoReply):
 
 class Rejected(NoReply):
     """The server would not take this request, but may take another."""
+
+
+class TooLarge(Rejected):
+    """The output limit, alone or with the prompt, is more than the server allows."""
+
+
+class WrongLimitName(Rejected):
+    """The server wants `max_tokens` for `max_completion_tokens`, or the reverse."""
 
 
 class Unusable(NoReply):

@@ -18,8 +18,8 @@ from dreamwell.database.schema.tasks import answers, calls, jobs, paces
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.settings import Settings
 from dreamwell.tasks.backends import backend
-from dreamwell.tasks.call import CALL_SECONDS, Request
-from dreamwell.tasks.prices import estimate_input, price, priced
+from dreamwell.tasks.call import CALL_SECONDS, TOO_LONG, Request
+from dreamwell.tasks.prices import estimate_input, expected, price, priced
 from dreamwell.tasks.task import Usage
 
 _USAGE_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd")
@@ -50,6 +50,8 @@ class TaskHistory:
     """What was wrong with each reply to one task, in order."""
     last_fault: str | None
     """In any task."""
+    cut_offs: int
+    """Replies that reached the output limit, in any task and any run."""
 
 
 def open_job(database: Database, store: str, job: str, budget: float | None) -> None:
@@ -66,10 +68,13 @@ def open_job(database: Database, store: str, job: str, budget: float | None) -> 
             connection.execute(update(jobs).where(jobs.c.id == job).values(budget=budget))
 
 
-def release(database: Database, job: str) -> None:
-    """Free what the calls of an earlier run still hold."""
+def start_run(database: Database, job: str) -> None:
+    """Free what the calls of an earlier run still hold, and stop counting its bad replies."""
     with database.write() as connection:
         connection.execute(update(calls).where(calls.c.job == job, calls.c.held > 0).values(held=0))
+        connection.execute(
+            update(calls).where(calls.c.job == job, calls.c.state == "bad").values(state="sent")
+        )
 
 
 def limits(budget: float | None, settings: Settings) -> tuple[float, float]:
@@ -100,8 +105,9 @@ def enter(
     if job is None:
         raise NotFound(f"the store {request.store} has been deleted")
     model = backend(request.model, settings)
-    read = estimate_input(request.instructions, request.prompt, request.schema)
-    likely = min(request.output_tokens, output_limit)
+    text_tokens = estimate_input(request.instructions, request.prompt, request.schema)
+    usual = expected(model, text_tokens, request.output_tokens)
+    read, likely = usual.input_tokens, min(usual.output_tokens, output_limit)
     rate = price(model, read)
     dollars, tokens = limits(job.budget, settings)
     spent, held = _taken(connection, request, in_dollars=rate is not None)
@@ -176,10 +182,14 @@ def cancel_call(database: Database, call: str) -> None:
 def history(database: Database, request: Request) -> TaskHistory:
     """Return how the request's model has done in its job."""
     ours = and_(calls.c.job == request.job, calls.c.model == request.model)
-    counts = select(func.count().filter(calls.c.state == "answered"), func.count().filter(calls.c.plain))
+    counts = select(
+        func.count().filter(calls.c.state == "answered"),
+        func.count().filter(calls.c.plain),
+        func.count().filter(calls.c.reason == TOO_LONG),
+    )
     faults = select(calls.c.key, calls.c.reason).where(ours, calls.c.state == "bad").order_by(calls.c.started)
     with database.read() as connection:
-        answered, plain = connection.execute(counts.where(ours)).one()
+        answered, plain, cut_offs = connection.execute(counts.where(ours)).one()
         bad = connection.execute(faults).all()
     own = [row.reason for row in bad if row.key == request.key]
     return TaskHistory(
@@ -188,6 +198,7 @@ def history(database: Database, request: Request) -> TaskHistory:
         plain=bool(plain),
         faults=own,
         last_fault=bad[-1].reason if bad else None,
+        cut_offs=cut_offs,
     )
 
 

@@ -1,11 +1,14 @@
 """One call through the user's own `claude` or `codex` program, which signs in by itself.
 
-Each runs in an empty folder with no tools, hooks, memory or transcript, so that a dream cannot feed itself.
+Each runs in an empty folder with no shell or file tools, hooks, memory or transcript, so that a
+dream cannot feed itself.
 """
 
 import os
+import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -15,12 +18,12 @@ from typing import Any
 
 import msgspec
 
-from dreamwell.encoding import decode
-from dreamwell.errors import BadInput
+from dreamwell.tasks import codex_home
 from dreamwell.tasks.backends import PROGRAMS, Backend
 from dreamwell.tasks.call import (
     CALL_SECONDS,
     REFUSED,
+    TOO_LONG,
     Busy,
     Reply,
     Request,
@@ -31,14 +34,7 @@ from dreamwell.tasks.call import (
 from dreamwell.tasks.schemas import strict, to_json
 from dreamwell.tasks.task import Usage
 
-_CODEX_KEPT = (
-    "model model_provider model_providers model_reasoning_effort openai_base_url chatgpt_base_url analytics"
-)
-_CODEX_OFF = (
-    "hooks memories plugins remote_plugin apps shell_tool unified_exec shell_snapshot view_image multi_agent "
-    "goals image_generation browser_use computer_use sleep_tool tool_suggest daemon_auto_start "
-    "daemon_updates unbounded_connection_retries"
-)
+_CODEX_BUSY = re.compile(r"status:? (408|429|5\d\d)\b|rate limit|high demand|at capacity", re.IGNORECASE)
 
 
 class _Stopped(Exception):
@@ -47,7 +43,8 @@ class _Stopped(Exception):
 
 def call_program(model: Backend, request: Request, output_limit: int, stop: Event) -> Reply:
     """Have the user's agent program answer, in an empty folder. Raises `Unusable` if it cannot run."""
-    with tempfile.TemporaryDirectory(prefix="dreamwell-", ignore_cleanup_errors=True) as name:
+    parent = codex_home.scratch_parent() if model.provider == "codex-cli" else None
+    with tempfile.TemporaryDirectory(prefix="dreamwell-", dir=parent, ignore_cleanup_errors=True) as name:
         folder = Path(name)
         (folder / "empty").mkdir()
         (folder / "instructions.md").write_bytes((request.instructions or "Answer the request.").encode())
@@ -64,7 +61,9 @@ def call_program(model: Backend, request: Request, output_limit: int, stop: Even
 
 
 def _claude(model: Backend, request: Request, output_limit: int, folder: Path, stop: Event) -> Reply:
-    arguments = ["-p", "--safe-mode", "--tools", "", "--no-session-persistence", "--output-format", "json"]
+    arguments = ["-p", "--safe-mode", "--tools", "", "--no-session-persistence"]
+    # Plain `json` changes its shape with the user's own `verbose` setting.
+    arguments += ["--output-format", "stream-json", "--verbose"]
     arguments += ["--system-prompt-file", str(folder / "instructions.md")]
     arguments += ["--json-schema", to_json(request.schema)]
     environment = {
@@ -75,7 +74,12 @@ def _claude(model: Backend, request: Request, output_limit: int, folder: Path, s
         "CLAUDE_CODE_MAX_RETRIES": "0",
         "MAX_STRUCTURED_OUTPUT_RETRIES": "1",
     }
-    result = _run(model, arguments, environment, folder, stop)[-1]
+    if model.settings.effort:
+        environment["CLAUDE_CODE_EFFORT_LEVEL"] = model.settings.effort
+    events = _run(model, arguments, environment, folder, stop)
+    result = next((event for event in reversed(events) if event.get("type") == "result"), None)
+    if result is None:
+        return Reply(fault="`claude` ended before it answered")
     used = result.get("usage") or {}
     cached, stored = used.get("cache_read_input_tokens", 0), used.get("cache_creation_input_tokens", 0)
     read = used.get("input_tokens", 0) + cached + stored
@@ -88,23 +92,31 @@ def _claude(model: Backend, request: Request, output_limit: int, folder: Path, s
         return Reply(result.get("result") or "", usage)
     said = one_line(result.get("result") or result.get("errors") or result.get("subtype"))
     status = result.get("api_error_status") or 0
+    if "output token maximum" in said:
+        return Reply("", usage, TOO_LONG, stopped_by="output_limit")
+    if status == 429 or status >= 500 or "overloaded" in said.lower():
+        busy = Busy(said)
+        busy.paid = Reply("", usage) if read else None
+        raise busy
     if read or status in (400, 413):
         return Reply("", usage, said)
-    raise Busy(said) if status == 429 or status >= 500 else Unusable(said)
+    raise Unusable(said)
 
 
 def _codex(model: Backend, request: Request, folder: Path, stop: Event) -> Reply:
     (folder / "schema.json").write_bytes(to_json(strict(request.schema)).encode())
     arguments = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
     arguments += ["--output-schema", str(folder / "schema.json")]
-    events = _run(model, arguments, {"CODEX_HOME": str(_codex_home(folder))}, folder, stop)
+    home = codex_home.make_home(folder, _program("codex"), model.settings.effort)
+    events = _run(model, arguments, {"CODEX_HOME": str(home)}, folder, stop)
     last = events[-1]
     if last.get("type") != "turn.completed":
         said = one_line((last.get("error") or last).get("message", "it ended without an answer"))
-        busy = any(word in said.lower() for word in ("429", "529", "rate limit", "high demand"))
-        if not busy and any(word in said.lower() for word in ("before completion", "context window")):
+        if _CODEX_BUSY.search(said):
+            raise Busy(said)
+        if any(word in said.lower() for word in ("before completion", "context window")):
             return Reply(fault=said)
-        raise Busy(said) if busy else Unusable(said)
+        raise Unusable(said + codex_home.sign_in_advice())
     items = [event.get("item") or {} for event in events]
     texts = [item.get("text", "") for item in items if item.get("type") == "agent_message"]
     used = last.get("usage") or {}
@@ -112,37 +124,13 @@ def _codex(model: Backend, request: Request, folder: Path, stop: Event) -> Reply
     return Reply(texts[-1] if texts else "", Usage(1, read, written, cached, 0, None))
 
 
-def _codex_home(folder: Path) -> Path:
-    """Make a home with only the user's sign-in and model, since no flag keeps their AGENTS.md out."""
-    import tomllib
-
-    import tomlkit
-
-    theirs = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
-    path = theirs / "config.toml"
-    try:
-        config = tomllib.loads(decode(path.read_bytes()).text) if path.exists() else {}
-    except (BadInput, tomllib.TOMLDecodeError) as error:
-        raise Unusable(f"cannot read {path}: {error}") from error
-    config = {key: config[key] for key in _CODEX_KEPT.split() if key in config} | {
-        "model_instructions_file": str(folder / "instructions.md"),
-        "approval_policy": "never",
-        "check_for_update_on_startup": False,
-        "project_doc_max_bytes": 0,
-        "web_search": "disabled",
-        "skills": {"include_instructions": False, "bundled": {"enabled": False}},
-        "features": dict.fromkeys(_CODEX_OFF.split(), False),
-    }
-    home = folder / "home"
-    home.mkdir()
-    (home / "config.toml").write_bytes(tomlkit.dumps(config).encode())
-    if (theirs / "auth.json").exists():
-        # A link, not a copy: we never read it, and a renewed sign-in must reach the user's own file.
-        try:
-            (home / "auth.json").symlink_to(theirs / "auth.json")
-        except OSError:
-            (home / "auth.json").hardlink_to(theirs / "auth.json")
-    return home
+def _program(name: str) -> str:
+    """Return the program's path. npm's `claude.cmd` is passed over, since `cmd.exe` would garble a schema."""
+    path = Path(shutil.which(name) or name).absolute()
+    behind_shim = path.parent / "node_modules/@anthropic-ai/claude-code/bin/claude.exe"
+    if path.name.lower() == "claude.cmd" and behind_shim.exists():
+        return str(behind_shim)
+    return str(path)
 
 
 def _run(
@@ -150,7 +138,7 @@ def _run(
 ) -> list[dict[str, Any]]:
     """Run the program and return the JSON objects that it printed, one a line. There is at least one."""
     name = PROGRAMS[model.provider]
-    command = [str(Path(shutil.which(name) or name).absolute()), *arguments]
+    command = [_program(name), *arguments]
     command += [f"--model={model.name}"] if model.name else []
     deadline = time.monotonic() + CALL_SECONDS
     with (
@@ -181,6 +169,12 @@ def _run(
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        # There, ending a launcher script leaves the real program running.
+        with suppress(OSError):
+            subprocess.run(
+                ["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False
+            )
     # Asked first, because a launcher script passes that on to the real program.
     process.terminate()
     try:

@@ -5,7 +5,7 @@ All that it needs is plain data or in the database, so any process can run it, a
 
 import random
 from dataclasses import dataclass, replace
-from threading import Event, Lock
+from threading import Event
 
 import msgspec
 
@@ -14,7 +14,21 @@ from dreamwell.errors import BadInput
 from dreamwell.settings import Settings
 from dreamwell.tasks import ledger
 from dreamwell.tasks.backends import PROGRAMS, Backend, backend
-from dreamwell.tasks.call import CANCELED, Busy, Rejected, Reply, Request, Unusable, dropped_reply, one_line
+from dreamwell.tasks.call import (
+    CANCELED,
+    CUT_OFF,
+    IMPORTING,
+    TOO_LONG,
+    Busy,
+    NoReply,
+    Reply,
+    Request,
+    TooLarge,
+    Unusable,
+    WrongLimitName,
+    dropped_reply,
+    one_line,
+)
 from dreamwell.tasks.prices import estimate_input, estimate_tokens, priced
 from dreamwell.tasks.schemas import read_answer, to_json
 from dreamwell.tasks.task import Cause, Function, Usage
@@ -26,7 +40,8 @@ BUSY_TRIES = 7
 FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 120.0
 
-_importing = Lock()
+_other_limit_name: dict[tuple[str | None, str], bool] = {}
+"""By address and model: whether the server has turned out to want the output limit under its other name."""
 
 
 class TaskOutcome(msgspec.Struct, frozen=True):
@@ -37,6 +52,8 @@ class TaskOutcome(msgspec.Struct, frozen=True):
     """This and `reason` say why there is no answer."""
     final: bool = False
     """Whether the model's other tasks would fail for the same reason."""
+    final_if_repeated: bool = False
+    """Whether that is to be assumed once a second task has failed in the same words."""
 
 
 def run_request(
@@ -66,6 +83,9 @@ class _Run:
     function: Function | None
     plain: bool = False
     busy: int = 0
+    renamed_limit: bool = False
+    ceiling: int | None = None
+    """The most output to ask for, once the server has refused more."""
 
     def outcome(self) -> TaskOutcome:
         """Try until there is an answer or a reason to stop. Raises `Unusable` or `OverBudget`."""
@@ -77,27 +97,25 @@ class _Run:
                 return TaskOutcome(reason=CANCELED, cause="canceled")
             past = ledger.history(self.database, request)
             if past.bad >= BAD_REPLIES_A_JOB + past.answered // 4:
-                reason = (
-                    f"cannot use {request.model}: too many of its replies were useless ({past.last_fault})"
-                )
+                reason = f"cannot use {request.model}: too many of its replies were useless ({_advised(past.last_fault)})"
                 return TaskOutcome(reason=reason, cause="bad_replies", final=True)
             if len(past.faults) >= BAD_REPLIES_A_TASK:
-                reason = f"gave up after {len(past.faults)} tries: {past.faults[-1]}"
+                reason = f"gave up after {len(past.faults)} tries: {_advised(past.faults[-1])}"
                 return TaskOutcome(reason=reason, cause="bad_replies")
             if lack := self.model.lacks():
                 raise Unusable(lack)
             self.plain |= past.plain
-            if outcome := self._try(past.faults[-1] if past.faults else None):
+            if outcome := self._try(past):
                 return outcome
 
-    def _try(self, last_fault: str | None) -> TaskOutcome | None:
+    def _try(self, past: ledger.TaskHistory) -> TaskOutcome | None:
         """Make one call if the budget allows. Returns None where it is worth going round again."""
         request = self.request
-        if last_fault:
-            again = f"{request.prompt}\n\nAn earlier reply to this could not be used: {last_fault}"
+        if past.faults:
+            again = f"{request.prompt}\n\nAn earlier reply to this could not be used: {past.faults[-1]}"
             request = msgspec.structs.replace(request, prompt=again)
-        limit = self._output_limit(request)
-        if limit < min(request.output_tokens, self.model.max_output_tokens):
+        limit = self._output_limit(request, past.cut_offs)
+        if limit < min(request.output_tokens, self.model.output_limit(0)):
             return TaskOutcome(reason=f"the task is too long for the `context_tokens` of {request.model}")
         with self.database.write() as connection:
             entry = ledger.enter(connection, request, self.settings, limit)
@@ -108,24 +126,38 @@ class _Run:
         if rate and self.stop.wait(ledger.take_turn(self.database, request.model, rate)):
             ledger.cancel_call(self.database, entry.id)
             return None
+        server = (self.model.base_url, request.model)
+        other_name = _other_limit_name.get(server, False)
         try:
-            reply = self._call(request, entry.output_limit)
-        except (Busy, Rejected, Unusable) as error:
-            ledger.cancel_call(self.database, entry.id)
-            return self._turned_away(error)
+            reply = self._call(request, entry.output_limit, other_name)
+        except NoReply as error:
+            self._write_off(entry, error.paid)
+            if isinstance(error, WrongLimitName) and not self.renamed_limit:
+                _other_limit_name[server], self.renamed_limit = not other_name, True
+                return None
+            return self._turned_away(error, entry.output_limit, past)
         except BaseException:
             self._settle(entry, dropped_reply(canceled=True), limit)
             raise
-        return self._settle(entry, reply, limit)
+        if outcome := self._settle(entry, reply, limit):
+            return outcome
+        if reply.fault == TOO_LONG and self._output_limit(request, past.cut_offs + 1) <= limit:
+            return TaskOutcome(
+                reason=f"gave up at {limit:,} tokens: {_advised(TOO_LONG)}", cause="bad_replies"
+            )
+        if reply.fault == CUT_OFF and len(past.faults) + 1 < BAD_REPLIES_A_TASK:
+            self.stop.wait(FIRST_PAUSE_SECONDS * 2 ** len(past.faults))
+        return None
 
-    def _output_limit(self, request: Request) -> int:
-        context = self.model.settings.context_tokens
-        if not context:
-            return self.model.max_output_tokens
-        room = context - estimate_input(request.instructions, request.prompt, request.schema)
-        return min(self.model.max_output_tokens, room)
+    def _output_limit(self, request: Request, cut_offs: int) -> int:
+        limits = [self.model.output_limit(cut_offs)]
+        if self.ceiling:
+            limits.append(self.ceiling)
+        if context := self.model.settings.context_tokens:
+            limits.append(context - estimate_input(request.instructions, request.prompt, request.schema))
+        return min(limits)
 
-    def _call(self, request: Request, output_limit: int) -> Reply:
+    def _call(self, request: Request, output_limit: int, other_limit_name: bool) -> Reply:
         if self.function:
             try:
                 given = self.function(request.whole_prompt, request.schema)
@@ -136,12 +168,22 @@ class _Run:
             from dreamwell.tasks.programs import call_program
 
             return call_program(self.model, request, output_limit, self.stop)
-        with _importing:
+        with IMPORTING:
             from dreamwell.tasks.servers import call_server
-        return call_server(self.model, request, output_limit, self.stop, self.plain)
+        return call_server(
+            self.model, request, output_limit, self.stop, plain=self.plain, other_limit_name=other_limit_name
+        )
 
-    def _turned_away(self, error: Busy | Rejected | Unusable) -> TaskOutcome | None:
-        """Deal with a call that got no reply: wait, try without a schema, or give up."""
+    def _write_off(self, entry: ledger.LedgerEntry, paid: Reply | None) -> None:
+        """Close a call that gave nothing. What it cost stays in the spend, and the model is not blamed."""
+        if paid is None:
+            ledger.cancel_call(self.database, entry.id)
+            return
+        with self.database.write() as connection:
+            ledger.settle(connection, entry.id, self._usage(entry, paid))
+
+    def _turned_away(self, error: NoReply, limit: int, past: ledger.TaskHistory) -> TaskOutcome | None:
+        """Deal with a call that got no reply: wait, lower the limit, try without a schema, or give up."""
         if isinstance(error, Unusable):
             raise error
         if isinstance(error, Busy):
@@ -151,11 +193,17 @@ class _Run:
                 raise Unusable(f"{error}; try again later")
             self.stop.wait(pause * random.uniform(1, 1.25))
             return None
+        rejection = f"{self.request.model} rejected the request: {error}"
+        if isinstance(error, TooLarge):
+            if limit <= self.request.output_tokens:
+                return TaskOutcome(reason=f"{rejection}; set its `context_tokens`, and tasks are made to fit")
+            self.ceiling = max(limit // 2, self.request.output_tokens)
+            return None
         # Servers word their refusal of a schema in too many ways to tell it from any other.
         if not self.plain:
             self.plain = True
             return None
-        return TaskOutcome(reason=f"{self.request.model} rejected the request: {error}")
+        return TaskOutcome(reason=rejection, final_if_repeated=not past.answered)
 
     def _settle(self, entry: ledger.LedgerEntry, reply: Reply, wanted_limit: int) -> TaskOutcome | None:
         """Record a reply's cost and its answer or fault. Returns None if the task is to be tried again."""
@@ -181,3 +229,10 @@ class _Run:
             usage = replace(entry.estimate, output_tokens=estimate_tokens(reply.text), cost_usd=None)
         own_price = self.model.settings.input_price is not None
         return priced(usage, self.model) if usage.cost_usd is None or own_price else usage
+
+
+def _advised(fault: str | None) -> str | None:
+    """Return a fault with its cure, if the user has one."""
+    if fault == TOO_LONG:
+        return f"{fault}; raise the model's `max_output_tokens`, or lower its `effort`"
+    return fault

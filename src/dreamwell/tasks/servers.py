@@ -5,9 +5,9 @@ sees every request.
 """
 
 import asyncio
-import os
+import logging
 import time
-from contextlib import suppress
+from functools import cache
 from threading import Event
 from typing import Any
 
@@ -23,8 +23,6 @@ from dreamwell.tasks.call import (
     CUT_OFF,
     REFUSED,
     TOO_LONG,
-    Busy,
-    NoReply,
     Rejected,
     Reply,
     Request,
@@ -34,17 +32,19 @@ from dreamwell.tasks.call import (
 )
 from dreamwell.tasks.prices import estimate_tokens
 from dreamwell.tasks.schemas import strict, to_json
-from dreamwell.tasks.task import Usage
+from dreamwell.tasks.server_faults import cut_prompt, no_reply
+from dreamwell.tasks.task import Schema, Usage
 
 _FAULTS = {"content_filter": REFUSED, "error": CUT_OFF, None: CUT_OFF}
-_SCHEMA_WORDS = ("schema", "response_format", "output_config", "grammar")
 
 
-def call_server(model: Backend, request: Request, output_limit: int, stop: Event, plain: bool) -> Reply:
+def call_server(
+    model: Backend, request: Request, output_limit: int, stop: Event, *, plain: bool, other_limit_name: bool
+) -> Reply:
     """Make one call over HTTP. With `plain`, the schema is only described in the instructions."""
 
     async def watched() -> Reply:
-        call = asyncio.create_task(_call(model, request, output_limit, plain))
+        call = asyncio.create_task(_call(model, request, output_limit, plain, other_limit_name))
         deadline = time.monotonic() + CALL_SECONDS
         while not (call.done() or stop.is_set() or time.monotonic() > deadline):
             await asyncio.wait([call], timeout=0.1)
@@ -55,7 +55,9 @@ def call_server(model: Backend, request: Request, output_limit: int, stop: Event
     return asyncio.run(watched())
 
 
-async def _call(model: Backend, request: Request, output_limit: int, plain: bool) -> Reply:
+async def _call(
+    model: Backend, request: Request, output_limit: int, plain: bool, other_limit_name: bool
+) -> Reply:
     instructions = request.instructions
     if plain or model.base_url:
         # Other servers may ignore a schema, or enforce it without showing it to the model.
@@ -68,11 +70,12 @@ async def _call(model: Backend, request: Request, output_limit: int, plain: bool
         if plain
         else OutputObjectDefinition(strict(request.schema), "answer", strict=True),
     )
-    options: Any = {"max_tokens": output_limit, "extra_body": model.settings.extra or None}
+    extra = _extra_body(model, None if plain else strict(request.schema))
+    options: Any = {"max_tokens": output_limit, "extra_body": extra or None}
     if model.provider == "anthropic":
         options["anthropic_cache_instructions"] = True
     messages = [ModelRequest([UserPromptPart(request.prompt)])]
-    client, served = _connect(model)
+    client, served = _connect(model, other_limit_name)
     stream: StreamedResponse | None = None
     try:
         async with (
@@ -87,49 +90,123 @@ async def _call(model: Backend, request: Request, output_limit: int, plain: bool
         ):
             async for _ in stream:
                 pass
-            return _reply(stream.get())
+            reply = _reply(stream.get())
     except exceptions.AgentRunError as error:
-        if stream is None and not isinstance(
-            error, exceptions.UnexpectedModelBehavior | exceptions.ModelTimeoutError
-        ):
-            raise _no_reply(model, error) from error
-        if stream:
-            return _reply(stream.get(), broken=True)
-        return Reply(
-            fault=f"{model.place} sent nothing like an answer; check its address ({one_line(error)})"
-        )
+        return _broken_reply(model, error, stream)
     except exceptions.UserError as error:
         raise Rejected(one_line(error)) from error
+    tokens_read = reply.usage.input_tokens if reply.usage else 0
+    if fault := cut_prompt(model, instructions + request.prompt, tokens_read):
+        fault.paid = reply
+        raise fault
+    return reply
 
 
-def _connect(model: Backend) -> tuple[Any, Model]:
+def _broken_reply(model: Backend, error: exceptions.AgentRunError, stream: StreamedResponse | None) -> Reply:
+    """Return what came of a call that broke off. Raises `NoReply` if the server said why, or was not there."""
+    arrived = _reply(stream.get(), broken=True) if stream else None
+    garbled = isinstance(error, exceptions.UnexpectedModelBehavior | exceptions.ModelTimeoutError)
+    explained = getattr(error, "in_stream", False) and not isinstance(error, exceptions.ModelConnectionError)
+    if explained or not (arrived or garbled):
+        fault = no_reply(model, error)
+        fault.paid = arrived
+        raise fault from error
+    return arrived or Reply(
+        fault=f"{model.place} sent nothing like an answer; check its address ({one_line(error)})"
+    )
+
+
+def _extra_body(model: Backend, schema: Schema | None) -> dict[str, Any]:
+    """Return `effort` and `extra` as fields of the body.
+
+    The libraries let such a field replace theirs whole, so what they would put in it is repeated here.
+    """
+    effort = model.settings.effort
+    fields: dict[str, Any] = {}
+    nested: dict[str, Any] = {}
+    if model.provider == "anthropic":
+        if effort:
+            fields["output_config"] = {"effort": effort}
+        if schema:
+            nested["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+    else:
+        if effort:
+            fields["reasoning_effort"] = effort
+        nested["stream_options"] = {"include_usage": True}
+        if schema:
+            described = {"name": "answer", "schema": schema, "strict": True}
+            nested["response_format"] = {"type": "json_schema", "json_schema": described}
+    fields = _merged(fields, model.settings.extra)
+    return _merged({name: value for name, value in nested.items() if name in fields}, fields)
+
+
+def _merged(base: dict[str, Any], added: dict[str, Any]) -> dict[str, Any]:
+    """Merge tables at every depth. One of another `type` is a different thing, and replaces the old one."""
+    merged = dict(base)
+    for name, new in added.items():
+        old = base.get(name)
+        tables = isinstance(old, dict) and isinstance(new, dict)
+        if tables and new.get("type") in (None, base[name].get("type")):
+            merged[name] = _merged(base[name], new)
+        else:
+            merged[name] = new
+    return merged
+
+
+def _connect(model: Backend, other_limit_name: bool) -> tuple[Any, Model]:
     # The clients insist on a key even for a server that wants none.
-    key = os.environ.get(model.key_variable or "", "").strip() or "none"
-    options: dict[str, Any] = {"api_key": key, "max_retries": 0}
+    options: dict[str, Any] = {
+        "api_key": model.key or "none",
+        "max_retries": 0,
+        "default_headers": model.headers,
+    }
     if model.base_url:
         options["base_url"] = model.base_url
     # The library's list of models ages, so the server gets to say whether it takes a schema.
-    profile: Any = {"supports_json_schema_output": True, "json_schema_transformer": None}
-    client: Any
+    profile: Any = {"supports_json_schema_output": True, "json_schema_transformer": None, "deprecation": None}
     if model.provider == "anthropic":
-        from anthropic import AsyncAnthropic
         from pydantic_ai.models.anthropic import AnthropicModel
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        client = AsyncAnthropic(**options)
-        return client, AnthropicModel(
-            model.name, provider=AnthropicProvider(anthropic_client=client), profile=profile
-        )
+        anthropic = AnthropicProvider(anthropic_client=_anthropic_client(model, options))
+        _tell_if_retired(model.name, anthropic.model_profile(model.name))
+        return anthropic.client, AnthropicModel(model.name, provider=anthropic, profile=profile)
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    client = AsyncOpenAI(**options)
+    openai = OpenAIProvider(openai_client=AsyncOpenAI(**options))
+    _tell_if_retired(model.name, openai.model_profile(model.name))
     # Compatible servers know the limit as `max_tokens`, and some ignore OpenAI's newer name for it.
-    profile["openai_chat_supports_max_completion_tokens"] = not model.base_url or model.name.startswith(
-        "gpt-"
-    )
-    return client, OpenAIChatModel(model.name, provider=OpenAIProvider(openai_client=client), profile=profile)
+    newer_name = not model.base_url or model.name.startswith("gpt-")
+    profile["openai_chat_supports_max_completion_tokens"] = newer_name != other_limit_name
+    return openai.client, OpenAIChatModel(model.name, provider=openai, profile=profile)
+
+
+def _anthropic_client(model: Backend, options: dict[str, Any]) -> Any:
+    from anthropic import AnthropicError, AsyncAnthropic
+
+    if model.uses_profile:
+        del options["api_key"]
+    elif model.key_variable == "ANTHROPIC_AUTH_TOKEN":
+        options["auth_token"] = options.pop("api_key")
+    elif model.base_url and model.key:
+        # The library sends a key only as a bearer token, and some gateways look for it here.
+        options["default_headers"] = {"x-api-key": model.key} | model.headers
+    try:
+        return AsyncAnthropic(**options)
+    except AnthropicError as error:
+        raise Unusable(f"cannot sign in: {one_line(error)}") from error
+
+
+def _tell_if_retired(name: str, profile: Any) -> None:
+    if deprecation := (profile or {}).get("deprecation"):
+        _warn_once(f"{name} is retired, or soon will be. See {deprecation.source_url}")
+
+
+@cache
+def _warn_once(line: str) -> None:
+    logging.getLogger(__name__).warning(line)
 
 
 def _reply(response: ModelResponse, broken: bool = False) -> Reply:
@@ -147,37 +224,6 @@ def _reply(response: ModelResponse, broken: bool = False) -> Reply:
         return Reply(text, usage, fault=CUT_OFF)
     if response.finish_reason == "length":
         return Reply(text, usage, fault=TOO_LONG, stopped_by="output_limit")
+    if (response.provider_details or {}).get("finish_reason") == "schema_enforcement_failed":
+        return Reply(text, usage, fault="the server could not hold the reply to the schema")
     return Reply(text, usage, fault=_FAULTS.get(response.finish_reason))
-
-
-def _no_reply(model: Backend, error: exceptions.AgentRunError) -> NoReply:
-    """Tell whether an error means a busy server, a rejected request or an unusable model."""
-    said = _message(error)
-    if key := os.environ.get(model.key_variable or "", "").strip():
-        said = said.replace(key, "[key]") if len(key) > 8 else said
-    status = getattr(error, "status_code", None)
-    if isinstance(error, exceptions.ModelQuotaExceededError) or status == 402:
-        return Unusable(f"the account is out of credit ({said})")
-    if status in (401, 403):
-        advice = f"check {model.key_variable}" if model.key_variable else "set `key_variable` for it"
-        return Unusable(f"{model.place} refused the key: {advice} ({said})")
-    if status in (404, 405):
-        return Unusable(f"{model.place} has no such model, or the base URL is wrong ({said})")
-    if status is None:
-        if isinstance(error, exceptions.ModelConnectionError):
-            return Unusable(f"cannot reach {model.place} ({said})")
-        return Unusable(f"{model.place} does not answer like a model server ({said})")
-    about_schema = any(word in said.lower() for word in _SCHEMA_WORDS)
-    if status in (408, 409, 429) or (status >= 500 and not about_schema):
-        return Busy(f"{model.place} keeps answering {status} ({said})", getattr(error, "retry_after", None))
-    return Rejected(said)
-
-
-def _message(error: BaseException) -> str:
-    """Return the server's own words, if it sent any."""
-    body: Any = getattr(error, "body", None)
-    with suppress(KeyError, TypeError):
-        body = body["error"]
-    with suppress(KeyError, TypeError):
-        body = body["message"]
-    return one_line(body or error)

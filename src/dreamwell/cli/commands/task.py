@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from dreamwell.app.jobs import LEASE_SECONDS, OpenTask, answer_task, next_tasks
+from dreamwell.app.jobs import LEASE_SECONDS, OpenTask, answer_task, next_tasks, waiting_jobs
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import print_json, say
 from dreamwell.database.connection import open_database
@@ -40,7 +40,8 @@ def next_(most: int | None, as_text: bool, file: Path | None, again: bool, as_js
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch(mode=0o600)
         file.write_bytes(b"")
-    handout = next_tasks(open_database(), most or 1, again=again)
+    database = open_database()
+    handout = next_tasks(database, most or 1, again=again)
     text = "\n\n".join(_task_text(task) for task in handout.tasks)
     if handout.tasks and file:
         # The marker keeps a later dream from taking the file for evidence.
@@ -54,6 +55,8 @@ def next_(most: int | None, as_text: bool, file: Path | None, again: bool, as_js
         say(f"Each is free again after {LEASE_SECONDS // 60} minutes. --again hands out the oldest now.")
     else:
         say("No task is open.")
+        for job in waiting_jobs(database):
+            say(f"Every answer is in. Now run `dreamwell resume {job}`.")
 
 
 def _print_as_json(most: int | None) -> None:

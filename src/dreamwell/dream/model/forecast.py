@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from dreamwell.settings import Settings
 from dreamwell.tasks.backends import backend, model_name
-from dreamwell.tasks.prices import priced
+from dreamwell.tasks.prices import expected
 from dreamwell.tasks.task import Model, Usage
 
 _CHARACTERS_A_TOKEN = 3.5
@@ -30,7 +30,7 @@ def forecast(analysts: Sequence[int], model: Model, settings: Settings) -> Usage
         (strong, _INSTRUCTIONS + sum(answers), max(answers)),
         (strong, _INSTRUCTIONS + max(answers), 300),
     ]
-    return sum((priced(Usage(1, read, written), by) for by, read, written in calls), Usage())
+    return sum((expected(by, read, written) for by, read, written in calls), Usage())
 
 
 def rough_forecast(unread: int, model: Model, settings: Settings) -> Usage:
