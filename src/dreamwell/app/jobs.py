@@ -101,7 +101,7 @@ def next_tasks(database: Database, count: int = 1, *, again: bool = False) -> Ha
 
 
 def waiting_jobs(database: Database) -> list[str]:
-    """Return the ids of the dreams, wikis and evaluations that stopped for an agent's answers, newest first."""
+    """Return the ids of the dreams, wikis and evaluations that stopped for an agent's answers."""
     waiting = [entry.id for entry in list_dreams(database) if entry.status == "waiting"]
     return waiting + [evaluation.home.name for evaluation in homes.waiting_homes(database.home)]
 

@@ -34,7 +34,8 @@ class Asker:
 
     `budget` is the job's whole allowance in dollars, earlier runs included; None keeps the one that it has,
     or follows the settings. `run` takes the place of `run_request`, to hand requests to other processes.
-    A job has one asker at a time: a new one takes the calls in flight for lost, and gives failed tasks new tries.
+    A job has one asker at a time: a new one takes the calls in flight for lost, and gives failed tasks
+    new tries.
     """
 
     def __init__(

@@ -50,6 +50,7 @@ def make_home(folder: Path, program: str, effort: str | None) -> Path:
         "check_for_update_on_startup": False,
         "project_doc_max_bytes": 0,
         "web_search": "disabled",
+        "tools": {"experimental_request_user_input": {"enabled": False}},
         "skills": {"include_instructions": False, "bundled": {"enabled": False}},
         "features": dict.fromkeys(_FEATURES_OFF.split(), False),
     }
@@ -75,7 +76,7 @@ def sign_in_advice() -> str:
     in_keyring = _users_config().get("cli_auth_credentials_store") in ("keyring", "auto")
     if not in_keyring or (_users_home() / "auth.json").exists():
         return ""
-    return '; a sign-in in the keyring cannot be used: set `cli_auth_credentials_store = "file"` and sign in again'
+    return '; the keyring cannot be used: set `cli_auth_credentials_store = "file"` and sign in again'
 
 
 def _users_home() -> Path:
