@@ -137,6 +137,8 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.model._reply(api, {k.lower(): v for k, v in self.headers.items()}, body)
         if reply.status != 200:
             return self._error(reply.status, reply.text, reply.headers)
+        if reply.stream_error and not body.get("stream"):
+            return self._error(reply.stream_error, "")
         whole, events = {"messages": _messages, "chat": _chat, "responses": _responses}[api](body, reply)
         if body.get("stream"):
             kind, pieces = "text/event-stream", [_event(event) for event in events]

@@ -9,8 +9,10 @@ from dreamwell.database.schema.tasks import queue
 from dreamwell.sessions.events import RECALL_MARKER
 from dreamwell.tasks.agent import LEASE_SECONDS
 from tests.commands import run
+from tests.dream.test_model import NOTHING
 from tests.hook.loop import dreamwell
 from tests.tasks.examples import GOOD, asker, tasks
+from tests.transcripts import Chat
 
 
 def take(*flags):
@@ -64,3 +66,14 @@ def test_a_home_that_cannot_be_written_is_named_with_the_way_out(tmp_path):
     locked.mkdir(mode=0o500)
     done = dreamwell("task", "next", cwd=tmp_path, env={"DREAMWELL_HOME": str(locked)})
     assert done.returncode == 1 and "sandbox" in done.stderr and "`memory_dream`" in done.stderr
+
+
+def test_with_every_answer_in_the_command_that_goes_on_is_named(project, tmp_path):
+    dream = project.add(Chat("s").user("We ship by bicycle.")).dream("--model", "agent")
+    answer = tmp_path / "answer.json"
+    answer.write_text(json.dumps(NOTHING))
+    for task in take("--count", 9):
+        run("task", "answer", task, "--from", answer)
+    assert f"`dreamwell resume {dream['id']}`" in run("task", "next", "--text")
+    run("resume", dream["id"])
+    assert run("task", "next", "--text") == "No task is open.\n"

@@ -12,9 +12,13 @@ from dreamwell.settings import ModelSettings, Settings, load_settings
 from dreamwell.tasks import run
 from dreamwell.tasks.backends import backend, check_model
 from dreamwell.tasks.prices import price
+from tests.commands import data
+from tests.commands import run as command
+from tests.dream.test_model import Script
 from tests.model_server import ModelServer, Reply, in_turn
 from tests.tasks.examples import DECODED, GOOD, anthropic_profile, asker, served, tasks
 from tests.tasks.test_servers import CLAUDE, QWEN, TEXT, ask, both, schema_in
+from tests.transcripts import Chat
 
 
 @pytest.fixture(autouse=True)
@@ -257,3 +261,15 @@ def test_a_retired_model_is_one_plain_line(database, caplog):
     assert not [warning for warning in raised if issubclass(warning.category, UserWarning)]
     (line,) = caplog.messages
     assert line.startswith("claude-3-haiku-20240307 is retired")
+
+
+def test_resume_finishes_a_dream_whose_replies_were_all_useless(project, monkeypatch):
+    project.add(Chat("s").user("We pack orders in paper. We ship by bicycle."))
+    with ModelServer(in_turn(Reply("{", stop="cut"))) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
+        stopped = json.loads(
+            command("dream", "--sessions", project.sessions, "--model", QWEN, "--json", code=1)
+        )
+        assert stopped["status"] == "partial"
+        server.script = lambda request: Script()(request.text, {})
+        assert data("resume", stopped["id"])["status"] == "completed"

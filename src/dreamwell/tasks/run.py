@@ -97,7 +97,8 @@ class _Run:
                 return TaskOutcome(reason=CANCELED, cause="canceled")
             past = ledger.history(self.database, request)
             if past.bad >= BAD_REPLIES_A_JOB + past.answered // 4:
-                reason = f"cannot use {request.model}: too many of its replies were useless ({_advised(past.last_fault)})"
+                fault = _advised(past.last_fault)
+                reason = f"cannot use {request.model}: too many of its replies were useless ({fault})"
                 return TaskOutcome(reason=reason, cause="bad_replies", final=True)
             if len(past.faults) >= BAD_REPLIES_A_TASK:
                 reason = f"gave up after {len(past.faults)} tries: {_advised(past.faults[-1])}"

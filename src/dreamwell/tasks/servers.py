@@ -95,6 +95,8 @@ async def _call(
         return _broken_reply(model, error, stream)
     except exceptions.UserError as error:
         raise Rejected(one_line(error)) from error
+    except _sign_in_errors(model) as error:
+        raise Unusable(f"cannot sign in: {one_line(error)}") from error
     tokens_read = reply.usage.input_tokens if reply.usage else 0
     if fault := cut_prompt(model, instructions + request.prompt, tokens_read):
         fault.paid = reply
@@ -102,8 +104,17 @@ async def _call(
     return reply
 
 
+def _sign_in_errors(model: Backend) -> tuple[type[Exception], ...]:
+    """Return what the library raises when a profile gives it no token, which it asks for only as it sends."""
+    if not model.uses_profile:
+        return ()
+    from anthropic import AnthropicError
+
+    return (AnthropicError,)
+
+
 def _broken_reply(model: Backend, error: exceptions.AgentRunError, stream: StreamedResponse | None) -> Reply:
-    """Return what came of a call that broke off. Raises `NoReply` if the server said why, or was not there."""
+    """Return what came of a call that broke off. Raises `NoReply` if the server said why, or is absent."""
     arrived = _reply(stream.get(), broken=True) if stream else None
     garbled = isinstance(error, exceptions.UnexpectedModelBehavior | exceptions.ModelTimeoutError)
     explained = getattr(error, "in_stream", False) and not isinstance(error, exceptions.ModelConnectionError)
@@ -190,7 +201,7 @@ def _anthropic_client(model: Backend, options: dict[str, Any]) -> Any:
         del options["api_key"]
     elif model.key_variable == "ANTHROPIC_AUTH_TOKEN":
         options["auth_token"] = options.pop("api_key")
-    elif model.base_url and model.key:
+    elif model.base_url and model.key and "x-api-key" not in map(str.lower, model.headers):
         # The library sends a key only as a bearer token, and some gateways look for it here.
         options["default_headers"] = {"x-api-key": model.key} | model.headers
     try:
