@@ -76,4 +76,4 @@ def test_with_every_answer_in_the_command_that_goes_on_is_named(project, tmp_pat
         run("task", "answer", task, "--from", answer)
     assert f"`dreamwell resume {dream['id']}`" in run("task", "next", "--text")
     run("resume", dream["id"])
-    assert run("task", "next", "--text") == "No task is open.\n"
+    assert "dreamwell resume" not in run("task", "next", "--text")

@@ -13,7 +13,6 @@ from dreamwell.tasks import run
 from dreamwell.tasks.backends import backend, check_model
 from dreamwell.tasks.prices import price
 from tests.commands import data
-from tests.commands import run as command
 from tests.dream.test_model import Script
 from tests.model_server import ModelServer, Reply, in_turn
 from tests.tasks.examples import DECODED, GOOD, anthropic_profile, asker, served, tasks
@@ -267,9 +266,7 @@ def test_resume_finishes_a_dream_whose_replies_were_all_useless(project, monkeyp
     project.add(Chat("s").user("We pack orders in paper. We ship by bicycle."))
     with ModelServer(in_turn(Reply("{", stop="cut"))) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
-        stopped = json.loads(
-            command("dream", "--sessions", project.sessions, "--model", QWEN, "--json", code=1)
-        )
+        stopped = data("dream", "--sessions", project.sessions, "--model", QWEN, code=1)
         assert stopped["status"] == "partial"
         server.script = lambda request: Script()(request.text, {})
         assert data("resume", stopped["id"])["status"] == "completed"
