@@ -31,3 +31,10 @@ def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "dreamwell.db").write_bytes(b"not a database" * 100)
     with pytest.raises(DreamwellError, match=r"dreamwell\.db"):
         open_database(tmp_path)
+
+
+def test_an_sqlite_that_is_too_old_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(BadInput, match=r"SQLite 3\.34\.1, and Dreamwell needs 3\.35"):
+        open_database(tmp_path / "old", "")
+    assert not list((tmp_path / "old").iterdir())

@@ -46,6 +46,7 @@ def test_transcripts_and_notes(project):
         "file.zst": (bomb(HELLO, b"#" + b" " * 999_998 + b"\n", 10**10), "limit of 2 GB"),
         "document.zst": (bomb(b"[\n", b" " * 9999 + b"\n", 10**10), "100 MB for one JSON document"),
         "wide.zst": (bomb(b"\xff\xfe", b"a\0", 10**10), "UTF-16"),
+        "values.zst": (bomb(HELLO + b"[", b"{},", 6 * 10**7), "1,000,000 JSON values"),
         "damaged.jsonl": (HELLO + b"x\n" * 20_000, "10,000 lines that are not JSON"),
         "nested.jsonl": (HELLO + b"[" * 100_000 + b"]" * 100_000 + b"\n", "nested too deeply"),
         "number.jsonl": (HELLO + b'{"a": ' + b"1" * 100_000 + b"}\n", "number that is too long"),

@@ -121,6 +121,29 @@ def test_a_killed_server_resumes_its_dream_on_restart(new_url, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_killed_dream_claims_no_output_and_then_yields_exactly_one(tmp_path):
+    with (
+        Stalling() as model,
+        Site(tmp_path, "", models=model_settings(model), server=SERVER, parallel_tasks=2) as site,
+    ):
+        server = site.serve()
+        store = site.store()
+        dream = site.dream(store, [site.upload(long_chat(number), store) for number in range(6)], "any")
+        until(lambda: len(model.requests) == 3 + 2)
+        server.kill()
+        server.wait()
+        site.serve()
+        unfinished = site.api.dreams.retrieve(dream.id)
+        assert (unfinished.status, unfinished.outputs, site.get("/v1/reviews")["data"]) == ("running", [], [])
+        model.go.set()
+        output = site.ended(dream).outputs[0].memory_store_id
+        assert [listed.id for listed in site.api.memory_stores.list()] == [output, store]
+        text = "".join(site.notes(output).values())
+        assert [text.count(f'"Customer {number} wants') for number in range(6)] == [1] * 6
+        assert (len(site.changes(dream)), site.notes(store)) == (6, {})
+
+
+@pytest.mark.slow
 def test_a_dream_outlives_a_worker_that_never_returns(postgresql, tmp_path):
     """The one that is killed has both the dream itself and two of its tasks."""
     url = new_database(postgresql)

@@ -35,6 +35,7 @@ def test_what_is_past_a_limit_is_refused_whole(site):
     assert head_alone(site, uploads, MB, "wrong") == 401
     note = b'{"path": "/a.md", "content": "x"'
     bomb = gzip.compress(correction().text().encode() + (b" " * MB + b"\n") * 65, 1)
+    crowded = gzip.compress(correction().text().encode() + b"[" + b"{}," * 20_000_000 + b"{}]\n", 1)
     for path, body, status, reason in [
         (memories, iter([note, *[b" " * (MB // 4)] * 4, b"}"]), 413, "1 MB"),
         (memories, note + b', "x": ' + b"[" * 32 + b"]" * 32 + b"}", 400, "32 levels"),
@@ -47,6 +48,7 @@ def test_what_is_past_a_limit_is_refused_whole(site):
         (f"{memories}/%00", b"{}", 400, "NUL"),
         (f"{memories}/", b"{}", 404, "route"),
         (uploads, bomb, 400, "64 MB"),
+        (uploads, crowded, 400, "1,000,000 JSON values"),
     ]:
         response = site.send("POST", path, content=body)
         assert (response.status_code, reason in response.json()["error"]["message"]) == (status, True), path[

@@ -156,7 +156,7 @@ def _refreshing_store_of(database: Database, dream_id: str) -> Iterator[None]:
     """Keep the hook's files in step: the store's, and every project's if the dream has a wish for all."""
     dream = load_dream(database, dream_id)
     store = get_store(database, dream.store)
-    with refreshing(database, store):
+    with refreshing(database, store), database.reviewing(store.id):
         yield
     is_for_all = any(change.proposal.holds_everywhere for change in dream.changes)
     if is_for_all and (shared := shared_of(database, store)):

@@ -4,11 +4,13 @@ import secrets
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import delete, select
 
 from dreamwell.app.dreaming import choose_options, start_dream
+from dreamwell.app.forgetting import with_copies
 from dreamwell.app.hook_files import catch_up, refreshing
 from dreamwell.app.reviewing import AcceptPolicy, accept_by_policy
 from dreamwell.database.blobs import drop_unused_blobs
@@ -17,6 +19,8 @@ from dreamwell.database.schema.dreams import bookmarks, dreams
 from dreamwell.database.schema.sessions import sessions
 from dreamwell.dream import run
 from dreamwell.dream.forgetting import forget_sessions
+from dreamwell.dream.forgetting.carrying_out import carry_out
+from dreamwell.dream.forgetting.plan import plan_quotes
 from dreamwell.dream.inputs import original_notes
 from dreamwell.dream.journal import PREFIX, load_dream, save_dream
 from dreamwell.dream.output import new_notes
@@ -27,6 +31,7 @@ from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store, get_store
 from dreamwell.progress import silent
 from dreamwell.project import identify
+from dreamwell.sessions.archive import list_sessions
 from dreamwell.tasks.ledger import erase_answers
 
 
@@ -100,6 +105,16 @@ def expire_sessions(database: Database, store: Store, *, imported_before: float)
     with database.read() as connection:
         ids = list(connection.scalars(query))
     if ids:
+        _erase_quotes_from_copies(database, store, ids)
         with refreshing(database, store):
             forget_sessions(database, store, ids)
     return ids
+
+
+def _erase_quotes_from_copies(database: Database, store: Store, ids: list[str]) -> None:
+    """Erase what copies quote from sessions that they do not hold, since nothing could trace it later."""
+    for copy in with_copies(database, [store])[1:]:
+        held = {session.id for session in list_sessions(database, copy.id)}
+        if absent := set(ids) - held:
+            with refreshing(database, copy):
+                carry_out(database, partial(plan_quotes, database, {store: absent}, [copy]), preview=False)

@@ -3,13 +3,13 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, inspect, make_url
+from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, func, inspect, make_url, select
 from sqlalchemy.engine import URL
 
 from dreamwell.database.schema import all_tables
@@ -22,6 +22,8 @@ SQLITE = ""
 """The address of the database file in the home folder."""
 
 _FILE = "dreamwell.db"
+_OLDEST_SQLITE = (3, 35)
+"""The first with `RETURNING`."""
 _LOCK_WAIT_SECONDS = 60
 _SCHEMA_LOCK = 0x647265616D
 
@@ -53,6 +55,24 @@ class Database:
             # On SQLite, taking the lock late would fail at once, not wait, if another writer had it.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
+
+    @contextmanager
+    def reviewing(self, store_id: str) -> Iterator[None]:
+        """Keep other reviews of a store waiting, on every host, through any number of transactions.
+
+        A host has one at a time, so those that wait hold no connection. A killed process frees the lock.
+        """
+        from filelock import FileLock, Timeout
+
+        try:
+            lock = FileLock(self.home / "review.lock", mode=0o600).acquire(2 * _LOCK_WAIT_SECONDS, 0.01)
+        except Timeout as error:
+            raise DreamwellError("another accept, reject or undo has not ended; try again") from error
+        with lock, ExitStack() as held:
+            if not self.is_sqlite:
+                connection = held.enter_context(self.write())
+                connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(store_id, 0))))
+            yield
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -112,6 +132,14 @@ def _open(home: Path, url: str, process: int) -> Database:
 
 
 def _sqlite(path: Path) -> Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        found, needed = (
+            ".".join(map(str, version)) for version in (sqlite3.sqlite_version_info, _OLDEST_SQLITE)
+        )
+        raise BadInput(
+            f"this Python has SQLite {found}, and Dreamwell needs {needed} or later: use a Python "
+            "that brings its own, such as uv's or conda's, or set DREAMWELL_DATABASE_URL to use PostgreSQL"
+        )
     os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
     engine = create_engine(
         URL.create("sqlite", database=str(path)),

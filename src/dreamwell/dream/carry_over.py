@@ -1,6 +1,6 @@
 """What one dream hands to the next: how far a model has read, and its changes that nobody has decided."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sqlalchemy import delete, select
@@ -8,11 +8,12 @@ from sqlalchemy import delete, select
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.dreams import bookmarks
+from dreamwell.database.schema.server import dream_jobs
 from dreamwell.dream.edits import touched
 from dreamwell.dream.journal import JournalEntry, list_dreams, load_dream
 from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record
-from dreamwell.dream.report import Dream, Refused
+from dreamwell.dream.report import Change, Dream, Refused
 
 _NOTE = "note:"
 _OUTDATED = "left open by the last dream, for a note that has changed since"
@@ -61,21 +62,63 @@ def last_dream(database: Database, dream: Dream) -> Dream | None:
     return None
 
 
+def still_open(dream: Dream, later: Iterable[Dream]) -> list[Change]:
+    """Return a dream's undecided changes that none of the later dreams has taken over.
+
+    A dream takes one over by offering it again, or by reading all the sessions that it rests on.
+    """
+    changes = [change for change in dream.changes if change.decision == "open"]
+    for successor in later:
+        offered = {change.key for change in successor.changes}
+        changes = [
+            change
+            for change in changes
+            if change.key not in offered and not _has_read(successor, change.evidence)
+        ]
+        if not changes:
+            break
+    return changes
+
+
+def _has_read(dream: Dream, evidence: Iterable[Evidence]) -> bool:
+    return all(cited.session in dream.inputs.sessions or cited.is_of_checkout for cited in evidence)
+
+
+def _predecessors(database: Database, dream: Dream) -> list[Dream]:
+    """Return the dreams whose changes may wait for this one, newest first.
+
+    A server's client chooses its sessions, so its dream may pass over what an earlier one left open.
+    """
+    query = select(dream_jobs.c.id).where(dream_jobs.c.store == dream.store, dream_jobs.c.key.is_not(None))
+    with database.read() as connection:
+        by_clients = set(connection.scalars(query))
+    found = []
+    for entry in _reported(database, dream.store):
+        if entry.created < dream.created:
+            found.append(load_dream(database, entry.id))
+            if entry.id not in by_clients:
+                break
+    return found
+
+
 def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Proposal], list[Refused]]:
-    """Return the model's proposals that the last dream left undecided, and those that no longer fit."""
-    last = last_dream(database, dream)
-    if last is None:
+    """Return the model's proposals that earlier dreams left undecided, and those that no longer fit."""
+    earlier = _predecessors(database, dream)
+    if not earlier:
         return [], []
+    waiting: list[tuple[Dream, Change]] = []
+    for position, source in enumerate(earlier):
+        waiting += [(source, change) for change in still_open(source, earlier[:position])]
     claims = {(target.path, target.claim.text): target for target in reversed(record.claims)}
     sessions = dream.inputs.sessions
     kept, dropped = [], []
-    for change in last.changes:
-        if change.decision != "open" or not change.proposal.by_model:
+    for source, change in waiting:
+        if not change.proposal.by_model:
             continue
         targets = [claims.get((target.path, target.claim.text)) for target in change.proposal.targets]
         edits = change.edits if change.status is None else ()
         is_edited = any(
-            last.inputs.notes.get(path) != dream.inputs.notes.get(path) for path in touched(edits)
+            source.inputs.notes.get(path) != dream.inputs.notes.get(path) for path in touched(edits)
         )
         evidence = tuple(
             cited for cited in change.evidence if cited.session in sessions or cited.is_of_checkout
@@ -87,8 +130,8 @@ def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Prop
         else:
             found = tuple(filter(None, targets))
             kept.append(replace(change.proposal, targets=found, evidence=evidence, edits=edits))
-    for proposal in last.held:
-        if all(cited.session in sessions or cited.is_of_checkout for cited in proposal.evidence):
+    for proposal in earlier[0].held:
+        if _has_read(dream, proposal.evidence):
             kept.append(proposal)
         else:
             dropped.append(Refused(proposal.summary, _UNREAD))

@@ -260,7 +260,8 @@ def _deliver(database: Database, job: DreamJob, dream: Dream) -> None:
         if not update_job(connection, job.id, *_is_ours(job), status="accepting", output=job.store):
             raise _Stopped
         if not job.in_place:
-            _complete(connection, job, write_output(connection, served, job, notes))
+            output = write_output(connection, served, job, notes, list(dream.inputs.sessions))
+            _complete(connection, job, output)
 
 
 def _accept(database: Database, job: DreamJob, served: Served) -> None:

@@ -126,11 +126,15 @@ def sessions_named(database: Database, store: str, ids: Collection[str]) -> dict
 
 
 def _check_size(data: bytes) -> None:
+    """Raise `BadInput` if the upload is past a limit, before any of it is decoded or archived."""
     size = 0
-    for line in TranscriptFile("", data).lines():
-        size += len(line)
-        if size > MAX_BYTES:
-            raise BadInput(f"the transcript unpacks to more than {MAX_BYTES >> 20} MB")
+    try:
+        for line in TranscriptFile("", data).lines():
+            size += len(line)
+            if size > MAX_BYTES:
+                raise BadInput(f"unpacks to more than {MAX_BYTES >> 20} MB")
+    except BadInput as error:
+        raise BadInput(f"the transcript {error}") from error
 
 
 def _sessions_by_store(database: Database, key: Key, ids: Sequence[str]) -> dict[str, dict[str, list[str]]]:

@@ -17,6 +17,7 @@ import zstandard
 
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
+from dreamwell.sessions.json_size import check_values
 
 MAX_FILE = 2_000_000_000
 MAX_WHOLE = 100_000_000
@@ -82,12 +83,14 @@ class TranscriptFile:
                     raise BadInput(f"has a line longer than the limit of {MAX_LINE // 10**6} MB")
                 if offset > MAX_FILE or count > MAX_LINES:
                     raise BadInput(f"is over the limit of {MAX_FILE // 10**9} GB or {MAX_LINES:,} lines")
+                check_values(line)
                 yield line
 
     def document(self) -> list[Any]:
         """Return the JSON values in the whole file: one, unless several follow each other."""
         with self._open() as file:
             data = _COMMENTS.sub(b"", _whole(file).removeprefix(codecs.BOM_UTF8), 1)
+        check_values(data)
         try:
             return msgspec.json.Decoder().decode_lines(data)
         except (ValueError, RecursionError):
@@ -151,6 +154,8 @@ def _whole(file: IO[bytes]) -> bytes:
 
 def _leniently(text: str) -> Any:
     """Parse JSON as programs really write it: with NaN, raw control characters, or half an emoji."""
+    # In GBK, half of a character can pass for a backslash, so the bytes may have been miscounted.
+    check_values(text.encode(errors="replace"))
     try:
         value = json.loads(text, strict=False, parse_constant=lambda _: None)
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

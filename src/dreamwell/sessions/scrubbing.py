@@ -54,7 +54,24 @@ def scrub(database: Database, store_id: str, texts: Sequence[str]) -> bool:
 def kept_out(connection: Connection, store_id: str) -> list[Erased]:
     """Return the fingerprints of the texts that may not come into this store again."""
     query = select(erased_texts).where(erased_texts.c.store.in_(_erasing_stores(connection, store_id)))
-    return [Erased(row.store, row.hash, row.size, row.sketch) for row in connection.execute(query)]
+    found = []
+    for row in connection.execute(query):
+        salt, _, hash = row.hash.rpartition(":")
+        found.append(Erased(salt or row.store, hash, row.size, row.sketch))
+    return found
+
+
+def copy_erasures(connection: Connection, source_id: str, copy_id: str) -> None:
+    """Keep what was forgotten in a store out of its new copy, even after the store itself is deleted.
+
+    A hash cannot be salted anew without its text, so each is stored with the id that salted it.
+    """
+    rows = [
+        erased._replace(store=copy_id, hash=f"{erased.store}:{erased.hash}")._asdict()
+        for erased in kept_out(connection, source_id)
+    ]
+    if rows:
+        connection.execute(upsert(connection, erased_texts).on_conflict_do_nothing(), rows)
 
 
 def inherit_erasures(connection: Connection, source_id: str, heir_id: str) -> None:

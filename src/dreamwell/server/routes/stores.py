@@ -63,6 +63,9 @@ class MemoryStore:
 class DeletedStore:
     type: Literal["memory_store_deleted"]
     id: str
+    deleted_copies: list[str]
+    remaining_copies: list[str]
+    """The stores that dreams made from it, which still hold its notes and some of its sessions."""
 
 
 @dataclass(frozen=True)
@@ -119,12 +122,22 @@ def update_store(call: ApiCall, store: str, body: StoreUpdate) -> MemoryStore:
 
 
 @route("DELETE", STORE)
-def delete_store(call: ApiCall, store: str) -> DeletedStore:
-    """Erases its notes, versions, sessions and dreams' reports."""
+def delete_store(call: ApiCall, store: str, with_copies: bool = False) -> DeletedStore:
+    """Erases its notes, versions, sessions and dreams' reports.
+
+    `with_copies` also deletes the stores that dreams made from it, and from those.
+    """
     call.need_admin(store)
     call.erases = True
-    drop_store(call.database, store_records.get_served(call.database, store).store)
-    return DeletedStore("memory_store_deleted", store)
+    served = store_records.get_served(call.database, store)
+    # The copies go first, so that a request that was cut short can be repeated.
+    deleted = _delete_copies(call, store) if with_copies else []
+    drop_store(call.database, served.store)
+    if with_copies:
+        # A dream may have ended meanwhile.
+        deleted += _delete_copies(call, store)
+    remaining = [copy.id for copy in store_records.descendants(call.database, store)]
+    return DeletedStore("memory_store_deleted", store, deleted_copies=deleted, remaining_copies=remaining)
 
 
 @route("POST", f"{STORE}/archive")
@@ -143,6 +156,15 @@ def read_policy(call: ApiCall, store: str) -> StorePolicy:
 def update_policy(call: ApiCall, store: str, body: Policy) -> StorePolicy:
     call.need_admin(store)
     return _policy(store_records.set_policy(call.database, store, **body.model_dump(exclude_unset=True)))
+
+
+def _delete_copies(call: ApiCall, store: str) -> list[str]:
+    """Delete the stores that dreams made from this one, each with an audit entry. Returns their ids."""
+    copies = store_records.descendants(call.database, store)
+    for copy in copies:
+        call.need_admin(copy.id)
+        drop_store(call.database, copy)
+    return [copy.id for copy in copies]
 
 
 def _policy(served: Served) -> StorePolicy:

@@ -5,6 +5,8 @@ import zlib
 from itertools import islice
 from typing import Any, TypedDict
 
+import msgspec
+
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.sessions.events import CHATTER, COMMAND, COMPACTION, RECALL_MARKER, Origin
@@ -51,12 +53,6 @@ class _Message(TypedDict, total=False):
     content: Any
 
 
-class _Answers(TypedDict, total=False):
-    answers: Any
-    annotations: Any
-    response: Any
-
-
 class Fields(TypedDict, total=False):
     """The fields that are read. The rest, which is most of a file's bytes, is never decoded."""
 
@@ -65,7 +61,7 @@ class Fields(TypedDict, total=False):
     uuid: Any
     parentUuid: Any
     entrypoint: Any
-    toolUseResult: _Answers | str | list[Any] | None
+    toolUseResult: msgspec.Raw
     sessionId: Any
     agentId: Any
     timestamp: Any
@@ -264,6 +260,8 @@ def _reason(reading: Reading, text: str) -> None:
 
 def _answers(reading: Reading, text: str, details: object) -> None:
     """Read what a person chose or wrote in a menu: from the record's fields, or else from its text."""
+    if isinstance(details, msgspec.Raw):
+        details = msgspec.json.decode(details)
     if not isinstance(details, dict) or not isinstance(details.get("answers"), dict):
         for answer, notes in _ANSWER.findall(text):
             reading.answered(answer or notes)
