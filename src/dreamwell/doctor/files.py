@@ -31,7 +31,7 @@ from dreamwell.settings import load_settings, settings_file
 _OURS = (
     *("corpora", "delivered", "dreams", "example", "index", "installed", "notes", "prepared", "queue"),
     *("running", "staging", "told", "wikis", "dreamwell.db", "dreamwell.db-journal", "settings.toml"),
-    *("nightly.env", "nightly.lock", "schedule.json", "schedule.lock"),
+    *("nightly.env", "nightly.lock", "review.lock", "schedule.json", "schedule.lock"),
 )
 _ABANDONED_SECONDS = 600
 
