@@ -20,6 +20,7 @@ from dreamwell.dream.proposal import CHECKOUT, Edit, Evidence
 from dreamwell.dream.report import Change, Dream
 from dreamwell.errors import BadInput, Conflict, DreamwellError
 from dreamwell.notes import store as stored
+from dreamwell.notes.batches import Replacement, write_batch
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.folder import locate
 from dreamwell.notes.history import history
@@ -145,32 +146,49 @@ class Workspace:
         paths.sort(key=lambda path: (_size(self._current[path]) - _size(wanted[path]), path))
         for path in paths:
             self._check_writable(path)
+        growing = [path for path in paths if _size(wanted[path]) >= _size(self._current[path])]
         written: list[str] = []
+        in_doubt: list[str] = []
         try:
-            for path in paths:
-                self._replace(path, self._current[path], wanted[path], author)
-                written.append(path)
+            # Two batches, so that the order holds across a power cut too.
+            for batch in (growing, paths[len(growing) :]):
+                in_doubt = batch
+                count = self._write_batch(batch, self._current, wanted, author)
+                written += batch[:count]
+                for path in batch[count:]:
+                    in_doubt = [path]
+                    self._replace(path, self._current[path], wanted[path], author)
+                    written.append(path)
+        except Conflict as error:
+            self._take_back(written, [], wanted, author, error)
+            raise Raced(in_doubt[0]) from error
         except (DreamwellError, OSError, KeyboardInterrupt) as error:
-            failed = paths[min(len(written), len(paths) - 1)]
-            self._take_back(written, failed, wanted, author, error)
-            if isinstance(error, Conflict):
-                raise Raced(failed) from error
+            self._take_back(written, in_doubt, wanted, author, error)
             raise
 
     def _take_back(
-        self, written: list[str], failed: str, wanted: NoteStates, author: str, cause: BaseException
+        self, written: list[str], in_doubt: list[str], wanted: NoteStates, author: str, cause: BaseException
     ) -> None:
         try:
             # A write can fail after its file has changed.
-            if not isinstance(cause, Conflict) and self._read({failed})[failed] == wanted[failed]:
-                written = [*written, failed]
-            for path in reversed(written):
+            found = self._read(set(in_doubt)) if in_doubt else {}
+            changed = [path for path in in_doubt if found[path] == wanted[path]]
+            paths = list(dict.fromkeys([*written, *changed]))[::-1]
+            for path in paths[self._write_batch(paths, wanted, self._current, author) :]:
                 self._replace(path, wanted[path], self._current[path], author)
         except (DreamwellError, OSError) as error:
             raise PartlyWritten(
                 f"{cause}. The notes are half changed, and could not be put back: "
                 f"run the command again, or `dreamwell undo {short_id(self._dream.id)}`"
             ) from error
+
+    def _write_batch(self, paths: Sequence[str], before: NoteStates, after: NoteStates, author: str) -> int:
+        """Return how many of the notes were written. The rest are for `_replace`."""
+        replacements = []
+        for path in paths:
+            old, new = before[path], after[path]
+            replacements.append(Replacement(path, new.data if new else None, old.hash if old else None))
+        return write_batch(self._database, self._store, replacements, author)
 
     def _replace(self, path: str, old: Note | None, new: Note | None, author: str) -> None:
         database, store, expected = self._database, self._store, old.hash if old else None

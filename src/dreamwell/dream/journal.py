@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import msgspec
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 
 from dreamwell.database.blobs import get_blob, put_blob
 from dreamwell.database.connection import Database, upsert
@@ -103,21 +103,23 @@ def last_accepted(database: Database, store: str | None = None) -> str | None:
 
 
 def decide(database: Database, dream: Dream, changes: Iterable[Change], decision: Decision) -> None:
+    by_number = {change.number: change for change in changes}
+    if not by_number:
+        return
+    own = (decisions.c.dream == dream.id) & (decisions.c.number == bindparam("chosen"))
     with database.write() as connection:
-        for change in changes:
-            own = (decisions.c.dream == dream.id) & (decisions.c.number == change.number)
-            connection.execute(delete(decisions).where(own))
-            if decision != "open":
-                stored = msgspec.json.encode(replace(change, decision=decision))
-                row = upsert(connection, decisions).values(
-                    dream=dream.id,
-                    number=change.number,
-                    store=dream.store,
-                    decision=decision,
-                    decided=time.time(),
-                    change=stored,
-                )
-                connection.execute(row.on_conflict_do_nothing())
+        connection.execute(delete(decisions).where(own), [{"chosen": number} for number in by_number])
+        if decision != "open":
+            shared = {"dream": dream.id, "store": dream.store, "decision": decision, "decided": time.time()}
+            rows = [
+                {
+                    **shared,
+                    "number": number,
+                    "change": msgspec.json.encode(replace(change, decision=decision)),
+                }
+                for number, change in by_number.items()
+            ]
+            connection.execute(upsert(connection, decisions).on_conflict_do_nothing(), rows)
 
 
 def decided_changes(database: Database, store: str, decision: Decision) -> list[Decided]:

@@ -11,18 +11,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
-from dreamwell.database.blobs import drop_unused_blobs, get_blob, put_blob
+from dreamwell.database.blobs import content_hash, drop_unused_blobs, put_blobs, unpack
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import note_versions
+from dreamwell.database.schema.stores import blobs
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput, Conflict, DreamwellError
+from dreamwell.notes.batches import Replacement, write_batch
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.folder import LINKED, is_absolute, read_files
 from dreamwell.notes.staging import lock_file, staged_files, staging_folder, unstaged
 from dreamwell.notes.store import catch_up, read, rename, write
-from dreamwell.notes.versions import heads_of, writing
+from dreamwell.notes.versions import heads_at, heads_of, writing
 
 FORGOTTEN = "[forgotten]"
 """What stands where a text was erased."""
@@ -128,13 +130,22 @@ def rewrite_notes(database: Database, store: Store, rewrite: Rewrite) -> list[st
     """Rewrite every note, instruction file and old version. Returns the files that could not be written."""
     with database.read() as connection:
         instruction_files = [path for path in heads_of(connection, store) if is_absolute(path)]
-    failures = []
+    replacements, renamed = [], []
     for path, data in catch_up(database, store, instruction_files).contents.items():
         if data is None:
             continue
+        if path in rewrite.names:
+            renamed.append(path)
+        elif (erased := rewrite.applied_to(data)) != data:
+            replacements.append(Replacement(path, erased, content_hash(data)))
+    written = 0
+    # Whatever is wrong shows again below, with the name of its file.
+    with suppress(DreamwellError):
+        written = write_batch(database, store, replacements, AUTHOR)
+    failures = []
+    for path in [*(left.path for left in replacements[written:]), *renamed]:
         try:
-            if path in rewrite.names or rewrite.applied_to(data) != data:
-                _rewrite_note(database, store, rewrite, path)
+            _rewrite_note(database, store, rewrite, path)
         except DreamwellError as error:
             failures.append(f"{path} ({error})")
     _rewrite_history(database, store, rewrite)
@@ -150,12 +161,13 @@ def erase_notes(database: Database, store: Store) -> None:
 
 def _history(connection: Connection, store: Store) -> Iterator[Content]:
     wanted = (_columns.path, _columns.hash, _columns.note)
-    query = select(*wanted).where(_columns.store == store.id, _columns.path != "")
-    for path, hash, note in connection.execute(query.distinct().order_by(*wanted)).all():
-        try:
-            data = get_blob(connection, hash) if hash else b""
-        except DreamwellError:
-            data = None
+    versions = select(*wanted).where(_columns.store == store.id, _columns.path != "").distinct().subquery()
+    query = select(versions, blobs.c.data).outerjoin(blobs, blobs.c.hash == versions.c.hash)
+    for path, hash, note, packed in connection.execute(query.order_by(*versions.c)).all():
+        data = None if hash else b""
+        if packed is not None:
+            with suppress(DreamwellError):
+                data = unpack(packed)
         yield Content(path, data, "history", hash=hash or "", note=note)
 
 
@@ -180,17 +192,17 @@ def _rewrite_note(database: Database, store: Store, rewrite: Rewrite, path: str)
 def _rewrite_history(database: Database, store: Store, rewrite: Rewrite) -> None:
     with unstaged(database, store), writing(database, store) as connection:
         versions = update(note_versions).where(_columns.store == store.id)
-        done = set()
-        for content in list(_history(connection, store)):
-            if not content.hash or content.hash in done:
-                continue
-            done.add(content.hash)
-            if rewrite.changes(content.data):
-                data = rewrite.applied_to(content.data)
-                erased = {"hash": put_blob(connection, data), "size": len(data)}
-                connection.execute(versions.where(_columns.hash == content.hash).values(erased))
+        past = {content.hash: content.data for content in _history(connection, store) if content.hash}
+        erased = {hash: rewrite.applied_to(data) for hash, data in past.items() if rewrite.changes(data)}
+        new_hashes = put_blobs(connection, erased.values())
+        rows = [
+            {"old": old, "hash": new, "size": len(data)}
+            for (old, data), new in zip(erased.items(), new_hashes, strict=True)
+        ]
+        if rows:
+            connection.execute(versions.where(_columns.hash == bindparam("old")), rows)
         # A note that could not be renamed keeps its current version under the old name.
-        stuck = [head.number for head in heads_of(connection, store).values() if head.path in rewrite.names]
+        stuck = [head.number for head in heads_at(connection, store, list(rewrite.names)).values()]
         for old, new in rewrite.names.items():
             renamed = versions.where(_columns.path == old, _columns.number.not_in(stuck))
             connection.execute(renamed.values(path=new))

@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,14 +57,23 @@ def locate(store: Store, path: str) -> Path:
     return file
 
 
-def check_new_name(folder: Path, path: str) -> None:
-    """Refuse a name below a file, or one that macOS or Windows would take for another that is there."""
+def check_new_name(folder: Path, path: str, listings: dict[Path, dict[str, set[str]]] | None = None) -> None:
+    """Refuse a name below a file, or one that macOS or Windows would take for another that is there.
+
+    For many new notes, pass the same `listings`. It keeps each folder's names, and gains the new ones.
+    """
+    listings = {} if listings is None else listings
     for name in path.split("/"):
-        if folder.is_file():
-            raise BadInput(f"{path} cannot be a note: {folder.name} is a file")
-        names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
-        if name not in names and (twin := next((n for n in names if n.lower() == name.lower()), None)):
-            raise BadInput(f"{path} cannot be a note: {name} differs from {twin} by case alone")
+        if folder not in listings:
+            if folder.is_file():
+                raise BadInput(f"{path} cannot be a note: {folder.name} is a file")
+            listings[folder] = defaultdict(set)
+            for present in os.listdir(folder) if folder.is_dir() else []:  # noqa: PTH208
+                listings[folder][present.lower()].add(present)
+        twins = listings[folder][name.lower()]
+        if twins and name not in twins:
+            raise BadInput(f"{path} cannot be a note: {name} differs from {min(twins)} by case alone")
+        twins.add(name)
         folder /= name
 
 

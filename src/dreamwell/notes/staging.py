@@ -11,15 +11,17 @@ from another file system, so such a write is staged beside its note and cleared 
 import errno
 import os
 import secrets
+import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from dreamwell.database.blobs import content_hash, get_blob, put_blob
+from dreamwell.database.blobs import content_hash, get_blob, put_blobs
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.notes import staged_writes
 from dreamwell.errors import DreamwellError
@@ -29,7 +31,7 @@ from dreamwell.notes.folder import is_absolute, locate, read_file
 from dreamwell.notes.versions import (
     NoteWrite,
     Version,
-    head_of,
+    heads_at,
     new_note_id,
     record,
     record_displaced,
@@ -59,17 +61,25 @@ class _Staged:
     pending: bool
     expires: float
 
-    @property
+    @cached_property
     def partial(self) -> Path:
         return Path(f"{self.stem}.part")
 
-    @property
+    @cached_property
     def new(self) -> Path:
         return Path(f"{self.stem}.new")
 
-    @property
+    @cached_property
     def displaced(self) -> Path:
         return Path(f"{self.stem}.old")
+
+
+_COLUMNS = [field.name for field in fields(_Staged)]
+_SETTLED = (
+    update(staged_writes)
+    .where(staged_writes.c.stem == bindparam("name"))
+    .values(pending=False, hash=None, expires=bindparam("until"))
+)
 
 
 def staging_folder(database: Database, store: Store) -> Path:
@@ -89,9 +99,7 @@ def locked(database: Database, store: Store) -> Iterator[None]:
         disk.make_folder(staging_folder(database, store), 0o700)
         with FileLock(lock_file(database, store), _LOCK_WAIT_SECONDS, mode=0o600, poll_interval=0.01):
             due = _staged(database, store, due=True)
-            for staged in due:
-                if staged.pending:
-                    _settle(database, store, staged)
+            _recover(database, store, [staged for staged in due if staged.pending])
             _clear(database, store, [staged for staged in due if not staged.pending])
             yield
     except Timeout as error:
@@ -113,22 +121,18 @@ def unstaged(database: Database, store: Store) -> Iterator[None]:
         yield
 
 
-def write_file(database: Database, store: Store, write: NoteWrite) -> Version | None:
-    """Carry out a write, under the lock. None if an outsider created or removed the file first."""
-    file = locate(store, write.path)
-    mode = 0o700 if file.is_relative_to(database.home.resolve()) else 0o777
-    disk.make_folder(file.parent, mode)
-    ours = staging_folder(database, store)
-    name = secrets.token_hex(8)
-    if _same_device(ours, file.parent):
-        try:
-            return _write(database, store, write, ours / name, time.time() + KEEP_SECONDS)
-        except OSError as error:
-            # Two mounts of one file system have the same device number.
-            if error.errno != errno.EXDEV:
-                raise
-        disk.make_folder(file.parent, mode)
-    return _write(database, store, write, file.with_name(f".dreamwell-{name}"), 0)
+def write_files(database: Database, store: Store, writes: Sequence[NoteWrite]) -> list[Version]:
+    """Carry out writes to different notes in order, under the lock, and return the versions that they made.
+
+    It stops at a file that an outsider created or removed first, or edited while it waited for its turn.
+    """
+    try:
+        return _write(database, store, writes, may_stage_at_home=True)
+    except OSError as error:
+        # Two mounts of one file system have the same device number.
+        if error.errno != errno.EXDEV:
+            raise
+    return _write(database, store, writes, may_stage_at_home=False)
 
 
 def collect_late_edits(database: Database, store: Store) -> None:
@@ -149,53 +153,99 @@ def _same_device(first: Path, second: Path) -> bool:
 
 def _staged(database: Database, store: Store, due: bool = False) -> list[_Staged]:
     columns = staged_writes.c
-    query = select(*(columns[field.name] for field in fields(_Staged))).where(columns.store == store.id)
+    query = select(*(columns[name] for name in _COLUMNS)).where(columns.store == store.id)
     if due:
         query = query.where(columns.pending | (columns.expires < time.time()))
     with database.read() as connection:
         return [_Staged(*row) for row in connection.execute(query)]
 
 
-def _write(database: Database, store: Store, write: NoteWrite, stem: Path, expires: float) -> Version | None:
-    old_path = write.head.path if write.head else write.path
-    with writing(database, store) as connection:
+def _write(
+    database: Database, store: Store, writes: Sequence[NoteWrite], *, may_stage_at_home: bool
+) -> list[Version]:
+    batch = _announce(database, store, writes, may_stage_at_home=may_stage_at_home)
+    happened: list[bool] = []
+    failure = None
+    for staged in batch:
+        try:
+            if not happened:
+                _stage(batch, writes)
+            if len(batch) > 1 and _hash(Path(staged.old_file)) != staged.base:
+                break
+            _change_file(staged)
+        except OSError as error:
+            happened.append(_finish_files(staged, started=False))
+            is_outsider = isinstance(error, FileExistsError | FileNotFoundError)
+            failure = None if is_outsider or happened[-1] else error
+        else:
+            happened.append(_finish_files(staged, started=True))
+        if not happened[-1]:
+            break
+    done = [write.data for write in writes[: sum(happened)]]
+    versions = _settle(database, store, batch, done)
+    if failure and not (versions and failure.errno == errno.EXDEV):
+        raise failure
+    return versions
+
+
+def _announce(
+    database: Database, store: Store, writes: Sequence[NoteWrite], *, may_stage_at_home: bool
+) -> list[_Staged]:
+    """Make the notes' folders, and commit a pending row for each write."""
+    home, ours = database.home.resolve(), staging_folder(database, store)
+    is_staged_at_home: dict[Path, bool] = {}
+    batch = []
+    for write in writes:
+        file = locate(store, write.path)
+        folder, name = file.parent, secrets.token_hex(8)
+        if folder not in is_staged_at_home:
+            disk.make_folder(folder, 0o700 if file.is_relative_to(home) else 0o777)
+            is_staged_at_home[folder] = may_stage_at_home and _same_device(ours, folder)
+        at_home = is_staged_at_home[folder]
+        old_path = write.head.path if write.head else write.path
         staged = _Staged(
-            stem=str(stem),
+            stem=str(ours / name if at_home else folder / f".dreamwell-{name}"),
             note=write.head.note if write.head else new_note_id(),
             path=write.path,
-            file=str(locate(store, write.path)),
+            file=str(file),
             old_path=old_path,
-            old_file=str(locate(store, old_path)),
-            hash=None if write.data is None else put_blob(connection, write.data),
+            old_file=str(file if old_path == write.path else locate(store, old_path)),
+            hash=None if write.data is None else content_hash(write.data),
             base=write.head.hash if write.head else None,
             author=write.author,
             request_id=write.request_id,
             pending=True,
-            expires=expires,
+            expires=time.time() + KEEP_SECONDS if at_home else 0,
         )
-        connection.execute(insert(staged_writes), {**vars(staged), "store": store.id})
-    try:
-        _change_files(staged, write.data)
-    except (FileExistsError, FileNotFoundError):
-        return _settle(database, store, staged, started=False)
-    except OSError:
-        if version := _settle(database, store, staged, started=False):
-            return version
-        raise
-    return _settle(database, store, staged, started=True)
+        batch.append(staged)
+    rows = [{name: getattr(staged, name) for name in _COLUMNS} | {"store": store.id} for staged in batch]
+    with writing(database, store) as connection:
+        put_blobs(connection, [write.data for write in writes if write.data is not None])
+        connection.execute(insert(staged_writes), rows)
+    return batch
 
 
-def _change_files(staged: _Staged, data: bytes | None) -> None:
+def _stage(batch: Sequence[_Staged], writes: Sequence[NoteWrite]) -> None:
+    """Put the new bytes on disk, safe from a power cut, before any note changes."""
+    folders = set()
+    for staged, write in zip(batch, writes, strict=True):
+        if write.data is None:
+            continue
+        like = Path(staged.old_file).stat() if staged.base else None
+        # An instruction file is for other people too.
+        mode = 0o666 if is_absolute(staged.path) and not like else 0o600
+        disk.create(staged.partial, write.data, like, mode)
+        disk.move(staged.partial, staged.new)
+        folders.add(staged.new.parent)
+    for folder in folders:
+        disk.sync(folder)
+
+
+def _change_file(staged: _Staged) -> None:
     file = Path(staged.file)
-    if data is None:
+    if staged.hash is None:
         disk.move(file, staged.displaced)
-        return
-    like = Path(staged.old_file).stat() if staged.base else None
-    # An instruction file is for other people too.
-    disk.create(staged.partial, data, like, 0o666 if is_absolute(staged.path) and not like else 0o600)
-    disk.move(staged.partial, staged.new)
-    disk.sync(staged.new.parent)
-    if staged.base is None or staged.file != staged.old_file:
+    elif staged.base is None or staged.file != staged.old_file:
         disk.place(staged.new, file)
     elif not disk.swap(staged.new, file):
         disk.move(file, staged.displaced)
@@ -232,30 +282,56 @@ def _beaten(staged: _Staged) -> bool:
     return staged.new.exists() and not staged.new.samefile(staged.file)
 
 
-def _settle(database: Database, store: Store, staged: _Staged, started: bool = False) -> Version | None:
-    """Record how a pending write ended. `started` means that its writer saw the note's file change."""
-    happened = _finish_files(staged, started)
-    for folder in {Path(name).parent for name in (staged.file, staged.old_file, staged.stem)}:
-        disk.sync(folder)
-    version = None
-    kept = staged.displaced.exists()
+def _recover(database: Database, store: Store, pending: Sequence[_Staged]) -> None:
+    """Tell from the files which of the interrupted writes took effect, and record that."""
+    if not pending:
+        return
+    happened: list[_Staged] = []
+    others: list[_Staged] = []
+    for staged in pending:
+        (happened if _finish_files(staged, started=False) else others).append(staged)
+    with database.read() as connection:
+        done = [get_blob(connection, staged.hash) if staged.hash else None for staged in happened]
+    _settle(database, store, happened + others, done)
+
+
+def _settle(
+    database: Database, store: Store, batch: Sequence[_Staged], done: Sequence[bytes | None]
+) -> list[Version]:
+    """Record how pending writes ended. The first ones took effect, and `done` has the bytes of each."""
+    names = [name for staged in batch for name in (staged.file, staged.old_file, staged.stem)]
+    for folder in set(map(os.path.dirname, names)):
+        disk.sync(Path(folder))
+    kept = {staged.stem for staged in batch[: len(done)] if staged.expires and staged.displaced.exists()}
     with writing(database, store) as connection:
-        base = _keep_displaced(connection, store, staged)
-        if happened:
-            data = get_blob(connection, staged.hash) if staged.hash else None
-            head = head_of(connection, store, staged.old_path)
-            write = NoteWrite(staged.path, data, staged.author, head, staged.request_id, base != staged.base)
-            [version] = record(connection, store, [write], staged.note)
-        expires = staged.expires if happened and kept else 0
-        _update(connection, staged, pending=False, hash=None, expires=expires)
-    # The write stands whatever becomes of the tidying, which the next holder of the lock repeats.
+        bases = [_keep_displaced(connection, store, staged) for staged in batch]
+        heads = heads_at(connection, store, [staged.old_path for staged in batch])
+        writes = [
+            NoteWrite(
+                path=staged.path,
+                data=data,
+                author=staged.author,
+                head=heads.get(staged.old_path),
+                request_id=staged.request_id,
+                conflict=base != staged.base,
+                note=staged.note,
+            )
+            for staged, base, data in zip(batch, bases, done, strict=False)
+        ]
+        versions = record(connection, store, writes)
+        ends = [{"name": row.stem, "until": row.expires if row.stem in kept else 0} for row in batch]
+        connection.execute(_SETTLED, ends)
+    # The writes stand whatever becomes of the tidying, which the next holder of the lock repeats.
     with suppress(OSError, DreamwellError):
-        if not expires:
-            _clear(database, store, [replace(staged, base=base)])
-        elif staged.displaced.lstat().st_nlink == 1 and not staged.displaced.is_symlink():
-            staged.displaced.chmod(0o600)
-    _prune(store, staged.path, staged.old_path)
-    return version
+        spent = []
+        for staged, base in zip(batch, bases, strict=True):
+            if staged.stem not in kept:
+                spent.append(replace(staged, base=base))
+            elif (status := staged.displaced.lstat()).st_nlink == 1 and not stat.S_ISLNK(status.st_mode):
+                staged.displaced.chmod(0o600)
+        _clear(database, store, spent)
+    _prune(store, *{path for staged in batch for path in (staged.path, staged.old_path)})
+    return versions
 
 
 def _late_edit(staged: _Staged) -> bytes | None:
@@ -272,7 +348,7 @@ def _keep_displaced(connection: Connection, store: Store, staged: _Staged) -> st
     if data is None:
         return staged.base
     record_displaced(connection, store, staged.note, staged.old_path, data)
-    _update(connection, staged, base=content_hash(data))
+    connection.execute(update(staged_writes).filter_by(stem=staged.stem).values(base=content_hash(data)))
     return content_hash(data)
 
 
@@ -296,14 +372,10 @@ def _clear(database: Database, store: Store, settled: list[_Staged]) -> None:
         connection.execute(rows, [{"name": staged.stem} for staged in settled])
 
 
-def _update(connection: Connection, staged: _Staged, **values: object) -> None:
-    connection.execute(update(staged_writes).where(staged_writes.c.stem == staged.stem).values(**values))
-
-
 def _prune(store: Store, *paths: str) -> None:
     """Remove the subfolders that a write left empty, so that undoing a new note leaves no trace."""
     for path in paths:
-        if store.folder and not is_absolute(path):
+        if store.folder and "/" in path and not is_absolute(path):
             with suppress(OSError):
                 for parent in Path(path).parents[:-1]:
                     (store.folder / parent).rmdir()

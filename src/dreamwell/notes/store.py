@@ -28,7 +28,7 @@ from dreamwell.notes.folder import (
 )
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import check_path
-from dreamwell.notes.staging import collect_late_edits, locked, write_file
+from dreamwell.notes.staging import collect_late_edits, locked, write_files
 from dreamwell.notes.versions import (
     CONTENTS,
     EXTERNAL,
@@ -128,7 +128,7 @@ def list_notes(
 
 
 def read(database: Database, store: Store, path: str, *, instruction_file: bool = False) -> Note | None:
-    if _on_disk(store, path, instruction_file):
+    if is_on_disk(store, path, instruction_file):
         data = _read(store, path)
         return None if data is None else Note(path, data)
     with database.read() as connection:
@@ -200,7 +200,7 @@ class _Request:
 
 
 def _apply(database: Database, store: Store, request: _Request, instruction_file: bool = False) -> Version:
-    if not _on_disk(store, request.path, instruction_file):
+    if not is_on_disk(store, request.path, instruction_file):
         with writing(database, store) as connection:
             plan = _plan(connection, store, request)
             return plan if isinstance(plan, Version) else record(connection, store, [plan])[0]
@@ -213,8 +213,8 @@ def _apply(database: Database, store: Store, request: _Request, instruction_file
                 return plan
             if plan.head and not os.access(locate(store, request.path), os.W_OK):
                 raise BadInput(f"{request.path} is read-only")
-            if version := write_file(database, store, plan):
-                return version
+            if versions := write_files(database, store, [plan]):
+                return versions[0]
     raise Conflict(f"{request.path} keeps being created and removed by another program")
 
 
@@ -279,7 +279,7 @@ def _record_outside_edits(
             record(connection, store, writes)
 
 
-def _on_disk(store: Store, path: str, instruction_file: bool) -> bool:
+def is_on_disk(store: Store, path: str, instruction_file: bool) -> bool:
     """Whether a file holds this note. Raises `BadInput` for a path that the caller may not use."""
     if instruction_file and is_absolute(path) and "\0" not in path:
         return True

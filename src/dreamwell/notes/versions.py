@@ -55,11 +55,15 @@ class NoteWrite:
     """Its current version, which for a rename has another path."""
     request_id: str | None = None
     conflict: bool = False
+    note: str = ""
+    """The id for a new note, if it has been chosen."""
 
 
 VERSIONS = select(*(note_versions.c[field.name] for field in fields(Version)))
 HEADS = VERSIONS.join_from(note_heads, note_versions).where(note_heads.c.store == bindparam("store"))
 _HEAD = HEADS.where(note_heads.c.path == bindparam("path"))
+_HEADS_AT = HEADS.where(note_heads.c.path.in_(bindparam("paths", expanding=True)))
+_PATHS_AT_ONCE = 500
 CONTENTS = (
     select(note_heads.c.path, blobs.c.data)
     .select_from(note_heads.join(note_versions).join(blobs))
@@ -96,6 +100,15 @@ def heads_of(connection: Connection, store: Store) -> dict[str, Version]:
     return {head.path: head for head in fetch(connection, HEADS, store=store.id)}
 
 
+def heads_at(connection: Connection, store: Store, paths: Sequence[str]) -> dict[str, Version]:
+    """The current version of each of these paths that has one."""
+    heads = {}
+    for start in range(0, len(paths), _PATHS_AT_ONCE):
+        values = {"store": store.id, "paths": paths[start : start + _PATHS_AT_ONCE]}
+        heads |= {row.path: Version(*row) for row in connection.execute(_HEADS_AT, values)}
+    return heads
+
+
 def requested(connection: Connection, store: Store, request_id: str | None) -> Version | None:
     """The version that an earlier try of this request made."""
     if request_id is None:
@@ -107,11 +120,9 @@ def new_note_id() -> str:
     return f"mem_{secrets.token_hex(12)}"
 
 
-def record(
-    connection: Connection, store: Store, writes: Sequence[NoteWrite], note: str = ""
-) -> list[Version]:
-    """Add a version for each write, and make it current. `note` is the id for a single new note."""
-    versions = _add(connection, store, writes, [_version(write, note) for write in writes])
+def record(connection: Connection, store: Store, writes: Sequence[NoteWrite]) -> list[Version]:
+    """Add a version for each write, and make it current."""
+    versions = _add(connection, store, writes, [_version(write) for write in writes])
     replaced = [{"store": store.id, "path": write.head.path} for write in writes if write.head]
     if replaced:
         connection.execute(_DROP_HEAD, replaced)
@@ -123,14 +134,14 @@ def record(
 
 def record_displaced(connection: Connection, store: Store, note: str, path: str, data: bytes) -> None:
     """Keep an outside edit that one of our writes pushed aside. It does not become current."""
-    write = NoteWrite(path, data, EXTERNAL, None, conflict=True)
-    _add(connection, store, [write], [replace(_version(write, note), operation="modified")])
+    write = NoteWrite(path, data, EXTERNAL, None, conflict=True, note=note)
+    _add(connection, store, [write], [replace(_version(write), operation="modified")])
 
 
-def _version(write: NoteWrite, note: str) -> Version:
+def _version(write: NoteWrite) -> Version:
     return Version(
         id=f"memver_{secrets.token_hex(12)}",
-        note=write.head.note if write.head else note or new_note_id(),
+        note=write.head.note if write.head else write.note or new_note_id(),
         path=write.path,
         hash=None if write.data is None else content_hash(write.data),
         size=len(write.data or b""),

@@ -1,64 +1,48 @@
-"""A store's index: one entry for each event and claim, caught up from the database when it is needed."""
+"""A store's index: one entry for each event and claim, caught up from the database when it is needed.
 
-import json
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+It is made of parts. When a note or a session changes, its part is deleted and the rest of that part is
+indexed again. So the files never hold a word that the store had lost at the last catching up.
+"""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import msgspec
 import tantivy
 
 from dreamwell.database.connection import Database
-from dreamwell.documents.text import redact_in_place
-from dreamwell.errors import NotFound
+from dreamwell.errors import DreamwellError, NotFound
 from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
-from dreamwell.redaction import redact
-from dreamwell.search import index
-from dreamwell.search.hits import passages
-from dreamwell.search.matching import with_flags
-from dreamwell.search.tokens import spread, terms
+from dreamwell.search import index, segments
+from dreamwell.search.fields import SCHEMA, Entry, claim_entries, event_entries
+from dreamwell.search.segments import Segment
+from dreamwell.search.tokens import Vocabulary
 from dreamwell.sessions.archive import list_sessions, read_events
-from dreamwell.sessions.diagnostics import read_output
 from dreamwell.sessions.events import Event
 from dreamwell.sessions.showing import redacted_events
 from dreamwell.settings import load_settings
 
-_NEIGHBOURS = (-2, -1, 1)
-_NEIGHBOUR_SIZE = 400
-_ENDING = 1000
-_MANY_SOURCES = 20
-_SPEAKER = re.compile(r"(\w[\w .'-]{0,30})(?:: |：)")
+# Smaller parts make a change cheaper, and every query dearer.
+_PART_ENTRIES = 4000
+_PART_SOURCES = 500
+_MOST_SMALL_PARTS = 8
 
 
-class IndexedItem(NamedTuple):
-    """What the index keeps of an event or a claim, or of one piece of a long one."""
+class _Part(msgspec.Struct):
+    """Some notes or some sessions, which were indexed together and are dropped together."""
 
-    source: str
-    line: int
-    text: str
-    status: str | None = None
-    origin: str | None = None
-    time: float | None = None
-    uid: str = ""
+    kind: str
+    revisions: dict[str, str] = {}
+    """By a note's path or a session's id."""
+    entries: int = 0
+    segments: list[Segment] = []
 
-
-def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    for name in ("text", "near"):
-        builder.add_text_field(name, tokenizer_name=index.TOKENIZER, index_option="freq")
-    builder.add_text_field("tag", tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("source", indexed=True, fast=True)
-    builder.add_integer_field("speaker", fast=True)
-    builder.add_integer_field("size", fast=True)
-    builder.add_float_field("time", fast=True)
-    builder.add_bytes_field("entry", stored=True)
-    return builder.build()
-
-
-SCHEMA = _schema()
+    @property
+    def fullness(self) -> float:
+        return max(self.entries / _PART_ENTRIES, len(self.revisions) / _PART_SOURCES)
 
 
 def folder_of(database: Database, store_id: str) -> Path:
@@ -74,6 +58,26 @@ def drop_index(database: Database, store_id: str) -> None:
     # Even with no folder yet, a search may be about to index what it read before the erasure.
     with index.locked(folder):
         index.wipe(folder)
+
+
+def erase_from_index(database: Database, store_id: str) -> None:
+    """Take out of this host's index what was erased from a store, and keep the rest.
+
+    Call it as you would `drop_index`. An index that cannot be brought up to date is dropped.
+    """
+    folder = folder_of(database, store_id)
+    with index.locked(folder):
+        try:
+            store, patterns = get_store(database, store_id), load_settings(database.home).redact
+            basis = _basis_of(folder, patterns)
+            if basis is None:
+                index.wipe(folder)
+            elif basis != _basis(store, patterns):
+                _update(database, store, (), patterns)
+        except BaseException as error:
+            index.wipe(folder)
+            if not (isinstance(error, DreamwellError) or index.is_damage(error)):
+                raise
 
 
 def current_store(database: Database, store_id: str) -> Store:
@@ -122,48 +126,111 @@ def _sources(
 def _labels(store: Store, patterns: Sequence[str], revisions: Mapping[str, dict[str, str]]) -> dict[str, str]:
     """Return the labels that an index has if it holds these revisions."""
     digests = {kind: str(index.key(repr(sorted(held.items())))) for kind, held in revisions.items()}
-    return {"basis": f"{index.recipe(patterns)}:{store.erasures}", **digests}
+    return {"basis": _basis(store, patterns), **digests}
+
+
+def _recipe(patterns: Sequence[str]) -> str:
+    return f"parts-{index.recipe(patterns)}:"
+
+
+def _basis(store: Store, patterns: Sequence[str]) -> str:
+    """Return a label for how the index is made, and how many erasures it has followed."""
+    return f"{_recipe(patterns)}{store.erasures}"
+
+
+def _basis_of(folder: Path, patterns: Sequence[str]) -> str | None:
+    """Return the basis of the index that is there, or None if nothing of it can be kept."""
+    found = index.snapshot(folder)
+    basis = found.labels.get("basis", "") if found else ""
+    return basis if basis.startswith(_recipe(patterns)) else None
 
 
 def _update(database: Database, store: Store, within: Collection[str], patterns: Sequence[str]) -> None:
+    """Bring the kinds in `within` up to date, and after an erasure every kind that the index has."""
     folder = folder_of(database, store.id)
-    wanted, notes = _sources(database, store, within)
-    found = index.snapshot(folder)
-    held: dict[str, dict[str, str]] = {}
-    if found and _labels(store, patterns, {}).items() <= found.labels.items():
-        held = json.loads(index.manifest(folder))
-        if held == held | wanted:
-            return
+    basis = _basis_of(folder, patterns)
+    is_erasing = basis != _basis(store, patterns)
+    parts: list[_Part] = []
+    kinds: list[str] = []
+    if basis is None:
+        segments.start(folder, SCHEMA)
     else:
-        index.wipe(folder)
-    stale = _stale(held, wanted)
-    with index.writing(folder, SCHEMA, large=len(stale) > _MANY_SOURCES) as writer:
-        for kind, name in stale:
-            source = index.key(f"{kind}:{name}")
-            if name in held.get(kind, {}):
-                writer.delete_documents_by_term("source", source)
-            if name not in wanted[kind]:
-                continue
-            if kind == "notes":
-                entries = _claims(notes[name], patterns)
-            else:
-                entries = _events(name, _read(database, store, name, patterns))
-            for entry, fields in entries:
-                fields |= {"source": source, "entry": msgspec.msgpack.encode(entry)}
-                writer.add_document(tantivy.Document.from_dict(fields, SCHEMA))
-        held |= wanted
-        index.commit(folder, writer, _labels(store, patterns, held), json.dumps(held).encode())
+        kinds, parts = _manifest(folder)
+    wanted, notes = _sources(database, store, {*within, *kinds} if is_erasing else within)
+    held = _revisions(kinds, parts)
+    if held == held | wanted and not is_erasing:
+        return
+    vocabulary = Vocabulary()
 
+    def entries_of(kind: str, name: str) -> Iterator[Entry]:
+        if kind == "notes":
+            return claim_entries(notes[name], patterns, vocabulary)
+        return event_entries(name, _read(database, store, name, patterns), vocabulary)
 
-def _stale(held: Mapping[str, dict[str, str]], wanted: Mapping[str, dict[str, str]]) -> list[tuple[str, str]]:
-    """Return the kind and name of each note or session that is new, changed or gone."""
-    stale = []
     for kind, revisions in wanted.items():
-        indexed = held.get(kind, {})
-        for name in sorted(revisions.keys() | indexed.keys()):
-            if revisions.get(name) != indexed.get(name):
-                stale.append((kind, name))
-    return stale
+        kept = _parts_to_keep([part for part in parts if part.kind == kind], revisions)
+        parts = [part for part in parts if part.kind != kind] + kept
+        for waiting in _to_index(revisions, held.get(kind, {}), kept):
+            while waiting:
+                part = _Part(kind)
+                part.segments = segments.build(folder, SCHEMA, _fill(part, waiting, entries_of))
+                parts.append(part)
+    held |= wanted
+    listed = [segment for part in parts for segment in part.segments]
+    contents = msgspec.json.encode((list(held), parts))
+    segments.publish(folder, listed, _labels(store, patterns, held), contents, erasing=is_erasing)
+
+
+def _manifest(folder: Path) -> tuple[list[str], list[_Part]]:
+    """Return the kinds that the index has taken in, and its parts."""
+    try:
+        return msgspec.json.decode(index.manifest(folder), type=tuple[list[str], list[_Part]])
+    except msgspec.DecodeError as error:
+        raise ValueError("the list of its parts is damaged") from error
+
+
+def _revisions(kinds: Sequence[str], parts: Sequence[_Part]) -> dict[str, dict[str, str]]:
+    held: dict[str, dict[str, str]] = {kind: {} for kind in kinds}
+    for part in parts:
+        held[part.kind] |= part.revisions
+    return held
+
+
+def _parts_to_keep(parts: Sequence[_Part], revisions: Mapping[str, str]) -> list[_Part]:
+    """Return the parts that are current, less the small ones if there are enough of those to join."""
+    current = [part for part in parts if part.revisions.items() <= revisions.items()]
+    large = [part for part in current if part.fullness >= 0.5]
+    return large if len(current) - len(large) >= _MOST_SMALL_PARTS else current
+
+
+def _to_index(
+    revisions: Mapping[str, str], held: Mapping[str, str], kept: Sequence[_Part]
+) -> tuple[deque[tuple[str, str]], deque[tuple[str, str]]]:
+    """Return the names and revisions that no kept part has: those that are as they were, and the others.
+
+    What has just changed is likely to change again, so it gets a part apart.
+    """
+    covered = {name for part in kept for name in part.revisions}
+    unchanged: deque[tuple[str, str]] = deque()
+    changed: deque[tuple[str, str]] = deque()
+    for name, revision in sorted(revisions.items()):
+        if name not in covered:
+            (unchanged if held.get(name) == revision else changed).append((name, revision))
+    return unchanged, changed
+
+
+def _fill(
+    part: _Part, waiting: deque[tuple[str, str]], entries_of: Callable[[str, str], Iterator[Entry]]
+) -> Iterator[tantivy.Document]:
+    """Move notes or sessions from `waiting` into the part until it is full, and yield their documents."""
+    while waiting and part.fullness < 1:
+        name, revision = waiting.popleft()
+        part.revisions[name] = revision
+        source = index.key(f"{part.kind}:{name}")
+        for item, fields in entries_of(part.kind, name):
+            part.entries += 1
+            fields |= {"source": source, "entry": msgspec.msgpack.encode(item)}
+            yield tantivy.Document.from_dict(fields, SCHEMA)
 
 
 def _read(database: Database, store: Store, session: str, patterns: Sequence[str]) -> list[Event]:
@@ -172,69 +239,5 @@ def _read(database: Database, store: Store, session: str, patterns: Sequence[str
             return redacted_events(database, store.id, session)
         return read_events(database, store.id, session)
     except NotFound:
-        # Erased since it was listed, which makes the next search start again.
+        # Erased since it was listed, which the next search will see.
         return []
-
-
-def _events(session: str, events: Sequence[Event]) -> Iterator[tuple[IndexedItem, dict[str, Any]]]:
-    """Yield each piece of each event, with the fields that it is found by."""
-    openings = [
-        spread(event.text[:_NEIGHBOUR_SIZE]) if event.origin != "recalled" else "" for event in events
-    ]
-    calls = {event.call: position for position, event in enumerate(events) if event.kind == "call"}
-    for position, event in enumerate(events):
-        near = {position + step for step in _NEIGHBOURS if 0 <= position + step < len(events)}
-        shared: dict[str, Any] = {"tag": ["sessions", event.origin], "speaker": _speaker(event)}
-        if event.kind == "message":
-            shared["size"] = len(event.text)
-        if event.time is not None:
-            shared["time"] = event.time
-        call = calls.get(event.call) if event.kind == "result" and event.call else None
-        cause = ""
-        if event.outcome == "failed" or (call is not None and _hides_failure(events[call], event)):
-            shared["tag"].append("failed")
-            # People look for a failure by its command, which its output seldom repeats.
-            cause = "" if call is None else with_flags(openings[call])
-        elif call is not None:
-            near.add(call)
-        context = " ".join(openings[other] for other in near)
-        for _, piece in passages(event.text):
-            entry = IndexedItem(
-                source=session,
-                line=event.line,
-                text=piece,
-                origin=event.origin,
-                time=event.time,
-                uid=event.uid,
-            )
-            yield entry, {**shared, "text": f"{spread(with_flags(piece))} {cause}", "near": context}
-            context = ""
-
-
-def _hides_failure(call: Event, result: Event) -> bool:
-    """Whether a call passed only because a pipeline or a list has the status of its last step."""
-    can_hide = call.act == "shell" and result.origin == "tool" and ("|" in call.text or ";" in call.text)
-    return can_hide and result.outcome == "passed" and read_output(result.text[-_ENDING:], False)[1]
-
-
-def _speaker(event: Event) -> int:
-    """Return the key of the name in a message's leading `Name: `, or 0."""
-    named = _SPEAKER.match(event.text) if event.kind == "message" else None
-    name = terms(named[1]) if named else []
-    return index.key(name[0]) if name else 0
-
-
-def _claims(note: Note, patterns: Sequence[str]) -> Iterator[tuple[IndexedItem, dict[str, Any]]]:
-    """Yield each piece of each of a note's claims, with the fields that it is found by."""
-    lines = redact_in_place(note.text, patterns).replace("\r\n", "\n").split("\n")
-    spans = [(claim.start, claim.end, claim.heading, claim.status) for claim in note.claims]
-    summary = " ".join(note.front_matter.get(name, "") for name in ("name", "title", "description"))
-    for start, end, heading, stated in spans or [(1, len(lines), "", None)]:
-        status = stated or "unconfirmed"
-        text = "\n".join(lines[start - 1 : end])
-        missing_heading = "" if heading in text else heading
-        subject = redact(f"{note.path.rpartition('.')[0]}\n{missing_heading}\n{summary}", patterns)
-        summary = ""
-        for _, piece in passages(text):
-            fields = {"text": spread(with_flags(f"{piece}\n{subject}")), "tag": ["notes", status]}
-            yield IndexedItem(source=note.path, line=start, text=piece, status=status), fields

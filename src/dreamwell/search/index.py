@@ -27,7 +27,7 @@ TOKENIZER = "terms"
 
 # Raise it with any change to the fields, the terms, redaction or the conversion of documents.
 _LAYOUT = 2
-_MANIFEST = "manifest"
+MANIFEST = "manifest"
 _KEPT_OPEN = 64
 # A ceiling, not an allocation. Few large segments spare a big corpus the time and memory of merging.
 WRITER_BYTES = 600_000_000
@@ -69,7 +69,7 @@ def snapshot(folder: Path) -> Snapshot | None:
             return known[1]
         opened = _load(folder)
     except BaseException as error:
-        if not _is_damage(error):
+        if not is_damage(error):
             raise
         return None
     with _opening:
@@ -82,7 +82,7 @@ def snapshot(folder: Path) -> Snapshot | None:
 
 def manifest(folder: Path) -> bytes:
     """Return the manifest's contents. Call it under `locked`, once `snapshot` has found the index sound."""
-    return (folder / _MANIFEST).read_bytes().partition(b"\n")[2]
+    return (folder / MANIFEST).read_bytes().partition(b"\n")[2]
 
 
 @contextmanager
@@ -103,10 +103,15 @@ def locked(folder: Path) -> Iterator[None]:
 
 def wipe(folder: Path) -> None:
     """Delete the index. Call it under `locked`."""
-    with _opening:
-        _open.pop(folder, None)
+    close(folder)
     with suppress(FileNotFoundError):
         shutil.rmtree(folder)
+
+
+def close(folder: Path) -> None:
+    """Let go of the index's files, once the searches that are running have ended."""
+    with _opening:
+        _open.pop(folder, None)
 
 
 @contextmanager
@@ -135,10 +140,15 @@ def commit(folder: Path, writer: tantivy.IndexWriter, labels: Mapping[str, str],
 def record(folder: Path, labels: Mapping[str, str], contents: bytes) -> None:
     """Replace the manifest of the last commit. Call it under `locked`."""
     header = {"commit": _last_commit(folder), "size": len(contents), "labels": labels}
-    draft = folder / f".{_MANIFEST}"
+    replace_file(folder / MANIFEST, json.dumps(header).encode() + b"\n" + contents)
+
+
+def replace_file(file: Path, data: bytes) -> None:
+    """Give one of an index's small files new bytes, in one step. Call it under `locked`."""
+    draft = file.with_name(f".{file.name}")
     draft.touch(0o600)
-    draft.write_bytes(json.dumps(header).encode() + b"\n" + contents)
-    draft.replace(folder / _MANIFEST)
+    draft.write_bytes(data)
+    draft.replace(file)
 
 
 def mending(folder: Path, work: Callable[[], T]) -> T:
@@ -150,13 +160,14 @@ def mending(folder: Path, work: Callable[[], T]) -> T:
         try:
             return work()
         except BaseException as error:
-            if not _is_damage(error):
+            if not is_damage(error):
                 raise
             cause = error
     raise DreamwellError(f"cannot use the search index in {folder}: {cause}") from cause
 
 
-def _is_damage(error: BaseException) -> bool:
+def is_damage(error: BaseException) -> bool:
+    """Return whether an error may come from an index that is not sound."""
     # Tantivy reports by ValueError, or by a Rust panic, whose class cannot be imported.
     return isinstance(error, OSError | ValueError) or type(error).__name__ == "PanicException"
 
@@ -172,7 +183,7 @@ def _last_commit(folder: Path) -> int:
 
 
 def _load(folder: Path) -> Snapshot:
-    with (folder / _MANIFEST).open("rb") as file:
+    with (folder / MANIFEST).open("rb") as file:
         header = json.loads(file.readline())
         size = os.fstat(file.fileno()).st_size - file.tell()
     index = tantivy.Index.open(str(folder))

@@ -17,7 +17,8 @@ from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store
 from dreamwell.search import index
 from dreamwell.search.decisions import DECIDING_TERMS, VOICES, subject_of_decision
-from dreamwell.search.entries import SCHEMA, IndexedItem, catch_up, current_store, folder_of
+from dreamwell.search.entries import catch_up, current_store, folder_of
+from dreamwell.search.fields import SCHEMA, IndexedItem
 from dreamwell.search.hits import Hit, Match, check_limit, excerpt, verbatim
 from dreamwell.search.matching import term, weigh, with_flags
 from dreamwell.search.scoring import between, rank, tagged

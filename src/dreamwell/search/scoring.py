@@ -17,7 +17,7 @@ from tantivy import FieldType, Occur, Query
 from dreamwell.errors import BadInput
 from dreamwell.search import index
 from dreamwell.search.dates import DAY, Period, periods, without_dates
-from dreamwell.search.entries import SCHEMA
+from dreamwell.search.fields import SCHEMA
 from dreamwell.search.matching import all_of, any_of, term, with_flags
 from dreamwell.search.ranking import rarity
 from dreamwell.search.tokens import terms

@@ -1,7 +1,7 @@
 """Text to search terms, the same for an index, a query and a pass that compares two sentences.
 
-Python rewrites only what tantivy cannot split (identifiers, scripts without spaces). The work that
-touches every word runs in tantivy, and on its own threads when indexing.
+Python rewrites only what tantivy cannot split (identifiers, scripts without spaces), and tantivy does
+the rest.
 """
 
 import re
@@ -39,6 +39,9 @@ _SHAPE = (
 _SHAPES = "".join(_SHAPE.get(chr(byte), " ") for byte in range(256)).encode()
 # From a seam in an identifier to its end. They are two because the engine skips quickly to one known byte.
 _SEAMS = (re.compile(rb"A(?:(?<=aA)|(?<=AA)aa)[^ ]*+"), re.compile(rb"_(?<=[aA]_)_?[aA][^ ]*+"))
+# Makes a space of each ASCII character that no term reaches across.
+_GAPS = bytes(byte if byte > 127 or chr(byte) in _SHAPE else ord(" ") for byte in range(256))
+_MOST_WORDS = 200_000
 _JOINT = re.compile(r"[_.-]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -50,6 +53,29 @@ def terms(text: str) -> list[str]:
     Korean and Thai count as single characters and as pairs.
     """
     return analyzer().analyze(spread(text))
+
+
+class Vocabulary(dict[bytes, str]):
+    """For the terms of many texts. It works out those of each word once, since most words recur."""
+
+    def terms_of(self, text: str) -> str:
+        """Return what `terms` would, with spaces between."""
+        text = unicodedata.normalize("NFKC", text)
+        try:
+            data = text.encode()
+        except UnicodeEncodeError:
+            return self.terms_of(encodable(text))
+        return " ".join(map(self.__getitem__, data.translate(_GAPS).split()))
+
+    def __missing__(self, word: bytes) -> str:
+        text = word.decode()
+        is_plain = word.isalnum() and (word[1:].islower() or word.isdigit())
+        found = " ".join(analyzer().analyze(text if is_plain else spread(text)))
+        if len(self) >= _MOST_WORDS:
+            self.clear()
+        if len(word) < _LONGEST_TERM:
+            self[word] = found
+        return found
 
 
 def spread(text: str) -> str:

@@ -21,7 +21,7 @@ from dreamwell.dream.yields import yields_file
 from dreamwell.errors import DreamwellError
 from dreamwell.home import TEAM_CACHE, prepared_folder
 from dreamwell.notes.erasure import rewrite_notes
-from dreamwell.search.entries import drop_index
+from dreamwell.search.entries import drop_index, erase_from_index, folder_of
 from dreamwell.sessions.archive import delete_sessions
 from dreamwell.sessions.scrubbing import scrub
 
@@ -42,13 +42,19 @@ def carry_out(
             # A server's dream may have copied a store, or saved an answer, while the plan was made.
             if _has_served_dreams(database, changing):
                 plan = make_plan()
+            is_complete = False
             try:
                 failures = _apply(database, plan)
+                is_complete = not failures
             finally:
                 for store_id in sorted(changing | _changing(plan)):
-                    drop_derived(database, store_id)
+                    drop_derived(database, store_id, keep_index=is_complete)
     else:
         _scrub_archives(database, plan)
+    # The end of the hold counts as an erasure too, and an earlier one may have failed at the index.
+    for part in plan.stores:
+        if folder_of(database, part.store.id).exists():
+            erase_from_index(database, part.store.id)
     failures += [file for part in plan.stores for file in part.unread]
     if failures:
         done = "the text was erased" if changing else "nothing was found"
@@ -68,8 +74,11 @@ def erase_from_dreams(database: Database, part: StorePlan) -> list[str]:
     return failures
 
 
-def drop_derived(database: Database, store_id: str) -> None:
-    """Remove what is made again when it is needed, and tell other hosts and synced copies to do the same."""
+def drop_derived(database: Database, store_id: str, *, keep_index: bool = False) -> None:
+    """Remove what is made again when it is needed, and tell other hosts and synced copies to do the same.
+
+    With `keep_index`, the search index loses only what the store has lost.
+    """
     with database.write() as connection:
         for table in all_tables().sorted_tables:
             if table.info.get("transient"):
@@ -78,7 +87,10 @@ def drop_derived(database: Database, store_id: str) -> None:
         drop_unused_blobs(connection)
     shutil.rmtree(prepared_folder(str(database.home), store_id), ignore_errors=True)
     shutil.rmtree(prepared_folder(str(database.home), TEAM_CACHE), ignore_errors=True)
-    drop_index(database, store_id)
+    if keep_index:
+        erase_from_index(database, store_id)
+    else:
+        drop_index(database, store_id)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Working out what an erasure changes. Nothing is written here: a preview is a plan's receipts."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -24,6 +25,8 @@ from dreamwell.notes.erasure import Content, Rewrite, read_contents
 from dreamwell.recall.layers import scratchpads
 from dreamwell.spans import splice
 from dreamwell.text import encodable
+
+_CITED_LINE = re.compile(r":\d")
 
 
 @dataclass(frozen=True)
@@ -231,8 +234,12 @@ def _unsupported_claims(
                 cited.quote, cited.session, cited.line
             ):
                 written.add(accepted.change.proposal.text)
+    telling = {max(re.findall(r"[^\W_]+", text), key=len, default="") for text in written}
     current = [content for content in held.contents if content.place == "current"]
     for content in sorted(current, key=lambda content: content.path):
+        # Parsing is slow, and most notes cite nothing.
+        if not (_CITED_LINE.search(content.text) or any(word in content.text for word in telling)):
+            continue
         for claim in parse_claims(content.text):
             if claim.text in written or any(
                 eraser.touches(cited.session, cited.line) for cited in claim.evidence

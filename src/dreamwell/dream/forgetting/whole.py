@@ -73,7 +73,7 @@ def forget_version(database: Database, store: Store, id: str, author: str) -> Ve
     with database.read() as connection:
         lost = {hash for hash in read if not connection.scalar(select(blobs.c.hash).filter_by(hash=hash))}
     erase_from_dreams(database, plan_store(database, held, SessionEraser(database, doomed={}), lost))
-    drop_derived(database, store.id)
+    drop_derived(database, store.id, keep_index=True)
     return version
 
 
