@@ -16,7 +16,7 @@ from dreamwell.dream.report import Options
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import named
 from dreamwell.errors import BadInput, DreamwellError
-from dreamwell.notes import store as stored
+from dreamwell.notes import staging
 from dreamwell.notes.catalog import get_store
 from dreamwell.progress import silent
 from tests.transcripts import Claude
@@ -194,14 +194,14 @@ def test_a_change_follows_its_line_out_of_the_index(studio, project):
 
 def before_write(monkeypatch, number, event):
     """Have something happen just before the write with this number."""
-    write, calls = stored.write, itertools.count(1)
+    is_untouched, calls = staging._is_untouched, itertools.count(1)
 
-    def writing(*arguments, **keywords):
+    def looking(staged):
         if next(calls) == number:
             event()
-        return write(*arguments, **keywords)
+        return is_untouched(staged)
 
-    monkeypatch.setattr(stored, "write", writing)
+    monkeypatch.setattr(staging, "_is_untouched", looking)
 
 
 def fail():
@@ -223,7 +223,10 @@ def test_a_write_error_undoes_nothing(studio, project, monkeypatch):
     project.note("MEMORY.md", INDEX * 20)
     studio.accept()
     after = project.files()
-    monkeypatch.setattr(stored, "delete", lambda *arguments: fail())
+    change_file = staging._change_file
+    monkeypatch.setattr(
+        staging, "_change_file", lambda staged: change_file(staged) if staged.hash else fail()
+    )
     with pytest.raises(DreamwellError, match="disk failed"):
         studio.undo()
     assert (project.files(), studio.decisions()) == (after, {"accepted"})

@@ -18,6 +18,7 @@ from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import open_database
 from dreamwell.errors import Conflict, DreamwellError
 from dreamwell.notes import disk, staging
+from dreamwell.notes.batches import Replacement, write_batch
 from dreamwell.notes.catalog import bind_folder, create_store
 from dreamwell.notes.history import history, version_content
 from dreamwell.notes.store import delete, read, rename, scan, write
@@ -129,6 +130,46 @@ def test_a_kill_at_every_step_and_again_in_recovery(database, fresh, system, nam
         if not killed:
             break
     assert step >= 4
+
+
+@pytest.mark.parametrize("fault", ["kill", "full disk"])
+@pytest.mark.slow
+def test_a_batch_that_is_cut_short_at_any_step_leaves_its_first_writes_in_history(
+    database, fresh, system, fault
+):
+    batch = [
+        Replacement("b.md", b"new\n", None),
+        Replacement("a.md", b"new\n", OLD),
+        Replacement("c.md", None, OLD),
+    ]
+
+    def operation(database, store):
+        assert write_batch(database, store, batch, "ann") == len(batch)
+
+    def fail(_):
+        raise OSError(errno.ENOSPC, "the disk is full")
+
+    for step in itertools.count():
+        store = fresh()
+        (store.folder / "c.md").write_bytes(b"old\n")
+        scan(database, store)
+        expected = files(store)
+        if fault == "kill":
+            was_cut = was_killed(database, store, step, operation)
+        else:
+            with interrupted(database, step, fail) as was_cut, suppress(DreamwellError):
+                write_batch(database, store, batch, "ann")
+        scan(database, store)
+        added = history(database, store)[:-2]
+        done = batch[: len(added)]
+        assert sorted((new.path, new.author, new.conflict) for new in added) == sorted(
+            (replacement.path, "ann", False) for replacement in done
+        )
+        expected |= {replacement.path: replacement.data for replacement in done}
+        assert files(store) == {path: data for path, data in expected.items() if data}
+        if not was_cut:
+            break
+    assert done == batch
 
 
 @pytest.mark.parametrize("again", [False, True])

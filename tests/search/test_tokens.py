@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from dreamwell.search.dates import periods
 from dreamwell.search.hits import excerpt, passages
 from dreamwell.search.ranking import Ranking
-from dreamwell.search.tokens import terms
+from dreamwell.search.tokens import Vocabulary, terms
 
 
 def test_words_are_stemmed_and_stop_words_dropped():
@@ -75,3 +75,14 @@ def test_dates_in_a_query(query, expected):
     found = periods(query, range(2026, 2027), datetime(2026, 8, 10, 12, tzinfo=UTC).timestamp())
     days = [[datetime.fromtimestamp(time, UTC).date() for time in (one.start, one.end)] for one in found]
     assert [f"{start} {end}" for start, end in days] == expected
+
+
+@given(
+    st.text()
+    | st.text("aAbBzZ09_.- /=\n\t'éİß部署ｶﾞ\u0301\u0338\u00a0\u00ad’")
+    | st.just("half \ud800 a pair")
+)
+def test_a_vocabulary_gives_the_same_terms(text):
+    vocabulary = Vocabulary()
+    for _ in range(2):
+        assert sorted(filter(None, vocabulary.terms_of(text).split(" "))) == sorted(terms(text))

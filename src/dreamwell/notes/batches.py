@@ -72,6 +72,8 @@ def _plain_writes(
 def _with_sound_files(store: Store, writes: list[NoteWrite]) -> list[NoteWrite]:
     """The writes up to the first whose file is not what history has, or may not be written."""
     listings: dict[Path, dict[str, set[str]]] = {}
+    files: set[Path] = set()
+    folders: set[Path] = set()
     for position, write in enumerate(writes):
         try:
             file = locate(store, write.path)
@@ -80,6 +82,11 @@ def _with_sound_files(store: Store, writes: list[NoteWrite]) -> list[NoteWrite]:
                 check_new_name(store.folder, write.path, listings)
         except (BadInput, OSError):
             return writes[:position]
+        # Two names for one file, or one name for a file and a folder.
+        if file in files or file in folders or not files.isdisjoint(parents := list(file.parents)):
+            return writes[:position]
+        files.add(file)
+        folders.update(parents)
         found = None if data is None else content_hash(data)
         if found != (write.head.hash if write.head else None) or (found and not os.access(file, os.W_OK)):
             return writes[:position]

@@ -124,7 +124,7 @@ def unstaged(database: Database, store: Store) -> Iterator[None]:
 def write_files(database: Database, store: Store, writes: Sequence[NoteWrite]) -> list[Version]:
     """Carry out writes to different notes in order, under the lock, and return the versions that they made.
 
-    It stops at a file that an outsider created or removed first, or edited while it waited for its turn.
+    It stops at a file that an outsider created, changed or removed first.
     """
     try:
         return _write(database, store, writes, may_stage_at_home=True)
@@ -170,7 +170,7 @@ def _write(
         try:
             if not happened:
                 _stage(batch, writes)
-            if len(batch) > 1 and _hash(Path(staged.old_file)) != staged.base:
+            if not _is_untouched(staged):
                 break
             _change_file(staged)
         except OSError as error:
@@ -239,6 +239,11 @@ def _stage(batch: Sequence[_Staged], writes: Sequence[NoteWrite]) -> None:
         folders.add(staged.new.parent)
     for folder in folders:
         disk.sync(folder)
+
+
+def _is_untouched(staged: _Staged) -> bool:
+    """Whether the note is still what its writer saw. Staging a large batch takes a while."""
+    return _hash(Path(staged.old_file)) == staged.base
 
 
 def _change_file(staged: _Staged) -> None:

@@ -215,7 +215,7 @@ def _apply(database: Database, store: Store, request: _Request, instruction_file
                 raise BadInput(f"{request.path} is read-only")
             if versions := write_files(database, store, [plan]):
                 return versions[0]
-    raise Conflict(f"{request.path} keeps being created and removed by another program")
+    raise Conflict(f"{request.path} keeps being changed by another program")
 
 
 def _look_at(database: Database, store: Store, request: _Request) -> None:
