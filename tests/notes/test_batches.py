@@ -45,9 +45,10 @@ def test_a_batch_stops_before_an_outside_edit_or_a_clash_of_names(database, boun
 def test_a_batch_takes_two_commits(database, bound):
     commits = []
     event.listen(database.engine, "commit", commits.append)
-    for number in range(20):
+    for number in range(40):
         (bound.folder / f"{number}.md").write_bytes(b"old\n")
     paths = list(contents(database, bound))
     commits.clear()
-    assert write_batch(database, bound, [Replacement(path, b"new\n", OLD) for path in paths], "bob") == 20
+    assert write_batch(database, bound, [Replacement(path, b"new\n", OLD) for path in paths], "bob") == 40
     assert len(commits) == 2
+    assert set(contents(database, bound).values()) == {b"new\n"}

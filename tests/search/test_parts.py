@@ -108,7 +108,6 @@ def test_a_file_that_cannot_be_deleted_stops_no_search_but_fails_an_erasure(data
 
     unlink = Path.unlink
     with monkeypatch.context() as patch:
-        patch.setattr(index.shutil, "rmtree", lambda path, **options: None)
         patch.setattr(index, "wipe", refuse)
         patch.setattr(
             Path,

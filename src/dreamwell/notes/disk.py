@@ -4,11 +4,15 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
+T = TypeVar("T")
+
+_THREADS = 16
 _UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EPERM}
 
 
@@ -83,6 +87,22 @@ def swap(first: Path, second: Path) -> bool:
 
 def remove(file: Path) -> None:
     file.unlink(missing_ok=True)
+
+
+def for_all(step: Callable[[T], None], items: Sequence[T]) -> None:
+    """Take a step for each item, in any order. Many are taken at once, so that they share their waits."""
+    if len(items) < 2 * _THREADS:
+        for item in items:
+            step(item)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    def take_share(first: int) -> None:
+        for item in items[first::_THREADS]:
+            step(item)
+
+    with ThreadPoolExecutor(_THREADS) as threads:
+        list(threads.map(take_share, range(_THREADS)))
 
 
 @cache

@@ -194,13 +194,15 @@ def _rewrite_history(database: Database, store: Store, rewrite: Rewrite) -> None
         versions = update(note_versions).where(_columns.store == store.id)
         past = {content.hash: content.data for content in _history(connection, store) if content.hash}
         erased = {hash: rewrite.applied_to(data) for hash, data in past.items() if rewrite.changes(data)}
-        new_hashes = put_blobs(connection, erased.values())
+        new_hashes = dict(zip(erased, put_blobs(connection, erased.values()), strict=True))
+        own = select(_columns.number, _columns.hash).where(_columns.store == store.id)
         rows = [
-            {"old": old, "hash": new, "size": len(data)}
-            for (old, data), new in zip(erased.items(), new_hashes, strict=True)
+            {"version": number, "hash": new_hashes[hash], "size": len(erased[hash])}
+            for number, hash in connection.execute(own)
+            if hash in erased
         ]
         if rows:
-            connection.execute(versions.where(_columns.hash == bindparam("old")), rows)
+            connection.execute(update(note_versions).where(_columns.number == bindparam("version")), rows)
         # A note that could not be renamed keeps its current version under the old name.
         stuck = [head.number for head in heads_at(connection, store, list(rewrite.names)).values()]
         for old, new in rewrite.names.items():

@@ -40,6 +40,8 @@ from dreamwell.notes.versions import (
 
 KEEP_SECONDS = 24 * 60 * 60
 _LOCK_WAIT_SECONDS = 120
+_CLEARED_AT_ONCE = 64
+"""Few, so that little time passes between the last look at a displaced file and its removal."""
 
 
 @dataclass(frozen=True)
@@ -227,17 +229,17 @@ def _announce(
 
 def _stage(batch: Sequence[_Staged], writes: Sequence[NoteWrite]) -> None:
     """Put the new bytes on disk, safe from a power cut, before any note changes."""
-    folders = set()
-    for staged, write in zip(batch, writes, strict=True):
-        if write.data is None:
-            continue
+    contents = {row: new.data for row, new in zip(batch, writes, strict=True) if new.data is not None}
+
+    def create(staged: _Staged) -> None:
         like = Path(staged.old_file).stat() if staged.base else None
         # An instruction file is for other people too.
         mode = 0o666 if is_absolute(staged.path) and not like else 0o600
-        disk.create(staged.partial, write.data, like, mode)
+        disk.create(staged.partial, contents[staged], like, mode)
         disk.move(staged.partial, staged.new)
-        folders.add(staged.new.parent)
-    for folder in folders:
+
+    disk.for_all(create, list(contents))
+    for folder in {staged.new.parent for staged in contents}:
         disk.sync(folder)
 
 
@@ -366,10 +368,12 @@ def _keep_late_edit(database: Database, store: Store, staged: _Staged) -> None:
 def _clear(database: Database, store: Store, settled: list[_Staged]) -> None:
     if not settled:
         return
-    for staged in settled:
-        _keep_late_edit(database, store, staged)
-        for file in (staged.partial, staged.new, staged.displaced):
-            disk.remove(file)
+    for start in range(0, len(settled), _CLEARED_AT_ONCE):
+        files: list[Path] = []
+        for staged in settled[start : start + _CLEARED_AT_ONCE]:
+            _keep_late_edit(database, store, staged)
+            files += (staged.partial, staged.new, staged.displaced)
+        disk.for_all(disk.remove, files)
     for folder in {staged.new.parent for staged in settled}:
         disk.sync(folder)
     with database.write() as connection:

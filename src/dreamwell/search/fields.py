@@ -87,10 +87,10 @@ def event_entries(session: str, events: Sequence[Event], vocabulary: Vocabulary)
                 time=event.time,
                 uid=event.uid,
             )
-            yield (
-                entry,
-                {**shared, "text": f"{vocabulary.terms_of(with_flags(piece))} {cause}", "near": context},
-            )
+            text = with_flags(piece)
+            is_opening = openings[position] and text == event.text[:_NEIGHBOUR_SIZE]
+            own = openings[position] if is_opening else vocabulary.terms_of(text)
+            yield entry, {**shared, "text": f"{own} {cause}", "near": context}
             context = ""
 
 

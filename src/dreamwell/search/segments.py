@@ -21,7 +21,7 @@ Segment = dict[str, Any]
 
 _META = "meta.json"
 _DRAFT = ".draft"
-_WRITER_BYTES = 100_000_000
+_WRITER_BYTES = 30_000_000
 
 
 def start(folder: Path, schema: tantivy.Schema) -> None:

@@ -60,7 +60,6 @@ class Vocabulary(dict[bytes, str]):
 
     def terms_of(self, text: str) -> str:
         """Return what `terms` would, with spaces between."""
-        text = unicodedata.normalize("NFKC", text)
         try:
             data = text.encode()
         except UnicodeEncodeError:

@@ -1,5 +1,6 @@
 """Erasing from the folders into which dreams wrote their new stores."""
 
+import os
 import shutil
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -11,6 +12,7 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.edits import touched
 from dreamwell.dream.output import outputs_folder
 from dreamwell.dream.report import Dream
+from dreamwell.notes import disk
 from dreamwell.notes.catalog import store_of_folder
 from dreamwell.notes.erasure import Rewrite
 
@@ -35,7 +37,7 @@ def find_outputs(
     own = outputs_folder(database, store_id)
     folders = []
     for folder in sorted(own.glob("*")):
-        paths = [file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()]
+        paths = (file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file())
         is_spoiled = folder.name in changed or any(holds(folder, path) for path in paths)
         if is_spoiled and not store_of_folder(database, folder):
             folders.append(folder)
@@ -65,6 +67,10 @@ def erase_outputs(outputs: Outputs, rewrite: Rewrite) -> list[str]:
     """Returns the files and folders that could not be changed."""
     failures = []
     for folder in outputs.folders:
+        # The disk takes its time over each of thousands of files. What resists is found below.
+        with suppress(OSError):
+            if not folder.is_symlink():
+                disk.for_all(disk.remove, _files_below(folder))
         shutil.rmtree(folder, ignore_errors=True)
         if folder.exists():
             failures.append(str(folder))
@@ -74,6 +80,10 @@ def erase_outputs(outputs: Outputs, rewrite: Rewrite) -> list[str]:
         except OSError as error:
             failures.append(f"{folder / path} ({error.strerror})")
     return failures
+
+
+def _files_below(folder: Path) -> list[Path]:
+    return [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
 
 
 def _rewrite_file(folder: Path, path: str, rewrite: Rewrite) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Update, select, update
@@ -217,6 +218,8 @@ def _rewrite_for(held: Holdings, eraser: Eraser) -> Rewrite:
         drafts += [(content.path, content.text) for content in held.user_outputs.get(dream.id, ())]
     names = new_names(eraser, held.contents, drafts)
 
+    # A note comes by several times: as it is now, in history, and in each dream.
+    @cache
     def words(text: str) -> str:
         return splice(text, [*references(text, names), *eraser.find(text)])
 
