@@ -101,14 +101,14 @@ def test_edit_and_accept(project, dream, database):
 KILLED = """
 import os, sys
 from dreamwell.cli import main
-from dreamwell.notes import store
-write, left = store.write, int(sys.argv[2])
+from dreamwell.notes import staging
+write, left = staging._change_file, int(sys.argv[2])
 def dying(*arguments, **keywords):
     global left
     write(*arguments, **keywords)
     if (left := left - 1) == 0:
         os._exit(9)
-store.write = dying
+staging._change_file = dying
 main(["accept", sys.argv[1], "--all"])
 """
 
