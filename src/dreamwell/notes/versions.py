@@ -102,7 +102,7 @@ def heads_of(connection: Connection, store: Store) -> dict[str, Version]:
 
 def heads_at(connection: Connection, store: Store, paths: Sequence[str]) -> dict[str, Version]:
     """The current version of each of these paths that has one."""
-    heads = {}
+    heads: dict[str, Version] = {}
     for start in range(0, len(paths), _PATHS_AT_ONCE):
         values = {"store": store.id, "paths": paths[start : start + _PATHS_AT_ONCE]}
         heads |= {row.path: Version(*row) for row in connection.execute(_HEADS_AT, values)}
