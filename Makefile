@@ -4,8 +4,9 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 SCRATCH := $(CURDIR)/.scratch
 DATA ?= ../shared/data
+LOWEST := .venv-lowest
 
-.PHONY: dream test test-slow lint bench
+.PHONY: dream test test-slow test-lowest lint bench
 
 dream: .venv/installed
 	@rm -rf "$(SCRATCH)" && mkdir -p "$(SCRATCH)"
@@ -17,6 +18,10 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(PYTEST) -m slow
+
+# A sample of the tests, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/pytest -q -n auto --dist worksteal -m 'not slow' $$(cut -d ' ' -f 1 .ci/lowest-tests.txt)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -38,3 +43,15 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/installed
+
+# Each bound becomes a pin, so one that cannot be installed fails here. uv keeps the versions that it finds in its
+# output file wherever they fit, so everything else stays as in constraints.txt.
+$(LOWEST)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --constraint constraints.txt uv
+	grep -oE '"[^" ]+>=[^" ]+"' pyproject.toml | sed 's/"//g; s/>=/==/' > $(LOWEST)/wanted.in
+	printf '%s\n' hypothesis pytest pytest-xdist python-docx >> $(LOWEST)/wanted.in
+	cp constraints.txt $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) $(LOWEST)/wanted.in --output-file $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --requirement $(LOWEST)/versions.txt --editable .
+	@touch $@

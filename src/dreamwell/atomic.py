@@ -5,6 +5,11 @@ The hook shares this module, so it imports neither `pathlib` nor `tempfile`.
 # ruff: noqa: PTH101, PTH105, PTH108, PTH118, PTH120
 
 import os
+import sys
+import time
+
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4) if sys.platform == "win32" else ()
+"""Seconds between tries. Windows will not replace a file while a hook or a virus scanner has it open."""
 
 
 def replace_file(
@@ -24,7 +29,17 @@ def replace_file(
                 os.fsync(file.fileno())
         if mode is not None:
             os.chmod(scratch, mode)
-        os.replace(scratch, target)
+        _replace_patiently(scratch, target)
     finally:
         if os.path.lexists(scratch):
             os.unlink(scratch)
+
+
+def _replace_patiently(source: str, target: str | os.PathLike[str]) -> None:
+    for pause in _PAUSES:
+        try:
+            os.replace(source, target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    os.replace(source, target)

@@ -153,7 +153,8 @@ def test_the_plugin(agent):
 
 @pytest.mark.parametrize("name", ["claude-code"])
 def test_an_installed_plugin_is_recognised(agent):
-    for arguments in (["marketplace", "add", PLUGIN], ["install", "dreamwell@dreamwell"]):
+    root = PLUGIN.parent
+    for arguments in (["validate", root], ["marketplace", "add", root], ["install", "dreamwell@dreamwell"]):
         assert run_agent("claude", ["plugin", *arguments], agent.server, agent.home, PLUGIN).returncode == 0
     assert hook_states(agent.home / "project")["claude-code"] == "plugin"
     listed = json.loads((agent.home / ".claude" / "plugins" / "installed_plugins.json").read_text())

@@ -6,6 +6,8 @@ import plistlib
 import shlex
 import subprocess
 import sys
+from datetime import datetime, timedelta
+from xml.etree import ElementTree
 
 import pytest
 
@@ -30,6 +32,8 @@ if [name, sys.argv[1]] == ["crontab", "-l"]:
     print(open(folder + "/table").read(), end="")
 elif name == "crontab":
     open(folder + "/table", "w").write(sys.stdin.read())
+elif "/XML" in sys.argv:
+    open(folder + "/task", "wb").write(open(sys.argv[-1], "rb").read())
 """
 
 
@@ -51,6 +55,11 @@ def timers(shop, tmp_path, monkeypatch):
 
 def calls(timers):
     return [json.loads(line) for line in (timers / "calls").read_text().splitlines()]
+
+
+def task(timers, field):
+    """A field of the task that `schtasks` was given."""
+    return ElementTree.parse(timers / "task").findtext(f".//{{*}}{field}")
 
 
 def plan(shop, timer="cron", **job):
@@ -102,10 +111,25 @@ def test_launchd_then_schtasks(shop, timers, home):
     file = home / "Library/LaunchAgents/dreamwell.plist"
     job = plistlib.loads(file.read_bytes())
     assert job["StartCalendarInterval"] == {"Hour": 2, "Minute": 30} and calls(timers)[-1][1] == "bootstrap"
+    log = home / "Library/Logs/dreamwell.log"
+    assert job["StandardErrorPath"] == str(log) and log.stat().st_mode & 0o077 == 0
     plan(shop, "schtasks")
-    created = next(call for call in calls(timers) if "/Create" in call)
-    assert created[-3] == "02:30" and shlex.split(created[-1]) == job["ProgramArguments"]
-    assert not file.exists()
+    assert shlex.split(f"{task(timers, 'Command')} {task(timers, 'Arguments')}") == job["ProgramArguments"]
+    assert not file.exists() and not log.exists()
+
+
+def test_the_windows_task_runs_on_batteries_and_after_a_missed_night(timers, tmp_path):
+    ours = tmp_path / "张 三 & <co>"
+    before = datetime.now()
+    schedule(ours, "/shop", ScheduledJob("store"), "2:30", "schtasks")
+    start = datetime.fromisoformat(task(timers, "StartBoundary"))
+    assert (start.hour, start.minute) == (2, 30) and before < start <= datetime.now() + timedelta(days=1)
+    assert task(timers, "DaysInterval") == "1" and task(timers, "StartWhenAvailable") == "true"
+    assert task(timers, "DisallowStartIfOnBatteries") == task(timers, "StopIfGoingOnBatteries") == "false"
+    assert task(timers, "Arguments").endswith(f'--home "{ours}"')
+    unschedule(ours, None)
+    created, deleted = calls(timers)
+    assert created[1:4] == ["/Create", "/F", "/TN"] and deleted[1:] == ["/Delete", "/F", "/TN", created[4]]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have one usual timer")

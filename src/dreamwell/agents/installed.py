@@ -1,17 +1,18 @@
 """Whether an agent's settings have our hooks. Nothing here writes."""
 
 import json
-import shlex
 from pathlib import Path
 from typing import Any
 
-from dreamwell.agents import parts
+from dreamwell.agents import launching, parts
 from dreamwell.app.advice import HookState
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.recall.fitting import CODEX
 
 _PLUGIN = f"{parts.SERVER_NAME}@"
+
+_Handler = dict[str, Any]
 
 
 def hook_states(root: Path) -> dict[str, HookState]:
@@ -31,7 +32,7 @@ def _state(agent: str, root: Path) -> HookState:
     names = (
         [".codex/hooks.json"] if agent == CODEX else [".claude/settings.json", ".claude/settings.local.json"]
     )
-    commands: dict[str, str] = {}
+    commands: dict[str, _Handler] = {}
     plugins: dict[str, bool] = {}
     is_disabled = False
     # A later file overrides an earlier one.
@@ -51,6 +52,8 @@ def _state(agent: str, root: Path) -> HookState:
         return "outdated plugin" if offered and needed - offered.keys() - commands.keys() else "plugin"
     if any(map(_is_gone, commands.values())):
         return "moved"
+    if any(map(launching.fails_in_powershell, commands.values())):
+        return "outdated"
     return "outdated" if needed - commands.keys() else "installed"
 
 
@@ -60,19 +63,19 @@ def _read(file: Path) -> Any:
     return json.loads(decode(file.read_bytes()).text.strip() or "{}")
 
 
-def _our_commands(settings: dict[str, Any]) -> dict[str, str]:
-    """Return the command line of our hook, by event."""
+def _our_commands(settings: dict[str, Any]) -> dict[str, _Handler]:
+    """Return the entry of our hook, by event."""
     commands = {}
     for event, groups in settings.get("hooks", {}).items():
         if not isinstance(groups, list):
             continue
         for group in groups:
             for handler in filter(parts.is_our_hook, group.get("hooks", ())):
-                commands[event] = handler["command"]
+                commands[event] = handler
     return commands
 
 
-def _plugin_commands(folder: Path, plugin: str) -> dict[str, str]:
+def _plugin_commands(folder: Path, plugin: str) -> dict[str, _Handler]:
     """Return the hooks of Claude Code's own copy of the plugin, or nothing if that cannot be found."""
     copies = _read(folder / "plugins" / "installed_plugins.json").get("plugins", {}).get(plugin)
     if not (copies and isinstance(copies, list)):
@@ -80,6 +83,6 @@ def _plugin_commands(folder: Path, plugin: str) -> dict[str, str]:
     return _our_commands(_read(Path(copies[-1]["installPath"], "hooks", "hooks.json")))
 
 
-def _is_gone(command: str) -> bool:
-    program = Path(shlex.split(command)[0])
+def _is_gone(handler: _Handler) -> bool:
+    program = Path(launching.hook_program(handler))
     return program.is_absolute() and not program.exists()

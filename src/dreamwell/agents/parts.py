@@ -1,7 +1,6 @@
 """What is installed in an agent: the hooks, the MCP server, leave to dream, and the dreaming skill."""
 
 import os
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -9,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from dreamwell.agents import launching
 from dreamwell.errors import BadInput
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
 
@@ -45,13 +45,6 @@ def program(name: str) -> list[str]:
     return [sys.executable, "-P", "-m", name.replace("-", ".")]
 
 
-def shell_line(words: list[str]) -> str:
-    if sys.platform != "win32":
-        return shlex.join(words)
-    # Forward slashes and double quotes mean the same to cmd and to Git Bash.
-    return " ".join(f'"{word}"' if " " in word else word for word in (w.replace("\\", "/") for w in words))
-
-
 def hooks(agent: str, command: list[str], stop_traps: bool = False) -> dict[str, dict[str, Any]]:
     """Return one group for each event."""
     # Codex has one event for a call that passed and one that failed.
@@ -59,14 +52,19 @@ def hooks(agent: str, command: list[str], stop_traps: bool = False) -> dict[str,
     groups = {}
     for event in events:
         flags = ["--stop-traps"] if stop_traps and event == "PreToolUse" else []
-        line = shell_line([*command, agent, *flags])
-        groups[event] = {"hooks": [{"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}]}
+        launch = launching.hook_command(agent, [*command, agent, *flags])
+        groups[event] = {"hooks": [{"type": "command", **launch, "timeout": _TIMEOUT_SECONDS}]}
     return groups
 
 
 def is_our_hook(handler: object) -> bool:
-    line = handler.get("command") if isinstance(handler, dict) else None
-    return isinstance(line, str) and any(name in line for name in ("dreamwell-hook", "-m dreamwell.hook"))
+    if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
+        return False
+    arguments = handler.get("args")
+    line = handler["command"]
+    if isinstance(arguments, list):
+        line = " ".join([line, *map(str, arguments)])
+    return any(name in line for name in ("dreamwell-hook", "-m dreamwell.hook"))
 
 
 def server(agent: str, home: Path) -> dict[str, Any]:
@@ -96,7 +94,11 @@ def skill(home: Path | None = None) -> str:
     text = files("dreamwell.agents").joinpath("dream_skill.md").read_text(encoding="utf-8")
     if home is None:
         return text
-    text += f"\nOn this machine, `dreamwell` is `{shell_line(program('dreamwell'))}`.\n"
+    command = program("dreamwell")
+    line = launching.shell_line(command)
+    text += f"\nOn this machine, `dreamwell` is `{line}`.\n"
+    if launching.IS_WINDOWS and launching.powershell_line(command) != line:
+        text += f"In PowerShell it is `{launching.powershell_line(command)}`.\n"
     return text if is_usual(home) else f"{text}Run it with DREAMWELL_HOME set to `{home}`.\n"
 
 

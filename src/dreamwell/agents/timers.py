@@ -6,12 +6,40 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 from dreamwell.atomic import replace_file
 from dreamwell.errors import BadInput, DreamwellError
+
+# By default a task does not start on batteries, and a start that was missed is not made up for.
+_WINDOWS_TASK = """\
+<?xml version="1.0" encoding="UTF-16"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+  <RegistrationInfo><Description>Dreamwell's nightly dream</Description></RegistrationInfo>
+  <Triggers>
+    <CalendarTrigger>
+      <StartBoundary>{start}</StartBoundary>
+      <ScheduleByDay><DaysInterval>1</DaysInterval></ScheduleByDay>
+    </CalendarTrigger>
+  </Triggers>
+  <Principals>
+    <Principal id="Author"><LogonType>InteractiveToken</LogonType></Principal>
+  </Principals>
+  <Settings>
+    <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+    <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+    <StartWhenAvailable>true</StartWhenAvailable>
+  </Settings>
+  <Actions Context="Author">
+    <Exec><Command>{program}</Command><Arguments>{arguments}</Arguments></Exec>
+  </Actions>
+</Task>
+"""
 
 
 @dataclass(frozen=True)
@@ -66,17 +94,23 @@ def _systemd(name: str, nightly: Nightly | None) -> None:
 
 def _launchd(name: str, nightly: Nightly | None) -> None:
     file = Path.home() / "Library" / "LaunchAgents" / f"{name}.plist"
+    log = Path.home() / "Library" / "Logs" / f"{name}.log"
     domain = f"gui/{Path.home().stat().st_uid}"
     _run("launchctl", "bootout", f"{domain}/{name}", check=False)
     if nightly is None:
         file.unlink(missing_ok=True)
+        log.unlink(missing_ok=True)
         return
     job = {
         "Label": name,
         "ProgramArguments": nightly.command,
         "StartCalendarInterval": {"Hour": nightly.hour, "Minute": nightly.minute},
         "ProcessType": "Background",
+        "StandardErrorPath": str(log),
     }
+    # If launchd made the log, anyone could read it.
+    log.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    log.touch(mode=0o600)
     _save(file, plistlib.dumps(job).decode())
     _run("launchctl", "bootstrap", domain, str(file))
 
@@ -85,9 +119,20 @@ def _schtasks(name: str, nightly: Nightly | None) -> None:
     if nightly is None:
         _run("schtasks", "/Delete", "/F", "/TN", name, check=False)
         return
-    line = subprocess.list2cmdline(nightly.command)
-    start = f"{nightly.hour:02}:{nightly.minute:02}"
-    _run("schtasks", "/Create", "/F", "/TN", name, "/SC", "DAILY", "/ST", start, "/TR", line)
+    now = datetime.now()
+    start = now.replace(hour=nightly.hour, minute=nightly.minute, second=0, microsecond=0)
+    # A first start in the past could count as one that was missed.
+    if start <= now:
+        start += timedelta(days=1)
+    task = _WINDOWS_TASK.format(
+        start=start.isoformat(),
+        program=escape(subprocess.list2cmdline(nightly.command[:1])),
+        arguments=escape(subprocess.list2cmdline(nightly.command[1:])),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "task.xml")
+        file.write_text(task, encoding="utf-16")
+        _run("schtasks", "/Create", "/F", "/TN", name, "/XML", str(file))
 
 
 def _cron(name: str, nightly: Nightly | None) -> None:

@@ -66,7 +66,7 @@ def _finish_dream(status: Status) -> Advice | None:
 def _mend_hooks(hooks: Mapping[str, HookState]) -> Advice | None:
     for agent, state in hooks.items():
         if state == "outdated":
-            return Advice(f"dreamwell install {agent}", "Add the hooks that cues need.")
+            return Advice(f"dreamwell install {agent}", "Bring its hooks up to date.")
         if state == "outdated plugin":
             return Advice("claude plugin update dreamwell@dreamwell", "Add the hooks that cues need.")
         if state == "moved":

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import importlib
-import io
 import pkgutil
 import sys
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import click
 
 from dreamwell.cli import commands
-from dreamwell.cli.output import plain, say
+from dreamwell.cli.output import plain, prepare_streams, say
 from dreamwell.errors import DreamwellError
 from dreamwell.home import home_folder
 from dreamwell.recall.queue import waiting
@@ -67,9 +66,7 @@ class _Commands(click.Group):
                     formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
-                stream.reconfigure(errors="replace")
+        prepare_streams()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

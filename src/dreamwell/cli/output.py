@@ -1,5 +1,6 @@
 """Writing to a terminal. Users' text goes through `plain`, and is never read as markup."""
 
+import io
 import json
 import os
 import re
@@ -8,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -17,6 +18,23 @@ from dreamwell.progress import Progress
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _QUIET_SECONDS = 0.5
 _LOG_SECONDS = 5
+_IS_WINDOWS = sys.platform == "win32"
+
+
+def prepare_streams() -> None:
+    """Make printing safe for any text.
+
+    On Windows a pipe gets UTF-8, which agents expect, since a code page has no room for most languages.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8" if _has_unknown_reader(stream) else None, errors="replace")
+
+
+def _has_unknown_reader(stream: TextIO) -> bool:
+    """Whether this is a pipe or a file on Windows, and the user has not said which encoding is wanted."""
+    is_chosen = os.environ.get("PYTHONIOENCODING") or os.environ.get("PYTHONUTF8") == "1"
+    return _IS_WINDOWS and not is_chosen and not stream.isatty()
 
 
 def plain(text: str) -> str:
@@ -29,9 +47,9 @@ def say(text: str = "", *, err: bool = False, **style: Any) -> None:
 
 
 def print_json(value: object) -> None:
-    """On one line, and in ASCII where the stream could not carry the text."""
+    """On one line, and in ASCII where the stream could not carry the text or its reader might misread it."""
     is_utf8 = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    text = json.dumps(value, ensure_ascii=not is_utf8, default=str)
+    text = json.dumps(value, ensure_ascii=not is_utf8 or _has_unknown_reader(sys.stdout), default=str)
     click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 

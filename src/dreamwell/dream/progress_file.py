@@ -1,6 +1,7 @@
 """Where a running dream has got to, for other processes on this host. It holds no text of anyone's."""
 
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -26,12 +27,33 @@ class Stage:
 
     @property
     def is_orphan(self) -> bool:
-        """Whether its process is known to have ended. On Windows, asking would end it."""
-        if self.process and os.name == "posix":
-            try:
-                os.kill(self.process, 0)
-            except OSError as error:
-                return isinstance(error, ProcessLookupError)
+        """Whether its process is known to have ended."""
+        return bool(self.process) and _has_ended(self.process)
+
+
+if sys.platform == "win32":
+    import _winapi
+
+    _NO_SUCH_PROCESS = 87
+
+    def _has_ended(process: int) -> bool:
+        # Here `os.kill` has no signal that only asks.
+        try:
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, process)
+        except OSError as error:
+            return error.winerror == _NO_SUCH_PROCESS
+        try:
+            return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_OBJECT_0
+        finally:
+            _winapi.CloseHandle(handle)
+
+else:
+
+    def _has_ended(process: int) -> bool:
+        try:
+            os.kill(process, 0)
+        except OSError as error:
+            return isinstance(error, ProcessLookupError)
         return False
 
 

@@ -24,7 +24,7 @@ _LESSONS_SHOWN = 3
 _HOOK_WORDS: dict["HookState", str] = {
     "installed": "installed",
     "plugin": "installed as a plugin",
-    "outdated": "an earlier install, without the hooks that cues need",
+    "outdated": "an earlier install, whose hooks are too few or cannot start",
     "outdated plugin": "an earlier plugin, without the hooks that cues need",
     "moved": "installed, but the program that they run is gone",
     "disabled": "installed, but `disableAllHooks` turns them off",
