@@ -21,7 +21,7 @@ test-slow: .venv/installed-dev
 
 # A sample of the tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(LOWEST)/installed
-	$(LOWEST)/bin/pytest -q -n auto --dist worksteal -m 'not slow' $$(cut -d ' ' -f 1 .ci/lowest-tests.txt)
+	$(LOWEST)/bin/pytest -q -n auto --dist worksteal $$(cut -d ' ' -f 1 .ci/lowest-tests.txt)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
