@@ -49,7 +49,7 @@ $(BIN)/pip:
 $(LOWEST)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet --constraint constraints.txt uv
-	grep -oE '"[^" ]+>=[^" ]+"' pyproject.toml | sed 's/"//g; s/>=/==/' > $(LOWEST)/wanted.in
+	grep -oE '"[^" ]+>=[^" ]+"' pyproject.toml | sed 's/"//g; s/,<.*//; s/>=/==/' > $(LOWEST)/wanted.in
 	printf '%s\n' hypothesis pytest pytest-xdist python-docx >> $(LOWEST)/wanted.in
 	cp constraints.txt $(LOWEST)/versions.txt
 	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) $(LOWEST)/wanted.in --output-file $(LOWEST)/versions.txt
