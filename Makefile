@@ -52,6 +52,6 @@ $(LOWEST)/installed: pyproject.toml constraints.txt
 	grep -oE '"[^" ]+>=[^" ]+"' pyproject.toml | sed 's/"//g; s/,<.*//; s/>=/==/' > $(LOWEST)/wanted.in
 	printf '%s\n' hypothesis pytest pytest-xdist python-docx >> $(LOWEST)/wanted.in
 	cp constraints.txt $(LOWEST)/versions.txt
-	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) $(LOWEST)/wanted.in --output-file $(LOWEST)/versions.txt
-	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --requirement $(LOWEST)/versions.txt --editable .
+	$(LOWEST)/bin/uv --native-tls pip compile --quiet --python $(LOWEST) $(LOWEST)/wanted.in --output-file $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv --native-tls pip install --quiet --python $(LOWEST) --requirement $(LOWEST)/versions.txt --editable .
 	@touch $@

@@ -1,10 +1,13 @@
-"""Every benchmark, one after another: `python -m benchmarks DATA [NAME...]`. Run it on a quiet machine."""
+"""The benchmarks that need no more than the data, one after another: `python -m benchmarks DATA [NAME...]`.
+
+Run it on a quiet machine.
+"""
 
 import subprocess
 import sys
 
 NEED_DATA = "dream history importing notes folders digest backtest retrieval multihop cuad corpus checkouts"
-SELF_CONTAINED = "remarks rooms hook stores server fleet"
+SELF_CONTAINED = "remarks rooms hook stores server fleet soak"
 
 
 def main(data, *chosen):

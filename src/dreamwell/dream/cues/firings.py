@@ -9,6 +9,7 @@ from typing import NamedTuple
 from dreamwell.dream.cues.replay import LessonFinder, TimelineStep, roots_of, timeline
 from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record, Trace
+from dreamwell.notes.claims import Kind
 from dreamwell.recall.cues.delivery import moments_of
 from dreamwell.recall.cues.grammar import Moment
 from dreamwell.recall.cues.lessons import Lesson
@@ -44,7 +45,7 @@ class _Need(NamedTuple):
     """As much of a proposal as tells where one session needed it."""
 
     trigger: Trigger | None
-    is_trap: bool
+    kind: Kind
     evidence: Sequence[Evidence]
 
 
@@ -76,9 +77,7 @@ def find_firings(record: Record, cues: Iterable[str], proposals: Sequence[Propos
     for trace in record.traces:
         session = trace.session.id
         needs = [
-            _Need(
-                proposals[number].trigger, proposals[number].kind == "trap", cited.get((number, session), ())
-            )
+            _Need(proposals[number].trigger, _kind_of(proposals[number]), cited.get((number, session), ()))
             for number in numbers
         ]
         replayed = record.kept(trace, _Replayed, replay, texts, roots, needs)
@@ -90,6 +89,10 @@ def find_firings(record: Record, cues: Iterable[str], proposals: Sequence[Propos
             if positions:
                 found.needs[number][session] = positions
     return found
+
+
+def _kind_of(proposal: Proposal) -> Kind:
+    return "rule" if proposal.is_skill else proposal.kind
 
 
 def _deciding(roots: list[str]) -> list[str]:
@@ -146,10 +149,10 @@ def _needed_at(need: _Need, trace: Trace, steps: list[TimelineStep], starts: dic
             needed.add(starts[step.call])
         else:
             others.add(starts[step.call])
-    if others and (proposal.is_skill or proposal.kind == "rule"):
+    if others and need.kind == "rule":
         # The opening prompt asks for the job. It corrects nothing.
         needed -= set([at for at, step in enumerate(steps) if step.happening.kind == "prompt"][:1])
     if needed or not others:
         return sorted(needed)
     # A trap's last citation is its fix, which comes too late.
-    return [min(others) if need.is_trap else max(others)]
+    return [min(others) if need.kind == "trap" else max(others)]
