@@ -52,7 +52,7 @@ def test_labels_may_be_spelled_many_ways(form, case):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_every_label_that_is_written_is_read(language):
-    fields = "".join(f"- {label(name, language)}: x\n" for name in FIELDS if name != "status")
+    fields = "".join(f"- {label(name, language)}: 2026\n" for name in FIELDS if name != "status")
     for kind in KINDS:
         for status in STATUSES:
             last = f"- {label('status', language)}: {label(status, language)}\n"

@@ -14,6 +14,7 @@ from typing import Literal, cast
 from dreamwell.notes.blocks import Block, parse_blocks, walk
 from dreamwell.notes.generated import generated_ranges
 from dreamwell.notes.labels import FIELDS, KINDS, split_label, status_in
+from dreamwell.notes.periods import date_in, has_begun, has_ended
 from dreamwell.text import squeeze
 
 Status = Literal["unconfirmed", "confirmed", "disputed", "retired"]
@@ -64,6 +65,19 @@ class Claim:
     """The lines of the tool-generated block that holds it."""
     cues: tuple[str, ...] = ()
     """As they are written. `recall.cues` reads them."""
+    since: str = ""
+    until: str = ""
+    """Each a year, a month or a day, as in `2026-01`, or "" where it is not known."""
+    asked_as: str = ""
+    """Other words by which it may be asked for."""
+
+    def holds_on(self, day: str) -> bool:
+        """Whether it was true on a day, written as in `2026-01-31`, as far as its dates and status tell."""
+        return has_begun(self.since, day) and not self.is_over(day)
+
+    def is_over(self, day: str) -> bool:
+        """Whether it had ended by that day. What is still to come is not over."""
+        return has_ended(self.until, day, was_replaced=self.status == "retired")
 
     def is_titled_by(self, line: str) -> bool:
         """Whether a line of the index is a bare link under this entry's title, as a cued lesson may have."""
@@ -192,6 +206,9 @@ def _with_fields(claim: Claim, items: Sequence[Block]) -> Claim:
         depends="; ".join(filter(None, [claim.depends, *values["depends"]])),
         evidence=claim.evidence + citations_of("\n".join(values["evidence"])),
         cues=(*claim.cues, *values["cue"]),
+        since=date_in(values["since"][-1]) if values["since"] else claim.since,
+        until=date_in(values["until"][-1]) if values["until"] else claim.until,
+        asked_as=", ".join(filter(None, [claim.asked_as, *values["asked"]])),
         fields=claim.fields + tuple((_name(item), item.start) for item in items),
     )
 

@@ -7,6 +7,7 @@ import re
 from typing import Literal
 
 from dreamwell.markdown import list_marker, outside_code_spans
+from dreamwell.notes.periods import date_in
 
 Language = Literal["en", "zh"]
 
@@ -18,6 +19,9 @@ FIELDS = {
     "cue": ("Cue", "提示时机", "提示時機"),
     "status": ("Status", "状态", "狀態"),
     "depends": ("Depends on", "依赖", "depends-on", "依赖于", "依賴"),
+    "since": ("Since", "起"),
+    "until": ("Until", "止"),
+    "asked": ("Asked as", "问法", "問法"),
 }
 KINDS = {
     "fact": ("Fact", "事实", "事實"),
@@ -63,6 +67,9 @@ def split_label(text: str) -> tuple[str, str]:
         rest = rest.replace(found[1], "", 1)
     # "Status: shipped" is somebody's note about their work, not a claim's field.
     if name == "status" and not status_in(rest):
+        return "", text
+    # So is "Since: version 2".
+    if name in ("since", "until") and not date_in(rest):
         return "", text
     return name, rest.strip()
 
