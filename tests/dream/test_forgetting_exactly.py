@@ -145,6 +145,8 @@ def test_no_match_changes_nothing_that_is_stored(database, home, project):
 
     def state():
         files = [path for path in home.rglob("*") if path.is_file() and "dreamwell.db" not in path.name]
+        # What a dream kept of the sessions is derived, and always goes: it may be of an earlier revision.
+        files = [path for path in files if path.name != "sessions.kept"]
         tables = [name for name in all_tables().tables if name != "erased_texts"]
         return rows(database, *tables), {path: path.read_bytes() for path in files}, project.files()
 
