@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from dreamwell.app import dreaming, forgetting, reading, reviewing, writing
 from dreamwell.app.briefing import briefing_for
@@ -20,6 +20,7 @@ from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import Store
 from dreamwell.recall.layers import Layer, layers_of
 from dreamwell.search.hits import Hit
+from dreamwell.sessions.messages import Messages, SessionId
 from dreamwell.tasks.task import Model
 
 _AUTHOR = "api"
@@ -74,12 +75,18 @@ class Memory:
     def _layers(self) -> list[Layer]:
         return layers_of(self._database, self._store)
 
-    def add_session(self, messages: Iterable[Any], id: str | None = None) -> str:
-        """Archive chat messages, in OpenAI's or Anthropic's shape, and return the session's id.
+    def add_session(self, messages: Messages, id: str | None = None) -> SessionId:
+        """Archive a conversation, in OpenAI's, Anthropic's or a framework's messages, and return its id.
 
-        Giving the same `id` again appends.
+        Send the history again with the same `id` as it grows: each turn is stored once.
         """
-        return import_messages(self._database, self._store, messages, id).id
+        added = import_messages(self._database, self._store, messages, id)
+        return SessionId(added.session.id, added.skipped)
+
+    def add_turns(self, messages: Messages, id: str) -> SessionId:
+        """Append messages to the session `id`, and return that id. Each is kept, even if it repeats one."""
+        added = import_messages(self._database, self._store, messages, id, only_new=True)
+        return SessionId(added.session.id, added.skipped)
 
     def paths(self) -> list[str]:
         return reading.note_paths(self._database, self._store)

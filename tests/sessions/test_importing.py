@@ -203,18 +203,16 @@ def test_messages_append_whether_or_not_they_repeat(database, store):
         (2, "Sure?"),
         (3, "really"),
     ]
-    assert add_messages(database, store, [one]) == add_messages(database, store, [one])
+    assert add_messages(database, store, [one]).session == add_messages(database, store, [one]).session
 
 
 def test_a_short_reply_that_was_said_before_is_still_added(database, store):
     yes, question = Chat(start=None).user("yes").assistant("Sure?").messages
     add_messages(database, store, [yes, question], "talk")
-    assert add_messages(database, store, [question, yes], "talk").events == 3
+    assert add_messages(database, store, [question, yes], "talk").session.events == 3
 
 
-@pytest.mark.parametrize(
-    "messages", [[], "hi", ["hi"], [{"role": "user", "content": "a"}, {"role": "x"}], [object()]]
-)
+@pytest.mark.parametrize("messages", [[], "hi", ["hi"], [{"role": "user", "content": " "}], [object()]])
 def test_unreadable_messages_are_refused_whole(database, store, messages):
     with pytest.raises(BadInput, match="message"):
         add_messages(database, store, messages)

@@ -291,9 +291,8 @@ def test_mini_swe_agent_with_the_responses_api(events):
     ("name", "value", "reason"),
     [
         ("a.jsonl", [{"type": "session_start", "id": "a"}, {"type": "message", "message": {}}], "Droid"),
-        ("a.json", [{"mapping": {}, "current_node": "a"}], "ChatGPT"),
-        ("a.json", [{"uuid": "a", "chat_messages": []}], "Claude.ai"),
-        ("a.json", [{"role": "user", "parts": [{"type": "text", "content": "hi"}]}], "OpenTelemetry"),
+        ("a.json", [{"mapping": {}, "current_node": "a"}], "a conversation that holds no messages"),
+        ("a.json", [{"uuid": "a", "chat_messages": []}], "a conversation that holds no messages"),
         (
             "a.jsonl",
             [{"parentUuid": None, "type": "user", "message": {}}],

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from dreamwell.app.hook_files import catch_up, refresh_stores, refreshing
 from dreamwell.database.connection import Database
@@ -13,6 +12,8 @@ from dreamwell.project import identify
 from dreamwell.sessions.events import Session
 from dreamwell.sessions.importer import Imported
 from dreamwell.sessions.importing import add_messages, copy_session, import_bytes, import_paths
+from dreamwell.sessions.live import Added
+from dreamwell.sessions.messages import Messages
 
 
 def import_files(
@@ -64,11 +65,21 @@ def import_upload(
 
 
 def import_messages(
-    database: Database, store: Store, messages: Iterable[Any], session_id: str | None = None
-) -> Session:
-    """Archive chat messages, or append them to the session with this id. Raises `BadInput` for a bad one."""
+    database: Database,
+    store: Store,
+    messages: Messages,
+    session_id: str | None = None,
+    *,
+    only_new: bool = False,
+    family: str | None = None,
+) -> Added:
+    """Archive a conversation, or add to the one with this id the turns that it lacks.
+
+    With `only_new`, every message is a new turn. Sessions of one `family` count as one source, and another
+    family's id gets a suffix. Raises `BadInput` if nothing is a message, or the session was forgotten.
+    """
     with refreshing(database, store):
-        return add_messages(database, store, messages, session_id)
+        return add_messages(database, store, messages, session_id, only_new=only_new, family=family)
 
 
 def import_copies(database: Database, store: Store, sessions: Iterable[Session]) -> list[Session]:

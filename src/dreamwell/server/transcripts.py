@@ -18,6 +18,7 @@ from dreamwell.server.store_records import get_served, unfiled
 from dreamwell.sessions.archive import find_session, list_sessions
 from dreamwell.sessions.events import Session
 from dreamwell.sessions.files import TranscriptFile
+from dreamwell.sessions.transcript import check_size
 
 MAX_BYTES = 64 * 1024 * 1024
 """As sent, and again once it is unpacked."""
@@ -127,12 +128,8 @@ def sessions_named(database: Database, store: str, ids: Collection[str]) -> dict
 
 def _check_size(data: bytes) -> None:
     """Raise `BadInput` if the upload is past a limit, before any of it is decoded or archived."""
-    size = 0
     try:
-        for line in TranscriptFile("", data).lines():
-            size += len(line)
-            if size > MAX_BYTES:
-                raise BadInput(f"unpacks to more than {MAX_BYTES >> 20} MB")
+        check_size(TranscriptFile("", data), MAX_BYTES)
     except BadInput as error:
         raise BadInput(f"the transcript {error}") from error
 

@@ -6,12 +6,12 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, delete, or_, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, or_, select, update
 
-from dreamwell.database.blobs import get_blob
+from dreamwell.database.blobs import get_blob, unpack
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.sessions import session_chunks, sessions
-from dreamwell.database.schema.stores import stores
+from dreamwell.database.schema.stores import blobs, stores
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.ids import SUBAGENT_MARK, main_id, split_cited_id, split_id
@@ -99,6 +99,21 @@ def chunks(connection: Connection, store_id: str, session_id: str) -> Iterator[t
     query = select(table.start, table.hash).where(table.store == store_id, table.session == session_id)
     for start, hash in connection.execute(query.order_by(table.start)).all():
         yield start, _decode(get_blob(connection, hash))
+
+
+def events_between(
+    connection: Connection, store_id: str, session_id: str, start: int, stop: int
+) -> list[Event]:
+    """Return a session's events from the one numbered `start` up to `stop`, reading only their chunks."""
+    table = session_chunks.c
+    own = (table.store == store_id) & (table.session == session_id)
+    first = connection.scalar(select(func.max(table.start)).where(own, table.start <= start)) or 0
+    query = select(table.hash, blobs.c.data).outerjoin_from(session_chunks, blobs)
+    query = query.where(own, table.start >= first, table.start < stop).order_by(table.start)
+    events = []
+    for hash, data in connection.execute(query).all():
+        events += _decode(get_blob(connection, hash) if data is None else unpack(data))
+    return events[start - first : stop - first]
 
 
 def short_ids(ids: Iterable[str]) -> dict[str, str]:

@@ -6,8 +6,8 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, cast
@@ -17,6 +17,7 @@ import zstandard
 
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
+from dreamwell.sessions.json_objects import split_objects
 from dreamwell.sessions.json_size import check_values
 
 MAX_FILE = 2_000_000_000
@@ -26,6 +27,8 @@ MAX_LINE = MAX_WHOLE
 MAX_LINES = 2_000_000
 
 _GZIP, _ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_ZIP = (b"PK\3\4", b"PK\5\6")
+_BLOCK = 1 << 16
 _COMMENTS = re.compile(rb"\A(?:\s*+(?://|#)[^\n]*+)++")
 _CHECKED = 4096
 _SAMPLE_BYTES = 100_000
@@ -54,22 +57,53 @@ class TranscriptFile:
     def _open(self) -> Iterator[IO[bytes]]:
         """Open the file unpacked, and converted to UTF-8 if it was UTF-16."""
         with self._raw() as raw:
-            file, start = raw, raw.read(4)
-            raw.seek(0)
-            if start.startswith(_GZIP):
-                import gzip
+            yield self._unpacked(raw)
 
-                file = cast(IO[bytes], gzip.GzipFile(fileobj=raw))
-            elif start == _ZSTANDARD:
-                stream = zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
-                file = io.BufferedReader(cast(io.RawIOBase, stream))
-            if file is not raw:
-                start = cast(io.BufferedReader, file).peek(4)[:4]
-            if json.detect_encoding(start).startswith("utf-16"):
-                # Its lines cannot be told apart until it is decoded.
-                file = io.BytesIO(decode(_whole(file)).text.encode())
-            self.seekable = file is raw
-            yield file
+    def _unpacked(self, raw: IO[bytes]) -> IO[bytes]:
+        file, start = raw, raw.read(4)
+        raw.seek(0)
+        if start.startswith(_GZIP):
+            import gzip
+
+            file = cast(IO[bytes], gzip.GzipFile(fileobj=raw))
+        elif start == _ZSTANDARD:
+            stream = zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
+            file = io.BufferedReader(cast(io.RawIOBase, stream))
+        if file is not raw:
+            start = cast(io.BufferedReader, file).peek(4)[:4]
+        if json.detect_encoding(start).startswith("utf-16"):
+            # Its lines cannot be told apart until it is decoded.
+            file = io.BytesIO(decode(_whole(file)).text.encode())
+        self.seekable = file is raw
+        return file
+
+    def is_zip(self) -> bool:
+        with self._raw() as raw:
+            return raw.read(4) in _ZIP
+
+    def blocks(self) -> Iterator[bytes]:
+        """Yield the unpacked bytes in pieces. Of a zip, they are those of the conversations in it."""
+        size = 0
+        with self._raw() as raw, ExitStack() as stack:
+            files: Iterable[IO[bytes]] = [raw]
+            if self.is_zip():
+                from dreamwell.sessions.zipped import conversation_files
+
+                files = stack.enter_context(conversation_files(raw))
+            for file in map(self._unpacked, files):
+                while block := file.read(_BLOCK):
+                    size += len(block)
+                    if size > MAX_FILE:
+                        raise BadInput(f"is over the limit of {MAX_FILE // 10**9} GB")
+                    yield block
+
+    def objects(self) -> Iterator[tuple[int, bytes]]:
+        """Yield the JSON of each object in a list, or of several in a row, with the number of its line."""
+        pieces = split_objects(self.blocks(), limit=MAX_WHOLE)
+        for count, piece in enumerate(pieces, 1):
+            if count > MAX_LINES:
+                raise BadInput(f"is over the limit of {MAX_LINES:,} objects")
+            yield piece
 
     def lines(self, offset: int = 0) -> Iterator[bytes]:
         """Yield the lines from the byte at `offset` on, with their line ends."""

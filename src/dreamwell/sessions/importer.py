@@ -1,7 +1,7 @@
 """Reading one transcript file into the archive, from where its bookmark says that reading stopped."""
 
 import os
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -120,7 +120,9 @@ class Importer:
 
     def read(self, source: TranscriptFile, mark: Bookmark, *, is_second: bool = False) -> Bookmark:
         """Archive what the file holds past the bookmark, and return the new bookmark."""
-        before = [id for _, id in mark.sessions]
+        before: dict[str, list[str]] = defaultdict(list)
+        for _, id in mark.sessions:
+            before[_unsuffixed(id)].append(id)
         resumed = Destination(*mark.sessions[0], Counter()) if mark.place.offset else None
         found = dict.fromkeys(mark.sessions if resumed else [])
         is_settled = True
@@ -152,7 +154,7 @@ class Importer:
         reading: Reading,
         batches: Iterator[list[Event]],
         to: Destination | None,
-        before: list[str],
+        before: dict[str, list[str]],
         problems: Problems,
     ) -> tuple[Destination | None, bool]:
         """Archive one session's events. Returns where they went, and whether they were merged whole."""
@@ -161,12 +163,13 @@ class Importer:
             store = to.store if to else self._route(reading)
             events = self._intake.clean(store, batch)
             if to is None:
-                to = self._intake.destination(store, reading, events, before, self._family)
+                namesakes = before.get(_unsuffixed(reading.state.id or reading.name), [])
+                to = self._intake.destination(store, reading, events, namesakes, self._family)
                 if to is None:
                     problems.add(events[0].line, _FORGOTTEN)
                     deque(batches, maxlen=0)  # The rest is read and dropped, batch by batch.
                     return None, False
-                if not self._adds_sessions and not (to.id in before and to.archived):
+                if not self._adds_sessions and not (to.id in namesakes and to.archived):
                     raise Unreadable("holds another session now")
                 if to.archived and reading.format in REVISED:
                     whole = []
@@ -206,6 +209,11 @@ class Importer:
         self._intake.finish()
         found = (self._intake.session(*session) for session in self._sessions)
         return Imported(tuple(filter(None, found)), self._intake.new_events, tuple(self.skipped))
+
+
+def _unsuffixed(id: str) -> str:
+    """Return what the ids of sessions that go by one name have in common."""
+    return id.partition("~")[0]
 
 
 def _readings(source: TranscriptFile, place: ReadPosition, folders: tuple[str, ...]) -> Iterator[Reading]:

@@ -4,11 +4,10 @@ An unchanged file costs a `stat`, a grown one its new bytes, and a rewritten one
 archived. Whatever cannot be read is named in the result, each time, and the rest goes on.
 """
 
-import hashlib
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,10 +32,11 @@ from dreamwell.sessions.importer import (
     note_folders,
     path_text,
 )
-from dreamwell.sessions.intake import Destination, Intake, Overtaken
+from dreamwell.sessions.intake import Intake, Overtaken
+from dreamwell.sessions.live import Added, archive_messages, session_name
+from dreamwell.sessions.messages import Messages, plain_messages
 from dreamwell.sessions.readers import cline, cline_cli
 from dreamwell.sessions.reading import Problems, ReaderState, Reading
-from dreamwell.sessions.rereading import common_start, key
 from dreamwell.sessions.storage import opencode_folder, openhands_folder
 from dreamwell.sessions.storage.opening import open_transcript, sessions_in
 from dreamwell.sessions.storage.scattered import is_database
@@ -132,82 +132,41 @@ def copy_session(database: Database, session: Session, store: Store) -> Session:
     return _until_done(database, attempt)[0]
 
 
-def add_messages(database: Database, store: Store, messages: Iterable[Any], id: str | None = None) -> Session:
-    """Archive a conversation: chat messages as dictionaries, or as an SDK's objects.
+def add_messages(
+    database: Database,
+    store: Store,
+    messages: Messages,
+    id: str | None = None,
+    *,
+    only_new: bool = False,
+    family: str | None = None,
+) -> Added:
+    """Archive a conversation, or add to the one with this `id` the turns that it lacks.
 
-    Calling again with the same `id` appends, whether the list repeats the earlier messages or not.
-    Raises `BadInput`, and stores nothing, if a message cannot be read.
+    With `only_new`, every message is a new turn. Sessions that are given one `family` never count as
+    independent. Raises `BadInput`, and stores nothing, if nothing is a message or a time is unreadable.
     """
-    data = _encode(messages)
-    name = hashlib.sha256(data).hexdigest()[:32] if id is None else id
-    if not isinstance(name, str) or not name.strip() or len(name) > 200 or not name.isprintable():
-        raise BadInput("a session's id must be 1 to 200 printable characters")
+    records = plain_messages(messages)
+    name = session_name(records, id, only_new=only_new)
 
-    def attempt(intake: Intake) -> Session:
-        place = ReadPosition()
-        try:
-            reading, *_ = read_transcript(TranscriptFile(name, data), place, note_folders(database))
-        except BadInput as error:
-            raise BadInput(
-                "messages need a `role` and `content`, in OpenAI's or Anthropic's shape"
-            ) from error
-        if reasons := place.reasons():
-            raise BadInput(reasons[0].replace("line", "message", 1).removesuffix("; the text was kept"))
-        events, entry = intake.clean(store.id, reading.take()), intake.entry(store.id, name)
-        if entry and entry.deleted:
-            raise BadInput(f"session {name} was forgotten, and cannot be added again")
-        if entry:
-            old = read_events(database, store.id, name)
-            done = _overlap(intake.keys(store.id, name), [key(event) for event in events])
-            events = events[done:]
-            shift = max(0, old[-1].line + 1 - events[0].line) if events else 0
-            events = [msgspec.structs.replace(event, line=event.line + shift) for event in events]
-        intake.add(Destination(store.id, name, Counter()), reading, events)
-        intake.commit()
-        if session := intake.session(store.id, name):
-            return session
-        raise BadInput("the messages hold no text")
+    def attempt(intake: Intake) -> Added:
+        return archive_messages(intake, store.id, name, records, only_new=only_new, family=family or "")
 
     return _until_done(database, attempt)[0]
 
 
 def read_again(database: Database, store: str, session: str) -> Iterator[list[Event]]:
-    """Yield the events in each file that a session came from, as they would be archived now."""
+    """Yield the events of each session in the files that this one came from, as they read now."""
     with database.read() as connection:
         rows = connection.execute(select(session_sources).where(session_sources.c.store == store)).all()
     for row in rows:
         if (store, session) in msgspec.msgpack.decode(row.bookmark, type=Bookmark).sessions:
             path, intake = Path(row.path), Intake(database, many=False)
             with suppress(BadInput):
-                events: list[Event] = []
-                for reading in read_transcript(open_transcript(path), ReadPosition(), note_folders(database)):
-                    events += intake.clean(store, reading.take())
-                yield reading.turns.without_rewound_words(events)
-
-
-def _encode(messages: Iterable[Any]) -> bytes:
-    import json
-
-    def plain(value: Any) -> Any:
-        return value.model_dump(mode="json") if hasattr(value, "model_dump") else msgspec.to_builtins(value)
-
-    if isinstance(messages, str | bytes | dict):
-        raise BadInput("messages must be a list")
-    try:
-        return json.dumps({"messages": list(messages)}, default=plain).encode()
-    except (TypeError, ValueError, RecursionError) as error:
-        raise BadInput(f"the messages cannot be written as JSON: {error}") from error
-
-
-def _overlap(old: list[bytes], new: list[bytes]) -> int:
-    """Count the new events that are archived already: as a common start, or as the end of the old."""
-    common = common_start(old, new)
-    # A caller that keeps a window of the latest messages may still put its system prompt first.
-    rest = new[common:]
-    for size in range(min(len(old) - common, len(rest)), 0, -1):
-        if old[-size] == rest[0] and old[-size:] == rest[:size]:
-            return common + size
-    return common
+                readings = read_transcript(open_transcript(path), ReadPosition(), note_folders(database))
+                for reading, batches in groupby(readings):
+                    events = [event for batch in batches for event in intake.clean(store, batch.take())]
+                    yield reading.turns.without_rewound_words(events)
 
 
 def _until_done(database: Database, attempt: Callable[[Intake], _T], *, many: bool = False) -> tuple[_T, int]:

@@ -19,7 +19,15 @@ from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.dreams import bookmarks
 from dreamwell.database.schema.sessions import session_chunks, session_sources, sessions
 from dreamwell.redaction import redact, redact_all
-from dreamwell.sessions.archive import SessionRow, as_session, chunks, entries, lock_store, next_revision
+from dreamwell.sessions.archive import (
+    SessionRow,
+    as_session,
+    chunks,
+    entries,
+    events_between,
+    lock_store,
+    next_revision,
+)
 from dreamwell.sessions.erasure import ERASED, Erased, erase_known, rewrite
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.reading import Reading
@@ -126,9 +134,19 @@ class Intake:
             self.commit()
         with self.database.read() as connection:
             events = (event for _, chunk in chunks(connection, store, id) for event in chunk)
-            if self._patterns:  # The user may have added one since.
-                events = (rewrite(event, lambda text: redact(text, self._patterns)) for event in events)
-            return [key(event) for event in events]
+            return [key(self._redacted_anew(event)) for event in events]
+
+    def stretch(self, session: SessionRow, start: int, stop: int) -> list[Event]:
+        """Return the committed events from number `start` up to `stop`, to compare new ones with."""
+        if stop <= 0:
+            return []
+        with self.database.read() as connection:
+            events = events_between(connection, session.store, session.id, max(start, 0), stop)
+        return [self._redacted_anew(event) for event in events]
+
+    def _redacted_anew(self, event: Event) -> Event:
+        """Apply the user's patterns to an archived event, since one may have been added meanwhile."""
+        return rewrite(event, lambda text: redact(text, self._patterns)) if self._patterns else event
 
     def destination(
         self, store: str, reading: Reading, events: list[Event], before: Sequence[str], family: str = ""
@@ -160,8 +178,16 @@ class Intake:
                 return Destination(store, id, Counter(archived))
         return Destination(store, id, Counter())
 
-    def add(self, to: Destination, reading: Reading, events: list[Event], family: str = "") -> None:
-        """Append those of the cleaned `events` that the session lacks."""
+    def add(
+        self,
+        to: Destination,
+        reading: Reading,
+        events: list[Event],
+        family: str = "",
+        *,
+        arrived: float | None = None,
+    ) -> None:
+        """Append those of the cleaned `events` that the session lacks. One with no time gets `arrived`."""
         if to.archived:
             events = [event for event in events if not take(to.archived, key(event))]
         if not events:
@@ -188,6 +214,9 @@ class Intake:
             old = old._replace(
                 opening=_opening(events[: _OPENING - old.events], has_ids=False, opening=old.opening)
             )
+        if arrived is not None:
+            # Only after the opening is hashed, or copies that arrive at different times would not share it.
+            events = [_dated(event, arrived) for event in events]
         data = msgspec.msgpack.encode(events)
         times = [event.time for event in events if event.time is not None]
         times += [moment for moment in (old.started, old.ended) if moment is not None]
@@ -332,6 +361,10 @@ def _names(name: str, events: list[Event], before: Sequence[str]) -> Iterator[st
     suffixed = f"{name}~{_opening(events[:4], has_ids=False)[:6]}"
     yield suffixed
     yield from (f"{suffixed}-{number}" for number in count(2))
+
+
+def _dated(event: Event, time: float) -> Event:
+    return msgspec.structs.replace(event, time=time) if event.time is None else event
 
 
 def _cut(text: str) -> str:

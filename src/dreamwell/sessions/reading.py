@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
@@ -19,9 +19,14 @@ JsonRecord = dict[str, Any]
 Position = tuple[int, float | None, str]
 """A record's line, time and id."""
 
+MADE_UP_ID = "line-"
+"""Opens the id that is given to a call which has none."""
+UNSURE_TIME = "a time that cannot be read for sure (write 2026-01-31T09:00:00Z); the text was kept"
+
 _MAX_OPEN_CALLS = 2000
 _MAX_PROBLEMS = 20
 _BINARY = ("source", "image_url", "inlineData", "mimeType", "encrypted_content")
+_NAME = re.compile(r"[A-Za-z_$-]{1,40}")
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78MD])?")
 _RECALL_END = RECALL_MARKER.replace("<", "</")
 _INJECTED = re.compile(
@@ -56,18 +61,18 @@ class Problems(msgspec.Struct):
 
     found: dict[str, tuple[int, int]] = {}
 
-    def add(self, line: int, reason: str) -> None:
-        if reason not in self.found and len(self.found) >= _MAX_PROBLEMS:
+    def add(self, line: int, reason: str, times: int = 1) -> None:
+        if reason not in self.found and len(self.found) >= _MAX_PROBLEMS and reason != UNSURE_TIME:
             reason = "passed over for other reasons"
         first, count = self.found.get(reason, (line, 0))
-        self.found[reason] = first, count + 1
+        self.found[reason] = first, count + times
 
-    def reasons(self) -> list[str]:
+    def reasons(self, unit: str = "line") -> list[str]:
         """Return one sentence for each reason, with the line where it first came up."""
         reasons = []
         for reason, (line, count) in self.found.items():
             others = f" and {count - 1} more" if count > 1 else ""
-            reasons.append(f"line {line}{others}: {reason}")
+            reasons.append(f"{unit} {line}{others}: {reason}")
         return reasons
 
 
@@ -94,7 +99,7 @@ class Reading:
         self.waiting: deque[tuple[int, JsonRecord]] = deque(maxlen=100)
         """Records, with their lines, whose meaning a later one will settle."""
         self.turns = Turns(state.recent, is_partial=is_partial)
-        self._problems, self._folders = problems, folders
+        self.problems, self._folders = problems, folders
         self._time: float | None = None
         self._uid = ""
         self._part = 0
@@ -111,9 +116,7 @@ class Reading:
             try:
                 self._time = parse_time(time)
             except (ValueError, OverflowError):
-                self.skip(
-                    "a time that cannot be read for sure (write 2026-01-31T09:00:00Z); the text was kept"
-                )
+                self.skip(UNSURE_TIME)
 
     def position(self) -> Position:
         """Return the current record, for `back_at`."""
@@ -139,14 +142,32 @@ class Reading:
 
     def skip(self, reason: str) -> None:
         """Report that something in the current record was passed over."""
-        self._problems.add(self.line, reason)
+        self.problems.add(self.line, reason)
 
     def unknown(self, what: str, name: object) -> None:
         """Report a record of an unknown type or role. Its name is shown only if it looks like one."""
-        if isinstance(name, str) and re.fullmatch(r"[A-Za-z_$-]{1,40}", name):
+        if isinstance(name, str) and _NAME.fullmatch(name):
             self.skip(f"a record of unknown {what} `{name}`")
         else:
             self.skip(f"a record of unknown {what}")
+
+    def left_out(self, shape: object) -> None:
+        """Report a part of a message that is not kept, such as a picture, by the name of its type."""
+        name = f" `{shape}`" if isinstance(shape, str) and _NAME.fullmatch(shape) else " unknown"
+        self.skip(f"a part of type{name}, which is not kept")
+
+    def go_on_after(self, events: Iterable[Event]) -> None:
+        """Remember the calls among these archived events that still wait for their results."""
+        waiting = {}
+        for event in events:
+            if event.kind == "call":
+                waiting[event.call] = event
+            elif event.kind == "result":
+                waiting.pop(event.call, None)
+        for id, call in waiting.items():
+            arguments = {"command": call.text} if call.act == "shell" else {"path": call.target}
+            purpose, *_ = describe(call.tool, arguments, call.directory, self._folders)
+            self.state.calls[id] = msgspec.structs.replace(purpose, act=call.act)
 
     def message(self, origin: Origin, text: str, call: str = "", *, sort: str = "") -> None:
         """Add a message, unless it is blank. Its `sort` is one of those that `events` names, or none."""
@@ -181,7 +202,7 @@ class Reading:
 
     def call(self, id: object, tool: object, arguments: object, directory: object = "") -> None:
         """Add a tool call, and remember it for its result."""
-        id, calls = label(id) or f"line-{self.line}.{self._part}", self.state.calls
+        id, calls = label(id) or f"{MADE_UP_ID}{self.line}.{self._part}", self.state.calls
         place = directory if directory and isinstance(directory, str) else self.state.directory
         purpose, text, target, origin = describe(label(tool), parsed(arguments), place, self._folders)
         calls[id] = purpose

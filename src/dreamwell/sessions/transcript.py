@@ -1,5 +1,6 @@
 """Reading a transcript: its format is chosen by its content, and its events come in batches."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
@@ -8,6 +9,7 @@ from typing import Any
 import msgspec
 
 from dreamwell.errors import BadInput
+from dreamwell.sessions.collected import is_collection, read_collection
 from dreamwell.sessions.files import MAX_LINES, TranscriptFile
 from dreamwell.sessions.readers import (
     archived,
@@ -88,6 +90,9 @@ def read_transcript(
     if place.offset:
         yield from _lines(source, place, folders)
         return
+    if is_collection(source):
+        yield from _collection(source, place, folders)
+        return
     values = (value for _, value in _values(source, ReadPosition()))
     start = (line.strip(b"\xef\xbb\xbf \t\r\n") for line in islice(source.lines(), _SAMPLE))
     opener = next((line for line in start if line and not line.startswith((b"//", b"#"))), b"")
@@ -108,11 +113,36 @@ def read_transcript(
             yield from _documents(source, documents, place, folders)
             place.offset = 0
             return
-        if format := _format([value]):
+        if format := format_of([value]):
             place.format = format
             yield from _lines(source, place, folders)
             return
     raise BadInput(_NO_TRANSCRIPT)
+
+
+def check_size(source: TranscriptFile, limit: int) -> None:
+    """Raise `BadInput` if a file unpacks to more than `limit` bytes, or has a line that is past a limit."""
+    size = 0
+    for piece in source.blocks():
+        size += len(piece)
+        if size > limit:
+            raise BadInput(f"unpacks to more than {limit >> 20} MB")
+    if not is_collection(source):
+        deque(source.lines(), maxlen=0)
+
+
+def _collection(source: TranscriptFile, place: ReadPosition, folders: tuple[str, ...]) -> Iterator[Reading]:
+    def begin(format: str) -> Reading:
+        return Reading(
+            format=format,
+            name=stem(source.name),
+            state=ReaderState(),
+            problems=place.problems,
+            folders=folders,
+            path=source.path,
+        )
+
+    return read_collection(source, place.problems, begin)
 
 
 def _is_value(source: TranscriptFile, line: bytes) -> bool:
@@ -160,7 +190,7 @@ def _lines(source: TranscriptFile, place: ReadPosition, folders: tuple[str, ...]
         is_partial=place.offset > 0,
     )
     try:
-        yield from _read(reading, _values(source, place))
+        yield from read_records(reading, _values(source, place))
     except BadInput as error:
         place.unfinished = f"read as far as line {place.line}: the file {error}"
         yield reading
@@ -184,7 +214,7 @@ def _documents(
         if records and all(map(_records, records[:2])) and isinstance(records[0], dict):
             yield from _documents(source, records, place, folders)
             found = True
-        elif format := _format([header, *records[:_SAMPLE]]):
+        elif format := format_of([header, *records[:_SAMPLE]]):
             name = stem(source.name)
             if number > 1:
                 name += f"-{number}"
@@ -197,7 +227,7 @@ def _documents(
                 path=source.path,
             )
             _begin(reading, header)
-            yield from _read(reading, enumerate(records, 1))
+            yield from read_records(reading, enumerate(records, 1))
             found = True
         else:
             place.problems.add(number, _NO_TRANSCRIPT)
@@ -215,7 +245,7 @@ def _begin(reading: Reading, header: dict[str, Any]) -> None:
             raise BadInput(f"lacks the fields of a session of {reading.format}") from error
 
 
-def _read(reading: Reading, records: Iterator[tuple[int, Any]]) -> Iterator[Reading]:
+def read_records(reading: Reading, records: Iterator[tuple[int, Any]]) -> Iterator[Reading]:
     """Give the records to the format's reader, and yield the reading whenever it has a batch of events."""
     read = READERS[reading.format].read
     for reading.line, record in records:
@@ -239,9 +269,9 @@ def _records(document: object) -> list[Any]:
     return document if isinstance(document, list) else []
 
 
-def _format(values: Sequence[object]) -> str:
-    """Return the name of the first reader that recognises any of the values, or nothing."""
-    records = [value for value in values if isinstance(value, dict)]
+def format_of(values: Sequence[object]) -> str:
+    """Return the name of the first reader that recognises any of the first values, or nothing."""
+    records = [value for value in values[: _SAMPLE + 1] if isinstance(value, dict)]
     if other := next(filter(None, map(unread.name_of, records)), ""):
         raise BadInput(f"{_NO_TRANSCRIPT}: it looks like {other}, for which there is no reader")
     for name, reader in READERS.items():

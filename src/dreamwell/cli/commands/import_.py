@@ -33,6 +33,7 @@ def command(
 ) -> None:
     """Archive transcripts, with secrets redacted.
 
+    Takes agents' own files, the exports of ChatGPT and Claude.ai, and OpenTelemetry's spans.
     Each session goes to the store of the repository that it ran in, or if it names none, to this project's.
     """
     if bool(paths) == bool(managed):

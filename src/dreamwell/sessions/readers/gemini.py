@@ -14,9 +14,11 @@ _FOOTER = re.compile(
 
 
 def recognises(record: JsonRecord) -> bool:
-    return (
-        "projectHash" in record or record.get("type") == "gemini" or ("parts" in record and "role" in record)
-    )
+    if "projectHash" in record or record.get("type") == "gemini":
+        return True
+    # Other formats have a role and parts too, and give each part a type.
+    parts = record.get("parts") if "role" in record else None
+    return isinstance(parts, list) and any(not isinstance(part, dict) or "type" not in part for part in parts)
 
 
 def begin(reading: Reading, header: JsonRecord) -> None:
