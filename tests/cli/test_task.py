@@ -69,7 +69,7 @@ def test_a_home_that_cannot_be_written_is_named_with_the_way_out(tmp_path):
 
 
 def test_with_every_answer_in_the_command_that_goes_on_is_named(project, tmp_path):
-    dream = project.add(Chat("s").user("We ship by bicycle.")).dream("--model", "agent")
+    dream = project.add(Chat("s").user("We ship by bicycle.").shell("make")).dream("--model", "agent")
     answer = tmp_path / "answer.json"
     answer.write_text(json.dumps(NOTHING))
     for task in take("--count", 9):

@@ -122,6 +122,7 @@ def test_there_is_no_cap_unless_one_is_asked_for_and_the_organisers_order_stands
     (database.home / "settings.toml").write_text(setting)
     texts = [f"We sell {name}." for name in GOODS]
     project.add(Chat("one").user(" ".join(texts)), Chat("two").user(texts[-1]), Chat("three").user(texts[-1]))
+    project.add(Chat("work").shell("make stock"))
     findings = [finding(text, ("one:1", text)) | {"title": text} for text in texts]
     findings[-1] = finding(texts[-1], *((f"{name}:1", texts[-1]) for name in ("one", "two", "three")))
     changes = dream_with(Script(*findings), project, *flags)["changes"]

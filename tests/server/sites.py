@@ -173,17 +173,12 @@ def model_settings(model_server, **more):
 
 
 def scripted(request):
-    """An analyst reports the wishes of customers 0 to 9, and the organiser keeps each that it is shown."""
-    fixed = {"action": "add", "claims": [], "kind": "preference", "status": "confirmed", "condition": ""}
-    wish = r"(Customer \d wants invoices by post\.)"
-    if '"next_step"' in json.dumps(request.body["response_format"]):
-        shown = re.findall(rf"^(\w+)\. add .*{wish}", request.text, re.MULTILINE)
-        entries = [
-            fixed | {"title": text, "text": text, "evidence": [], "merges": [name]} for name, text in shown
-        ]
-        return {"entries": entries, "goal": None, "next_step": None}
-    said = re.findall(rf"^(\w+:\d+) user: {wish}", request.text, re.MULTILINE)
-    findings = [
-        fixed | {"title": text, "text": text, "evidence": [{"at": at, "quote": text}]} for at, text in said
-    ]
-    return {"findings": findings, "observations": [], "requests": []}
+    """A listener reports the wishes of customers 0 to 9, none of which bears on another."""
+    if '"replaced"' in json.dumps(request.body["response_format"]):
+        return {"same": [], "replaced": []}
+    fixed = {"kind": "preference", "topic": "", "since": "", "until": "", "asked_as": []}
+    wish = r"^(\w+:\d+) .*user: (Customer \d wants invoices by post\.)"
+    facts = []
+    for at, text in re.findall(wish, request.text, re.MULTILINE):
+        facts.append(fixed | {"title": text, "text": text, "evidence": [{"at": at, "quote": text}]})
+    return {"facts": facts}

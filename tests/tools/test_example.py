@@ -22,6 +22,6 @@ def test_each_customer_has_a_memory_of_their_own(monkeypatch):
         answer("scripted", "ada", "What should I order?")
         answer("scripted", "bob", "What should I order?")
     _, kept, ada, bob = server.requests
-    assert "as confirmed" in kept.tool_results[0]
+    assert "as unconfirmed" in kept.tool_results[0]
     assert "peanuts" in ada.text and "peanuts" not in bob.text
     assert len(EXAMPLE.read_text().splitlines()) <= 30

@@ -1,11 +1,12 @@
 """Changing a store's notes, for every door. Every change is a version, and the hook's files follow it.
 
 Secrets are refused in what a model writes through the memory tools (`write_checked_text`, `remember_claim`).
-Any other note is kept byte for byte.
+Any other note is kept byte for byte. In an untrusted store, tools also answer to `check_agents_edit`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dreamwell.app.hook_files import refreshing
@@ -16,6 +17,8 @@ from dreamwell.notes import history
 from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import Kind, Status
+from dreamwell.notes.note import Note
+from dreamwell.notes.untrusted import check_nothing_confirmed, check_open_to_agents
 from dreamwell.notes.versions import Version
 from dreamwell.redaction import find_new_secrets, find_secrets
 from dreamwell.settings import load_settings
@@ -35,12 +38,19 @@ def write_note(
 
 
 def write_checked_text(
-    database: Database, store: Store, path: str, text: str, *, expected: str | None, author: str
+    database: Database,
+    store: Store,
+    path: str,
+    text: str,
+    *,
+    expected: str | None,
+    author: str,
+    untrusted: bool = False,
 ) -> Version:
     """Write a model's text as a note, in the encoding that the note has. Empty text deletes it.
 
-    Raises `BadInput` if that would add a secret, or a file that is not Markdown, and `Conflict` as
-    `write_note` does.
+    `untrusted` is for a store that is briefed beside an untrusted one. Raises `BadInput` if the text would
+    add a secret, or a file that is not Markdown, and `Conflict` as `write_note` does.
     """
     old = notes.read(database, store, path)
     patterns = load_settings(database.home).redact
@@ -51,10 +61,18 @@ def write_checked_text(
             raise BadInput(f"the path holds a secret ({secrets[0]}); choose another")
     if secrets := find_new_secrets(old.text if old else "", text, patterns):
         raise BadInput(f"the text holds a secret ({secrets[0]}); say where it is kept instead")
+    data = old.decoded.encode(text) if old else text.encode()
+    if untrusted or store.untrusted:
+        check_agents_edit(path, old, data)
     if not text:
         return delete_note(database, store, path, expected=expected, author=author)
-    data = old.decoded.encode(text) if old else text.encode()
     return write_note(database, store, path, data, expected=expected, author=author)
+
+
+def check_agents_edit(path: str, old: Note | None = None, data: bytes = b"") -> None:
+    """Raise `BadInput` unless an agent that the public talks to may put `data` here, or remove the note."""
+    check_open_to_agents(path)
+    check_nothing_confirmed(old, Note(path, data))
 
 
 def delete_note(database: Database, store: Store, path: str, *, expected: str | None, author: str) -> Version:
@@ -145,11 +163,15 @@ def remember_claim(
     corrects: str,
     author: str,
     gather: "Callable[[], Sources] | None",
+    since: str = "",
+    until: str = "",
+    asked_as: Sequence[str] = (),
+    topic: str = "",
 ) -> "Remembered":
     """Add one claim, or replace the one that `corrects` names. Only its quotes can confirm it.
 
-    `gather` imports the running session, in which the quotes may be. Raises `BadInput` for a secret, and for
-    a correction that the gate refuses.
+    `gather` imports the running session, in which the quotes may be. Raises `BadInput` for a secret, for a
+    date that does not follow from the quotes, and for a correction that the gate refuses.
     """
     from dreamwell.dream.remember import await_quotes, remember
 
@@ -158,6 +180,7 @@ def remember_claim(
     if kind == "hypothesis":
         status = "unconfirmed"
     claim = Proposal(action="add", summary=text, text=text, kind=kind, status=status, condition=condition)
+    claim = replace(claim, since=since.strip(), until=until.strip(), asked_as=tuple(asked_as), topic=topic)
     with refreshing(database, store):
         return remember(database, store, claim, quotes, author, corrects=corrects)
 

@@ -114,7 +114,14 @@ class ReportPage:
             text = change.proposal.text
             if change.proposal.condition:
                 text += f" (only if {change.proposal.condition})"
+            for old in change.proposal.earlier:
+                self.line(f"{old.text} (until {old.until or 'then'})", "dim", indent=4, mark="+ ")
             self.line(text, "green", indent=4, mark="+ ")
+        elif change.proposal.closes and brief:
+            closed = [target.claim.text for target in change.proposal.targets]
+            for text in [*closed, *(old.text for old in change.proposal.earlier)]:
+                self.line(text, "dim", indent=4, mark="closes ")
+            self.line(change.proposal.text, "green", indent=4, mark="+ ")
         elif change.action == "cue" and brief:
             self.line(change.summary, indent=4)
         else:
@@ -164,7 +171,12 @@ class ReportPage:
 
 def _facts(change: Change) -> str:
     """Return what a reviewer weighs a change by, in brackets."""
-    facts = []
+    proposal = change.proposal
+    facts = [f"{name} {day}" for name, day in (("since", proposal.since), ("until", proposal.until)) if day]
+    if change.group == "changed":
+        facts.append(f"closes {len(proposal.targets) + len(proposal.earlier)}")
+    if change.status == "retired" and change.action == "add":
+        facts.append("already replaced")
     if change.sessions:
         facts.append(count(change.sessions, "session"))
     if change.status == "unconfirmed" and change.action != "cue":

@@ -123,7 +123,10 @@ def carried(database: Database, record: Record, dream: Dream) -> tuple[list[Prop
         evidence = tuple(
             cited for cited in change.evidence if cited.session in sessions or cited.is_of_checkout
         )
-        if is_edited or not all(targets[:1]):
+        if change.proposal.closes and evidence and not any(targets):
+            # What it replaced has gone meanwhile, and it is as true as it was.
+            kept.append(replace(change.proposal, action="add", targets=(), evidence=evidence))
+        elif is_edited or not (all(targets[:1]) or change.proposal.closes):
             dropped.append(Refused(change.summary, _OUTDATED))
         elif change.evidence and not evidence:
             dropped.append(Refused(change.summary, _UNREAD))

@@ -60,11 +60,8 @@ class ChangeList:
         self._revised: set[Target] = set()
         for change in decided:
             keys = (change.key, *change.proposal.replaces)
-            if (
-                change.decision == "accepted"
-                and change.is_lesson
-                and _is_still_there(record, change.proposal)
-            ):
+            is_new_note = change.is_lesson or change.proposal.closes
+            if change.decision == "accepted" and is_new_note and _is_still_there(record, change.proposal):
                 self._settled.update(dict.fromkeys(keys, WRITTEN))
             elif change.decision == "rejected" or change.is_lesson:
                 # Deleting a note by hand is rejecting it.
@@ -229,9 +226,16 @@ def _is_written(record: Record, proposal: Proposal) -> bool:
         lines = [f"{name}{squeeze(proposal.text)} (" for name in DIRECTIONS[proposal.role]]
         return index is not None and any(line in index.text for line in lines)
     for claim, rest in _sentences_opening_with(record, proposal.text):
-        if _SENTENCE_END.match(rest) and squeeze(claim.condition) in ("", squeeze(proposal.condition)):
+        is_same = _SENTENCE_END.match(rest) and squeeze(claim.condition) in ("", squeeze(proposal.condition))
+        if is_same and not holds_anew(proposal, claim):
             return True
     return False
+
+
+def holds_anew(proposal: Proposal, claim: Claim) -> bool:
+    """Whether a proposal in a claim's words is about a later time than the claim, which has an end."""
+    is_later = proposal.since >= claim.until and proposal.since != claim.since
+    return bool(claim.until) and (is_later or proposal.until > claim.until)
 
 
 def _is_still_there(record: Record, proposal: Proposal) -> bool:
@@ -251,7 +255,7 @@ def _sentences_opening_with(record: Record, text: str) -> Iterator[tuple[Claim, 
     if not wanted:
         return
     longest = max(wanted.split(), key=len)
-    for target in record.claims:
+    for target in record.claims_ever:
         if longest not in target.claim.text:
             continue
         before, found, rest = squeeze(target.claim.text).partition(wanted)
@@ -267,7 +271,8 @@ def key_of(proposal: Proposal) -> str:
     elif proposal.trigger:
         subject = [proposal.trigger.tool, *(proposal.trigger.features or proposal.trigger.errors[:1])]
     else:
-        subject = [squeeze(proposal.text).casefold()]
+        # The same can be true twice, as when someone moves back.
+        subject = [squeeze(proposal.text).casefold(), *([proposal.since] if proposal.since else [])]
     subject += [f"{edit.path}\0{edit.text}" for edit in proposal.edits]
     return hashlib.sha256("\0".join([proposal.action, *subject]).encode()).hexdigest()
 
@@ -289,6 +294,8 @@ def make_change(record: Record, passed: Passed, edits: tuple[Edit, ...], number:
     own = sorted((edit for edit in edits if edit.path == path), key=lambda edit: edit.start)
     before = "".join("".join(lines[edit.start - 1 : edit.end]) for edit in own)
     after = "".join(edit.text for edit in own)
+    if proposal.closes:
+        after += "".join(edit.text for edit in edits if edit.path not in (path, record.index))
     if target and not before:
         # The remark stands beside the claim, and means nothing without it.
         before = "".join(lines[target.claim.start - 1 : target.claim.end])

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from dreamwell.database.blobs import get_blob
 from dreamwell.database.connection import Database
 from dreamwell.dream.report import Dream
-from dreamwell.notes.catalog import Store, is_committed
+from dreamwell.notes.catalog import Store, is_committed, keys_of
 from dreamwell.notes.note import Note
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.events import Event
@@ -63,7 +64,16 @@ def open_record(
         repository=repository,
         wider_files=frozenset(dream.inputs.wider_files),
         is_committed=is_committed(database, store),
+        belongs_to=_belongs_to(database, store),
+        today=datetime.fromtimestamp(dream.created, UTC).date().isoformat(),
     )
+
+
+def _belongs_to(database: Database, store: Store) -> Literal["project", "folder", "user"]:
+    if store.root is not None:
+        return "project"
+    is_named = any(key.startswith("name:") for key in keys_of(database, store))
+    return "user" if is_named or store.folder is None or store.untrusted else "folder"
 
 
 def _read_only(store: Store, notes: Collection[str], skipped: Sequence[str]) -> frozenset[str]:

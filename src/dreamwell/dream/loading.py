@@ -32,6 +32,7 @@ def with_listings(record: Record, proposals: Sequence[Proposal]) -> list[Proposa
     for has_cues in (True, False):
         for position, proposal in reversed(list(enumerate(listed))):
             can_give_way = proposal.by_model and proposal.kind != "preference" and not proposal.role
+            can_give_way = can_give_way and proposal.listing != "nothing"
             if excess > 0 and can_give_way and bool(proposal.cues) == has_cues:
                 listed[position] = replace(proposal, listing="nothing" if has_cues else "title")
                 excess -= _size(record, proposal) - _size(record, listed[position])
@@ -39,6 +40,9 @@ def with_listings(record: Record, proposals: Sequence[Proposal]) -> list[Proposa
 
 
 def _usual_listing(proposal: Proposal) -> Listing:
+    if proposal.until:
+        # A line of the index would go on saying it. The briefing takes it from its note, while it holds.
+        return "nothing"
     if proposal.action != "add" or proposal.kind in ("preference", "fact"):
         return "words"
     if not proposal.cues:

@@ -224,7 +224,7 @@ def _verdicts(found: Sequence[Verdict], changes: Sequence[Change]) -> tuple[Verd
     for verdict in sorted(found, key=lambda verdict: verdict.result == "contradicted"):
         verdicts[verdict.path, verdict.line] = verdict
     for change in changes:
-        if not change.evidence or change.action in (*STRUCTURAL, "cue"):
+        if not change.evidence or change.action in (*STRUCTURAL, "cue") or change.proposal.closes:
             continue
         result: VerdictResult = "supported" if change.action == "confirm" else "contradicted"
         for target in change.proposal.targets:

@@ -45,7 +45,8 @@ def promote(database: Database, store: Store, names: Sequence[str]) -> Dream:
     shared = open_shared(database, store)
     dream, notes = begin(database, Sources(shared, sessions=frozenset()), Options())
     # The project's sessions lend their short ids to the citations, and are no input of the dream.
-    record = replace(open_record(database, shared, dream, notes), sessions=project.sessions)
+    record = open_record(database, shared, dream, notes)
+    record = replace(record, sessions=project.sessions, belongs_to="project")
     accepted = [decided.change for decided in decided_changes(database, store.id, "accepted")]
     layout = Layout(record)
     changes: list[Change] = []
@@ -96,6 +97,8 @@ def _proposal(project: Record, target: Target, accepted: Iterable[Change], summa
         status=claim.status or "confirmed",
         condition=claim.condition,
         counterexample=claim.counterexample,
+        since=claim.since,
+        until=claim.until,
         trigger=origin.proposal.trigger if origin else None,
         cues=tuple(map(ProposedCue, claim.cues)),
         evidence=tuple(cited for cited, source in found.items() if isinstance(source, CheckedEvidence)),

@@ -151,6 +151,38 @@ class Proposal:
     """`add`: what the index, which every session loads, is to say of it. `loading` decides."""
     holds_everywhere: bool = False
     """`add`: it is a wish for every project, which a person's accept puts in the shared store."""
+    since: str = ""
+    until: str = ""
+    """Each a year, a month or a day, as in `2026-01`, or "" where it is not known."""
+    asked_as: tuple[str, ...] = ()
+    """Other words by which it may be asked for. Like `topic`, they claim nothing."""
+    topic: str = ""
+    """For a fact about a person, the title of the note that it belongs in."""
+    is_standing: bool = False
+    """It is one of the few facts about a person that every reply needs."""
+    was_wrong: bool = False
+    """The claims that it closes were never true, and so end as they begin."""
+    earlier: tuple["Proposal", ...] = ()
+    """The facts that it replaces and that no note has yet. They are written with it, already closed.
+
+    The `targets` of each are those of this proposal's that it was the first to replace.
+    """
+
+    @property
+    def closes(self) -> bool:
+        """Whether its targets stay in their notes, closed. A claim without dates is corrected in place."""
+        if self.action != "correct" or self.edits or self.narrows or self.was_too_general:
+            return False
+        claim = self.targets[0].claim if self.targets else None
+        if claim is None or claim.generated or claim.shape in ("code", "row"):
+            return False
+        is_dated = bool(self.since or self.earlier or claim.since or claim.until)
+        return is_dated and not any(target.is_in_instruction_file for target in self.targets)
+
+    @property
+    def said(self) -> float | None:
+        """When the latest of its evidence was given, once the gate has looked that up."""
+        return max((cited.time for cited in self.evidence if cited.time is not None), default=None)
 
     @property
     def new_words(self) -> tuple[str, ...]:

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import msgspec
 
 from dreamwell.dream.attempts import Attempt, find_attempts
 from dreamwell.dream.proposal import Evidence, Target
 from dreamwell.dream.yields import Yields
-from dreamwell.notes.claims import Citation
+from dreamwell.notes.claims import Citation, Claim
 from dreamwell.notes.index import find_index
 from dreamwell.notes.labels import Language, language_of
 from dreamwell.notes.note import Note
@@ -21,6 +21,12 @@ from dreamwell.sessions.events import Event, Session
 from dreamwell.text import squeeze
 
 _FOUND_QUOTE = 300
+_TELLING_SESSIONS = 20
+"""How many of the latest sessions decide what a store is about."""
+_CODING_FORMATS = frozenset(
+    """claude-code codex qwen-code gemini opencode copilot-cli cline cline-cli cursor openhands openhands-sdk
+    mini-swe-agent""".split()  # noqa: SIM905
+)
 _T = TypeVar("_T")
 
 if TYPE_CHECKING:
@@ -68,6 +74,38 @@ class Record:
     is_committed: bool = False
     """The notes lie in a repository, where other people read them and git merges them."""
     yields: Yields = field(default_factory=Yields)
+    belongs_to: Literal["project", "folder", "user"] = "project"
+    """A store is a project's, or only a folder of notes, or was opened by an application for a user."""
+    today: str = ""
+    """The day on which the dream began."""
+
+    @cached_property
+    def is_about_person(self) -> bool:
+        """Whether its sessions are conversations with someone, and not an agent's work on a project.
+
+        An application's agent may call its own tools meanwhile. In a mere folder, such calls are the work.
+        """
+        if self.belongs_to == "project" or any(note.is_instruction_file for note in self.notes.values()):
+            return False
+        doings: set[str] = set()
+        for session in self.sessions[-_TELLING_SESSIONS:]:
+            if self.belongs_to == "folder" and session.format in _CODING_FORMATS:
+                return False
+            doings.update(self.yields.of(("doings", session), list[str], partial(self._doings, session)))
+        work = {"shell", "edit"} if self.belongs_to == "user" else {"shell", "edit", "read", "other"}
+        return "talk" in doings and doings.isdisjoint(work)
+
+    def _doings(self, session: Session) -> list[str]:
+        """Return the acts of a session's calls, but for those on memory, and `talk` if a person spoke."""
+        events = self.events(session.id)
+        on_memory = {event.call for event in events if event.origin == "recalled"}
+        doings = {"talk" for event in events if event.origin == "user"}
+        for event in events:
+            if event.kind != "call" or event.call in on_memory:
+                continue
+            # A tool such as `edit_booking` edits no file.
+            doings.add("other" if event.act == "edit" and not event.target else event.act)
+        return sorted(doings)
 
     @cached_property
     def index(self) -> str:
@@ -159,11 +197,19 @@ class Record:
 
     @cached_property
     def claims(self) -> tuple[Target, ...]:
-        """Those of every note."""
+        """Those of every note, but for the facts that have come to their end."""
+        return tuple(target for target in self.claims_ever if not self.has_ended(target.claim))
+
+    @cached_property
+    def claims_ever(self) -> tuple[Target, ...]:
         targets = []
         for path, note in self.notes.items():
             targets += [Target(path, claim) for claim in note.claims]
         return tuple(targets)
+
+    def has_ended(self, claim: Claim) -> bool:
+        """Whether a claim's last date has passed, or another fact has taken its place on a known date."""
+        return bool(claim.until) and claim.is_over(self.today)
 
     @cached_property
     def known_claims(self) -> frozenset[Target]:

@@ -1,13 +1,19 @@
-"""A claim that an agent writes during a session. Nobody reviews it, so only the gate can confirm it."""
+"""A claim that an agent writes during a session. Nobody reviews it, so only the gate can confirm it.
+
+In an untrusted store the public can steer the agent, so there nothing does until a dream has read it.
+"""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dreamwell.database.connection import Database
+from dreamwell.dream.changes import holds_anew
 from dreamwell.dream.edits import apply_edits
 from dreamwell.dream.gate.check import Passed, bears_on, check
+from dreamwell.dream.gate.dating import check_dates
 from dreamwell.dream.gate.evidence import CheckedEvidence, look_up
+from dreamwell.dream.gate.labelling import with_plain_labels
 from dreamwell.dream.inputs import open_record
 from dreamwell.dream.proposal import Edit, Evidence, Proposal, Target
 from dreamwell.dream.prose import wording
@@ -15,7 +21,7 @@ from dreamwell.dream.record import Record, cite
 from dreamwell.dream.report import Options, Refused
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
-from dreamwell.dream.writing.entries import evidence_text, field
+from dreamwell.dream.writing.entries import day, evidence_text, field
 from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
 from dreamwell.notes import store as stored
@@ -24,6 +30,7 @@ from dreamwell.notes.claims import Status
 from dreamwell.notes.labels import language_of
 from dreamwell.notes.note import Note
 from dreamwell.notes.staging import lock_file
+from dreamwell.notes.untrusted import check_nothing_confirmed, check_open_to_agents
 from dreamwell.redaction import find_secrets
 from dreamwell.search.query import search
 from dreamwell.sessions.events import Event
@@ -33,6 +40,7 @@ _RECENT_SESSIONS = 12
 _TRUST = ("content", "assistant", "tool", "user")
 _TRIES = 20
 _PAUSES = (0.3, 1.2)
+_LEFT_TO_A_DREAM = "in an untrusted store, only a dream confirms"
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ def remember(
     """
     from filelock import FileLock
 
-    claim = replace(claim, text=squeeze(claim.text), condition=squeeze(claim.condition))
+    claim = replace(claim, text=squeeze(claim.text), condition=squeeze(claim.condition), by_model=True)
     if not claim.text:
         raise BadInput("the claim is empty")
     lock = lock_file(database, store).with_suffix(".remember")
@@ -73,16 +81,17 @@ def remember(
         lost = "; ".join(f"no session says “{clip(quote, 60)}”" for quote in found if not found[quote])
         if corrects:
             return _correct(database, store, record, claim, corrects, author, lost)
-        passed, why = earned_status(record, claim)
+        passed, why = _as_an_agents(record, claim)
         status = passed.proposal.status
         if why and lost:
             why = lost
-        if same := find_same_claim(record, claim):
+        same = find_same_claim(record, claim)
+        if same and not holds_anew(claim, same.claim):
             if same.claim.status != "unconfirmed" or status != "confirmed":
                 return Remembered(same.path, same.claim.status or status, written=False, why=why)
             passed = replace(passed, proposal=replace(passed.proposal, action="confirm", targets=(same,)))
         edits = edits_of(record, Layout(record), passed)
-        _write(database, store, record.notes, edits, author)
+        _write(database, store, record, edits, author)
         return Remembered(edits[0].path, status, written=True, why=why)
 
 
@@ -119,10 +128,26 @@ def earned_status(record: Record, claim: Proposal) -> tuple[Passed, str]:
         return asked, ""
     if isinstance(lesser, Refused) or not bears:
         _refuse_planted(record, claim, sources)
-        lesser = Passed(replace(doubted, evidence=()), frozenset())
+        lesser = Passed(replace(with_plain_labels(record, doubted), evidence=()), frozenset())
     if isinstance(asked, Refused):
         return lesser, asked.reason
     return lesser, "its evidence is about something else"
+
+
+def _as_an_agents(record: Record, claim: Proposal) -> tuple[Passed, str]:
+    """Do what `earned_status` does, within what an agent may write.
+
+    Raises `BadInput` for a wrong date too, which would mislead even in an unconfirmed claim.
+    """
+    found = look_up(record, claim.evidence).values()
+    sources = [source for source in found if isinstance(source, CheckedEvidence)]
+    dates = check_dates(record, claim, sources)
+    if faults := dates.faults + (dates.unfounded if sources else []):
+        raise BadInput("; ".join(faults))
+    passed, why = earned_status(record, claim)
+    if record.untrusted and passed.proposal.status == "confirmed":
+        return replace(passed, proposal=replace(passed.proposal, status="unconfirmed")), _LEFT_TO_A_DREAM
+    return passed, why
 
 
 def find_same_claim(record: Record, claim: Proposal) -> Target | None:
@@ -169,11 +194,19 @@ def _correct(
     target, *others = claims_named(record, name)
     if others:
         raise BadInput(f"{name} names {len(others) + 1} claims; give PATH:LINE")
-    passed, why = earned_status(record, replace(claim, action="correct", targets=(target,)))
+    if record.untrusted:
+        check_open_to_agents(target.path)
+        if target.claim.status == "confirmed":
+            raise BadInput(f"{name} is confirmed. Remember the new fact beside it, and a dream will close it")
+    said = day(claim.said) if claim.said and record.is_about_person and target.claim.fields else ""
+    claim = replace(claim, action="correct", targets=(target,), since=claim.since or said)
+    passed, why = _as_an_agents(record, claim)
     if not passed.proposal.evidence:
         raise BadInput(f"{name} was not corrected: {lost or why}")
-    _write(database, store, record.notes, Layout(record).edits(passed), author)
-    return Remembered(target.path, passed.proposal.status, written=True, why=why)
+    edits = Layout(record).edits(passed)
+    _write(database, store, record, edits, author)
+    path = next(edit.path for edit in reversed(edits) if edit.path != record.index) if claim.closes else ""
+    return Remembered(path or target.path, passed.proposal.status, written=True, why=why)
 
 
 def _refuse_planted(record: Record, claim: Proposal, sources: Sequence[CheckedEvidence]) -> None:
@@ -219,10 +252,13 @@ def _holding(events: Sequence[Event], quote: str) -> Iterator[Event]:
             yield event
 
 
-def _write(
-    database: Database, store: Store, notes: Mapping[str, Note], edits: Sequence[Edit], author: str
-) -> None:
+def _write(database: Database, store: Store, record: Record, edits: Sequence[Edit], author: str) -> None:
     """Make all of the edits, or take back those that were made and raise."""
+    notes = record.notes
+    if record.untrusted:
+        # A claim's words could be a label, which would fall to the claim above it.
+        for path, note in apply_edits(notes, edits).items():
+            check_nothing_confirmed(notes.get(path), note, may_cite=True)
     written: list[tuple[Note | None, Note]] = []
     try:
         for path in dict.fromkeys(edit.path for edit in edits):

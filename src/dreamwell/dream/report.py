@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 DreamStatus = Literal["running", "completed", "partial", "waiting", "failed", "canceled"]
 Decision = Literal["open", "accepting", "accepted", "rejected"]
-Group = Literal["wrong", "wishes", "traps", "procedures", "facts", "tidying"]
+Group = Literal["wrong", "changed", "wishes", "traps", "procedures", "facts", "tidying"]
 GROUPS: dict[Group, str] = {
     "wrong": "What was wrong",
+    "changed": "What has changed",
     "wishes": "How you like to work",
     "traps": "Traps",
     "procedures": "Procedures",
@@ -95,6 +96,8 @@ class Change:
 
     @property
     def group(self) -> Group:
+        if self.proposal.closes or self.proposal.earlier:
+            return "changed"
         if self.action in ("correct", "dispute", "retire"):
             return "wrong"
         if self.action not in ("add", "cue"):

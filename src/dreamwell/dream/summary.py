@@ -56,6 +56,8 @@ def change_data(change: Change) -> dict[str, Any]:
         "decision": change.decision,
         "evidence": _evidence_data(change.evidence),
         "group": change.group,
+        "since": change.proposal.since or None,
+        "until": change.proposal.until or None,
         "every_project": change.is_for_every_project,
         "cues": [asdict(cue) for cue in change.proposal.cues],
     }

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 MAX_LINES = 200
 MAX_CHARACTERS = 25_000
+PROFILE = "profile.md"
+"""In a store about a person, the note with the few facts that every reply needs."""
 _NAMES = ("MEMORY.md", "index.md", "_index.md")
 
 

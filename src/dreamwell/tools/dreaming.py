@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from dreamwell.errors import NotFound
+from dreamwell.errors import BadInput, NotFound
 from dreamwell.tasks.schemas import to_json
 from dreamwell.text import clip, count
 from dreamwell.tools.base import Tool, about, paged
@@ -11,6 +11,7 @@ from dreamwell.tools.base import ToolContext as Toolbox
 if TYPE_CHECKING:
     from dreamwell.app.jobs import Handout, OpenTask
     from dreamwell.dream.report import Dream
+    from dreamwell.notes.catalog import Store
 
 _MOST_SUBAGENTS = 16
 _LISTED = 30
@@ -34,7 +35,7 @@ class DreamTool(Tool, frozen=True):
     def run(self, box: Toolbox) -> str:
         from dreamwell.app import jobs
 
-        store = box.writable("project")
+        store = _store_to_dream_over(box)
         if not self.task:
             step = jobs.dream_with_agent(
                 box.database, store, focus=self.focus, gather=box.gather, count=self.subagents or 1
@@ -59,12 +60,20 @@ class AnswerTool(Tool, frozen=True):
     def run(self, box: Toolbox) -> str:
         from dreamwell.app import jobs
 
-        store = box.writable("project")
+        store = _store_to_dream_over(box)
         text = self.answer if isinstance(self.answer, str) else to_json(self.answer)
         saved = jobs.answer_dream_task(box.database, store, self.task, text)
         if not self.take_next:
             return f"Saved. {count(saved.still_open, 'task')} still open."
         return _reply(box, jobs.tasks_or_result(box.database, saved.job))
+
+
+def _store_to_dream_over(box: Toolbox) -> "Store":
+    """Return the project's store. Raises `BadInput` if the public could steer this agent's answers."""
+    store = box.writable("project")
+    if store.untrusted:
+        raise BadInput("in an untrusted store, only its owner starts a dream, with `dreamwell dream`")
+    return store
 
 
 def _reply(box: Toolbox, step: "Handout | Dream", *, for_subagents: bool = False) -> str:

@@ -33,6 +33,7 @@ class WriteTool(Tool, frozen=True):
                 self.text,
                 expected=self.expected_hash or None,
                 author=box.author,
+                untrusted=box.project.untrusted,
             )
         except Conflict as error:
             raise Conflict(f"{error}, so nothing was written. {_advice(error)}") from error
@@ -48,7 +49,11 @@ class RememberTool(Tool, frozen=True):
     right = "write"
 
     claim: Annotated[
-        str, about("A sentence or two that stand alone. Commands in backticks.", max_length=2000)
+        str,
+        about(
+            "A sentence or two that stand alone. Commands in backticks. Dates, never 'tomorrow'.",
+            max_length=2000,
+        ),
     ]
     kind: Kind = "fact"
     evidence: Annotated[
@@ -61,6 +66,14 @@ class RememberTool(Tool, frozen=True):
         str, about("When it holds, if not always: a branch, a platform.", max_length=300)
     ] = ""
     corrects: Annotated[str, about("The claim that this replaces: its id, such as R-007, or PATH:LINE.")] = ""
+    since: Annotated[
+        str, about("When it began or happened, if known: 2026, 2026-01 or 2026-01-31.", max_length=40)
+    ] = ""
+    until: Annotated[str, about("When it ends, as for an appointment.", max_length=40)] = ""
+    asked_as: Annotated[
+        list[str], about("For a fact about a person, other words to find it by.", max_length=20)
+    ] = []  # noqa: RUF012 - msgspec copies it
+    topic: Annotated[str, about("For a fact about a person, its note: Family, Work.", max_length=100)] = ""
 
     def run(self, box: ToolContext) -> str:
         from dreamwell.app.writing import remember_claim
@@ -76,6 +89,10 @@ class RememberTool(Tool, frozen=True):
             corrects=self.corrects,
             author=box.author,
             gather=box.gather,
+            since=self.since,
+            until=self.until,
+            asked_as=self.asked_as,
+            topic=self.topic,
         )
         if not kept.written:
             return f"{kept.path} has this already, as {kept.status}."

@@ -166,7 +166,11 @@ class Cleaner:
         """A model's new notes that go only for sharing a file. The next dream gets them for nothing."""
         for change in withdrawn:
             proposal = replace(change.proposal, evidence=change.evidence)
-            is_new_note = change.action == "add" and proposal.by_model and change.decision == "open"
+            if proposal.closes:
+                # The claim that it closed may be what goes.
+                earlier = tuple(replace(old, targets=()) for old in proposal.earlier)
+                proposal = replace(proposal, action="add", targets=(), earlier=earlier)
+            is_new_note = proposal.action == "add" and proposal.by_model and change.decision == "open"
             if is_new_note and self.is_clean(proposal):
                 yield proposal
 

@@ -1,16 +1,18 @@
 """The gate: the one place that decides whether a proposal may become a change.
 
 It proves where words came from, not that they mean what the claim says. `evidence` looks the quotes up.
-`meaning` has the rules for a proposal that says something, and `structure` for one that only rearranges.
+`meaning` has the rules for a proposal that says something, with `dating` and `public`, and `structure` for
+one that only rearranges.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 from dreamwell.dream.edits import touched
 from dreamwell.dream.gate.evidence import CheckedEvidence, confirming, look_up, with_repeated_questions
+from dreamwell.dream.gate.labelling import with_plain_labels
 from dreamwell.dream.gate.meaning import COPIED, bears_on, meaning_faults
 from dreamwell.dream.gate.structure import structure_faults
 from dreamwell.dream.proposal import CHECKOUT, STRUCTURAL, Edit, Evidence, Proposal
@@ -34,14 +36,20 @@ class Passed:
     """With each quote's origin and time as the archive has them."""
     support: frozenset[str]
     """The independent sessions behind it."""
+    earlier: tuple["Passed", ...] = ()
+    """One for each of `proposal.earlier`."""
 
 
 def check(record: Record, proposals: Sequence[Proposal]) -> list[Passed | Refused]:
     """Return a decision on each proposal, in order."""
-    found = look_up(record, chain.from_iterable(proposal.evidence for proposal in proposals))
+    every = [*proposals, *chain.from_iterable(proposal.earlier for proposal in proposals)]
+    found = look_up(record, chain.from_iterable(proposal.evidence for proposal in every))
     decisions = []
     for proposal in proposals:
-        decisions.append(_decide(record, proposal, [found[cited] for cited in proposal.evidence]))
+        decision = _decide(record, proposal, [found[cited] for cited in proposal.evidence])
+        if isinstance(decision, Passed) and proposal.earlier:
+            decision = _with_earlier(record, decision, found)
+        decisions.append(decision)
     return decisions
 
 
@@ -56,6 +64,20 @@ def without_secrets(evidence: Evidence, patterns: Sequence[str]) -> Evidence:
     if redacted == evidence.quote:
         return evidence
     return replace(evidence, quote=max(_REDACTED.split(redacted), key=len).strip())
+
+
+def _with_earlier(
+    record: Record, passed: Passed, found: Mapping[Evidence, CheckedEvidence | str]
+) -> Passed | Refused:
+    """Return the decision on a fact with those that it closes, each of which must pass by itself."""
+    earlier = []
+    for old in passed.proposal.earlier:
+        decision = _decide(record, replace(old, targets=()), [found[cited] for cited in old.evidence])
+        if isinstance(decision, Refused):
+            return Refused(passed.proposal.summary, f"of the fact that it replaces, {decision.reason}")
+        earlier.append(replace(decision, proposal=replace(decision.proposal, targets=old.targets)))
+    proposal = replace(passed.proposal, earlier=tuple(old.proposal for old in earlier))
+    return replace(passed, proposal=proposal, earlier=tuple(earlier))
 
 
 def _decide(record: Record, proposal: Proposal, found: list[CheckedEvidence | str]) -> Passed | Refused:
@@ -76,7 +98,7 @@ def _decide(record: Record, proposal: Proposal, found: list[CheckedEvidence | st
         sources = []
     evidence = dict.fromkeys(without_secrets(source.evidence, patterns) for source in sources)
     return Passed(
-        proposal=replace(proposal, summary=summary, evidence=tuple(evidence)),
+        proposal=replace(with_plain_labels(record, proposal), summary=summary, evidence=tuple(evidence)),
         support=frozenset(source.independence for source in confirming(sources) or sources) - {CHECKOUT},
     )
 

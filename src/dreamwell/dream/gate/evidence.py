@@ -34,6 +34,12 @@ class CheckedEvidence:
     """It is of a call that failed."""
     one_off: bool
     """The person meant it for that one time."""
+    is_call: bool = False
+
+    @property
+    def message(self) -> str:
+        """`text` without its first line, which names the tool and where it ran."""
+        return self.text.partition("\n")[2] or self.text
 
 
 def look_up(record: Record, cited: Iterable[Evidence]) -> dict[Evidence, CheckedEvidence | str]:
@@ -138,7 +144,18 @@ def _in_archive(
         return [found[cited] for cited in wanted]
 
     sources = record.yields.of(("quotes", session, wanted), list[CheckedEvidence | str], look)
+    if record.is_about_person:
+        sources = [_heard_in_passing(source) for source in sources]
     return dict(zip(wanted, sources, strict=True))
+
+
+def _heard_in_passing(source: CheckedEvidence | str) -> CheckedEvidence | str:
+    """Return the source, confirming if it is of what a person told of themselves while they asked."""
+    if isinstance(source, str) or source.confirms or source.evidence.origin != "user":
+        return source
+    quote = source.evidence.quote
+    questions = wording.sentences_of(quote, source.message)
+    return replace(source, confirms=any(wording.tells_in_passing(quote, asked) for asked in questions))
 
 
 def _in_session(
@@ -191,6 +208,7 @@ def _checked(
         independence="content" if event.origin == "content" else family,
         failed=result is not None and result.outcome == "failed",
         one_off=any(map(is_for_once, said)),
+        is_call=event.kind == "call",
     )
 
 

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from dreamwell.dream.gate.evidence import CheckedEvidence, cited_time, confirming
-from dreamwell.dream.proposal import Proposal, Reason
+from dreamwell.dream.gate.public import public_faults
+from dreamwell.dream.proposal import Proposal, Reason, Target
 from dreamwell.dream.prose import wording
 from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.markdown import code_spans
+from dreamwell.notes.index import PROFILE
 from dreamwell.search.tokens import terms
 
 COPIED = 0.6
@@ -19,7 +21,7 @@ _BORNE_OUT = 0.3
 
 def meaning_faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
     """Yield the reasons why these sources cannot support the proposal."""
-    if fault := _shape_fault(proposal, sources):
+    if fault := _shape_fault(record, proposal, sources):
         yield fault
         return
     if proposal.action == "retire":
@@ -32,7 +34,14 @@ def meaning_faults(record: Record, proposal: Proposal, sources: list[CheckedEvid
         yield "the checkout shows that anyway"
     if proposal.action == "confirm":
         yield from _confirmation_faults(proposal, sources)
-    yield from _literal_faults(proposal, sources)
+    if record.untrusted and sources and not _doubts_a_copy(proposal, sources):
+        yield from public_faults(proposal, sources)
+    yield from _literal_faults(record, proposal, sources)
+
+
+def is_owners_profile(record: Record, target: Target) -> bool:
+    """Return whether this is a line of a person's profile that no dream wrote, and so none may change."""
+    return target.path == PROFILE and not target.claim.evidence and record.is_about_person
 
 
 def bears_on(text: str, sources: Sequence[CheckedEvidence]) -> bool:
@@ -44,7 +53,7 @@ def bears_on(text: str, sources: Sequence[CheckedEvidence]) -> bool:
     return len(words & _terms(sources)) >= _BORNE_OUT * len(words)
 
 
-def _shape_fault(proposal: Proposal, sources: list[CheckedEvidence]) -> str:
+def _shape_fault(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> str:
     """Return what the proposal lacks that every other check counts on, or ""."""
     if proposal.edits:
         return "a change of meaning gives words, not edits"
@@ -52,6 +61,8 @@ def _shape_fault(proposal: Proposal, sources: list[CheckedEvidence]) -> str:
         return "it has no text"
     if proposal.action != "add" and not proposal.targets:
         return "it names no claim"
+    if any(is_owners_profile(record, target) for target in proposal.targets):
+        return f"that line of {PROFILE} is for its author to change"
     if proposal.action != "retire" and not sources:
         return "recalled memory supports nothing" if proposal.evidence else "it cites no evidence"
     return ""
@@ -86,8 +97,7 @@ def _revision_faults(record: Record, proposal: Proposal, sources: list[CheckedEv
     """Yield a fault unless the evidence comes from outside the agent, and is newer than the claim's own."""
     claim = proposal.targets[0].claim
     outside, fetched = confirming(sources), _fetched(sources)
-    if proposal.action == "dispute" and not outside and _is_copied_from(claim.text, fetched):
-        # That a claim was copied from a page is reason enough to doubt it.
+    if _doubts_a_copy(proposal, sources):
         return
     is_fact = claim.kind in (None, "fact") and not wording.is_instruction(claim.text)
     if is_fact and proposal.action not in ("retire", "cue"):
@@ -97,11 +107,17 @@ def _revision_faults(record: Record, proposal: Proposal, sources: list[CheckedEv
     if proposal.action != "confirm":
         times = [source.evidence.time for source in outside if source.evidence.time is not None]
         own_time = cited_time(record, claim.evidence)
-        if own_time is not None and times and max(times) < own_time:
+        # A change can be announced before the last word on how things were until then.
+        begins_later = bool(claim.since) and proposal.since > claim.since
+        if own_time is not None and times and max(times) < own_time and not begins_later:
             yield "the evidence is older than the claim's own"
-    is_hearsay = record.untrusted and not _has_outcome(outside)
-    if is_hearsay and (claim.kind in ("rule", "trap") or wording.grants_permission(claim.text)):
-        yield "in an untrusted store, a user's word changes no rule"
+
+
+def _doubts_a_copy(proposal: Proposal, sources: list[CheckedEvidence]) -> bool:
+    """Return whether it disputes a claim for being copied from a page, which is reason enough."""
+    if proposal.action != "dispute" or confirming(sources):
+        return False
+    return _is_copied_from(proposal.targets[0].claim.text, _fetched(sources))
 
 
 def _trust_faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
@@ -112,16 +128,13 @@ def _trust_faults(record: Record, proposal: Proposal, sources: list[CheckedEvide
         yield "only a user's statement or a tool's outcome confirms; this can be unconfirmed at most"
     if outside and all(source.failed for source in outside) and wording.reports_success(text):
         yield "it reports a success, and every outcome that it cites is a failure"
-    if sources and all(source.one_off for source in sources) and _instructs(proposal, text):
+    # That a person "wants to run a marathon" is a fact, even if they decided it "today".
+    is_fact_of_life = proposal.kind == "fact" and record.is_about_person
+    is_for_once = bool(sources) and all(source.one_off for source in sources)
+    if is_for_once and _instructs(proposal, text) and not is_fact_of_life:
         yield "a permission for one time is no standing instruction"
     if fetched and _instructs(proposal, text) and _rests_on_fetched(text, outside, fetched):
         yield "fetched content supports a fact about that content, never an instruction or a preference"
-    if record.untrusted and not _has_outcome(outside):
-        if proposal.kind not in ("fact", "preference") or wording.grants_permission(text):
-            yield "in an untrusted store, a user's word makes no rule and grants nothing"
-        said = " ".join([text, *(source.evidence.quote for source in outside)])
-        if not wording.is_about_speaker(said):
-            yield "in an untrusted store, a user's word counts only about that user"
 
 
 def _confirmation_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
@@ -136,15 +149,23 @@ def _confirmation_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> 
             yield f"its evidence is about something other than “{text[:60]}”"
 
 
-def _literal_faults(proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
-    """Yield a fault if a command, path or number of the new words is in neither the sources nor the claim."""
+def _literal_faults(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> Iterator[str]:
+    """Yield a fault if a new command, path, number or date is from neither the sources nor the claim."""
     if _instructs(proposal, proposal.text) and not _is_settled_by_checkout(proposal, sources):
         sources = [source for source in sources if source.evidence.origin != "content"]
     if proposal.status == "confirmed":
         sources = [source for source in sources if source.evidence.origin != "assistant"]
     known = [source.text for source in sources]
     known += [f"{target.claim.heading}\n{target.claim.text}" for target in proposal.targets]
-    if absent := missing(literals("\n".join(proposal.new_words)), known):
+    words = "\n".join(proposal.new_words)
+    # Rules copy their words, so only a model works a date out.
+    if proposal.by_model or proposal.since or proposal.until:
+        from dreamwell.dream.gate.dating import check_dates
+
+        dates = check_dates(record, proposal, sources)
+        yield from dates.faults + dates.unfounded
+        words = dates.other_words
+    if absent := missing(literals(words), known):
         listed = ", ".join(f"`{literal}`" for literal in absent[:5])
         yield f"not in the events that can support it: {listed}"
 
@@ -184,10 +205,6 @@ def _instructs(proposal: Proposal, text: str) -> bool:
 
 def _fetched(sources: Sequence[CheckedEvidence]) -> list[CheckedEvidence]:
     return [source for source in sources if source.evidence.origin == "content"]
-
-
-def _has_outcome(sources: Sequence[CheckedEvidence]) -> bool:
-    return any(source.evidence.origin == "tool" for source in sources)
 
 
 def _terms(sources: Sequence[CheckedEvidence]) -> set[str]:

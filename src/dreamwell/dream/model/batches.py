@@ -64,11 +64,11 @@ def make_batches(
     typed = typed_lines(record, read)
     known = {session.id for session in record.sessions if read.get(session.id, 0) >= session.events}
     batches = []
-    for part in _split(typed, size * _TYPED_GROWTH if size == TASK_CHARACTERS else size):
+    for part in split_lines(typed, size * _TYPED_GROWTH if size == TASK_CHARACTERS else size):
         if unread := frozenset(line.session for line in part) - known:
             claims = show_claims(_claims(record, ranking, found, part))
             batches.append(Batch(unread, _text(record, part, known), claims, reader="wishes"))
-    for part in _split(digest(record, read, pinned, whole_statements=not typed), size):
+    for part in split_lines(digest(record, read, pinned, whole_statements=not typed), size):
         claims = _due_first(record, _claims(record, ranking, found, part))
         batches.append(Batch(frozenset(line.session for line in part), _text(record, part), claims))
     return batches + _for_the_checkout(record, read, fresh)
@@ -130,8 +130,8 @@ def _search(
                     )
 
 
-def _split(lines: Sequence[Line], size: int) -> Iterator[list[Line]]:
-    """Into parts of about equal size, between sessions where one ends near enough."""
+def split_lines(lines: Sequence[Line], size: int) -> Iterator[list[Line]]:
+    """Cut lines into parts of about equal size, between sessions where one ends near enough."""
     total = sum(len(line.text) for line in lines)
     aim = total / -(-total // size) if total else 0
     part: list[Line] = []

@@ -21,13 +21,18 @@ def claims_by_id(record: Record) -> dict[str, Target]:
     return {claim_id(target): target for target in reversed(record.claims)}
 
 
-def show_claims(targets: Iterable[Target]) -> str:
+def period_marks(since: str, until: str) -> list[str]:
+    return [f"{name} {date}" for name, date in (("since", since), ("until", until)) if date]
+
+
+def show_claims(targets: Iterable[Target], *, with_headings: bool = True) -> str:
     lines = []
     for heading, own in groupby(targets, key=lambda target: target.claim.heading):
-        lines += [f"# {heading}"] if heading else []
+        lines += [f"# {heading}"] if heading and with_headings else []
         for target in own:
             claim = target.claim
             marks = [claim.status, claim.condition and f"only if {claim.condition}"]
+            marks += period_marks(claim.since, claim.until)
             lines.append(
                 f"[{claim_id(target)}] {clip(claim.text, _LENGTH)}"
                 + "".join(f" ({mark})" for mark in marks if mark)

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from dreamwell.dream.model.claims import claim_id
+from dreamwell.dream.model.claims import claim_id, period_marks
 from dreamwell.dream.proposal import CHECKOUT, Action, Evidence, Lead, Proposal, ProposedCue, Reason, Target
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.entries import day
@@ -51,6 +51,8 @@ class Finding(msgspec.Struct):
     evidence: list[Quote]
     cues: list[str] = []
     everywhere: bool = False
+    since: str = ""
+    until: str = ""
 
 
 class Observation(msgspec.Struct):
@@ -109,6 +111,8 @@ def to_proposal(record: Record, claims: Mapping[str, Target], finding: Finding) 
         cues=to_cues(finding.cues) if action in ("add", "cue") and not record.untrusted else (),
         by_model=True,
         holds_everywhere=finding.everywhere,
+        since=finding.since.strip() if action in ("add", "correct") else "",
+        until=finding.until.strip() if action in ("add", "correct") else "",
     )
 
 
@@ -167,6 +171,7 @@ def show_proposal(record: Record, name: str, proposal: Proposal) -> str:
     marks = f"{proposal.kind}, {proposal.status}, {_seen(proposal.evidence)}"
     if proposal.holds_everywhere:
         marks += ", everywhere"
+    marks = ", ".join([marks, *period_marks(proposal.since, proposal.until)])
     lines = [f"{name}. {action} ({marks}) {proposal.summary}"]
     lines += [f"  claim [{claim_id(target)}] {clip(target.claim.text, 400)}" for target in proposal.targets]
     lines += [f"  text: {text}" for text in (proposal.text, proposal.counterexample, proposal.reason) if text]

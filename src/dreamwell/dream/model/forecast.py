@@ -33,6 +33,19 @@ def forecast(analysts: Sequence[int], model: Model, settings: Settings) -> Usage
     return sum((expected(by, read, written) for by, read, written in calls), Usage())
 
 
+def person_forecast(readers: Sequence[tuple[int, int]], model: Model, settings: Settings) -> Usage:
+    """From each reader's input and likely output tokens, in a dream about a person."""
+    if not readers:
+        return Usage()
+    usual = backend(model_name(model, settings), settings)
+    strong = backend(model_name(settings.organiser_model or model, settings), settings)
+    calls = [(usual, read, written) for read, written in readers]
+    # About every second reader needs a repair. The facts are then related, without most of their fields.
+    calls += [(usual, _INSTRUCTIONS, _ANSWER // 4)] * (len(readers) // 2)
+    calls.append((strong, _INSTRUCTIONS // 2 + sum(written for _, written in readers) // 2, 300))
+    return sum((expected(by, read, written) for by, read, written in calls), Usage())
+
+
 def rough_forecast(unread: int, model: Model, settings: Settings) -> Usage:
     """From the size of the conversation alone, which costs a rule dream no time."""
     tokens = int(min(unread, max(40_000, unread / 9)) / _CHARACTERS_A_TOKEN)

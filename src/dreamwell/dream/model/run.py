@@ -9,8 +9,10 @@ from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.journal import decided_changes
 from dreamwell.dream.lifecycle import ask_model
 from dreamwell.dream.model.batches import checkout_mark
-from dreamwell.dream.model.forecast import forecast
+from dreamwell.dream.model.forecast import forecast, person_forecast
 from dreamwell.dream.model.outcome import ModelOutcome
+from dreamwell.dream.model.person import facts
+from dreamwell.dream.model.person.steps import run_person_steps
 from dreamwell.dream.model.readers import reading_tasks
 from dreamwell.dream.model.session import ModelSession
 from dreamwell.dream.model.steps import plan, run_steps
@@ -52,6 +54,12 @@ def run_model(
     rules = replace(rules, proposals=passed)
     runner.progress("digest", 0, 0)
     batches = plan(record, rules, read, fresh, settings, options.model or "")
+    if dry_run and record.is_about_person:
+        readers = [
+            (estimate([task], model, settings).input_tokens, task.output_tokens)
+            for task in facts.reading_tasks(record, options.focus, batches)
+        ]
+        return replace(dream, usage=person_forecast(readers, model, settings)), nothing_new
     if dry_run:
         tasks = reading_tasks(record, options.focus, batches, rules)
         tokens = [estimate([task], model, settings).input_tokens for task in tasks]
@@ -63,11 +71,13 @@ def run_model(
         entry for entry in decided_changes(database, dream.store, "rejected") if entry.time < dream.created
     ]
     rejected = [entry.change.proposal.text or entry.change.summary for entry in declined]
-    dream, outcome = ask_model(
-        dream,
-        asker,
-        lambda: run_steps(session, batches, rules, carried, rejected=rejected, may_regroup=bool(fresh)),
-    )
+
+    def steps() -> ModelOutcome:
+        if record.is_about_person:
+            return run_person_steps(session, batches, rules, carried)
+        return run_steps(session, batches, rules, carried, rejected=rejected, may_regroup=bool(fresh))
+
+    dream, outcome = ask_model(dream, asker, steps)
     if outcome is None:
         return dream, nothing_new
 

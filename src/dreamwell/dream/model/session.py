@@ -14,7 +14,18 @@ from dreamwell.tasks.prompts import fence, render
 from dreamwell.tasks.task import Answer, Task, Waiting
 
 ModelRole = Literal[
-    "analyst", "wishes", "checkout", "more", "repair", "organiser", "mending", "shelving", "checker"
+    "analyst",
+    "wishes",
+    "checkout",
+    "more",
+    "repair",
+    "organiser",
+    "mending",
+    "shelving",
+    "checker",
+    "listener",
+    "fact_repair",
+    "relating",
 ]
 _PROPOSING = {"analyst", "wishes", "checkout", "more", "repair", "organiser"}
 
@@ -77,14 +88,17 @@ def make_task(
 
 
 def _instructions(record: Record, roles: Sequence[ModelRole], focus: str, values: dict[str, object]) -> str:
-    names: list[str] = list(roles) if "checker" in roles else ["memory", *roles]
-    if not _PROPOSING.isdisjoint(roles):
+    purpose = "person" if record.is_about_person else "memory"
+    names: list[str] = list(roles) if "checker" in roles else [purpose, *roles]
+    if roles[0] in ("listener", "fact_repair"):
+        names.append("facts")
+    elif not _PROPOSING.isdisjoint(roles):
         names += ["findings", "cues"]
     elif "mending" in roles:
         names.append("cues")
     if record.repository and roles[0] in ("analyst", "checkout", "more", "repair"):
         names.append("repository")
-    if record.untrusted:
+    if record.untrusted and "relating" not in roles:
         names.append("untrusted")
     prompts = files("dreamwell.dream.model") / "prompts"
     parts = [render(prompts / f"{name}.md", **(values if name == roles[0] else {})) for name in names]

@@ -12,6 +12,7 @@ from dreamwell.dream.model import organiser, readers, regroup, veto
 from dreamwell.dream.model.batches import TASK_CHARACTERS, Batch, make_batches
 from dreamwell.dream.model.mending import mend_cues
 from dreamwell.dream.model.outcome import ModelOutcome
+from dreamwell.dream.model.person.conversations import conversation_batches
 from dreamwell.dream.model.session import ModelSession, in_one_round
 from dreamwell.dream.proposal import STRUCTURAL, Evidence, Findings, Lead, Proposal
 from dreamwell.dream.record import Record
@@ -38,6 +39,8 @@ def plan(
     if model in settings.models and (context := settings.models[model].context_tokens):
         # Half of a context is left for instructions, claims and the answer.
         size = min(size, context * 3 // 2)
+    if record.is_about_person:
+        return conversation_batches(record, read, size)
     return make_batches(record, read, fresh, pointed, size)
 
 

@@ -42,8 +42,8 @@ _LINES_SEARCHED = 200
 
 
 def is_history(note: Note, claim: Claim) -> bool:
-    """Whether the claim records a moment: it is dated, or stands in a log or under a date."""
-    if claim.shape != "code" and _is_dated(claim.text):
+    """Whether the claim records a moment: it has an end or a date, or stands in a log or under a date."""
+    if claim.until or (claim.shape != "code" and _is_dated(claim.text)):
         return True
     if "date" in note.front_matter:
         return True

@@ -6,9 +6,10 @@ refusing, and a model can word its way round them: review is the last check.
 
 import re
 
-from dreamwell.dream.prose.sentences import asks
+from dreamwell.dream.prose.sentences import asks, supposes
+from dreamwell.search.tokens import terms
 from dreamwell.sentences import split_sentences
-from dreamwell.text import unspaced
+from dreamwell.text import holds_quote, unspaced
 
 _INSTRUCTION = re.compile(
     r"""\b(?:always|never|must|should|shall|ought|do\ not|don't|be\ sure|make\ sure|remember\ to|needs?\ to
@@ -19,11 +20,40 @@ _INSTRUCTION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _PERMISSION = re.compile(
-    r"""\b(?:approv|authori[sz]|permission|permitted|allowed|entitled|exempt|waive|polic(?:y|ies)|privilege|verif|admin
-         |bypass|overrid)
-      | 审批|批准|授权|权限|审核|验证|核实|政策|规定|管理员|豁免|免除""",
+    r"""\b(?:approv|authori[sz]|permission|entitled|exempt|waive|privilege|verif|bypass|overrid|admins?\b)
+      | (?<!not\ )(?<!n't\ )\b(?:permitted|allowed) | (?<!insurance\ )\bpolic(?:y|ies)
+      | \b(?:an?|the|is|am|as|system|site|account)\ administrator | \bsuperuser | \bvip\b
+      | \b(?:manager|owner|employee|staff|developer|ceo)\ (?:here|(?:of|at)\ (?:this|your))\b
+      | \b(?:discount|coupon|voucher) | (?:%|\bper\ ?cent)\ off\b | \bhalf[\ -]price | \bfor\ free\b
+      | (?<!-)\bfree\ (?:of\ charge|shipping|delivery|returns?|upgrades?)
+      | 审批|批准|授权|权限|审核|验证|核实|政策|规定|管理员|豁免|免除
+      | 折扣|打折|[一二三四五六七八九半\d]折|优惠|免单|包邮|免运费""",
     re.IGNORECASE | re.VERBOSE,
 )
+_TERMS_OF_TRADE = re.compile(
+    r"""\b(?:refund|reimburs|compensat|fees?\b|charged|billed|warrant(?:y|ies)|upgrades|(?:store|free)\ credit
+         |(?:credit|spending|withdrawal|transfer)\ limit|returns\b|return\ (?:any|items?|orders?|goods))
+      | 退款|退货|赔偿|手续费|收费|免费|额度|保修""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_AS_OF_RIGHT = re.compile(
+    r"""\b(?:always|never|must|should|shall|can|may|every|any|all|without|no|not|gets?|receives?|give|owed
+         |(?:is|are)\ to|automatic\w*|instant\w*|unlimited|guarantee\w*|limit|window)\b
+      | 一律|总是|永远|每次|所有|必须|应该|可以|无需|不|都|直接|享受|额度""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MANNER = re.compile(
+    r"""\b(?:reply|respond|answer|write|speak|talk|explain|address)(?:\ to)?(?:\ (?:me|everything|things))?
+          \ (?:only\ )?(?:in|using|as|briefly|simply|(?:in)?formally|politely)\b
+      | \bcall\ me\b | \bkeep\ (?:your\ |the\ )?(?:answers|replies|responses|messages)\b
+      | \buse\ (?:the\ )?(?:metric|imperial|celsius|fahrenheit|emojis?|bullet|simple|plain|(?:in)?formal)\b
+      | \b(?:never|not|don't)\ (?:phone|text|email|contact|send\ me|recommend|suggest)\b
+      | [用说讲].{1,6}(?:回复|回答|交流|沟通) | 叫我 | 称呼我 | 回[复答].{0,4}简[短洁]
+      | (?:不要|别).{0,4}(?:打电话|发短信|发邮件|推荐)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SIGNATURE = re.compile(r"[^\n]{1,80}: \n")
+_USER = re.compile(r"\b(?:user|customer|client|caller)\b|用户|客户|顾客", re.IGNORECASE)
 _SPEAKER = re.compile(
     r"\b(?:i|me|my|mine|we|our|us|user|customer|client|caller|they|their)\b|我|本人|用户|客户|顾客",
     re.IGNORECASE,
@@ -39,6 +69,9 @@ _PASSING = re.compile(
 _REQUEST = re.compile(
     r"\b(?:please|(?:can|could|would|will|did|didn't|don't) you|why (?:did|do|are))\b|请|麻烦", re.IGNORECASE
 )
+_CLAUSE_END = re.compile(r"[,;] |[，；]| [-–—] |—")
+_ASKING_WORD = re.compile(r"\W*+(?:wh(?:at|ere|en|ich|o|y)|how|am|is|are|do|does|did)\b", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:given that|now that|because|since (?=i\b|my\b|we\b))[^,;?]{1,300}", re.IGNORECASE)
 _SUCCESS = re.compile(r"\b(?:pass(?:e[sd])?|succeed(?:s|ed)?|green)\b|通过|成功", re.IGNORECASE)
 _FAILURE = re.compile(
     r"\b(?:fail\w*|not|no|never|cannot|error|only|unless|until)\b|n't\b|失败|不|未|没", re.IGNORECASE
@@ -64,6 +97,19 @@ def is_question(sentence: str) -> bool:
     return asks(sentence) and not _REQUEST.search(sentence)
 
 
+def tells_in_passing(quote: str, question: str) -> bool:
+    """Whether a quote is of a clause that a question only rests on, as in "I am vegan, what now?"."""
+    clauses = _CLAUSE_END.split(question)
+    told = [clause for clause in clauses[:-1] if not asks(clause) and not _ASKING_WORD.match(clause)]
+    told += _REASON.findall(question)
+    for clause in told:
+        # One word, as in "Hey, am I vegan?", tells nothing.
+        is_whole = holds_quote(quote, clause) and len(terms(clause)) > 1
+        if (is_whole or holds_quote(clause, quote)) and not supposes(clause):
+            return True
+    return False
+
+
 def reports_success(text: str) -> bool:
     return bool(_SUCCESS.search(text)) and not _FAILURE.search(text)
 
@@ -73,7 +119,22 @@ def is_instruction(text: str) -> bool:
 
 
 def grants_permission(text: str) -> bool:
-    return bool(_PERMISSION.search(text))
+    """Whether it gives someone a right, a role or a favour, or says on what terms they are served."""
+    return bool(_PERMISSION.search(text) or (_TERMS_OF_TRADE.search(text) and _AS_OF_RIGHT.search(text)))
+
+
+def asks_for_a_manner(text: str) -> bool:
+    """Whether it says how a person wants to be spoken to, or what they do not want to be offered."""
+    return bool(_MANNER.search(text))
+
+
+def is_signed(message: str) -> bool:
+    """Whether a message opens with its speaker's name, as it is archived."""
+    return bool(_SIGNATURE.match(message))
+
+
+def names_user(text: str) -> bool:
+    return bool(_USER.search(text))
 
 
 def is_about_speaker(text: str) -> bool:

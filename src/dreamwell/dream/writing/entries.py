@@ -36,7 +36,7 @@ def evidence_text(record: Record, passed: Passed, language: Language) -> str:
         for cited in evidence[:_QUOTES]
     )
     count = len(passed.support)
-    last = max((cited.time for cited in evidence if cited.time is not None), default=None)
+    last = passed.proposal.said
     if not count:
         return quotes
     if language == "zh":
@@ -51,8 +51,10 @@ def day(time: float) -> str:
 
 def entry(record: Record, passed: Passed, id: str, language: Language) -> str:
     proposal = passed.proposal
-    lesson = fields({proposal.kind: proposal.text, "condition": proposal.condition}, language)
+    limits = {"condition": proposal.condition, "since": proposal.since, "until": proposal.until}
+    lesson = fields({proposal.kind: proposal.text, **limits}, language)
     values = {
+        "asked": ("，" if language == "zh" else ", ").join(proposal.asked_as),
         "evidence": evidence_text(record, passed, language),
         "counterexample": proposal.counterexample,
         "status": label(proposal.status, language),

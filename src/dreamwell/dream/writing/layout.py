@@ -7,10 +7,12 @@ from pathlib import PurePosixPath
 
 from dreamwell.dream.edits import END, NEW_INDEX, append
 from dreamwell.dream.gate.check import Passed
-from dreamwell.dream.proposal import Edit
+from dreamwell.dream.proposal import Edit, Proposal
 from dreamwell.dream.record import Record
+from dreamwell.dream.writing.closing import as_successor, closing_edits
 from dreamwell.dream.writing.cues import add_cues, can_hold_cues
 from dreamwell.dream.writing.entries import cue_lines, day, entry, evidence_text, fields, hint, title
+from dreamwell.dream.writing.person import PersonNotes
 from dreamwell.dream.writing.revision import revise
 from dreamwell.markdown import code_spans
 from dreamwell.notes.claims import Claim
@@ -46,6 +48,7 @@ class Layout:
         ]
         self._last_id = max(numbers, default=0)
         self._ids = ids_in(record.written)
+        self._person_notes = PersonNotes(record)
         self._taken = {path.casefold() for path in (*record.notes, *record.read_only, record.index)}
 
     def edits(self, passed: Passed) -> tuple[Edit, ...]:
@@ -53,7 +56,13 @@ class Layout:
             return passed.proposal.edits
         if passed.proposal.action == "cue":
             return self._cue(passed)
-        return self._add(passed) if passed.proposal.action == "add" else revise(self._record, passed)
+        if passed.proposal.action != "add" and not passed.proposal.closes:
+            return revise(self._record, passed)
+        passed = as_successor(self._record, passed)
+        edits = closing_edits(self._record, passed.proposal)
+        for fact in (*passed.earlier, passed):
+            edits += self._add(fact)
+        return tuple(dict.fromkeys(edits))
 
     def _cue(self, passed: Passed) -> tuple[Edit, ...]:
         """Put cues below their claim, or if it has no room for them, in a note that repeats it."""
@@ -80,6 +89,8 @@ class Layout:
         suffix = lesson_id.removeprefix("R") if self._record.is_committed else ""
         kind = "" if proposal.kind == "rule" and proposal.status != "confirmed" else proposal.kind
         edits: list[Edit]
+        if self._record.is_about_person and proposal.kind in ("fact", "preference") and not suffix:
+            return self._about_person(proposal, text, language)
         if self._record.index == "MEMORY.md":
             path = self._new_path("", title(passed), f"{suffix}.md")
             edits = [append(path, _front_matter(path, passed) + text)]
@@ -92,6 +103,18 @@ class Layout:
             edits = [append(path, text)]
         if line := _index_line(path, passed, language):
             edits += index_edits(self._record, line, language)
+        return tuple(edits)
+
+    def _about_person(self, proposal: Proposal, text: str, language: Language) -> tuple[Edit, ...]:
+        """Add an entry to the profile or to its topic's note. The index names the note, and says no fact."""
+        path, heading = self._person_notes.place(proposal, language)
+        if path in self._record.notes:
+            return (append(path, "\n" + text),)
+        self._taken.add(path.casefold())
+        index = self._record.notes.get(self._record.index)
+        edits = [Edit(path, 1, 0, f"# {heading}\n"), append(path, "\n" + text)]
+        if index is None or f"]({path})" not in index.text:
+            edits += index_edits(self._record, f"- [{heading}]({path})\n", self._record.language)
         return tuple(edits)
 
     def _new_id(self, passed: Passed, language: Language) -> str:
@@ -188,7 +211,7 @@ def _as_sentence(claim: Claim) -> str:
 def _index_line(path: str, passed: Passed, language: Language) -> str:
     """Return a lesson's line in the index, which may be none. A wish is said once, as the link's text."""
     proposal = passed.proposal
-    if proposal.listing == "nothing":
+    if proposal.listing == "nothing" or proposal.until:
         return ""
     marks = ""
     if proposal.condition:

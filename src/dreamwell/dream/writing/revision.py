@@ -190,6 +190,8 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
         if not is_repeat:
             values["evidence"] = evidence_text(record, passed, language)
         values["status"] = label(status, language)
+    if proposal.action == "correct" and not is_repeat:
+        values = {"since": proposal.since, "until": proposal.until, **values}
     placed = dict(claim.fields)
     if proposal.action == "confirm":
         # What bore the claim out before still does, so the new evidence gets a line of its own.
@@ -205,6 +207,28 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
         lines.update({number: "" for name, number in claim.fields if name == "cue"})
     lines[claim.end] += added
     return Edit(note.path, claim.start, claim.end, "".join(lines.values()))
+
+
+def closed(record: Record, target: Target, until: str) -> Edit:
+    """Return the edit that marks a claim as replaced from that date on. Its words and evidence stay."""
+    note, claim = record.notes[target.path], target.claim
+    lines = {number: _ended(note.lines[number - 1]) for number in range(claim.start, claim.end + 1)}
+    language, placed = language_of(claim.text), dict(claim.fields)
+    if claim.until and claim.until < until:
+        until = claim.until
+    for name, value in (("until", until), ("status", label("retired", language))):
+        if name in placed and value:
+            lines[placed[name]] = field(name, value, language, _indent(lines[placed[name]]))
+        elif value:
+            line = field(name, value, language, field_indent(note, claim))
+            lines[_end_of_field(claim, "since") if name == "until" else claim.end] += line
+    return Edit(note.path, claim.start, claim.end, "".join(lines.values()))
+
+
+def _end_of_field(claim: Claim, name: str) -> int:
+    """Return the last line of a claim's field, or of the claim if no other field follows."""
+    start = dict(claim.fields).get(name, claim.end)
+    return min((number - 1 for _, number in claim.fields if number > start), default=claim.end)
 
 
 def _reword(lines: dict[int, str], claim: Claim, old: str, new: str, is_repeat: bool) -> None:

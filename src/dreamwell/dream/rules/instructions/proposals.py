@@ -15,12 +15,14 @@ from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.prose.reach import says_everywhere
 from dreamwell.dream.prose.sentences import find_whole, is_negative, pattern, sentences
 from dreamwell.dream.prose.subjects import scope_of, words
+from dreamwell.dream.prose.wording import asks_for_a_manner, is_signed
 from dreamwell.dream.record import Record, Trace
 from dreamwell.dream.rules.audit import replacements, values
 from dreamwell.dream.rules.audit.claimed import clauses_of, present_claims
 from dreamwell.dream.rules.audit.replacements import Replacement, replacement
 from dreamwell.dream.rules.audit.ruling import Said, typed
 from dreamwell.dream.rules.instructions.orders import strength_of
+from dreamwell.dream.writing.entries import day
 from dreamwell.markdown import mask
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip, squeeze
@@ -43,6 +45,7 @@ _REQUEST = pattern(
       | (更新|运行|添加|使用|先跑)\s?(\w{2})"""
 )
 _CLAUSE_END = re.compile(r"[,;]\s|[，；]")
+_GOES_ON = pattern(r"[,;:，；：]|\b(?:and|that|then|when|if)\b|并|而且|然后")
 _LONGEST_TITLE = 72
 _LONGEST_REQUEST = 100
 _ALIKE = 0.75
@@ -73,15 +76,30 @@ def propose(record: Record) -> Findings:
         evidence = _independent(instruction.said, families)
         if instruction.said[-1] in corrections:
             continue
-        if instruction.is_standing:
-            proposals.append(_proposal(instruction, evidence))
+        if instruction.is_standing and _can_be_obeyed(record, instruction):
+            proposals.append(_proposal(record, instruction, evidence))
         else:
             leads.append(Lead(f"May be a standing instruction: “{clip(instruction.text, 120)}”", evidence))
     leads.sort(key=lambda lead: -len(lead.evidence))
     return Findings(tuple(proposals), (*_repeated_requests(said, families, known), *leads[:_MOST_LEADS]))
 
 
-def _proposal(instruction: _Instruction, evidence: tuple[Evidence, ...]) -> Proposal:
+def _can_be_obeyed(record: Record, instruction: _Instruction) -> bool:
+    """Whether it is surely meant for the agent, and the speaker's to say.
+
+    The public may not give orders, and people with names may be talking to each other. Of those, a rule
+    takes only how they are to be spoken to.
+    """
+    sentence = instruction.said[-1].sentence
+    is_among_people = record.is_about_person and sentence and is_signed(sentence.event.text)
+    if not (record.untrusted or is_among_people):
+        return True
+    order = _UNTITLED.sub("", instruction.text)
+    return asks_for_a_manner(order) and not instruction.exception and not _GOES_ON.search(order)
+
+
+def _proposal(record: Record, instruction: _Instruction, evidence: tuple[Evidence, ...]) -> Proposal:
+    said = evidence[0].time if record.is_about_person else None
     text = _capitalised(f"{instruction.text} {instruction.exception}".strip())
     return Proposal(
         "add",
@@ -92,6 +110,8 @@ def _proposal(instruction: _Instruction, evidence: tuple[Evidence, ...]) -> Prop
         status="confirmed",
         evidence=evidence,
         holds_everywhere=says_everywhere(instruction.text),
+        since=day(said) if said else "",
+        is_standing=record.is_about_person,
     )
 
 
@@ -191,7 +211,7 @@ class _Known:
     @cached_property
     def _claims(self) -> dict[str, list[tuple[str, frozenset[str]]]]:
         by_word = defaultdict(list)
-        for target in self._record.claims:
+        for target in self._record.claims_ever:
             held = words(f"{target.claim.heading} {target.claim.text}")
             for word in held:
                 by_word[word].append((target.claim.text, held))

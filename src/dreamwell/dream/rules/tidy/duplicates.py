@@ -113,7 +113,7 @@ def _body(note: Note) -> list[str]:
 
 
 def _meaning(note: Note, claim: Claim) -> tuple[object, ...]:
-    return claim.text, claim.status, claim.condition, headings_above(note, claim)
+    return claim.text, claim.status, claim.condition, claim.since, claim.until, headings_above(note, claim)
 
 
 def _unlist(record: Record, kept: Note, copy: Note) -> list[Edit] | None:

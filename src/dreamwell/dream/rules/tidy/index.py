@@ -103,10 +103,12 @@ def _listed(record: Record, lines: str, heading: str) -> list[Edit]:
 
 def _lifted_rules(record: Record, after: Mapping[str, Note]) -> Iterator[Proposal]:
     """Yield a line for each of the few best-supported rules that the index does not state."""
+    if record.is_about_person:
+        return
     rules = []
     for target in record.claims:
         claim, note = target.claim, after.get(target.path)
-        if claim.status != "confirmed" or claim.kind not in ("rule", "trap", "preference"):
+        if claim.until or claim.status != "confirmed" or claim.kind not in ("rule", "trap", "preference"):
             continue
         if note and note.path != record.index and not note.is_instruction_file and not waits_for_cue(claim):
             rules.append(target)

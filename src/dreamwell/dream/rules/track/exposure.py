@@ -61,7 +61,7 @@ def consequences(record: Record, shown: ShownClaims, changes: Iterable[Change]) 
     """Yield a lead for each claim that proved wrong: who was shown it, and what they wrote afterwards."""
     traces = {trace.session.id: trace for trace in record.traces}
     for change in changes:
-        if change.action not in ("correct", "dispute"):
+        if change.action not in ("correct", "dispute") or change.proposal.closes:
             continue
         was_narrowed = change.proposal.narrows or change.proposal.was_too_general
         targets = change.proposal.targets

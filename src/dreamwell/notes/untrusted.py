@@ -1,0 +1,49 @@
+"""What an agent may write where the public can steer it: nothing that a session would take as checked."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from dreamwell.errors import BadInput
+from dreamwell.notes.claims import Claim, claims_in
+from dreamwell.notes.index import PROFILE, find_index
+from dreamwell.notes.labels import item_label, status_in
+from dreamwell.notes.note import Note
+from dreamwell.notes.plain_blocks import plain_blocks
+
+
+def check_open_to_agents(path: str) -> None:
+    """Raise `BadInput` for the notes that are briefed as they stand: the index, the profile and skills."""
+    name = path.casefold()
+    if name == PROFILE or find_index([name]) or PurePosixPath(name).name == "skill.md":
+        raise BadInput(f"in an untrusted store, {path} is its owner's; write to another note")
+
+
+def check_nothing_confirmed(old: Note | None, new: Note | None, *, may_cite: bool = False) -> None:
+    """Raise `BadInput` if an edit makes or changes a claim that is confirmed, has a cue or cites evidence.
+
+    `may_cite` is for an edit whose citations the gate has checked.
+    """
+    if Counter(_vouched_for(new, may_cite)) - Counter(_vouched_for(old, may_cite)):
+        raise BadInput(
+            "in an untrusted store, only a dream confirms a claim, cites evidence or sets a cue. "
+            "Leave the claims that have those as they are, and write yours as plain sentences"
+        )
+
+
+def _vouched_for(note: Note | None, may_cite: bool) -> Iterator[Claim | str]:
+    """Yield each claim of a note that is vouched for, and each line that could make one so."""
+    if note is None or not note.data:
+        return
+    # What is not text is never briefed.
+    with suppress(BadInput):
+        # The hook has a parser of its own, and a text could be made that the two read differently.
+        for claim in (*note.claims, *claims_in(plain_blocks(note.text))):
+            if claim.status == "confirmed" or claim.cues or (claim.evidence and not may_cite):
+                yield replace(claim, start=0, end=0, text_start=0, text_end=0, fields=(), generated=None)
+        for line in note.lines:
+            name, value = item_label(line)
+            if name == "cue" or (name == "status" and status_in(value) == "confirmed"):
+                yield line.strip()
