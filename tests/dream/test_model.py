@@ -194,7 +194,7 @@ def test_goal_and_next_step_go_into_the_briefing_and_replace_the_last(memory):
         said = {"text": step, "evidence": [{"at": f"{id}:1", "quote": step}]}
         plan = {"entries": [], "goal": None, "next_step": said}
         memory.accept(memory.dream(model=Script(organiser=lambda prompt, plan=plan: plan)))
-    assert re.findall("Next step: (.*) ", memory.read("index.md")) == ["fold them"]
+    assert re.findall(r"Next step: (.*?) \(", memory.read("index.md")) == ["fold them"]
 
 
 def test_focus_reaches_the_analysts(memory):

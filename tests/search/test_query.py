@@ -139,10 +139,11 @@ def test_filters(database, store, say, find):
         "function": {"name": "bash", "arguments": '{"command": "make deploy"}'},
     }
     result = {"role": "tool", "tool_call_id": "1", "content": "no such target", "is_error": True}
-    add_messages(database, store, [{"role": "assistant", "tool_calls": [call]}, result], id="run")
+    run = [{"role": "assistant", "tool_calls": [call]}, result]
+    add_messages(database, store, [each | {"timestamp": "2026-02-01T00:00:00Z"} for each in run], id="run")
     write(database, store, "a.md", b"Deploy on Mondays\n", None, "test")
     february = datetime(2026, 2, 1, tzinfo=UTC).timestamp()
-    assert find("deploy", since=february) == [("new", 1)]
+    assert find("deploy", since=february + 1) == [("new", 1)]
     assert find("deploy", until=february, origins=["assistant"]) == [("old", 2)]
     assert find("deploy", failures=True) == [("run", 2)]
     assert find("deploy", within=["notes"]) == [("a.md", 1)]
