@@ -17,6 +17,7 @@ from dreamwell.project import Project, has_team_file, identify
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX, fit, marked
 from dreamwell.recall.hook_read import digest, load, material_of, project_of, store_file
 from dreamwell.recall.marks import FileMarks, log_deliveries
+from dreamwell.recall.timing import today
 
 if TYPE_CHECKING:
     from dreamwell.recall.team import TeamNotes
@@ -111,7 +112,7 @@ def _briefing(visit: _Visit) -> dict[str, str]:
         from dreamwell.recall.team import native_index
 
         loaded += "\n" + native_index(visit.agent, visit.project, visit.prepared["root"], memory)
-    text = fit(materials, preface or [], visit.agent, visit.project.branch, loaded).text
+    text = fit(materials, preface or [], visit.agent, visit.project.branch, today(), loaded).text
     # A resumed session still has its earlier copy.
     was_told = visit.marks.add_own(f"briefing-{digest(text)}") is False
     if was_told and visit.payload.get("source") == "resume":

@@ -24,7 +24,7 @@ from dreamwell.progress import Skipped
 from dreamwell.project import identify, keys_of_kind
 from dreamwell.recall import queue
 from dreamwell.recall.guidance import guidance
-from dreamwell.recall.hook_read import FORMAT, key_file, load, save, store_file
+from dreamwell.recall.hook_read import FORMAT, LAYOUT, key_file, load, save, store_file
 from dreamwell.recall.layers import layers_of
 from dreamwell.settings import load_settings
 from dreamwell.version import __version__
@@ -194,7 +194,7 @@ def _state(database: Database, store: Store) -> str:
     )
     with database.read() as connection:
         rows = [tuple(row) for query in queries for row in connection.execute(query)]
-    return content_hash(repr([__version__, rows, load_settings(database.home).redact]).encode())
+    return content_hash(repr([__version__, LAYOUT, rows, load_settings(database.home).redact]).encode())
 
 
 def _save_if_new(path: str, value: dict[str, object]) -> None:

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from dreamwell.app.moments import When, read_moment
 from dreamwell.database.connection import Database
 from dreamwell.errors import NotFound
 from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.history import Version, history
+from dreamwell.notes.index import find_index
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import Scan
+from dreamwell.recall.note_text import NoteText
+from dreamwell.recall.past import text_on
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.showing import redacted_events
 from dreamwell.text import holds_quote
@@ -24,6 +28,7 @@ __all__ = [
     "note_paths",
     "position_of",
     "read_note",
+    "read_note_at",
     "read_session",
     "scan_notes",
     "versions_of",
@@ -33,6 +38,20 @@ __all__ = [
 def read_note(database: Database, store: Store, path: str) -> Note | None:
     """Return a note as it is now, or None if there is none. Raises `BadInput` for a bad path."""
     return notes.read(database, store, path)
+
+
+def read_note_at(database: Database, store: Store, path: str, at: When) -> str | None:
+    """Return a note's text with only the claims that held at a date, or None if there is no such note.
+
+    It goes by the dates in the note as it is now, not by what was known then. The text is no version of the
+    note, so it must not be written back. Raises `BadInput` for a bad path or date.
+    """
+    day = read_moment(at, "at").day
+    note = notes.read(database, store, path)
+    if note is None:
+        return None
+    others = notes.scan(database, store).notes.values() if find_index([path]) else ()
+    return text_on(NoteText(path, note.text), day, [NoteText(other.path, other.text) for other in others])
 
 
 def note_paths(database: Database, store: Store) -> list[str]:

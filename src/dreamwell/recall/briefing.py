@@ -15,6 +15,7 @@ from dreamwell.recall.layers import layers_of, root_served_by
 from dreamwell.recall.loaded import instructions, loads_memory
 from dreamwell.recall.scores import scores_of
 from dreamwell.recall.team import native_index
+from dreamwell.recall.timing import Day, today
 from dreamwell.sessions.discovery import memory_folder
 from dreamwell.sessions.team import is_team_store
 from dreamwell.settings import load_settings
@@ -32,17 +33,20 @@ def brief(
     notices: Sequence[str] = (),
     project: Project | None = None,
     has_hook: bool = False,
+    day: Day | None = None,
 ) -> Briefing:
     """Return the briefing. Without an `agent` it fits them all, and takes nothing as loaded.
 
     `project` is the checkout in use. A session that `has_hook` gets cued lessons at their moments instead.
+    `day` is by default today.
     """
     if agent not in ("", CLAUDE_CODE, CODEX):
         raise BadInput(f"there is no agent {agent}; choose {CLAUDE_CODE} or {CODEX}")
     project = project or (identify(str(store.root)) if agent and store.root else None)
+    day = day or today()
     materials = []
     for layer in sorted(layers_of(database, store), key=lambda layer: layer.name != "project"):
-        found = gather_store(database, layer.store, scan(database, layer.store), has_hook=has_hook)
+        found = gather_store(database, layer.store, scan(database, layer.store), has_hook=has_hook, day=day)
         material = found.material._replace(layer=layer.name)
         if (
             found.index_note
@@ -54,7 +58,7 @@ def brief(
     loaded = instructions(agent, project) if project else ""
     if project and is_team_store(database, store):
         loaded += "\n" + native_index(agent, project, str(store.root), str(memory_folder(project)))
-    return fit(materials, [guidance_text(guidance), *notices], agent, branch, loaded)
+    return fit(materials, [guidance_text(guidance), *notices], agent, branch, day, loaded)
 
 
 def native_root(database: Database, store: Store, index: str) -> str:
@@ -63,7 +67,7 @@ def native_root(database: Database, store: Store, index: str) -> str:
     return str(root) if root and memory_folder(identify(str(root))).resolve() == store.folder else ""
 
 
-def gather_store(database: Database, store: Store, found: Scan, *, has_hook: bool) -> Gathered:
+def gather_store(database: Database, store: Store, found: Scan, *, has_hook: bool, day: Day) -> Gathered:
     """Return the entries of a store's notes, ordered by their track record."""
     return gather(
         {path: note.text for path, note in found.notes.items()},
@@ -72,6 +76,7 @@ def gather_store(database: Database, store: Store, found: Scan, *, has_hook: boo
         scores=standings_of(database, store),
         patterns=load_settings(database.home).redact,
         has_hook=has_hook,
+        day=day,
     )
 
 

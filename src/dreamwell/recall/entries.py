@@ -1,7 +1,7 @@
-"""The pieces of a briefing, each shown whole or not at all. The hook shares this module."""
+"""The pieces of a briefing, and how an index is cut into them. The hook shares this module."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from dreamwell.markdown import (
@@ -12,6 +12,8 @@ from dreamwell.markdown import (
     with_fence_roles,
 )
 from dreamwell.notes.labels import FIELDS, item_label, status_in
+from dreamwell.notes.periods import date_in
+from dreamwell.recall.timing import Day
 
 _DIRECTIONS = ("- Goal: ", "- Next step: ", "- 目标：", "- 下一步：")
 # The label opens a list item, a bracket or a sentence: "a race condition: ..." is prose.
@@ -44,6 +46,19 @@ class BriefingEntry(NamedTuple):
     """The lines of the note that it was made from."""
     echo: str = ""
     """The entry of the index that repeats it."""
+    since: str = ""
+    until: str = ""
+    is_retired: bool = False
+    """The dates and status of its claim, since it may be shown on a later day than it was made."""
+    body: str = ""
+    """For a note's free text, as much as any briefing could show. `source` is then the note's digest."""
+    more: int = 0
+    """How many lines it has beyond those."""
+    layer: str = ""
+    """How the text names its layer, if that is not the project's."""
+
+    def is_current(self, day: Day) -> bool:
+        return day.shows(self.since, self.until, is_retired=self.is_retired)
 
 
 def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
@@ -59,7 +74,7 @@ def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
         done = last
         if heading_level(block):
             heading = block.lstrip("# ") if block.startswith("##") else ""
-        elif current := _without_retired(block):
+        elif current := _without(block, _never_held):
             entries.append(_index_entry(current, path, last, heading))
     else:
         if head == text:
@@ -74,36 +89,58 @@ def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
     return entries, text.count("\n", end) + (not text.endswith("\n")) - len(starts)
 
 
-def _without_retired(block: str) -> str:
-    """Return a block without the claims whose status is retired, and all that is nested in them."""
+def held_on(block: str, day: Day) -> str:
+    """Return an entry of the index without the claims in it that are not current on that day."""
+
+    def is_past(fields: dict[str, str]) -> bool:
+        since, until = date_in(fields.get("since", "")), date_in(fields.get("until", ""))
+        return not day.shows(since, until, is_retired=_is_retired(fields))
+
+    # Only an entry of several lines has fields, and most of those have no date.
+    return _without(block, is_past) if "\n" in block and re.search("[0-9]{4}", block) else block
+
+
+def _never_held(fields: dict[str, str]) -> bool:
+    return _is_retired(fields) and "until" not in fields
+
+
+def _is_retired(fields: dict[str, str]) -> bool:
+    return status_in(fields.get("status", "")) == "retired"
+
+
+def _without(block: str, is_gone: Callable[[dict[str, str]], bool]) -> str:
+    """Return a block without the claims whose fields say that they are gone, and all that is nested in them.
+
+    The words by which a claim may be asked for go too.
+    """
     if "\n" not in block:
-        return "" if _status(block) == "retired" else block
+        return "" if _never_held(dict([item_label(block)])) else block
     lines = block.split("\n")
     # A line of code looks like an item or a field only by chance.
     items = ["" if role in ("inside", "closing") else line for line, role in with_fence_roles(lines)]
     depths = [depth(item) for item in items]
-    statuses = {}
+    fields: dict[int, dict[str, str]] = {}
+    gone = set()
     for position, item in enumerate(items):
-        if status := _status(item):
+        name, value = item_label(item)
+        if name == "asked":
+            gone.add(position)
+        elif name in ("status", "since", "until"):
             # A field belongs to the nearest list item that it is nested in, or else to the whole block.
             outer = (above for above in reversed(range(position)) if depths[above] < depths[position])
-            statuses[next(outer, 0)] = status
-    if statuses.get(0) == "retired":
+            fields.setdefault(next(outer, 0), {})[name] = value
+    if is_gone(fields.get(0, {})):
         return ""
+    gone.update(position for position, own in fields.items() if is_gone(own))
     kept = []
-    retired_depth = None
+    gone_depth = None
     for position, line in enumerate(lines):
-        if retired_depth is not None and depths[position] > retired_depth:
+        if gone_depth is not None and depths[position] > gone_depth:
             continue
-        retired_depth = depths[position] if statuses.get(position) == "retired" else None
-        if retired_depth is None:
+        gone_depth = depths[position] if position in gone else None
+        if gone_depth is None:
             kept.append(line)
     return "\n".join(kept)
-
-
-def _status(line: str) -> str:
-    name, value = item_label(line)
-    return status_in(value) if name == "status" else ""
 
 
 def depth(line: str) -> float:

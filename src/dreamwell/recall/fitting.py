@@ -1,23 +1,32 @@
 """Fitting entries into the text that one agent gets on one branch. The hook shares this module.
 
-No entry is cut, nothing is said twice, and the text ends by saying what did not fit.
+No claim is cut, and a note that is cut says so. Nothing is said twice, and the text ends by saying what
+did not fit.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from dreamwell.recall.entries import BriefingEntry, holds_on
+from dreamwell.markdown import list_marker
+from dreamwell.notes.wording import fact_key
+from dreamwell.recall.entries import BriefingEntry, held_on, holds_on
+from dreamwell.recall.timing import Day
 
 # `sessions.events` has the first of these too, but is too slow for the hook to import.
 OPENING, CLOSING = "<dreamwell-memory>", "</dreamwell-memory>"
 CLAUDE_CODE, CODEX = "claude-code", "codex"
 # Both agents cut at about 10,000: Claude Code counts as JavaScript does, and Codex in bytes.
 CAP = 9_600
-_ENDING = 400
+_ENDING = 560
+_MARKS = 110
+"""What a note's entry may take to say what it leaves out."""
 # In the order shown: each one's heading, what its entries are called, and the room that it is sure of.
 _SECTIONS = {
     "direction": ("Where things stand", "goals or next steps", 0.2),
+    "profile": ("Profile (unconfirmed)", "profiles", 0.25),
     "confirmed": ("Confirmed", "confirmed claims", 0.45),
+    "ending": ("Until a later fact replaces them", "claims that end", 0.05),
     "skill": ("Skills (read the file before you use one)", "skills", 0.1),
     "index": ("Index (unconfirmed, unless its note says otherwise)", "lines of the index", 0.25),
     "unconfirmed": ("Unconfirmed (no session has borne it out yet)", "unconfirmed claims", 0.0),
@@ -61,17 +70,17 @@ def marked(text: str) -> str:
 
 
 def fit(
-    materials: Sequence[Material], preface: Sequence[str], agent: str, branch: str, loaded: str = ""
+    materials: Sequence[Material], preface: Sequence[str], agent: str, branch: str, day: Day, loaded: str = ""
 ) -> Briefing:
-    """Return the briefing that this agent gets on this branch.
+    """Return the briefing that this agent gets on this branch and day.
 
     `loaded` is the text of the instruction files that the agent reads by itself.
     """
     head = "\n".join([*preface, *_whereabouts(materials)])
-    entries = _wanted(materials, branch, loaded)
+    entries = _wanted([_current(material, day) for material in materials], branch, loaded)
     room = CAP - _ENDING - size_for(agent, marked(head))
-    chosen = _choose(entries, agent, room)
-    shown = [entry for position, entry in enumerate(entries) if position in chosen]
+    chosen, room = _choose(entries, agent, room)
+    shown = _widened([entry for position, entry in enumerate(entries) if position in chosen], agent, room)
     echoes = {entry.echo for entry in shown}
     left_out = [
         entry for position, entry in enumerate(entries) if position not in chosen and entry.text not in echoes
@@ -85,6 +94,9 @@ def fit(
     if omitted:
         counts = ", ".join(f"{_SECTIONS[name][1]} ({count:,})" for name, count in omitted.items())
         parts.append(f"Left out for lack of room: {counts}. Search memory to find them.")
+    pointed = sum(material.beyond.get("pointed", 0) for material in materials)
+    if pointed and any(entry.line for entry in shown):
+        parts.append(f"Notes that are cut to their line in the index: {pointed:,}. Read them for the rest.")
     if cued := sum(material.beyond.get("cued", 0) for material in materials):
         parts.append(f"Lessons that will be given at their moment: {cued:,}.")
     if edited := sum(material.beyond.get("edited", 0) for material in materials):
@@ -106,6 +118,16 @@ def _whereabouts(materials: Sequence[Material]) -> list[str]:
     return lines
 
 
+def _current(material: Material, day: Day) -> Material:
+    """Return the material without what is over on this day. It may have been gathered on an earlier one."""
+    entries = []
+    for entry in material.entries:
+        text = held_on(entry.text, day) if entry.line else entry.text
+        if text and entry.is_current(day):
+            entries.append(entry if text == entry.text else entry._replace(text=text))
+    return material._replace(entries=entries)
+
+
 def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[BriefingEntry]:
     """Those that hold on this branch, and that the agent does not have already."""
     known = [
@@ -116,23 +138,56 @@ def _wanted(materials: Sequence[Material], branch: str, loaded: str) -> list[Bri
     ]
     loaded_lines = {line.rstrip() for line in loaded.split("\n") if len(line) > 15}
     loaded = " ".join("\n".join([loaded, *known]).split())
-    wanted: dict[str, BriefingEntry] = {}
+    wanted: list[BriefingEntry] = []
     for material in materials:
         elsewhere = {entry.echo for entry in material.entries if not holds_on(branch, entry.branches)}
+        layer = "" if material.layer == "project" else f" [{material.layer}]"
         for entry in material.entries:
             is_loaded = 0 < entry.line <= material.loaded_lines or (
                 len(entry.words) > 15 and entry.words in loaded
             )
             is_loaded = is_loaded or entry.text in loaded_lines
             if holds_on(branch, entry.branches) and not is_loaded and entry.text not in elsewhere:
-                text = entry.text if material.layer == "project" else f"{entry.text} [{material.layer}]"
-                echo = entry.echo if material.layer == "project" else f"{entry.echo} [{material.layer}]"
-                wanted.setdefault(entry.words or text, entry._replace(text=text, echo=echo))
-    return list(wanted.values())
+                wanted.append(
+                    entry._replace(text=entry.text + layer, echo=entry.echo + layer, layer=layer)
+                    if layer
+                    else entry
+                )
+    return _distinct(wanted)
 
 
-def _choose(entries: list[BriefingEntry], agent: str, room: int) -> set[int]:
-    """Each section first gets its share; then what is left goes to each in turn."""
+def _distinct(entries: list[BriefingEntry]) -> list[BriefingEntry]:
+    """Return each fact once. The same words with other dates are another fact, such as a second visit."""
+    distinct = []
+    by_words: dict[str, list[BriefingEntry]] = {}
+    for entry in entries:
+        alike = by_words.setdefault(fact_key(entry.words) or entry.text, [])
+        if not any(_may_be_one_period(entry, other) for other in alike):
+            alike.append(entry)
+            distinct.append(entry)
+    # The index may have a line for a repeat that has gone, or a claim's very words with no link.
+    spare = {entry.echo for entry in entries} - {entry.echo for entry in distinct}
+    claims = {fact_key(entry.words) for entry in distinct if entry.words}
+    return [
+        entry
+        for entry in distinct
+        if not (entry.line and (entry.text in spare or _key_of_line(entry) in claims))
+    ]
+
+
+def _may_be_one_period(one: BriefingEntry, other: BriefingEntry) -> bool:
+    return one.until == other.until and (one.since == other.since or not (one.since and other.since))
+
+
+def _key_of_line(entry: BriefingEntry) -> str:
+    return fact_key(entry.text[len(list_marker(entry.text)) :])
+
+
+def _choose(entries: list[BriefingEntry], agent: str, room: int) -> tuple[set[int], int]:
+    """Return the positions of the entries that fit, and the room that is left.
+
+    Each section first gets its share; then what is left goes to each in turn.
+    """
     chosen: dict[int, int] = {}
     places = {entry.text: position for position, entry in enumerate(entries) if entry.line}
     said: set[int] = set()
@@ -162,7 +217,33 @@ def _choose(entries: list[BriefingEntry], agent: str, room: int) -> set[int]:
                     # The index's line would say the same again, so it goes, even if it was chosen first.
                     said.add(places[entry.echo])
                     room += chosen.pop(places[entry.echo], 0)
-    return set(chosen)
+    return set(chosen), room
+
+
+def _widened(entries: list[BriefingEntry], agent: str, room: int) -> list[BriefingEntry]:
+    """Return the entries with the room that is left given to notes: the profile, then the shortest first."""
+    notes = [entry for entry in entries if entry.body]
+    if not notes:
+        return entries
+    from dreamwell.recall.prose import OPENINGS, keys_of_lines, prose_text
+
+    said = {
+        fact_key(entry.words) if entry.words else _key_of_line(entry) for entry in entries if not entry.body
+    }
+    wider = {}
+    for note in sorted(notes, key=lambda note: (note.section != "profile", len(note.body))):
+        size = size_for(agent, note.text)
+        allowed = max(size + room - _MARKS - size_for(agent, note.path), OPENINGS[note.section])
+        text = prose_text(note, allowed, partial(size_for, agent), said)
+        growth = size_for(agent, text) - size
+        if growth <= room:
+            wider[note], room = note._replace(text=text), room - growth
+        if note.section == "profile":
+            shown = wider.get(note, note).text
+            said.update(
+                key for key in keys_of_lines(note.body.split("\n")).values() if key in shown.casefold()
+            )
+    return [wider.get(entry, entry) for entry in entries]
 
 
 def _section(name: str, entries: list[BriefingEntry]) -> str:

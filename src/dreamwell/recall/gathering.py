@@ -4,54 +4,36 @@ A store and the hook both come here, so it keeps to the standard library.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from dreamwell.notes.claims import Claim, claim_key, claims_in
-from dreamwell.notes.front_matter import parse_front_matter
+from dreamwell.notes.claims import Claim, claim_key
 from dreamwell.notes.index import find_index
-from dreamwell.notes.labels import FIELDS, KINDS, STATUSES
-from dreamwell.notes.plain_blocks import plain_blocks
+from dreamwell.notes.profile import is_profile
 from dreamwell.recall.cues.grammar import valid_cues
+from dreamwell.recall.echoes import echo_of, in_step, is_current
 from dreamwell.recall.entries import BriefingEntry, branches_in, index_entries
-from dreamwell.recall.fitting import CAP, Material
+from dreamwell.recall.fitting import CAP, Material, size_for
+from dreamwell.recall.note_text import NoteText
+from dreamwell.recall.prose import OPENINGS, prose_text
+from dreamwell.recall.timing import Day, period_text
 from dreamwell.redaction import redact, redact_all
 from dreamwell.text import squeeze
 
 Standings = Mapping[str, tuple[float, bool]]
 """By `claim_key`, the weight of a claim's track record, and whether it is due for a check."""
 
-_LABELS = {word.lower() for known in (*STATUSES.values(), *KINDS.values(), FIELDS["cue"]) for word in known}
 _GUIDING = ("preference", "trap", "rule")
-_ECHO = 80
-_SUMMARY = 160
-
-
-class NoteText:
-    """A note's text, and what is read from it when it is needed."""
-
-    def __init__(self, path: str, text: str) -> None:
-        self.path, self.text = path, text
-
-    @cached_property
-    def lines(self) -> list[str]:
-        return self.text.replace("\r\n", "\n").split("\n")
-
-    @cached_property
-    def claims(self) -> tuple[Claim, ...]:
-        return claims_in(plain_blocks(self.text))
-
-    @cached_property
-    def front_matter(self) -> dict[str, str]:
-        return parse_front_matter(self.lines)
+_CLAIM_SECTIONS = ("confirmed", "ending", "unconfirmed")
+_LONGEST_SECRET = 10_000
 
 
 class Gathered(NamedTuple):
     material: Material
     index_note: NoteText | None
     claims: Sequence[tuple[NoteText, Claim]]
-    """Those with a status or a kind."""
+    """Those with a status, a kind, cues or dates."""
 
 
 def gather(
@@ -62,28 +44,23 @@ def gather(
     scores: Standings,
     patterns: Sequence[str],
     has_hook: bool,
+    day: Day,
 ) -> Gathered:
     """Return the entries of these notes, the best first, as many as a briefing on any branch could use.
 
-    `skipped` counts the notes that could not be read, and `patterns` are the user's own for secrets.
+    They serve on `day` and on any later day. `skipped` counts the notes that could not be read, and
+    `patterns` are the user's own for secrets.
     """
     notes = {path: NoteText(path, texts[path]) for path in sorted(texts)}
     index = notes.get(find_index(notes) or "")
     listed, more = index_entries(redact(index.text, patterns), index.path) if index else ([], 0)
-    claims = [(note, claim) for note in notes.values() if note is not index for claim in _labelled(note)]
-    claims.sort(key=lambda pair: _rank(pair[1], scores))
-    listed = _with_doubts(listed, claims)
-    told = {note.path for note, _ in claims}
-    index_text = index.text if index else ""
-    # Asking of each note whether the index names it would take time in the square of their number.
-    named = set(index_text.translate(str.maketrans("()[]<>`|#", " " * 9)).replace(" ./", " ").split())
-    others = [
-        note
-        for path, note in notes.items()
-        if not (note is index or path in told or _is_skill(note) or named & {path, PurePosixPath(path).stem})
+    claims = [(note, claim) for note in notes.values() if note is not index for claim in note.labelled]
+    claims.sort(key=lambda pair: (not is_profile(pair[0].path), _rank(pair[1], scores)))
+    listed = in_step(listed, claims, day)
+    current = [
+        (note, claim) for note, claim in claims if claim.status != "disputed" and is_current(claim, day)
     ]
-    current = [(note, claim) for note, claim in claims if claim.status not in ("disputed", "retired")]
-    skills = [note for note in notes.values() if _is_skill(note) and not _is_retired(note)]
+    skills = [note for note in notes.values() if note.is_skill and not _is_retired(note)]
     entries, beyond = list(listed), {"index": more, "note": skipped}
     if has_hook:
         total = len(current) + len(skills)
@@ -97,16 +74,22 @@ def gather(
             for note, claim in current
             if claim.kind == "preference" or not claim.is_titled_by(titled)
         ]
-    for section, chosen in (
-        ("confirmed", [(note, claim) for note, claim in current if claim.status == "confirmed"]),
-        ("unconfirmed", [(note, claim) for note, claim in current if claim.status != "confirmed"]),
-    ):
-        made = (claim_entry(note, claim, scores, listed) for note, claim in chosen)
-        entries += (kept := _enough(made, patterns))
+    for section in _CLAIM_SECTIONS:
+        chosen = [(note, claim) for note, claim in current if _section_of(claim) == section]
+        kept = _enough((claim_entry(note, claim, scores, listed) for note, claim in chosen), patterns)
+        entries += kept
         beyond[section] = len(chosen) - len(kept)
-    for section, files in (("skill", skills), ("note", others)):
-        entries += (kept := _enough((_note_entry(section, note, listed) for note in files), patterns))
-        beyond[section] = beyond.get(section, 0) + len(files) - len(kept)
+    kept = _enough((_skill_entry(note, listed) for note in skills), patterns)
+    entries += kept
+    beyond["skill"] = len(skills) - len(kept)
+
+    written = [note for note in notes.values() if not (note is index or note.is_skill)]
+    pointed = _pointed_to(written, index, listed)
+    beyond["pointed"] = len(pointed)
+    free = [note for note in written if note.path not in pointed and note.has_prose]
+    kept = _enough(_prose_entries(free, patterns), patterns)
+    entries += kept
+    beyond["note"] += len(free) - len(kept)
     return Gathered(Material(entries, beyond, folder), index, claims)
 
 
@@ -118,39 +101,37 @@ def waits_for_cue(claim: Claim) -> bool:
     return claim.kind not in ("preference", "fact") and bool(valid_cues(claim.cues))
 
 
+def _section_of(claim: Claim) -> str:
+    if claim.status == "retired":
+        return "ending"
+    return "confirmed" if claim.status == "confirmed" else "unconfirmed"
+
+
 def _source(note: NoteText, claim: Claim) -> str:
     return "\n".join(note.lines[claim.start - 1 : claim.end]).rstrip()
 
 
-def _wording(claim: Claim, is_due: bool) -> str:
+def _wording(note: NoteText, claim: Claim, is_due: bool) -> str:
     """A claim on one line, with all that limits it."""
     text = claim.text
+    if details := note.details(claim):
+        text += f" ({'; '.join(details)})"
+    if period := period_text(claim.since, claim.until):
+        text += f" ({period})"
     if claim.condition:
         text += f" (Condition: {claim.condition})"
     if claim.counterexample:
         text += f" (Counterexample: {claim.counterexample})"
-    if claim.status != "confirmed":
+    if _section_of(claim) == "unconfirmed":
         text += " (unconfirmed)"
     if is_due:
         text += " (due for a check)"
     return squeeze(text)
 
 
-def _is_skill(note: NoteText) -> bool:
-    return note.path.startswith("skills/") and note.path.endswith("/SKILL.md")
-
-
 def _is_retired(skill: NoteText) -> bool:
     """Return whether a skill's own status, which stands below its title, is retired."""
     return bool(skill.claims) and skill.claims[0].shape == "entry" and skill.claims[0].status == "retired"
-
-
-def _labelled(note: NoteText) -> list[Claim]:
-    """Those with a status or a kind. Most notes have none, and are not worth parsing."""
-    text = note.text.lower()
-    if _is_skill(note) or not any(label in text for label in _LABELS):
-        return []
-    return [claim for claim in note.claims if claim.status or claim.kind or claim.cues]
 
 
 def _standing(claim: Claim, scores: Standings) -> tuple[float, bool]:
@@ -163,64 +144,73 @@ def _rank(claim: Claim, scores: Standings) -> tuple[float, int, int]:
     return -weight, kind, -len(claim.evidence)
 
 
-def _echo(claim: Claim, listed: Sequence[BriefingEntry]) -> str:
-    start = squeeze(claim.text)[:_ECHO]
-    for entry in listed:
-        if (len(start) > 15 and start in entry.text) or claim.is_titled_by(entry.text):
-            return entry.text
-    return ""
-
-
-def _with_doubts(
-    listed: list[BriefingEntry], claims: Sequence[tuple[NoteText, Claim]]
-) -> list[BriefingEntry]:
-    """A line of the index must not go on asserting what its note has taken back."""
-    withdrawn = {
-        _echo(claim, [entry for entry in listed if note.path in entry.text]): claim.status
-        for note, claim in claims
-        if claim.status in ("disputed", "retired")
-    }
-    if not withdrawn:
-        return listed
-    for _, claim in claims:
-        if claim.status == "confirmed":
-            withdrawn.pop(_echo(claim, [entry for entry in listed if entry.text in withdrawn]), None)
-    return [
-        entry._replace(text=f"{entry.text} (disputed)", source=entry.text)
-        if entry.text in withdrawn
-        else entry
-        for entry in listed
-        if withdrawn.get(entry.text) != "retired"
-    ]
-
-
 def claim_entry(
     note: NoteText, claim: Claim, scores: Standings, listed: Sequence[BriefingEntry]
 ) -> BriefingEntry:
     return BriefingEntry(
-        "confirmed" if claim.status == "confirmed" else "unconfirmed",
-        f"- {_wording(claim, _standing(claim, scores)[1])} [{note.path}]",
+        _section_of(claim),
+        f"- {_wording(note, claim, _standing(claim, scores)[1])} [{note.path}]",
         note.path,
         branches_in(claim.condition),
         words=squeeze(claim.text),
         source=_source(note, claim),
-        echo=_echo(claim, listed),
+        echo=echo_of(note, claim, listed),
+        since=claim.since,
+        until=claim.until,
+        is_retired=claim.status == "retired",
     )
 
 
-def _note_entry(section: str, note: NoteText, listed: Sequence[BriefingEntry]) -> BriefingEntry:
-    """A skill goes by its name and description, and any other note by its description or first claim."""
+def _skill_entry(note: NoteText, listed: Sequence[BriefingEntry]) -> BriefingEntry:
+    """A skill goes by its name and description."""
     about = note.front_matter.get("description", "")
     source = next((line.strip() for line in note.lines if line.lstrip().startswith("description")), "")
-    if section == "skill":
-        name = note.front_matter.get("name") or PurePosixPath(note.path).parent.name
-        echo = next((entry.text for entry in listed if f"]({note.path}) — {about}" in entry.text), "")
-        return BriefingEntry(section, f"- {name}: {about} [{note.path}]", note.path, source=source, echo=echo)
-    claim = next(iter(note.claims), None)
-    if claim and not about and len(claim.text) <= _SUMMARY:
-        about, source = squeeze(claim.text), _source(note, claim)
-    text = f"- {note.path}: {about}" if about else f"- {note.path}"
-    return BriefingEntry(section, text, note.path, source=source)
+    name = note.front_matter.get("name") or PurePosixPath(note.path).parent.name
+    echo = next((entry.text for entry in listed if f"]({note.path}) — {about}" in entry.text), "")
+    return BriefingEntry("skill", f"- {name}: {about} [{note.path}]", note.path, source=source, echo=echo)
+
+
+def _pointed_to(
+    notes: Sequence[NoteText], index: NoteText | None, listed: Sequence[BriefingEntry]
+) -> set[str]:
+    """Return the paths of the notes whose free text the index stands in for. The profile is never one."""
+    text = index.text if index else ""
+    # Asking of each note whether the index names it would take time in the square of their number.
+    named = set(text.translate(str.maketrans("()[]<>`|#", " " * 9)).replace(" ./", " ").split())
+    pointed = set()
+    for note in notes:
+        if is_profile(note.path) or not named & {note.path, PurePosixPath(note.path).stem}:
+            continue
+        if note.has_prose and not _has_only_echoes(note, listed):
+            pointed.add(note.path)
+    return pointed
+
+
+def _has_only_echoes(note: NoteText, listed: Sequence[BriefingEntry]) -> bool:
+    """Return whether the index names a note only for labelled claims, such as a dream adds to it."""
+    lines = [entry for entry in listed if note.path in entry.text] if note.labelled else []
+    return bool(lines) and {entry.text for entry in lines} <= {
+        echo_of(note, claim, lines) for claim in note.labelled
+    }
+
+
+def _prose_entries(notes: Sequence[NoteText], patterns: Sequence[str]) -> Iterator[BriefingEntry]:
+    """Yield an entry for each note's free text, the profile first. A description stands in for the text."""
+    room = 3 * CAP
+    for note in sorted(notes, key=lambda note: not is_profile(note.path)):
+        section = "profile" if is_profile(note.path) else "note"
+        about = note.front_matter.get("description", "") if section == "note" else ""
+        text = squeeze(about) or "\n".join(note.free_text)
+        more = len(note.free_text) if about else 0
+        longest = max(min(room, CAP), 2 * OPENINGS[section])
+        # A secret that is cut in two would no longer be known for one.
+        body = redact(text[: longest + _LONGEST_SECRET], patterns)
+        if max(len(text), len(body)) > longest:
+            body = f"{body[:longest]}…"
+            more += max(text.count("\n") - body.count("\n"), 1)
+        room -= len(body)
+        entry = BriefingEntry(section, "", note.path, source=note.digest, body=body, more=more)
+        yield entry._replace(text=prose_text(entry, OPENINGS[section], partial(size_for, "")))
 
 
 def redacted(entry: BriefingEntry, patterns: Sequence[str]) -> BriefingEntry:

@@ -20,6 +20,8 @@ from dreamwell.recall.entries import BriefingEntry, index_entries
 from dreamwell.recall.fitting import Material
 
 FORMAT = 1
+LAYOUT = 2
+"""Raise it when the same notes would give other entries. Older files are read until they are renewed."""
 _MAX_NOTE_BYTES = 8 * 1024 * 1024
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 WATCHED_FILES = 200
@@ -150,6 +152,8 @@ class HookFiles:
         if not self.changed(entry.path, seen):
             return True
         text = self.text(entry.path, seen)
+        if entry.section in ("profile", "note"):
+            return digest(text) == entry.source
         start = text.find(entry.source)
         end = start + len(entry.source)
         added, _, following = text[end : end + 200].partition("\n")
@@ -202,8 +206,12 @@ def _edited_index(
 
     text = files.text(index, prepared["seen"][index])
     listed, beyond = index_entries(text, index)
-    known = {entry.source or entry.text: entry.text for entry in entries if entry.line}
-    rows = [list(entry._replace(text=known.get(entry.text) or files.clean(entry.text))) for entry in listed]
+    known = {entry.source or entry.text: entry for entry in entries if entry.line}
+    rows = []
+    for entry in listed:
+        # A line that was there before keeps the dates and doubts of the claim that it repeats.
+        same = known.get(entry.text) or entry._replace(text=files.clean(entry.text))
+        rows.append(list(same._replace(line=entry.line, heading=entry.heading)))
     edited = {"format": FORMAT, "version": version, "entries": rows, "beyond": beyond}
     edited["loaded_lines"] = loaded_lines(text)
     with suppress(OSError):

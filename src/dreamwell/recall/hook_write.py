@@ -16,8 +16,10 @@ from dreamwell.notes.store import scan
 from dreamwell.recall.briefing import gather_store, native_root, standings_of
 from dreamwell.recall.cues.lessons import lessons_in
 from dreamwell.recall.cues.table_writing import write_table
-from dreamwell.recall.gathering import Gathered, NoteText, claim_entry, redacted
+from dreamwell.recall.gathering import Gathered, claim_entry, redacted
 from dreamwell.recall.hook_read import FORMAT, digest, save, stamp, store_file
+from dreamwell.recall.note_text import NoteText
+from dreamwell.recall.timing import today
 from dreamwell.redaction import redact
 from dreamwell.sessions.projects import default_index
 from dreamwell.settings import load_settings
@@ -38,7 +40,7 @@ class AcceptedTrap:
 def prepare(database: Database, store: Store, traps: Sequence[AcceptedTrap], state: str) -> None:
     """`state` names what the files were made from."""
     home, scanned = str(database.home), scan(database, store)
-    notes, found = scanned.notes, gather_store(database, store, scanned, has_hook=True)
+    notes, found = scanned.notes, gather_store(database, store, scanned, has_hook=True, day=today())
     patterns = load_settings(database.home).redact
     index = found.index_note.path if found.index_note else default_index(store)
     paths = {index, *(entry.path for entry in found.material.entries)}

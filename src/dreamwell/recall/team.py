@@ -12,7 +12,7 @@ from dreamwell.home import TEAM_CACHE
 from dreamwell.notes.team_file import team_folder
 from dreamwell.project import Project
 from dreamwell.recall.fitting import Material
-from dreamwell.recall.hook_read import digest, entry_of, load, read_start, stamp, store_file
+from dreamwell.recall.hook_read import LAYOUT, digest, entry_of, load, read_start, stamp, store_file
 
 if TYPE_CHECKING:
     from dreamwell.recall.cues.happening import Happening
@@ -29,7 +29,7 @@ class TeamNotes:
 
     def briefing(self) -> tuple[Material, str]:
         """Return the notes' entries, and the guidance that the user's settings ask for."""
-        state = [self.folder, stamp(self._settings), stamp(self._known)]
+        state = [LAYOUT, self.folder, stamp(self._settings), stamp(self._known)]
         cached = load(self._file("briefing"))
         if cached.get("state") != state or self._has_changed(cached["watched"]):
             from dreamwell.recall.team_reading import prepare_briefing

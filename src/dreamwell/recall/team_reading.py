@@ -11,6 +11,7 @@ from dreamwell.errors import BadInput
 from dreamwell.recall.cues.table_writing import write_table
 from dreamwell.recall.guidance import guidance
 from dreamwell.recall.hook_read import FORMAT, WATCHED_FILES, HookFiles, load, read_start, save, walk
+from dreamwell.recall.timing import today
 
 _MAX_SETTINGS_BYTES = 1_000_000
 
@@ -35,7 +36,9 @@ def prepare_briefing(path: str, folder: str, settings: str, known: str, state: o
         else:
             skipped += 1
     scores = from_store.get("scores", {})
-    found = gather(texts, folder=folder, skipped=skipped, scores=scores, patterns=patterns, has_hook=True)
+    found = gather(
+        texts, folder=folder, skipped=skipped, scores=scores, patterns=patterns, has_hook=True, day=today()
+    )
     if len(stamps) > WATCHED_FILES:
         # Git replaces the files that it changes, which their folders show.
         stamps = {entry.path: stamps[entry.path] for entry in found.material.entries}

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from dreamwell.notes.periods import has_ended
 from dreamwell.recall.cues.happening import Happening
 from dreamwell.recall.hook_read import lesson_key
 from dreamwell.recall.marks import MOST_AT_ONCE, Marks
+from dreamwell.recall.timing import today
 
 
 class Told(NamedTuple):
@@ -22,7 +24,9 @@ def tell(happening: Happening, cued: list[list[Any]], trap_files: list[str], mar
         from dreamwell.recall.cues.delivery import deliver
         from dreamwell.recall.cues.lessons import Lesson
 
-        deliveries = deliver(happening, [Lesson(*fields) for fields in cued], marks)
+        lessons = [Lesson(*fields) for fields in cued]
+        lessons = [lesson for lesson in lessons if not has_ended(lesson.until, today().date)]
+        deliveries = deliver(happening, lessons, marks)
         lines = {found.lesson.key: found.lesson.text for found in deliveries}
         is_about_error = bool(deliveries) and all(found.moment == "on error" for found in deliveries)
     for key, text, is_told_once in _known_traps(happening, trap_files):
@@ -58,4 +62,5 @@ def _known_traps(happening: Happening, files: list[str]) -> Iterator[tuple[str, 
         else:
             traps = explaining(file, happening.tool, happening.error, happening.branch)
         for trap in traps:
-            yield lesson_key(trap.entry.words), trap.entry.text, trap.has_cues
+            if trap.entry.is_current(today()):
+                yield lesson_key(trap.entry.words), trap.entry.text, trap.has_cues

@@ -20,6 +20,7 @@ from dreamwell.sessions.projects import project_store
     "--guidance", type=click.Choice(["minimal", "explicit"]), help="`explicit` suits weaker models."
 )
 @click.option("--no-hook", is_flag=True, help="Include the lessons that the hook would give at their cues.")
+@click.option("--at", metavar="DATE", help="With the facts that held on this day.")
 @json_option
 def command(
     memory: Path | None,
@@ -28,6 +29,7 @@ def command(
     branch: str | None,
     guidance: str | None,
     no_hook: bool,
+    at: str | None,
     as_json: bool,
 ) -> None:
     """Print what the next session is told as it starts."""
@@ -48,6 +50,7 @@ def command(
         guidance=guidance,
         with_notices=True,
         has_hook=not no_hook,
+        at=at,
     )
     if as_json:
         print_json({name: getattr(briefing, name) for name in ("text", "omitted", "size", "cap")})

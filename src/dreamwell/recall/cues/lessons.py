@@ -6,9 +6,11 @@ from typing import NamedTuple
 from dreamwell.errors import BadInput
 from dreamwell.markdown import heading_level, list_marker, with_fence_roles
 from dreamwell.notes.labels import FIELDS, KINDS, item_label, split_label, status_in
+from dreamwell.notes.periods import date_in
 from dreamwell.recall.cues.grammar import parse_cue
 from dreamwell.recall.entries import blocks, branches_in, depth
 from dreamwell.recall.hook_read import lesson_key
+from dreamwell.recall.timing import period_text
 from dreamwell.text import clip, squeeze
 
 _LONGEST = 2_400
@@ -26,6 +28,7 @@ class Lesson(NamedTuple):
     cues: tuple[str, ...]
     branches: tuple[str, ...] = ()
     """Those that its condition names."""
+    until: str = ""
 
 
 class _Claim(NamedTuple):
@@ -52,6 +55,9 @@ def lessons_in(path: str, text: str) -> list[Lesson]:
         for name in ("condition", "counterexample"):
             if name in values:
                 told += f" ({FIELDS[name][0]}: {clip(values[name], 300)})"
+        since, until = date_in(values.get("since", "")), date_in(values.get("until", ""))
+        if since or until:
+            told += f" ({period_text(since, until)})"
         if status == "unconfirmed":
             told += " (unconfirmed)"
         lesson = Lesson(
@@ -61,6 +67,7 @@ def lessons_in(path: str, text: str) -> list[Lesson]:
             text=f"- {told} [{path}]",
             cues=tuple(value for _, name, value in claim.fields if name == "cue"),
             branches=branches_in(values.get("condition", "")),
+            until=until,
         )
         lessons.append(lesson)
     return lessons
