@@ -1,13 +1,17 @@
 """Search, for every door: where it looks, and how the hits from several places become one list."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
 from pathlib import Path
 
+from dreamwell.app.moments import Moment, When, read_moment
 from dreamwell.database.connection import Database
 from dreamwell.documents.corpora import Corpus, list_corpora
+from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store, list_stores
 from dreamwell.recall.layers import Layer
+from dreamwell.recall.timing import today
 from dreamwell.search.copies import without_copies
 from dreamwell.search.hits import Hit, check_limit
 from dreamwell.search.query import KINDS, Filters, Searcher, SearchKind
@@ -21,6 +25,7 @@ __all__ = [
     "SearchScope",
     "corpora_near",
     "describes_events",
+    "read_filters",
     "scope_of_everything",
     "scope_of_layers",
     "search_events_beside_notes",
@@ -80,12 +85,60 @@ def describes_events(filters: Filters) -> bool:
     return has_period or bool(filters.origins) or filters.failures
 
 
+def read_filters(
+    *,
+    within: Collection[SearchKind] = KINDS,
+    since: When | None = None,
+    until: When | None = None,
+    origin: str | Collection[str] | None = None,
+    failures: bool = False,
+    retired: bool = False,
+    zone: tzinfo | None = UTC,
+) -> Filters:
+    """Return the filters that a caller asks for. Raises `BadInput` for a bad one. See `read_moment`."""
+    origins = [origin] if isinstance(origin, str) else origin or ()
+    if not isinstance(origins, Collection) or not all(isinstance(name, str) for name in origins):
+        raise BadInput("`origin` must be a name such as `user`, or a list of them")
+    return Filters(
+        within=within,
+        since=None if since is None else read_moment(since, "since", zone=zone).start,
+        until=None if until is None else read_moment(until, "until", zone=zone).end,
+        origins=tuple(origins),
+        failures=failures,
+        retired=retired,
+    )
+
+
 def search_memory(
-    database: Database, scope: SearchScope, query: str, *, within: SearchKind | None = None, limit: int = 10
+    database: Database,
+    scope: SearchScope,
+    query: str,
+    *,
+    within: SearchKind | None = None,
+    limit: int = 10,
+    since: When | None = None,
+    until: When | None = None,
+    origin: str | Collection[str] | None = None,
+    failures: bool = False,
+    retired: bool = False,
+    at: When | None = None,
 ) -> list[Hit]:
-    """Return the hits for one query, best first. `within` narrows the stores to sessions or to notes."""
-    filters = Filters(within=[within] if within else KINDS)
-    return MemorySearcher(database, scope, filters).search(query, limit)
+    """Return the hits for one query, best first. `within` narrows the stores to sessions or to notes.
+
+    `since`, `until`, `origin` and `failures` describe events, so with any of them no claim is found. With
+    `retired`, retired claims are found too. With `at`, claims are those that held then, and later events are
+    left out. Raises `BadInput` for a bad filter.
+    """
+    filters = read_filters(
+        within=[within] if within else KINDS,
+        since=since,
+        until=until,
+        origin=origin,
+        failures=failures,
+        retired=retired,
+    )
+    moment = None if at is None else read_moment(at, "at")
+    return MemorySearcher(database, scope, filters, moment).search(query, limit)
 
 
 def search_events_beside_notes(database: Database, scope: SearchScope, query: str, limit: int) -> list[Hit]:
@@ -96,17 +149,29 @@ def search_events_beside_notes(database: Database, scope: SearchScope, query: st
 
 
 class MemorySearcher:
-    """Answers any number of queries over one scope. Raises `BadInput` if the filters make no sense."""
+    """Answers any number of queries over one scope. Raises `BadInput` if the filters make no sense.
 
-    def __init__(self, database: Database, scope: SearchScope, filters: Filters) -> None:
+    With `at`, it finds the claims that held then, and no later event.
+    """
+
+    def __init__(
+        self, database: Database, scope: SearchScope, filters: Filters, at: Moment | None = None
+    ) -> None:
         self._database = database
         self._scope = scope
-        self._stores = Searcher(database, scope.stores, filters)
+        self._at = at
+        self._with_retired = filters.retired
+        of_events = filters
+        if at and "sessions" in filters.within:
+            of_events = replace(
+                filters, until=at.end if filters.until is None else min(at.end, filters.until)
+            )
+        self._stores = Searcher(database, scope.stores, of_events)
         self._corpora = () if describes_events(filters) else scope.corpora
         self._notes = None
         if "notes" in filters.within and not describes_events(filters):
             stores = [*scope.stores, *scope.notes_only]
-            self._notes = Searcher(database, stores, replace(filters, within=["notes"]))
+            self._notes = Searcher(database, stores, replace(filters, within=["notes"], retired=True))
         self._wants_sessions = "sessions" in filters.within
 
     def search(self, query: str, limit: int) -> list[Hit]:
@@ -129,12 +194,24 @@ class MemorySearcher:
             read = self._stores.matches(query, depth) if self._wants_sessions else []
             found = self._notes.matches(query, depth) if self._notes else []
             said = [match for match in read if match.hit.kind == "sessions"]
-            claims, events = without_copies(found, said)
+            wanted = [match for match in found if self._is_wanted(match.hit)]
+            withdrawn = [match for match in found if not self._is_wanted(match.hit)]
+            claims, events = without_copies(wanted, said, withdrawn)
             copies = len(found) + len(said) - len(claims) - len(events)
             has_more = depth in (len(read), len(found))
             if depth - copies >= limit or not has_more:
                 break
         return _best_first(claims)[:limit], events[:limit]
+
+    def _is_wanted(self, claim: Hit) -> bool:
+        """Return whether a claim is to be found. One that is over is, unless a day is chosen."""
+        is_retired = claim.status == "retired"
+        if is_retired and self._with_retired:
+            return True
+        if not (self._at or is_retired):
+            return True
+        day = self._at.day if self._at else today()
+        return day.shows(claim.since or "", claim.until or "", is_retired=is_retired)
 
     def _documents(self, query: str, limit: int) -> list[Hit]:
         if not self._corpora:

@@ -1,15 +1,19 @@
-"""Finding a claim once, and not again in the index that lists it or in a session that printed it."""
+"""Finding a claim once, and not again in the profile, the index or a session that printed it."""
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from dreamwell.notes.index import find_index
 from dreamwell.notes.links import find_links, resolve
-from dreamwell.search.hits import Hit, Match
+from dreamwell.notes.profile import is_profile
+from dreamwell.notes.wording import fact_key
+from dreamwell.search.hits import Fact, Hit, Match
 
 _WORD = re.compile(r"\w+")
+_LISTED = 80
 _TELLING_BYTES = 24
 """Less than this, about five words, stands in two texts by chance."""
 
@@ -20,6 +24,7 @@ class _Original:
     def __init__(self, match: Match) -> None:
         self.hit = match.hit
         self.text = match.text
+        self.fact = match.fact
         self.file_name = posixpath.basename(match.hit.source)
         self.is_in_index = bool(find_index([self.file_name]))
         self.words = _words(match.text)
@@ -32,14 +37,34 @@ class _Original:
         shown.hit = replace(shown.hit, score=max(shown.hit.score, copy.score))
 
 
-def without_copies(claims: Sequence[Match], events: Sequence[Match]) -> tuple[list[Hit], list[Hit]]:
-    """Return the claims and the events, less those that only repeat one of the claims."""
+def is_same_fact(one: Fact, other: Fact) -> bool:
+    """Return whether two claims say the same of the same time. One of them may lack the other's `Since`."""
+    if (fact_key(one.words), one.condition, one.until) != (
+        fact_key(other.words),
+        other.condition,
+        other.until,
+    ):
+        return False
+    return one.since == other.since or not (one.since and other.since)
+
+
+def without_copies(
+    claims: Sequence[Match], events: Sequence[Match], withdrawn: Sequence[Match] = ()
+) -> tuple[list[Hit], list[Hit]]:
+    """Return the claims and the events, less those that only repeat one of the claims.
+
+    `withdrawn` are claims that are not to be found, and so neither are the lines that say them in the index.
+    """
     originals = [_Original(claim) for claim in claims]
     in_notes = [original for original in originals if not original.is_in_index]
-    for line in originals:
-        if line.is_in_index and (listed := _listed_by(line, in_notes)):
+    _join_repeats(in_notes)
+    for line in [original for original in originals if original.is_in_index]:
+        is_stale = any(_says(line, claim.fact) for claim in withdrawn if claim.hit.source != line.hit.source)
+        if is_stale and not any(_says(line, claim.fact) for claim in in_notes):
+            originals.remove(line)
+        elif listed := _listed_by(line, in_notes):
             listed.take_place_of(line.hit)
-            line.shown_as = listed
+            line.shown_as = listed.shown_as
     kept = []
     for event in events:
         if copied := _copied_by(event, originals):
@@ -49,11 +74,43 @@ def without_copies(claims: Sequence[Match], events: Sequence[Match]) -> tuple[li
     return [original.hit for original in originals if original.shown_as is original], kept
 
 
+def _join_repeats(claims: Sequence[_Original]) -> None:
+    """Have each fact shown by the one of its claims that says most."""
+    shown: defaultdict[tuple[str, str], list[_Original]] = defaultdict(list)
+    for claim in sorted(claims, key=lambda claim: -len(claim.text)):
+        alike = shown[claim.hit.store, fact_key(claim.fact.words if claim.fact else "")]
+        if first := next((other for other in alike if _repeats(claim, other)), None):
+            first.take_place_of(claim.hit)
+            claim.shown_as = first
+        else:
+            alike.append(claim)
+
+
+def _repeats(claim: _Original, other: _Original) -> bool:
+    """Return whether two claims are one fact. The same plain words in two notes may be about two people."""
+    if not (claim.fact and other.fact and claim.fact.words and is_same_fact(claim.fact, other.fact)):
+        return False
+    if claim.fact.is_labelled and other.fact.is_labelled:
+        return True
+    return is_profile(claim.hit.source) != is_profile(other.hit.source)
+
+
+def _says(line: _Original, fact: Fact | None) -> bool:
+    """Return whether a line of an index has a claim's words, or as many of them as such a line holds."""
+    if fact is None or line.fact is None or not fact.words:
+        return False
+    if line.fact.links:
+        return _words(fact.words)[:_LISTED] in line.words
+    return fact_key(fact.words) == fact_key(line.fact.words)
+
+
 def _listed_by(line: _Original, claims: Sequence[_Original]) -> _Original | None:
     """Return the claim that a line of an index says again, or else the closest in a note that it links to."""
     claims = [claim for claim in claims if claim.hit.store == line.hit.store]
     for claim in claims:
         if _is_telling(line.words) and line.words in claim.words:
+            return claim
+        if line.fact and claim.fact and fact_key(line.fact.words) == fact_key(claim.fact.words):
             return claim
     paths = {claim.hit.source for claim in claims}
     linked = {resolve(link, line.hit.source, paths) for link in find_links(line.text.strip())}

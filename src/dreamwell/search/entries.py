@@ -17,7 +17,8 @@ from dreamwell.notes.catalog import Store, get_store
 from dreamwell.notes.note import Note
 from dreamwell.notes.store import scan
 from dreamwell.search import index, segments
-from dreamwell.search.fields import SCHEMA, Entry, claim_entries, event_entries
+from dreamwell.search.claim_fields import claim_entries
+from dreamwell.search.fields import SCHEMA, Entry, event_entries
 from dreamwell.search.segments import Segment
 from dreamwell.search.tokens import Vocabulary
 from dreamwell.sessions.archive import list_sessions, read_events
@@ -25,6 +26,8 @@ from dreamwell.sessions.events import Event
 from dreamwell.sessions.showing import redacted_events
 from dreamwell.settings import load_settings
 
+# Raise it with any change to the fields of a store's index. The indexes of documents then stay as they are.
+_LAYOUT = 2
 # Smaller parts make a change cheaper, and every query dearer.
 _PART_ENTRIES = 4000
 _PART_SOURCES = 500
@@ -130,7 +133,7 @@ def _labels(store: Store, patterns: Sequence[str], revisions: Mapping[str, dict[
 
 
 def _recipe(patterns: Sequence[str]) -> str:
-    return f"parts-{index.recipe(patterns)}:"
+    return f"parts{_LAYOUT}-{index.recipe(patterns)}:"
 
 
 def _basis(store: Store, patterns: Sequence[str]) -> str:

@@ -1,17 +1,16 @@
-"""What a store's index keeps of each event and claim, and the terms that it is found by."""
+"""The fields of a store's index, and what it keeps of each event. For claims, see `claim_fields`."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 import tantivy
 
-from dreamwell.documents.text import redact_in_place
-from dreamwell.notes.note import Note
-from dreamwell.redaction import redact
 from dreamwell.search import index
-from dreamwell.search.hits import passages
+from dreamwell.search.hits import Fact, passages
 from dreamwell.search.matching import with_flags
 from dreamwell.search.tokens import Vocabulary, terms
 from dreamwell.sessions.diagnostics import read_output
@@ -21,6 +20,13 @@ _NEIGHBOURS = (-2, -1, 1)
 _NEIGHBOUR_SIZE = 400
 _ENDING = 1000
 _SPEAKER = re.compile(r"(\w[\w .'-]{0,30})(?:: |：)")
+# A number, or a capital in the middle of a sentence that does not address someone.
+_PARTICULAR = re.compile(r"(?<=[a-z] )[A-Z][a-z]++(?![,!])|\d++")
+
+_NEW_WORDS = 0.7
+_EARLY = 1.3
+_PARTICULARS = 0.5
+_ASKING = -0.5
 
 
 class IndexedItem(NamedTuple):
@@ -33,6 +39,21 @@ class IndexedItem(NamedTuple):
     origin: str | None = None
     time: float | None = None
     uid: str = ""
+    position: int = 0
+    """An event's place in its session, from 0."""
+    part: str = ""
+    """Of a tool's use, which part it is: `call`, `result` or `error`. Empty for a message."""
+    follows: bool = False
+    continues: bool = False
+    """Whether the event has another piece before this one, and another after it."""
+    fact: Fact | None = None
+
+
+_decode = msgspec.msgpack.Decoder(IndexedItem).decode
+
+
+def item_at(searcher: tantivy.Searcher, address: tantivy.DocAddress) -> IndexedItem:
+    return _decode(searcher.doc(address)["entry"][0])
 
 
 Entry = tuple[IndexedItem, dict[str, Any]]
@@ -41,13 +62,18 @@ Entry = tuple[IndexedItem, dict[str, Any]]
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in ("text", "near"):
+    for name in ("text", "near", "about"):
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    builder.add_text_field("tag", tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("source", indexed=True, fast=True)
-    builder.add_integer_field("speaker", fast=True)
-    builder.add_integer_field("size", fast=True)
-    builder.add_float_field("time", fast=True)
+    for name in ("tag", "session"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    for name in ("source", "speaker", "line"):
+        builder.add_integer_field(name, indexed=True, fast=True)
+    for name in ("size", "length", "position"):
+        builder.add_integer_field(name, fast=True)
+    for name in ("asks", "by_user"):
+        builder.add_boolean_field(name, fast=True)
+    for name in ("time", "substance"):
+        builder.add_float_field(name, fast=True)
     builder.add_bytes_field("entry", stored=True)
     return builder.build()
 
@@ -62,11 +88,18 @@ def event_entries(session: str, events: Sequence[Event], vocabulary: Vocabulary)
         for event in events
     ]
     calls = {event.call: position for position, event in enumerate(events) if event.kind == "call"}
+    said: set[str] = set()
     for position, event in enumerate(events):
         near = {position + step for step in _NEIGHBOURS if 0 <= position + step < len(events)}
         shared: dict[str, Any] = {"tag": ["sessions", event.origin], "speaker": _speaker(event)}
+        shared |= {"session": session, "line": event.line, "position": position}
         if event.kind == "message":
+            new_words = set(openings[position].split()) - said
+            said |= new_words
             shared["size"] = len(event.text)
+            shared["asks"] = _asks(event)
+            shared["by_user"] = event.origin == "user"
+            shared["substance"] = _substance(event, position, len(new_words))
         if event.time is not None:
             shared["time"] = event.time
         call = calls.get(event.call) if event.kind == "result" and event.call else None
@@ -78,7 +111,8 @@ def event_entries(session: str, events: Sequence[Event], vocabulary: Vocabulary)
         elif call is not None:
             near.add(call)
         context = " ".join(openings[other] for other in near)
-        for _, piece in passages(event.text):
+        pieces = [piece for _, piece in passages(event.text)]
+        for number, piece in enumerate(pieces):
             entry = IndexedItem(
                 source=session,
                 line=event.line,
@@ -86,12 +120,41 @@ def event_entries(session: str, events: Sequence[Event], vocabulary: Vocabulary)
                 origin=event.origin,
                 time=event.time,
                 uid=event.uid,
+                position=position,
+                part=_part(event),
+                follows=number > 0,
+                continues=number + 1 < len(pieces),
             )
             text = with_flags(piece)
             is_opening = openings[position] and text == event.text[:_NEIGHBOUR_SIZE]
             own = openings[position] if is_opening else vocabulary.terms_of(text)
-            yield entry, {**shared, "text": f"{own} {cause}", "near": context}
+            yield entry, {**shared, "text": f"{own} {cause}", "near": context, "length": len(piece)}
             context = ""
+
+
+def _part(event: Event) -> str:
+    if event.kind == "message":
+        return ""
+    return "error" if event.outcome == "failed" else event.kind
+
+
+def _asks(message: Event) -> bool:
+    ending = message.text[-_NEIGHBOUR_SIZE:]
+    return "?" in ending or "？" in ending
+
+
+def _substance(message: Event, position: int, new_words: int) -> float:
+    """Return how likely a message is to be asked about later, whatever the question, as log odds.
+
+    People bring their news early, in words that the session has not had yet, with names and numbers.
+    """
+    particulars = len(_PARTICULAR.findall(message.text[:_NEIGHBOUR_SIZE]))
+    return (
+        _NEW_WORDS * math.log1p(new_words)
+        + _EARLY / math.sqrt(position + 1)
+        + _PARTICULARS * min(particulars, 2)
+        + _ASKING * _asks(message)
+    )
 
 
 def _command(call: Event) -> str:
@@ -112,22 +175,3 @@ def _speaker(event: Event) -> int:
     named = _SPEAKER.match(event.text) if event.kind == "message" else None
     name = terms(named[1]) if named else []
     return index.key(name[0]) if name else 0
-
-
-def claim_entries(note: Note, patterns: Sequence[str], vocabulary: Vocabulary) -> Iterator[Entry]:
-    """Yield each piece of each of a note's claims, with the fields that it is found by."""
-    lines = redact_in_place(note.text, patterns).replace("\r\n", "\n").split("\n")
-    spans = [(claim.start, claim.end, claim.heading, claim.status) for claim in note.claims]
-    summary = " ".join(note.front_matter.get(name, "") for name in ("name", "title", "description"))
-    for start, end, heading, stated in spans or [(1, len(lines), "", None)]:
-        status = stated or "unconfirmed"
-        text = "\n".join(lines[start - 1 : end])
-        missing_heading = "" if heading in text else heading
-        subject = redact(f"{note.path.rpartition('.')[0]}\n{missing_heading}\n{summary}", patterns)
-        summary = ""
-        for _, piece in passages(text):
-            fields = {
-                "text": vocabulary.terms_of(with_flags(f"{piece}\n{subject}")),
-                "tag": ["notes", status],
-            }
-            yield IndexedItem(source=note.path, line=start, text=piece, status=status), fields

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dreamwell.errors import BadInput
+from dreamwell.notes.claims import Citation
 from dreamwell.search.folding import fold
 from dreamwell.search.tokens import terms
 from dreamwell.sentences import sentence_spans
@@ -35,12 +36,34 @@ class Hit:
     time: float | None = None
     via: str | None = None
     """The document whose link led to this one."""
+    since: str | None = None
+    until: str | None = None
+    """When a claim holds: each a year, a month or a day, as in `2026-01`."""
+
+
+class Fact(NamedTuple):
+    """A claim without its Markdown, and without secrets."""
+
+    words: str
+    """Its own words, or one piece of them if they are very many."""
+    under: str = ""
+    """The heading and the list items that it stands under, which may say whom it is about."""
+    condition: str = ""
+    counterexample: str = ""
+    since: str = ""
+    until: str = ""
+    evidence: tuple[Citation, ...] = ()
+    is_labelled: bool = False
+    """Whether it has a kind or a status. Such a claim is written to be understood alone."""
+    links: tuple[str, ...] = ()
+    """For a line of the index, the paths of the notes that it points to."""
 
 
 class Match(NamedTuple):
     hit: Hit
     text: str
     """The passage that the hit's excerpt was cut from."""
+    fact: Fact | None = None
 
 
 def check_limit(limit: int) -> None:

@@ -20,11 +20,15 @@ def with_flags(text: str) -> str:
     return " ".join([text, *(f"{letters.lower()}0flag" for letters in _FLAG.findall(f" {text}"))])
 
 
+def asked_terms(question: str) -> list[str]:
+    """Return the terms of a question, without the words that only make it one."""
+    return terms(_QUESTION_WORDS.sub(" ", question))
+
+
 def weigh(searcher: Searcher, query: str) -> dict[str, float]:
     """Return the query's terms and how rare each is. Of a pasted page, only the most telling."""
-    asked = _QUESTION_WORDS.sub(" ", query)
-    asked = asked if terms(asked) else query
-    holders = {word: searcher.doc_freq("text", word) for word in dict.fromkeys(terms(asked))}
+    asked = asked_terms(query) or terms(query)
+    holders = {word: searcher.doc_freq("text", word) for word in dict.fromkeys(asked)}
     kept = heapq.nsmallest(_MOST_TERMS, holders, key=lambda word: (not holders[word], holders[word]))
     return {word: rarity(holders[word], searcher.num_docs) for word in kept}
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal, get_args
 
-import msgspec
 import tantivy
 from tantivy import Occur, Query
 
@@ -18,7 +17,7 @@ from dreamwell.notes.catalog import Store
 from dreamwell.search import index
 from dreamwell.search.decisions import DECIDING_TERMS, VOICES, subject_of_decision
 from dreamwell.search.entries import catch_up, current_store, folder_of
-from dreamwell.search.fields import SCHEMA, IndexedItem
+from dreamwell.search.fields import SCHEMA, IndexedItem, item_at
 from dreamwell.search.hits import Hit, Match, check_limit, excerpt, verbatim
 from dreamwell.search.matching import term, weigh, with_flags
 from dreamwell.search.scoring import between, rank, tagged
@@ -106,7 +105,7 @@ class Searcher:
             best = _distinct(searcher, query, ranked, limit)
             # One long event, or its copies in many forks, can fill a pool.
             if len(best) == limit or len(ranked) < pool or pool >= searcher.num_docs:
-                return [Match(_hit(id, entry, score, weights), entry.text) for score, entry in best]
+                return [match_of(id, entry, score, weights) for score, entry in best]
             pool *= 4
         return []
 
@@ -158,7 +157,7 @@ def _distinct(
     """Return each event or claim once, however many pieces it has and however many forks hold it."""
     best: dict[object, tuple[float, IndexedItem]] = {}
     for score, address in ranked:
-        entry = IndexedItem(*msgspec.msgpack.decode(searcher.doc(address)["entry"][0]))
+        entry = item_at(searcher, address)
         score *= verbatim(query, entry.text)
         identity = entry.uid or (entry.source, entry.line)
         if identity not in best or score > best[identity][0]:
@@ -168,10 +167,12 @@ def _distinct(
     return sorted(best.values(), key=lambda pair: (-pair[0], -(pair[1].time or 0), pair[1][:2]))[:limit]
 
 
-def _hit(store: str, entry: IndexedItem, score: float, weights: Mapping[str, float]) -> Hit:
+def match_of(store: str, entry: IndexedItem, score: float, weights: Mapping[str, float]) -> Match:
+    """Return an entry of a store's index as a hit, with an excerpt around the weighted terms."""
     kind: SearchKind = "notes" if entry.status else "sessions"
     text = excerpt(entry.text, weights)[1]
-    return Hit(
+    fact = entry.fact
+    hit = Hit(
         kind=kind,
         store=store,
         source=entry.source,
@@ -181,4 +182,7 @@ def _hit(store: str, entry: IndexedItem, score: float, weights: Mapping[str, flo
         status=entry.status,
         origin=entry.origin,
         time=entry.time,
+        since=fact.since if fact and fact.since else None,
+        until=fact.until if fact and fact.until else None,
     )
+    return Match(hit, entry.text, fact)

@@ -26,7 +26,7 @@ _YEARS_BACK = 12
 _MOST_SOURCES = 200
 
 _NEAR = 0.5
-_RELATIVE = 0.75
+RELATIVE = 0.75
 _SESSION = 0.5
 _SPEAKER = 0.3
 _DATE = 1.0
@@ -51,6 +51,17 @@ def between(start: float | None, end: float | None) -> Query:
     return Query.range_query(SCHEMA, "time", FieldType.Float, low, high)
 
 
+def periods_named(query: str, now: float) -> list[Period]:
+    """Return the periods that a query names, if it is asked at the time `now`."""
+    year = datetime.fromtimestamp(now, UTC).year
+    return periods(query, range(year - _YEARS_BACK, year + 1), now)
+
+
+def told_around(named: Sequence[Period]) -> Query:
+    """Return a query for the events that have any `timeliness` for these periods."""
+    return any_of(between(period.start - DAY, period.end + 7 * DAY) for period in named)
+
+
 def rank(
     searcher: tantivy.Searcher,
     query: str,
@@ -59,11 +70,9 @@ def rank(
     pool: int,
 ) -> list[tuple[float, tantivy.DocAddress]]:
     """Return about `pool` matching entries with their scores, best first."""
-    now = time.time()
-    year = datetime.fromtimestamp(now, UTC).year
-    named = periods(query, range(year - _YEARS_BACK, year + 1), now)
+    named = periods_named(query, time.time())
     subject = set(terms(with_flags(without_dates(query)))) if named else set(weights)
-    own = {word: _with_relatives(searcher, word) for word in weights}
+    own = {word: with_relatives(searcher, word) for word in weights}
     # A neighbour fills in only for a word that the event lacks, and never makes a hit alone.
     either = []
     for word, own_query in own.items():
@@ -80,8 +89,7 @@ def rank(
     ]
     found = searcher.search(Query.boolean_query(clauses), pool, count=False).hits
     if named and len(found) == pool:
-        dated = any_of(between(period.start - DAY, period.end + 7 * DAY) for period in named)
-        clauses.append((Occur.Must, Query.const_score_query(dated, 0)))
+        clauses.append((Occur.Must, Query.const_score_query(told_around(named), 0)))
         found += searcher.search(Query.boolean_query(clauses), pool, count=False).hits
     if not found:
         return []
@@ -89,11 +97,11 @@ def rank(
     columns: list[list[Any]] = [
         searcher.fast_field_values(name, addresses) for name in ("source", "speaker", "size", "time")
     ]
-    coverage = _coverage(searcher, [own[word] for word in own if word in subject], conditions)
+    coverage = coverage_of(searcher, [own[word] for word in own if word in subject], conditions)
     speakers = set(map(index.key, weights))
     ranked = []
     for (score, address), source, speaker, size, when in zip(found, *columns, strict=True):
-        score += found[0][0] * (_SESSION * coverage.get(source, 0) + _DATE * _timeliness(when, named))
+        score += found[0][0] * (_SESSION * coverage.get(source, 0) + _DATE * timeliness(when, named))
         if speaker is None:
             score *= _CLAIM
         elif size:
@@ -104,25 +112,32 @@ def rank(
     return sorted(ranked, key=lambda pair: -pair[0])
 
 
-def _with_relatives(searcher: tantivy.Searcher, word: str) -> Query:
-    """Return a query for the word and, at a discount, its relatives: `config` and `configuration`."""
+def with_relatives(searcher: tantivy.Searcher, word: str, forms: Sequence[str] = ()) -> Query:
+    """Return a query for the word and, at a discount, its relatives and any other `forms` of it."""
     exact = term(SCHEMA, "text", word)
-    if len(word) < 4 or not word.isalpha():
+    counts = relatives_of(searcher, "text", word, forms)
+    if not counts:
         return exact
-    counts = dict(searcher.terms_with_prefix("text", word, limit=4))
-    counts |= {word[:size]: searcher.doc_freq("text", word[:size]) for size in range(4, len(word) + 1)}
     total = searcher.num_docs
     # A rarer relative must not outweigh the word itself.
-    ceiling = rarity(counts.pop(word), total)
+    ceiling = rarity(searcher.doc_freq("text", word), total)
     relatives = [
-        Query.boost_query(term(SCHEMA, "text", other), _RELATIVE * min(ceiling / rarity(count, total), 1))
+        Query.boost_query(term(SCHEMA, "text", other), RELATIVE * min(ceiling / rarity(count, total), 1))
         for other, count in counts.items()
-        if count
     ]
-    return Query.disjunction_max_query([exact, *relatives]) if relatives else exact
+    return Query.disjunction_max_query([exact, *relatives])
 
 
-def _coverage(
+def relatives_of(searcher: tantivy.Searcher, field: str, word: str, forms: Sequence[str]) -> dict[str, int]:
+    """Return how many entries hold each of these `forms`, and each relative: `config` and `configuration`."""
+    counts = {form: searcher.doc_freq(field, form) for form in forms}
+    if len(word) >= 4 and word.isalpha():
+        counts |= dict(searcher.terms_with_prefix(field, word, limit=4))
+        counts |= {word[:size]: searcher.doc_freq(field, word[:size]) for size in range(4, len(word))}
+    return {other: count for other, count in counts.items() if count and other != word}
+
+
+def coverage_of(
     searcher: tantivy.Searcher, words: Sequence[Query], conditions: list[tuple[Occur, Query]]
 ) -> dict[int, float]:
     """Return how well each session or note as a whole answers the query, where the best has 1."""
@@ -143,7 +158,7 @@ def _coverage(
     return {source: score / best for source, score in scores.items()}
 
 
-def _timeliness(when: float | None, named: Sequence[Period]) -> float:
+def timeliness(when: float | None, named: Sequence[Period]) -> float:
     """Return how well a time fits the periods that the query names, from 0 to 1.
 
     A day either side allows for time zones. What happened is often told in the week after.

@@ -1,17 +1,17 @@
 import sys
 from dataclasses import asdict, replace
-from datetime import datetime
 from pathlib import Path
 
 import click
 
+from dreamwell.app.moments import read_moment
 from dreamwell.app.searching import (
     KINDS,
-    Filters,
     MemorySearcher,
     SearchScope,
     corpora_near,
     describes_events,
+    read_filters,
     scope_of_everything,
     scope_of_layers,
     short_session_ids,
@@ -23,14 +23,26 @@ from dreamwell.documents.corpora import Corpus
 from dreamwell.encoding import decode
 from dreamwell.errors import NotFound
 from dreamwell.recall.layers import layers_of
+from dreamwell.recall.timing import period_text
 from dreamwell.search.hits import Hit
 from dreamwell.text import count, squeeze
 from dreamwell.wiki.coverage import pages_for
 
 _SKIPPED_SHOWN = 10
-_DATE = click.DateTime(["%Y-%m-%d", "%Y-%m-%dT%H:%M"])
-_ALMOST_A_DAY = 86_399.999
-_JSON_FIELDS = ("source", "line", "text", "score", "kind", "store", "status", "origin", "time", "via")
+_JSON_FIELDS = (
+    "source",
+    "line",
+    "text",
+    "score",
+    "kind",
+    "store",
+    "status",
+    "origin",
+    "time",
+    "via",
+    "since",
+    "until",
+)
 
 
 @click.command("search")
@@ -47,8 +59,9 @@ _JSON_FIELDS = ("source", "line", "text", "score", "kind", "store", "status", "o
     "--documents", type=FOLDER, help="Index this folder of documents, or catch up with it, and search it."
 )
 @click.option("--limit", type=click.IntRange(min=1), default=10, metavar="N", help="The default is 10.")
-@click.option("--since", type=_DATE, metavar="DATE", help="Events from this day on.")
-@click.option("--until", type=_DATE, metavar="DATE", help="Events up to the end of this day.")
+@click.option("--since", metavar="DATE", help="Events from this day on.")
+@click.option("--until", metavar="DATE", help="Events up to the end of this day.")
+@click.option("--at", metavar="DATE", help="The claims that held on this day, and no later event.")
 @click.option(
     "--origin",
     "origins",
@@ -66,8 +79,9 @@ def command(
     every: bool,
     documents: Path | None,
     limit: int,
-    since: datetime | None,
-    until: datetime | None,
+    since: str | None,
+    until: str | None,
+    at: str | None,
     origins: tuple[str, ...],
     failures: bool,
     retired: bool,
@@ -78,14 +92,16 @@ def command(
     """Search sessions, notes and documents. With `-`, each line of standard input gets one line of JSON."""
     database = open_database()
     within = _kinds_asked_for(within, every, documents)
-    filters = Filters(
+    filters = read_filters(
         within=[kind for kind in KINDS if kind in within],
-        since=since.timestamp() if since else None,
-        until=_end_of(until) if until else None,
-        origins=origins,
+        since=since,
+        until=until,
+        origin=origins,
         failures=failures,
         retired=retired,
+        zone=None,
     )
+    chosen = None if at is None else read_moment(at, "at", zone=None)
     if describes_events(filters) and not filters.within:
         raise click.UsageError("--since, --until, --origin and --failures describe events, not documents")
     with_documents = "documents" in within and not describes_events(filters)
@@ -101,7 +117,7 @@ def command(
     if not (filters.within or scope.corpora):
         raise NotFound("no documents are indexed yet; name a folder with --documents, or build a wiki")
 
-    searcher = MemorySearcher(database, scope, filters)
+    searcher = MemorySearcher(database, scope, filters, chosen)
     if query == ("-",):
         for line in sys.stdin.buffer:
             _print_data(database, searcher.search(decode(line).text.strip(), limit))
@@ -124,13 +140,6 @@ def _kinds_asked_for(within: tuple[str, ...], every: bool, documents: Path | Non
     if within:
         return within
     return (*KINDS, "documents") if every else KINDS
-
-
-def _end_of(until: datetime) -> float:
-    """Return the last moment that `--until` takes in. A date without a time means that whole day."""
-    if until.hour == until.minute == 0:
-        return until.timestamp() + _ALMOST_A_DAY
-    return until.timestamp()
 
 
 def _index(database: Database, folder: Path) -> Corpus:
@@ -159,6 +168,7 @@ def _print_hits(database: Database, hits: list[Hit], place_names: dict[str, str]
     short_ids = short_session_ids(database, hits)
     for hit in hits:
         facts = [place_names.get(hit.store), hit.origin, hit.status, moment(hit.time)]
+        facts.append(period_text(hit.since, hit.until))
         if hit.via:
             facts.append(f"via {hit.via}")
         source = short_ids.get(hit.source, hit.source)

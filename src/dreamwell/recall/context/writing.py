@@ -1,0 +1,54 @@
+"""What every part of a context needs: counting its tokens, and keeping other people's text on its line."""
+
+import re
+from datetime import UTC, datetime
+
+from dreamwell.tasks.prices import estimate_tokens
+from dreamwell.text import encodable, squeeze
+
+# The estimate is rounded up, which line by line would waste a turn's worth. So lines are measured in copies.
+_COPIES = 20
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CITATION = re.compile(r"\[(?=[^\[\]]{0,200}?(?:\.[A-Za-z]{2,8}| at [^ ]{1,200}):[0-9])")
+_HEADING = re.compile(r"(?<!#)##++(?= )")
+_MARKER = re.compile(r"<(?=[ /]*+dreamwell-memory)", re.IGNORECASE)
+
+
+class Room:
+    """The tokens that a context has left."""
+
+    def __init__(self, tokens: int) -> None:
+        self._whole = self._left = tokens * _COPIES
+
+    @property
+    def left(self) -> float:
+        """As a share of the whole."""
+        return self._left / self._whole
+
+    def share_of(self, *lines: str) -> float:
+        return _cost(lines) / self._whole
+
+    def take(self, *lines: str, keeping: float = 0) -> bool:
+        """Take room for all these lines, if the share `keeping` is then left. Returns whether it was."""
+        cost = _cost(lines)
+        if self._left - cost < max(keeping, 0) * self._whole:
+            return False
+        self._left -= cost
+        return True
+
+    def give_back(self, *lines: str) -> None:
+        self._left += _cost(lines)
+
+
+def _cost(lines: tuple[str, ...]) -> int:
+    return sum(estimate_tokens(f"{line}\n" * _COPIES) for line in lines)
+
+
+def as_data(text: str) -> str:
+    """Return a text on one line, with nothing that could pass for a heading, a citation or the marker."""
+    text = squeeze(_CONTROL.sub(" ", encodable(text)))
+    return _MARKER.sub("‹", _CITATION.sub("［", _HEADING.sub("#", text)))
+
+
+def day_of(time: float | None) -> str | None:
+    return None if time is None else datetime.fromtimestamp(time, UTC).date().isoformat()
