@@ -6,7 +6,9 @@ Run it on a quiet machine.
 import subprocess
 import sys
 
-NEED_DATA = "dream history importing notes folders digest backtest retrieval multihop cuad corpus checkouts"
+NEED_DATA = (
+    "dream history importing notes folders digest backtest retrieval context multihop cuad corpus checkouts"
+)
 SELF_CONTAINED = "remarks rooms hook stores server fleet soak"
 
 
