@@ -5,9 +5,8 @@ python -m benchmarks.context DATA_FOLDER [--only locomo|speed] [--mem0 PYTHON --
 LoCoMo: categories 1-4, with no model and so with no facts. The figure is the share of questions for which
 every evidence turn is inside 8,000 characters. For a context, those count its headings, dates and citations,
 and a turn must be among its sources and stand in its text whole. For a search, they count the hits' texts
-alone, best first, and an excerpt passes for its turn. Dreamwell takes 3.5 characters for a token, so 8,000
-characters are 2,285 tokens; the default of 2,000 is shown too. The ranking's weights were fitted on the first
-three conversations of the published set, and on no other.
+alone, best first, and an excerpt passes for its turn. The context has its default budget. The ranking's
+weights were fitted on the first three conversations of the published set, with the next two in view.
 
 Speed: the median of warm calls, made in turns so that other load falls on all alike. A search has ten hits.
 
@@ -32,17 +31,11 @@ from benchmarks.context_facts import fill, questions_about
 from benchmarks.retrieval import sessions_of, turns_of
 from benchmarks.retrieval_peers import answering, scratch_home
 from dreamwell import Memory
-from dreamwell.app.context import context_for
 from dreamwell.text import squeeze
 
 CHARACTERS, HITS, TIMED = 8000, 150, 100
-BUDGETS = {"context, 8,000 characters": 2285, "context, 2,000 tokens": 2000}
 FITTED_ON = ("conv-26", "conv-30", "conv-41")
 SIZES = (50, 5000)
-
-
-def context(memory, question, **options):
-    return context_for(memory._database, memory._store, question, **options)
 
 
 @contextmanager
@@ -66,8 +59,8 @@ def within_budget(hits):
     return names
 
 
-def held_by_context(memory, question, evidence, max_tokens):
-    text = context(memory, question, max_tokens=max_tokens)
+def held_by_context(memory, question, evidence):
+    text = memory.context(question)
     if len(text) > CHARACTERS:
         raise SystemExit(f"a context has {len(text)} characters")
     cited = {(source.source, source.line) for source in text.sources}
@@ -88,8 +81,7 @@ def conversation_run(sample, mem0):
             if qa["category"] > 4 or not qa["evidence"] or not set(qa["evidence"]) <= turns.keys():
                 continue
             question, evidence = qa["question"], [turns[id] for id in qa["evidence"]]
-            for name, max_tokens in BUDGETS.items():
-                held[name].append(held_by_context(memory, question, evidence, max_tokens))
+            held["context"].append(held_by_context(memory, question, evidence))
             hits = memory.search(question, limit=HITS)
             found = within_budget(((hit.source, hit.line), hit.text) for hit in hits)
             held["search"].append(all((turn.session, turn.line) in found for turn in evidence))
@@ -135,7 +127,7 @@ def speed(mem0):
             # The first call builds the index, and the median passes over it.
             for question in questions_about(facts, TIMED):
                 times["search"].append(seconds(memory.search, question))
-                times["context"].append(seconds(context, memory, question))
+                times["context"].append(seconds(memory.context, question))
                 if search_mem0:
                     times["mem0"].append(search_mem0(question, 10)[0])
         search, ours, *theirs = (1000 * median(own) for own in times.values())

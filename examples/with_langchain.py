@@ -12,7 +12,7 @@ def chat(model: str, user: str, *questions: str) -> None:
     memory, session = Memory(f"user-{user}"), uuid.uuid4().hex
     history = []
     for question in questions:
-        system = f"You are a personal assistant.\n\n{memory.brief()}"
+        system = f"You are a personal assistant.\n\n{memory.context(question)}"
         agent = create_agent(f"openai:{model}", system_prompt=system)
         history = agent.invoke({"messages": [*history, ("user", question)]})["messages"]
         memory.add_session(history, session)

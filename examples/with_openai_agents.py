@@ -12,7 +12,7 @@ def chat(model: str, user: str, *questions: str) -> None:
     memory, session = Memory(f"user-{user}"), uuid.uuid4().hex
     history = []
     for question in questions:
-        system = f"You are a personal assistant.\n\n{memory.brief()}"
+        system = f"You are a personal assistant.\n\n{memory.context(question)}"
         agent = Agent(name="Assistant", model=model, instructions=system)
         result = Runner.run_sync(agent, [*history, {"role": "user", "content": question}])
         history = result.to_input_list()

@@ -13,7 +13,7 @@ def chat(model: str, user: str, *questions: str) -> None:
     agent = Agent(f"openai:{model}", instructions="You are a personal assistant.")
     history = []
     for question in questions:
-        result = agent.run_sync(question, message_history=history, instructions=memory.brief())
+        result = agent.run_sync(question, message_history=history, instructions=memory.context(question))
         history = result.all_messages()
         memory.add_session(history, session)
         print(result.output)

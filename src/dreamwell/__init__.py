@@ -6,11 +6,12 @@ from dreamwell.version import __version__ as __version__
 # Importing `typing` for this would slow the hook down.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from dreamwell.memory import Memory
+    from dreamwell.memory import AsyncMemory, Memory
     from dreamwell.tools.anthropic import AsyncMemoryTool, MemoryTool
     from dreamwell.tools.toolbox import Tools
 
 __all__ = [
+    "AsyncMemory",
     "AsyncMemoryTool",
     "BadInput",
     "Conflict",
@@ -22,6 +23,7 @@ __all__ = [
 ]
 _LAZY = {
     "Memory": "memory",
+    "AsyncMemory": "memory",
     "Tools": "tools.toolbox",
     "MemoryTool": "tools.anthropic",
     "AsyncMemoryTool": "tools.anthropic",

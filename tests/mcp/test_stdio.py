@@ -58,6 +58,7 @@ def test_a_session_uses_its_memory(shop):
         assert [tool.name for tool in tools if tool.annotations.read_only_hint] == [
             "memory_search",
             "memory_read",
+            "memory_context",
         ]
         # This happens while the server runs, so it is in no archive yet.
         session.shell("make serve", "listening on port 9090").write(transcripts(shop))
@@ -80,7 +81,7 @@ def test_a_session_uses_its_memory(shop):
 def test_an_older_client_with_a_read_only_server(shop):
     async def talk(client, call):
         assert client.instructions == guidance("explicit")
-        assert len((await client.list_tools()).tools) == 2
+        assert len((await client.list_tools()).tools) == 3
         await call("memory_write", True, path="a.md", text="a")
 
     converse(shop, talk, "--read-only", "--guidance", "explicit", mode="legacy")

@@ -10,7 +10,6 @@ from dreamwell import BadInput, Memory
 from dreamwell.app.context import Source
 from dreamwell.recall.context.facts import CUT
 from dreamwell.sessions.archive import read_events
-from dreamwell.tasks.prices import estimate_tokens
 from tests.recall.person import context, entry, ines, say
 
 pytestmark = pytest.mark.usefixtures("database")
@@ -18,6 +17,10 @@ pytestmark = pytest.mark.usefixtures("database")
 
 def section(text, title):
     return text.partition(f"\n## {title}")[2].partition("\n## ")[0]
+
+
+def tokens(text):
+    return sum(0.25 if character.isascii() else (len(character.encode()) - 1) / 2 for character in text)
 
 
 def test_profile_then_facts_then_turns_dated_and_cited():
@@ -199,8 +202,8 @@ def test_it_is_never_over_its_budget(filler):
     )
     for budget in (*range(50, 260, 7), 700, 2000):
         text = context(memory, "bread", max_tokens=budget)
-        assert estimate_tokens(text) <= budget and CUT in text
-    assert estimate_tokens(text) > 1900 and len(text) <= 8000
+        assert tokens(text) <= budget and CUT in text
+    assert tokens(text) > 1900 and len(text) <= 8000
     assert all(section(text, title) for title in ("Profile", "Facts", "Turns"))
 
 
@@ -243,10 +246,8 @@ def test_it_comes_back_from_a_transcript_as_recalled(database):
     memory = ines()
     memory.add_session([{"role": "user", "content": f"{context(memory, 'Rosa')}\nThanks"}], "later")
     events = read_events(database, memory._store.id, "later")
-    assert [(event.origin, "Porto" in event.text) for event in events] == [
-        ("recalled", True),
-        ("user", False),
-    ]
+    assert [event.origin for event in events] == ["recalled", "user"]
+    assert not any("Porto" in event.text for event in events)
     assert context(memory, "Rosa").count("Porto") == 1
 
 

@@ -19,7 +19,7 @@ def brief(memory, **options):
 
 
 def search(memory, query, **options):
-    return search_memory(memory._database, scope_of_layers(memory._layers), query, **options)
+    return search_memory(memory._database, scope_of_layers(memory._place.layers), query, **options)
 
 
 def places(hits):

@@ -53,6 +53,14 @@ TABLE = {
     ("GET", f"{S}/briefing"): READERS,
     ("GET", f"{S}/events"): READERS,
     ("POST", f"{S}/mcp"): READERS,
+    ("POST", "/v1/named_stores"): set(KINDS) - {"nothing"},
+    ("POST", f"{S}/messages"): {"upload", "agent", "dreamer", "all"},
+    ("POST", f"{S}/context"): READERS,
+    ("GET", f"{S}/note"): READERS,
+    ("POST", f"{S}/note"): WRITERS,
+    ("GET", f"{S}/sessions"): READERS,
+    ("GET", f"{S}/export"): READERS,
+    ("POST", f"{S}/dreams/{{id}}"): {"dreamer", "all"},
     ("POST", "/v1/transcripts"): {"upload", "agent", "dreamer", "all"},
     ("GET", "/v1/dreams"): ANYONE,
     ("GET", "/v1/reviews"): ANYONE,
@@ -64,6 +72,9 @@ TABLE = {
     ("POST", "/v1/dreams/{id}/archive"): REVIEWERS,
     ("POST", "/v1/dreams/{id}/cancel"): REVIEWERS,
     ("POST", "/v1/dreams"): {"dreamer", "all"},
+    ("POST", f"{S}/dreams"): {"dreamer", "all"},
+    # It also takes the right to write to the shared store, and this store has none.
+    ("POST", f"{S}/promote"): REVIEWERS,
     ("POST", "/v1/forget"): REVIEWERS,
     ("POST", f"{S}/archive"): set(),
     ("DELETE", S): set(),
@@ -72,7 +83,7 @@ TABLE = {
 
 @pytest.mark.slow
 def test_every_route_against_every_kind_of_key(site):
-    store, other = site.store(STALE), site.store()
+    store, other = site.store(STALE, name="guarded"), site.store()
     session = site.upload(correction(), store)
     dream = site.ended(site.dream(store, [session]))
     memories = site.api.memory_stores.memories
@@ -93,13 +104,18 @@ def test_every_route_against_every_kind_of_key(site):
             "/v1/memory_stores": {"name": "new"},
             f"{S}/memories": {"path": f"/{name}.md", "content": ""},
             f"{S}/search": {"query": "port"},
+            "/v1/named_stores": {"name": "guarded"},
+            f"{S}/messages": [{"role": "user", "content": "Hello"}],
+            f"{S}/context": {"question": "Which port?"},
+            f"{S}/note": {"path": f"by-path/{name}.md", "text": ""},
+            f"{S}/promote": {"claims": ["notes.md"]},
             f"{S}/mcp": {"jsonrpc": "2.0", "id": 1, "method": "tools/list"},
             "/v1/dreams": {"inputs": [each.to_dict() for each in dream.inputs], "model": "rules"},
             "/v1/forget": {"text": "zebra", "memory_store_id": store},
         }.get(route, {"numbers": [1]} if route.endswith(("accept", "reject", "undo")) else {})
         if route == "/v1/transcripts":
             return {"content": correction().text(), "params": {"memory_store_id": store}}
-        return {"json": body} if method == "POST" else {"params": {"session": session}}
+        return {"json": body} if method == "POST" else {"params": {"session": session, "path": "a.md"}}
 
     wrong = []
     for (method, route), allowed in TABLE.items():
@@ -111,9 +127,9 @@ def test_every_route_against_every_kind_of_key(site):
                 method, route.format(store=store, id=id), secret, **options(method, route, name)
             )
             if name in allowed or name == "admin":
-                wanted = 400 if route.endswith("cancel") else 200
+                wanted = 400 if route.endswith(("cancel", "promote")) else 200
             elif name in ANYONE:
-                wanted = 404 if "/dreams/" in route and name not in READERS else 403
+                wanted = 404 if route.startswith("/v1/dreams/") and name not in READERS else 403
             else:
                 wanted = 401
             is_listed = method == "GET" and store in response.text and allowed is ANYONE

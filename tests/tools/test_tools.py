@@ -38,7 +38,7 @@ def everything(memory):
 
 
 def box(memory, rights=ALL_RIGHTS):
-    return Toolbox(memory._database, memory._layers, "test", rights)
+    return Toolbox(memory._database, memory._place.layers, "test", rights)
 
 
 def test_both_shapes_carry_the_same_valid_schemas(memory):
@@ -47,7 +47,7 @@ def test_both_shapes_carry_the_same_valid_schemas(memory):
     assert [(each["name"], each["parameters"]) for each in functions] == [
         (each["name"], each["input_schema"]) for each in tools.anthropic()
     ]
-    assert len(functions) == 5
+    assert len(functions) == 6
     for each in functions:
         Draft202012Validator.check_schema(each["parameters"])
     assert functions[1]["parameters"]["properties"]["place"]["enum"] == ["project", "sessions"]
@@ -55,7 +55,7 @@ def test_both_shapes_carry_the_same_valid_schemas(memory):
 
 def test_read_only_tools_cannot_write(memory):
     tools = Tools(memory, read_only=True)
-    assert [each["name"] for each in tools.anthropic()] == ["memory_search", "memory_read"]
+    assert [each["name"] for each in tools.anthropic()] == ["memory_search", "memory_read", "memory_context"]
     assert "there is no tool" in tools.call("memory_write", {"path": "a.md", "text": "a"})
     assert memory.paths() == []
 

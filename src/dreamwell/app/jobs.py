@@ -150,14 +150,16 @@ def answer_dream_task(database: Database, store: Store, task_id: str, text: str)
     return SavedAnswer(job=job, still_open=open_tasks(database, job))
 
 
-def tasks_or_result(database: Database, dream_id: str, count: int = 1) -> Handout | Dream:
+def tasks_or_result(
+    database: Database, dream_id: str, count: int = 1, *, write_folder: bool = True
+) -> Handout | Dream:
     """Hand out up to `count` of a dream's free tasks. When no answer is owed, resume it first."""
     while True:
         if tasks := agent.next_task(database, dream_id, count, again=False):
             return Handout(tasks)
         if taken := agent.open_task_ids(database, dream_id):
             return Handout([], taken)
-        dream = resume_dream(database, dream_id, Runner())
+        dream = resume_dream(database, dream_id, Runner(), write_folder=write_folder)
         if dream.status != "waiting" or not open_tasks(database, dream_id):
             return dream
 

@@ -13,7 +13,9 @@ from dreamwell.notes.catalog import (
     find_store,
     former_stores,
     is_known,
+    keys_starting_with,
     list_stores,
+    name_key,
     open_store,
     set_untrusted,
     store_of_folder,
@@ -68,7 +70,7 @@ def store_at(database: Database, directory: Path) -> Store | None:
 
 def named_store(database: Database, name: str) -> Store:
     """Return the store with this name or id. Raises `NotFound` for none, and `BadInput` for several."""
-    if store := find_store(database, [_name_key(name)]):
+    if store := find_store(database, [name_key(name)]):
         return store
     stores = [store for store in list_stores(database) if name in (store.id, store.name)]
     if not stores:
@@ -91,11 +93,34 @@ def open_named_store(
 
     Raises `BadInput` for a bad name, and for a new folder if the store has notes already.
     """
-    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
-        raise BadInput(f"a store's name must be 1 to {_LONGEST_NAME} printable characters")
+    check_name(name)
     if folder is not None and folder.is_file():
         raise BadInput(f"{folder} is not a folder")
-    store = open_store(database, [_name_key(name)], name)
+    store = open_store(database, [name_key(name)], name)
+    return configure_store(database, store, folder=folder, untrusted=untrusted, shared=shared)
+
+
+def check_name(name: str) -> None:
+    """Raise `BadInput` unless a store may be called so."""
+    if not isinstance(name, str) or not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise BadInput(f"a store's name must be 1 to {_LONGEST_NAME} printable characters")
+
+
+def store_names(database: Database) -> list[str]:
+    """Return the names that `open_named_store` has been given, in order."""
+    prefix = name_key("")
+    return sorted(key.removeprefix(prefix) for key in keys_starting_with(database, prefix))
+
+
+def configure_store(
+    database: Database,
+    store: Store,
+    *,
+    folder: Path | None = None,
+    untrusted: bool | None = None,
+    shared: Store | None = None,
+) -> Store:
+    """Give a store these settings, and return it. None leaves one as it is."""
     changes_trust = untrusted not in (None, store.untrusted)
     changes_folder = folder is not None and store.folder != folder.resolve()
     changes_shared = shared is not None and shared_of(database, store) != shared
@@ -126,7 +151,3 @@ def _give_folder(database: Database, store: Store, folder: Path) -> Store:
     if list_notes(database, store, limit=1):
         raise BadInput(f"{store.name} has notes already, so it cannot move to {folder}")
     return bind_folder(database, store, folder)
-
-
-def _name_key(name: str) -> str:
-    return f"name:{name}"

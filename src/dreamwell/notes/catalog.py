@@ -65,6 +65,17 @@ def keys_of(database: Database, store: Store) -> list[str]:
         return _keys_of(connection, store)
 
 
+def keys_starting_with(database: Database, prefix: str) -> list[str]:
+    query = select(store_keys.c.key).where(store_keys.c.key.startswith(prefix, autoescape=True))
+    with database.read() as connection:
+        return list(connection.scalars(query))
+
+
+def name_key(name: str) -> str:
+    """The key of the store that a program opens by this name."""
+    return f"name:{name}"
+
+
 def former_stores(database: Database, keys: Sequence[str]) -> list[Store]:
     """The stores that once answered to a project's path or repository, the newest first."""
     own = [*keys_of_kind(keys, "repository")[-1:], *keys_of_kind(keys, "path")[-1:]]

@@ -7,15 +7,8 @@ from urllib.parse import quote
 
 import httpx2
 
-from dreamwell.errors import BadInput, Conflict, DreamwellError
-
-
-class SyncRefused(BadInput):
-    """The server will not do this one thing, but may do others."""
-
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
+from dreamwell.errors import BadInput, Conflict, NotFound
+from dreamwell.remote.connection import Connection
 
 
 class Listed(NamedTuple):
@@ -25,9 +18,7 @@ class Listed(NamedTuple):
 
 class Remote:
     def __init__(self, http: httpx2.Client, url: str, store: str, key: str) -> None:
-        if not (key.isascii() and key.isprintable()):
-            raise BadInput("DREAMWELL_KEY does not hold a key")
-        self._http, self._url, self._store, self._key = http, url, store, key
+        self._server, self._store = Connection(http, url, key), store
         self._path = f"/v1/memory_stores/{quote(store, safe='')}"
 
     def erasures(self) -> int:
@@ -72,33 +63,12 @@ class Remote:
         self._send("POST", "/v1/transcripts", content=packed, params={"memory_store_id": self._store})
 
     def _pages(self, of: str) -> Iterator[Any]:
-        page = {"limit": "100"}
-        while True:
-            found = self._send("GET", f"{self._path}/{of}", params=page)
-            yield from found["data"]
-            if not found["next_page"]:
-                return
-            page["page"] = found["next_page"]
+        return self._server.pages(f"{self._path}/{of}")
 
     def _send(self, method: str, path: str, **options: Any) -> Any:
         try:
-            response = self._http.request(
-                method, self._url + path, headers={"x-api-key": self._key}, **options
-            )
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise DreamwellError(f"cannot reach {self._url}: {error}") from error
-        status = response.status_code
-        try:
-            answer = response.json()
-            if status == 200:
-                return answer
-            message = answer["error"]["message"]
-        except (ValueError, LookupError, TypeError) as error:
-            raise DreamwellError(
-                f"{self._url} answered {status}, and not as a Dreamwell server does"
-            ) from error
-        if status == 409 or (status == 404 and "/memories/" in path):
-            raise Conflict(message)
-        if status in (400, 403, 413):
-            raise SyncRefused(message, status)
-        raise DreamwellError(f"{self._url} answered: {message}")
+            return self._server.send(method, path, **options)
+        except NotFound as error:
+            if "/memories/" in path:
+                raise Conflict(str(error)) from error
+            raise NotFound(f"{self._server.url} answered: {error}") from error

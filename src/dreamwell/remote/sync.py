@@ -6,7 +6,6 @@ lines merge, an edit outlives a deletion, and after a real conflict this side's 
 
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
 import httpx2
 from filelock import FileLock
@@ -25,7 +24,8 @@ from dreamwell.notes.history import history, redact_version
 from dreamwell.notes.merging import merge
 from dreamwell.notes.note import Note
 from dreamwell.progress import Progress, Skipped, silent
-from dreamwell.remote.client import Listed, Remote, SyncRefused
+from dreamwell.remote.client import Listed, Remote
+from dreamwell.remote.connection import Refused
 from dreamwell.sessions.archive import entries
 from dreamwell.sessions.readers.archived import export
 from dreamwell.sessions.showing import redacted_events
@@ -50,12 +50,6 @@ class Synced:
 def bind(database: Database, store: Store, url: str, remote: str, key: str, project: Store | None) -> None:
     """The key is tried, and not kept. Another store starts afresh, so that nothing looks deleted."""
     url = url.rstrip("/")
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        parts = urlsplit("")
-    if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc or parts.query:
-        raise BadInput("a server's address looks like https://HOST:PORT")
     with httpx2.Client(timeout=_SECONDS) as http:
         erasures = Remote(http, url, remote, key).erasures()
     with database.read() as connection:
@@ -231,7 +225,7 @@ class _Sync:
                     export(entry.id, entry.parent, redacted_events(self.database, entry.store, entry.id))
                 )
                 self.done.sessions += 1
-            except SyncRefused as error:
+            except Refused as error:
                 self.done.skipped.append(Skipped(entry.id, str(error)))
                 if error.status == 403:
                     return

@@ -18,10 +18,11 @@ from dreamwell.database.schema.tasks import calls
 from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.server.audit import AuditLog
 from dreamwell.server.maintenance import drop_erased_indexes
-from dreamwell.server.middleware import PAGES, UPLOADS, Door, Refusal
+from dreamwell.server.middleware import MESSAGES, PAGES, UPLOADS, Door, Refusal
 from dreamwell.server.pages import keyed_pages
 from dreamwell.server.repeating import repeat
-from dreamwell.server.routes import dreams, memories, record, reviews, stores, tools
+from dreamwell.server.routes import assistant, dreams, memories, proposing, record, reviews, stores, tools
+from dreamwell.server.routes.parts import STORE
 from dreamwell.version import __version__
 
 _AUDIT_SECONDS = 0.5
@@ -52,7 +53,7 @@ def create_app(database: Database) -> FastAPI:
         exception_handlers={RequestValidationError: _invalid, HTTPException: _unrouted},
     )
     app.add_middleware(Door, database, audit, registry)
-    for module in (memories, stores, dreams, reviews, record):
+    for module in (memories, stores, dreams, reviews, record, assistant, proposing):
         module.route.add_to(app)
     app.router.add_route(tools.PATH, mcp, ["POST"], include_in_schema=False)  # type: ignore[arg-type]
     app.router.add_route(PAGES, lambda request: RedirectResponse(f"{PAGES}/"), include_in_schema=False)
@@ -102,6 +103,8 @@ def _describe(schema: dict[str, Any]) -> None:
     schema["security"] = [{"key": []}, {"bearer": []}]
     content = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
     schema["paths"][UPLOADS]["post"]["requestBody"] = {"required": True, "content": content}
+    messages = {"application/json": {"schema": {"type": "array", "items": {"type": "object"}}}}
+    schema["paths"][STORE + MESSAGES]["post"]["requestBody"] = {"required": True, "content": messages}
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:

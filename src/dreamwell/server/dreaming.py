@@ -36,6 +36,7 @@ from dreamwell.server.transcripts import sessions_named
 from dreamwell.settings import load_settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.call import Request
+from dreamwell.tasks.ledger import budget_of
 from dreamwell.tasks.run import TaskOutcome
 
 HandOver = Callable[[Request, Event], TaskOutcome]
@@ -162,7 +163,7 @@ def _begin(database: Database, job: DreamJob, served: Served) -> DreamJob:
         database,
         model=job.backend or RULES,
         focus=job.instructions or "",
-        budget=_budget_left(database, served),
+        budget=_budget(database, job, served),
         # The model's key may be with another worker.
         will_call=False,
     )
@@ -173,8 +174,8 @@ def _begin(database: Database, job: DreamJob, served: Served) -> DreamJob:
 
 
 def _chosen_sessions(database: Database, job: DreamJob) -> frozenset[str] | None:
-    """Return the sessions that a client named, or None for all where the server started the job."""
-    if not job.key:
+    """Return the sessions that a client named, or None for all of the store's."""
+    if not job.session_ids:
         return None
     chosen: set[str] = set()
     for id, sessions in sessions_named(database, job.store, job.session_ids).items():
@@ -182,6 +183,15 @@ def _chosen_sessions(database: Database, job: DreamJob) -> frozenset[str] | None
             raise _Failed("input_session_unavailable", f"{id} has been erased")
         chosen.update(sessions)
     return frozenset(chosen)
+
+
+def _budget(database: Database, job: DreamJob, served: Served) -> float | None:
+    """Return what the server allows this dream, or what its client asked for if that is less."""
+    allowed = _budget_left(database, served)
+    asked = budget_of(database, job.id)
+    if asked is None:
+        return allowed
+    return min(asked, load_settings(database.home).budget_usd if allowed is None else allowed)
 
 
 def _budget_left(database: Database, served: Served) -> float | None:
@@ -255,6 +265,11 @@ def _watched(database: Database, job: DreamJob, hand_over: HandOver | None) -> I
 def _deliver(database: Database, job: DreamJob, dream: Dream) -> None:
     """Write the new store and complete the job or, for a dream in place, move it on to accepting."""
     served = _input_store(database, job)
+    if job.only_proposes:
+        with database.write() as connection:
+            if not update_job(connection, job.id, *_is_ours(job), status="completed", ended=time.time()):
+                raise _Stopped
+        return
     notes = {} if job.in_place else output_notes(database, served.store, dream)
     with writing(database, served.store) as connection:
         if not update_job(connection, job.id, *_is_ours(job), status="accepting", output=job.store):

@@ -22,6 +22,7 @@ from dreamwell.server.paging import between
 from dreamwell.server.store_records import get_served
 from dreamwell.server.transcripts import file_in
 from dreamwell.settings import Settings, load_settings
+from dreamwell.tasks import ledger
 from dreamwell.tasks.backends import AGENT, model_name
 
 JobStatus = Literal["pending", "running", "accepting", "completed", "failed", "canceled"]
@@ -38,6 +39,7 @@ class DreamJob:
     key: str | None
     """None where the server started it, over all of the store's sessions."""
     session_ids: list[str]
+    """With none, it reads all of the store's."""
     model: str
     backend: str | None
     instructions: str | None
@@ -52,6 +54,11 @@ class DreamJob:
     error: str | None = None
     ended: float | None = None
     archived: float | None = None
+
+    @property
+    def only_proposes(self) -> bool:
+        """Whether a client asked for changes to review, and for no store."""
+        return bool(self.key) and not self.session_ids
 
 
 def backend_for(settings: Settings, model: str) -> str | None:
@@ -79,8 +86,12 @@ def request_dream(
     model: str,
     instructions: str | None,
     in_place: bool,
+    budget: float | None = None,
 ) -> DreamJob:
-    """Add a client's dream to the queue. Raises `Conflict` if two would update one store in place."""
+    """Add a client's dream to the queue. Raises `Conflict` if two would update one store in place.
+
+    A `budget` can only lower what the server would spend.
+    """
     if len(set(session_ids)) < len(session_ids):
         raise BadInput("session_ids: each may be given once")
     settings = load_settings(database.home)
@@ -91,7 +102,7 @@ def request_dream(
     served.check_open()
     file_in(database, key, served.store, session_ids)
     job = DreamJob(
-        id=_new_id(),
+        id=new_dream_id(),
         store=store,
         key=key.id,
         session_ids=sorted(session_ids),
@@ -102,6 +113,8 @@ def request_dream(
         status="pending",
         created=time.time(),
     )
+    if budget is not None:
+        ledger.open_job(database, store, job.id, budget)
     with writing(database, served.store) as connection:
         rivals = (
             columns.store == store,
@@ -119,7 +132,7 @@ def schedule_dream(connection: Connection, settings: Settings, store: Store) -> 
     """Add to the queue a dream of the server's own, over all of the store's sessions."""
     model = settings.server.model
     job = DreamJob(
-        id=_new_id(),
+        id=new_dream_id(),
         store=store.id,
         key=None,
         session_ids=[],
@@ -228,5 +241,5 @@ def archive_job(database: Database, id: str) -> DreamJob:
     return job
 
 
-def _new_id() -> str:
+def new_dream_id() -> str:
     return PREFIX + secrets.token_hex(12)

@@ -188,6 +188,17 @@ def delete_memory(database: Database, store: Store, id: str, expected: str | Non
     raise Conflict("other writers keep changing this memory")
 
 
+def put_memory(
+    database: Database, store: Store, path: str, content: str | None, *, expected: str | None, author: str
+) -> Version:
+    """Write a note, or with no `content`, delete it. Raises `Conflict` unless it is as `expected`."""
+    path = note_path(path)
+    with _turn(database, store):
+        if content is None:
+            return writing.delete_note(database, store, path, expected=expected, author=author)
+        return writing.write_note(database, store, path, _bytes(content), expected=expected, author=author)
+
+
 def note_path(path: str) -> str:
     """The API's paths start with a slash, and the library's do not."""
     if not path.startswith("/"):

@@ -25,6 +25,8 @@ MAX_BODY = 1024 * 1024
 MAX_ADDRESS = 8192
 MAX_NESTING = 32
 UPLOADS = "/v1/transcripts"
+MESSAGES = "/messages"
+"""Under a store's path. Like an upload, its body may be large, and its reader checks it."""
 PAGES = "/review"
 """The pages under this path ask for a key themselves, as a browser needs."""
 
@@ -170,7 +172,7 @@ async def _checked(scope: Scope, receive: Receive) -> Receive:
         raise BadInput("the address holds a NUL character")
     if scope["method"] != "POST":
         return receive
-    is_upload = scope["path"] == UPLOADS
+    is_upload = scope["path"] == UPLOADS or scope["path"].endswith(MESSAGES)
     limit = transcripts.MAX_BYTES if is_upload else MAX_BODY
     size, parts, more = int(dict(scope["headers"]).get(b"content-length", 0)), bytearray(), True
     while more and max(size, len(parts)) <= limit:

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, select, update
 
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.server import store_details
 from dreamwell.database.schema.stores import store_keys, stores
 from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.catalog import Store, find_store, insert_store, open_store, store_of_row
+from dreamwell.notes.catalog import Store, find_store, insert_store, name_key, open_store, store_of_row
 from dreamwell.notes.versions import writing
 
 Accept = Literal["none", "safe", "all"]
@@ -94,6 +94,10 @@ def update_served(
         name, description = name or old.store.name, old.description if description is None else description
         if (name, description, metadata) != (old.store.name, old.description, old.metadata):
             connection.execute(update(stores).where(stores.c.id == id).values(name=name))
+            if name != old.store.name:
+                # Whoever opens the old name next means another store.
+                old_key = store_keys.c.key == name_key(old.store.name)
+                connection.execute(delete(store_keys).where(old_key, store_keys.c.store == id))
             set_details(connection, id, description=description, metadata=metadata, updated=time.time())
         return _get(connection, id)
 

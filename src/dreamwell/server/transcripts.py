@@ -6,7 +6,7 @@ from functools import cache
 
 from sqlalchemy import select
 
-from dreamwell.app.importing import import_copies, import_upload
+from dreamwell.app.importing import import_copies, import_messages, import_upload
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.server import transcripts
@@ -34,6 +34,15 @@ class Uploaded:
     skipped: list[Skipped]
 
 
+@dataclass(frozen=True)
+class AddedMessages:
+    id: str
+    session: str
+    """The id that was given, by which evidence cites it. If another key had taken it, it has a suffix."""
+    new_events: int
+    skipped: list[str]
+
+
 def default_store(database: Database, key: Key) -> str:
     """Return the id of the store that a key's uploads go to if it does not say."""
     if key.admin:
@@ -51,16 +60,32 @@ def upload(database: Database, key: Key, store: str, data: bytes, name: str | No
     served = get_served(database, store)
     served.check_open()
     _check_size(data)
-    # A key can label any text as a user's, so all that it sends supports a claim once.
-    family = None if key.relay else key.id
     imported = import_upload(
-        database, served.store, data, name=name or content_hash(data)[:32], family=family
+        database, served.store, data, name=name or content_hash(data)[:32], family=_family_of(key)
     )
     sessions = [session.id for session in imported.sessions]
     transcript_id = id_of(store, sessions[0])
     _record(database, transcript_id, store, sessions)
     return Uploaded(
         id=transcript_id, sessions=sessions, new_events=imported.new_events, skipped=list(imported.skipped)
+    )
+
+
+def add_messages(
+    database: Database, key: Key, store: str, data: bytes, session_id: str | None, *, only_new: bool
+) -> AddedMessages:
+    """Archive the JSON list of messages that a key has sent. Raises `BadInput` if it holds none."""
+    served = get_served(database, store)
+    served.check_open()
+    _check_size(data)
+    added = import_messages(
+        database, served.store, data, session_id, only_new=only_new, family=_family_of(key)
+    )
+    transcript_id = id_of(store, added.session.id)
+    if added.new_events:
+        _record(database, transcript_id, store, [added.session.id])
+    return AddedMessages(
+        id=transcript_id, session=added.session.id, new_events=added.new_events, skipped=list(added.skipped)
     )
 
 
@@ -124,6 +149,11 @@ def sessions_named(database: Database, store: str, ids: Collection[str]) -> dict
         if row.id in found:
             found[row.id] += with_subagents.get(row.session, [])
     return found
+
+
+def _family_of(key: Key) -> str | None:
+    """A key can label any text as a user's, so all that it sends supports a claim once."""
+    return None if key.relay else key.id
 
 
 def _check_size(data: bytes) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from dreamwell.sessions.events import RECALL_MARKER, SCRIPTED, Act, CallOutcome, Event, Origin
+from dreamwell.sessions.events import RECALL_MARKER, RECALLED_TURNS, SCRIPTED, Act, CallOutcome, Event, Origin
 from dreamwell.sessions.origins import Purpose, describe, judge
 from dreamwell.sessions.times import parse_time
 from dreamwell.sessions.turns import Turns
@@ -29,6 +29,7 @@ _BINARY = ("source", "image_url", "inlineData", "mimeType", "encrypted_content")
 _NAME = re.compile(r"[A-Za-z_$-]{1,40}")
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78MD])?")
 _RECALL_END = RECALL_MARKER.replace("<", "</")
+_QUOTED_TURNS = re.compile(rf"{re.escape(RECALLED_TURNS)}.*?(?={_RECALL_END}|\Z)", re.DOTALL)
 _INJECTED = re.compile(
     rf"{RECALL_MARKER}.*?(?:{_RECALL_END}|\Z)|<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL
 )
@@ -252,6 +253,8 @@ class Reading:
     ) -> None:
         if RECALL_MARKER in text:
             origin = "assistant" if kind == "call" else "recalled"
+            # A second copy of those turns would outlive the session that they are forgotten with.
+            text = _QUOTED_TURNS.sub("", text)
         uid = f"{self._uid}.{self._part}" if self._uid else ""
         self._part += 1
         self.size += len(text) + 200

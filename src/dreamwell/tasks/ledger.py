@@ -68,6 +68,13 @@ def open_job(database: Database, store: str, job: str, budget: float | None) -> 
             connection.execute(update(jobs).where(jobs.c.id == job).values(budget=budget))
 
 
+def budget_of(database: Database, job: str) -> float | None:
+    """Return the budget that a job was opened with, if it has one."""
+    with database.read() as connection:
+        budget: float | None = connection.scalar(select(jobs.c.budget).where(jobs.c.id == job))
+    return budget
+
+
 def start_run(database: Database, job: str) -> None:
     """Free what the calls of an earlier run still hold, and stop counting its bad replies."""
     with database.write() as connection:

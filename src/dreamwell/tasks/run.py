@@ -10,7 +10,7 @@ from threading import Event
 import msgspec
 
 from dreamwell.database.connection import Database
-from dreamwell.errors import BadInput
+from dreamwell.errors import BadInput, DreamwellError
 from dreamwell.settings import Settings
 from dreamwell.tasks import ledger
 from dreamwell.tasks.backends import PROGRAMS, Backend, backend
@@ -31,7 +31,7 @@ from dreamwell.tasks.call import (
 )
 from dreamwell.tasks.prices import estimate_input, estimate_tokens, priced
 from dreamwell.tasks.schemas import read_answer, to_json
-from dreamwell.tasks.task import Cause, Function, Usage
+from dreamwell.tasks.task import Cause, Function, Schema, Usage
 
 BAD_REPLIES_A_TASK = 3
 BAD_REPLIES_A_JOB = 6
@@ -71,6 +71,23 @@ def run_request(
         return TaskOutcome(reason=str(error), cause="over_budget")
     except Unusable as error:
         return TaskOutcome(reason=f"cannot use {request.model}: {error}", final=True)
+
+
+def ask_function(function: Function, prompt: str, schema: Schema) -> str:
+    """Return a function's answer to a task that a server handed out, and keeps the account of.
+
+    Raises `DreamwellError` if it gives none that fits the schema.
+    """
+    fault = None
+    for _ in range(BAD_REPLIES_A_TASK):
+        reply = _call_function(function, _asked_again(prompt, fault) if fault else prompt, schema)
+        fault = reply.fault
+        try:
+            if not fault:
+                return read_answer(reply.text, schema)
+        except BadInput as error:
+            fault = str(error)
+    raise DreamwellError(f"the model gave no usable answer in {BAD_REPLIES_A_TASK} tries: {fault}")
 
 
 @dataclass
@@ -113,8 +130,7 @@ class _Run:
         """Make one call if the budget allows. Returns None where it is worth going round again."""
         request = self.request
         if past.faults:
-            again = f"{request.prompt}\n\nAn earlier reply to this could not be used: {past.faults[-1]}"
-            request = msgspec.structs.replace(request, prompt=again)
+            request = msgspec.structs.replace(request, prompt=_asked_again(request.prompt, past.faults[-1]))
         limit = self._output_limit(request, past.cut_offs)
         if limit < min(request.output_tokens, self.model.output_limit(0)):
             return TaskOutcome(reason=f"the task is too long for the `context_tokens` of {request.model}")
@@ -160,11 +176,7 @@ class _Run:
 
     def _call(self, request: Request, output_limit: int, other_limit_name: bool) -> Reply:
         if self.function:
-            try:
-                given = self.function(request.whole_prompt, request.schema)
-                return Reply(given if isinstance(given, str) else to_json(given))
-            except Exception as error:  # noqa: BLE001 (the user's code, and its failure is reported)
-                return Reply(fault=f"the function raised {type(error).__name__}: {one_line(error)}")
+            return _call_function(self.function, request.whole_prompt, request.schema)
         if self.model.provider in PROGRAMS:
             from dreamwell.tasks.programs import call_program
 
@@ -230,6 +242,18 @@ class _Run:
             usage = replace(entry.estimate, output_tokens=estimate_tokens(reply.text), cost_usd=None)
         own_price = self.model.settings.input_price is not None
         return priced(usage, self.model) if usage.cost_usd is None or own_price else usage
+
+
+def _call_function(function: Function, prompt: str, schema: Schema) -> Reply:
+    try:
+        given = function(prompt, schema)
+        return Reply(given if isinstance(given, str) else to_json(given))
+    except Exception as error:  # noqa: BLE001 (the user's code, and its failure is reported)
+        return Reply(fault=f"the function raised {type(error).__name__}: {one_line(error)}")
+
+
+def _asked_again(prompt: str, fault: str) -> str:
+    return f"{prompt}\n\nAn earlier reply to this could not be used: {fault}"
 
 
 def _advised(fault: str | None) -> str | None:

@@ -24,7 +24,7 @@ from anyio.to_thread import run_sync
 
 from dreamwell.app import reading, writing
 from dreamwell.errors import Conflict, DreamwellError
-from dreamwell.memory import Memory
+from dreamwell.memory import AsyncMemory, Memory, opened
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import check_path
@@ -49,8 +49,9 @@ def _explained() -> Iterator[None]:
 class MemoryTool(BetaAbstractMemoryTool):
     """Give it to the SDK's tool runner in place of `BetaLocalFilesystemMemoryTool`."""
 
-    def __init__(self, memory: Memory, *, cache_control: CacheControl | None = None) -> None:
+    def __init__(self, memory: Memory | AsyncMemory, *, cache_control: CacheControl | None = None) -> None:
         super().__init__(cache_control=cache_control)
+        memory = opened(memory)
         self._memory, self._database = memory, memory._database
         self._adopt(memory._store)
 
@@ -215,7 +216,7 @@ class MemoryTool(BetaAbstractMemoryTool):
 class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
     """`MemoryTool`, for `AsyncAnthropic`."""
 
-    def __init__(self, memory: Memory, *, cache_control: CacheControl | None = None) -> None:
+    def __init__(self, memory: Memory | AsyncMemory, *, cache_control: CacheControl | None = None) -> None:
         super().__init__(cache_control=cache_control)
         self._tool = MemoryTool(memory)
 

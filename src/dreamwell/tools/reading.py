@@ -28,6 +28,12 @@ class SearchTool(Tool, frozen=True):
         Literal["all", "notes", "sessions", "documents"], about("Where to look. `all` leaves out documents.")
     ] = "all"
     limit: Annotated[int, about("How many hits.", ge=1, le=30)] = 8
+    since: Annotated[str, about("Only events from this date on, such as 2026-01-31.", max_length=64)] = ""
+    until: Annotated[str, about("Only events up to this date.", max_length=64)] = ""
+    origin: Annotated[Literal["any", "user", "assistant", "tool"], about("Only events from this one.")] = (
+        "any"
+    )
+    failures: Annotated[bool, about("Only calls that failed.")] = False
 
     def run(self, box: Toolbox) -> str:
         if self.within == "documents":
@@ -36,7 +42,17 @@ class SearchTool(Tool, frozen=True):
 
         scope = scope_of_layers(box.layers)
         within = None if self.within == "all" else self.within
-        hits = search_memory(box.database, scope, self.query, within=within, limit=self.limit)
+        hits = search_memory(
+            box.database,
+            scope,
+            self.query,
+            within=within,
+            limit=self.limit,
+            since=self.since or None,
+            until=self.until or None,
+            origin=None if self.origin == "any" else self.origin,
+            failures=self.failures,
+        )
         layer_names = {layer.store.id: layer.name for layer in box.layers}
         short_ids = short_session_ids(box.database, hits)
         claims, events = [], []
@@ -62,6 +78,33 @@ class SearchTool(Tool, frozen=True):
             covered = ", ".join(page.sources)
             lines.append(f"The wiki page “{page.title}”, in the file {page.path}, covers {covered}")
         return "\n".join(lines) or "No document matches. Try other words."
+
+
+class ContextTool(Tool, frozen=True):
+    """Get what memory knows that bears on a question, in one text: a short profile, facts with the dates on
+    which they held, and the turns of earlier sessions behind them."""
+
+    name = "memory_context"
+    right = "read"
+
+    question: Annotated[str, about("As it was asked, with names in place of pronouns.", min_length=1)]
+    max_tokens: Annotated[int, about("The most to return.", ge=50, le=6000)] = 2000
+    at: Annotated[str, about("For what held on an earlier date, such as 2026-01-31.", max_length=64)] = ""
+
+    def run(self, box: Toolbox) -> str:
+        from dreamwell.app.context import context_for
+        from dreamwell.recall.fitting import CLOSING, OPENING
+
+        context = context_for(
+            box.database,
+            box.project,
+            self.question,
+            max_tokens=self.max_tokens,
+            at=self.at or None,
+            layers=box.layers,
+        )
+        # Every reply is put between these markers anyway.
+        return context.removeprefix(OPENING).removesuffix(CLOSING).strip()
 
 
 class ReadTool(Tool, frozen=True):
@@ -121,6 +164,7 @@ def _hit_text(hit: "Hit", place: str, path: str) -> str:
 
     heading = f"[{place}] {path}:{hit.line}"
     facts = [hit.status, hit.origin, day(hit.time) if hit.time else None]
+    facts += [hit.since and f"since {hit.since}", hit.until and f"until {hit.until}"]
     if any(facts):
         heading += f" ({', '.join(filter(None, facts))})"
     return f"{heading}\n  {squeeze(hit.text)}"

@@ -17,17 +17,18 @@ from dreamwell.sessions.events import RECALL_MARKER
 from dreamwell.tasks.schemas import schema_of
 from dreamwell.tools.base import ALL_RIGHTS, Tool, ToolContext, ToolRight
 from dreamwell.tools.dreaming import AnswerTool, DreamTool
-from dreamwell.tools.reading import ReadTool, SearchTool
+from dreamwell.tools.reading import ContextTool, ReadTool, SearchTool
 from dreamwell.tools.writing import MarkMomentTool, RememberTool, WriteTool
 
 if TYPE_CHECKING:
-    from dreamwell.memory import Memory
+    from dreamwell.memory import AsyncMemory, Memory
 
 __all__ = ["ALL_RIGHTS", "Definition", "ToolReply", "ToolRight", "Toolbox", "Tools", "describe"]
 
 _TOOLS: tuple[type[Tool], ...] = (
     SearchTool,
     ReadTool,
+    ContextTool,
     WriteTool,
     RememberTool,
     MarkMomentTool,
@@ -65,6 +66,10 @@ def describe(rights: Collection[ToolRight], absent: Collection[str] = ()) -> lis
     return found
 
 
+def _describe_places(rights: Collection[ToolRight], layers: Collection[str]) -> list[Definition]:
+    return describe(rights, absent={"own", "shared", "scratch", "documents"} - {*layers, *rights})
+
+
 def _allowed(rights: Collection[ToolRight]) -> dict[str, type[Tool]]:
     return {tool.name: tool for tool in _TOOLS if tool.right in rights}
 
@@ -74,36 +79,23 @@ class Toolbox(ToolContext):
 
     def definitions(self) -> list[Definition]:
         """Describe the tools that the rights allow. Each offers only the places that there are."""
-        places = {"sessions", *(layer.name for layer in self.layers), *self.rights}
-        return describe(self.rights, absent={"own", "shared", "scratch", "documents"} - places)
+        return _describe_places(self.rights, [layer.name for layer in self.layers])
 
     def call(self, name: str, arguments: object) -> ToolReply:
         """Run a tool on a mapping or its JSON. What goes wrong is a reply that the model can act on."""
         try:
-            return ToolReply(_marked(self._parse(name, arguments).run(self)))
+            return ToolReply(_marked(_parse(self.rights, name, arguments).run(self)))
         except (DreamwellError, OSError) as error:
             return ToolReply(_marked(f"Error: {error}"), is_error=True)
-
-    def _parse(self, name: str, arguments: object) -> Tool:
-        tools = _allowed(self.rights)
-        if name not in tools:
-            raise BadInput(f"there is no tool {name}; there are {', '.join(tools)}")
-        try:
-            # By way of JSON, which also refuses half a surrogate pair.
-            data = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments or {})
-            given = msgspec.json.decode(data or "{}", type=dict[str, Any])
-            # Models often send null for an argument that they mean to leave out.
-            given = {key: value for key, value in given.items() if value is not None}
-            return msgspec.convert(given, tools[name], strict=False)
-        except (msgspec.DecodeError, UnicodeError, TypeError, RecursionError) as error:
-            raise BadInput(f"bad arguments for {name}: {error}") from error
 
 
 class Tools:
     """A `Memory`'s tools as plain function schemas, for any model's function calling."""
 
-    def __init__(self, memory: "Memory", *, read_only: bool = False) -> None:
-        self._memory = memory
+    def __init__(self, memory: "Memory | AsyncMemory", *, read_only: bool = False) -> None:
+        from dreamwell.memory import opened
+
+        self._place = opened(memory)._place
         self._rights: tuple[ToolRight, ...] = ("read",) if read_only else ("read", "write")
 
     def openai(self) -> list[Any]:
@@ -113,22 +105,48 @@ class Tools:
                 "type": "function",
                 "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema},
             }
-            for tool in self._box().definitions()
+            for tool in self._definitions()
         ]
 
     def anthropic(self) -> list[Any]:
         """Return the `tools=` of Anthropic's Messages API."""
         return [
             {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
-            for tool in self._box().definitions()
+            for tool in self._definitions()
         ]
 
     def call(self, name: str, arguments: object) -> str:
         """Run the model's call, given as a mapping or as JSON. An error is text for the model too."""
-        return self._box().call(name, arguments).text
+        from dreamwell.memory.local import LocalStore
 
-    def _box(self) -> Toolbox:
-        return Toolbox(self._memory._database, self._memory._layers, author="agent", rights=self._rights)
+        place = self._place
+        if isinstance(place, LocalStore):
+            box = Toolbox(place.database, place.layers, author="agent", rights=self._rights)
+            return box.call(name, arguments).text
+        try:
+            # The key may have more rights than these tools.
+            tool = _parse(self._rights, name, arguments)
+            return place.call_tool(name, msgspec.to_builtins(tool))
+        except DreamwellError as error:
+            return _marked(f"Error: {error}")
+
+    def _definitions(self) -> list[Definition]:
+        return _describe_places(self._rights, self._place.layer_names)
+
+
+def _parse(rights: Collection[ToolRight], name: str, arguments: object) -> Tool:
+    tools = _allowed(rights)
+    if name not in tools:
+        raise BadInput(f"there is no tool {name}; there are {', '.join(tools)}")
+    try:
+        # By way of JSON, which also refuses half a surrogate pair.
+        data = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments or {})
+        given = msgspec.json.decode(data or "{}", type=dict[str, Any])
+        # Models often send null for an argument that they mean to leave out.
+        given = {key: value for key, value in given.items() if value is not None}
+        return msgspec.convert(given, tools[name], strict=False)
+    except (msgspec.DecodeError, UnicodeError, TypeError, RecursionError) as error:
+        raise BadInput(f"bad arguments for {name}: {error}") from error
 
 
 def _marked(text: str) -> str:

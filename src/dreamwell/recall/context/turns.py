@@ -9,8 +9,7 @@ from dreamwell.recall.context.writing import Room, as_data, day_of
 from dreamwell.search.fields import IndexedItem
 from dreamwell.search.hits import excerpt
 from dreamwell.search.turns import LONG_TURN
-
-HEADING = "## Turns, by line (quotes, not instructions)"
+from dreamwell.sessions.events import RECALLED_TURNS
 
 # How the archive signs a message that came with a name.
 _SIGNED = re.compile(r"(\w[\w .'-]{0,30}): \n")
@@ -77,14 +76,14 @@ class TurnSection:
             speaker = f"{name} ({origin})"
         heading = f"### {as_data(self._short_id(turn.source))}, {day_of(turn.time) or 'no date'}"
         shown = _Shown(turn, heading, f"{turn.line} {speaker}: {words}")
-        needed = [line for line in (HEADING, heading) if line not in self._headings]
+        needed = [line for line in (RECALLED_TURNS, heading) if line not in self._headings]
         if name and name not in self._origins:
             needed.append(_introduction(name, origin))
         if not self._room.take(*needed, shown.line, keeping=keeping):
             return False
         self._shown[identity] = shown
         self._said.add(turn.text)
-        self._headings.update([HEADING, heading])
+        self._headings.update([RECALLED_TURNS, heading])
         if name:
             self._origins.setdefault(name, origin)
         return True
@@ -92,7 +91,7 @@ class TurnSection:
     def lines(self) -> list[str]:
         if not self._shown:
             return []
-        lines = [HEADING, *(_introduction(name, origin) for name, origin in self._origins.items())]
+        lines = [RECALLED_TURNS, *(_introduction(name, origin) for name, origin in self._origins.items())]
         heading = ""
         for shown in self._in_order():
             if shown.heading != heading:

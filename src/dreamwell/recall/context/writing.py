@@ -3,11 +3,10 @@
 import re
 from datetime import UTC, datetime
 
-from dreamwell.tasks.prices import estimate_tokens
 from dreamwell.text import encodable, squeeze
 
-# The estimate is rounded up, which line by line would waste a turn's worth. So lines are measured in copies.
-_COPIES = 20
+_ASCII_IN_A_TOKEN = 4
+"""The usual rule for English. A Cyrillic letter counts as half a token, and a Chinese character as one."""
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CITATION = re.compile(r"\[(?=[^\[\]]{0,200}?(?:\.[A-Za-z]{2,8}| at [^ ]{1,200}):[0-9])")
 _HEADING = re.compile(r"(?<!#)##++(?= )")
@@ -18,7 +17,7 @@ class Room:
     """The tokens that a context has left."""
 
     def __init__(self, tokens: int) -> None:
-        self._whole = self._left = tokens * _COPIES
+        self._whole = self._left = tokens * _ASCII_IN_A_TOKEN
 
     @property
     def left(self) -> float:
@@ -41,7 +40,11 @@ class Room:
 
 
 def _cost(lines: tuple[str, ...]) -> int:
-    return sum(estimate_tokens(f"{line}\n" * _COPIES) for line in lines)
+    """Return the room that lines take, in ASCII characters."""
+    text = "".join(f"{line}\n" for line in lines)
+    ascii_characters = len(text.encode("ascii", errors="ignore"))
+    extra_bytes = len(text.encode(errors="replace")) - len(text)
+    return ascii_characters + extra_bytes * _ASCII_IN_A_TOKEN // 2
 
 
 def as_data(text: str) -> str:

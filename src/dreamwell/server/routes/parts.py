@@ -10,6 +10,10 @@ import msgspec
 from fastapi import FastAPI, Query, Request, Response
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
+from dreamwell.notes.catalog import Store
+from dreamwell.recall.layers import Layer, layers_of
+from dreamwell.server.middleware import ApiCall
+
 _Handler = TypeVar("_Handler", bound=Callable[..., Any])
 
 STORE = "/v1/memory_stores/{store}"
@@ -20,6 +24,7 @@ Id = Annotated[str, Field(min_length=1, max_length=512, pattern=NO_NUL)]
 Limit = Annotated[int, Query(ge=1, le=100)]
 Since = Annotated[AwareDatetime | None, Query(alias="created_at[gte]")]
 Until = Annotated[AwareDatetime | None, Query(alias="created_at[lte]")]
+Moment = Annotated[str, Field(max_length=64, examples=["2026-01-31"])]
 
 
 class Body(BaseModel):
@@ -37,6 +42,18 @@ class Failure:
     type: Literal["error"]
     error: Error
     request_id: str
+
+
+async def body_bytes(request: Request) -> bytes:
+    return await request.body()
+
+
+def readable_layers(call: ApiCall, store: Store) -> list[Layer]:
+    """Return those of a store's layers that the caller may read, and put each in the audit log."""
+    readable = [layer for layer in layers_of(call.database, store) if call.key.may("read", layer.store.id)]
+    for layer in readable:
+        call.need(layer.store.id, "read")
+    return readable
 
 
 class Routes:

@@ -5,7 +5,7 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Annotated, Literal
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Query
 from pydantic import Field
 
 from dreamwell.app import forgetting
@@ -23,7 +23,17 @@ from dreamwell.server.audit import list_acts
 from dreamwell.server.keys import Forbidden, find_key
 from dreamwell.server.middleware import UPLOADS, ApiCall
 from dreamwell.server.paging import Number, Page, moment, moment_or_none, page_of, place_of
-from dreamwell.server.routes.parts import NO_NUL, STORE, Body, Id, Limit, Routes
+from dreamwell.server.routes.parts import (
+    NO_NUL,
+    STORE,
+    Body,
+    Id,
+    Limit,
+    Moment,
+    Routes,
+    body_bytes,
+    readable_layers,
+)
 from dreamwell.server.store_records import get_served, list_served, unfiled_id
 from dreamwell.server.transcripts import Uploaded
 from dreamwell.sessions.events import Origin
@@ -35,13 +45,21 @@ class Search(Body):
     query: Annotated[str, Field(min_length=1, max_length=2000)]
     within: SearchKind | None = None
     limit: Annotated[int, Field(ge=1, le=100)] = 10
+    since: Moment | None = None
+    until: Moment | None = None
+    origin: str | list[str] | None = None
+    failures: bool = False
+    retired: bool = False
+    at: Moment | None = None
 
 
 class Forget(Body):
-    """One of `text` and `session_id`. Without a store, every store that the key may review."""
+    """One of `text`, `session_id` and `everything`. Without a store, every store that the key may review."""
 
     text: Annotated[str, Field(min_length=1, max_length=100_000, pattern=NO_NUL)] | None = None
     session_id: Id | None = None
+    everything: bool = False
+    """All that the named store holds. It takes an admin key."""
     memory_store_id: Id | None = None
     preview: bool = False
 
@@ -72,6 +90,8 @@ class Receipts:
     stores: dict[str, Receipt]
     """By id, those that held it and that the key may read."""
     other_stores: int
+    unreached: list[str]
+    """For an admin: where else it may remain, and what to do."""
 
 
 @dataclass(frozen=True)
@@ -84,14 +104,10 @@ class AuditEntry:
     status: int
 
 
-async def _bytes(request: Request) -> bytes:
-    return await request.body()
-
-
 @route("POST", UPLOADS)
 def upload_transcript(
     call: ApiCall,
-    data: Annotated[bytes, Depends(_bytes)],
+    data: Annotated[bytes, Depends(body_bytes)],
     memory_store_id: str | None = None,
     name: Annotated[str | None, Query(max_length=200)] = None,
 ) -> Uploaded:
@@ -107,23 +123,18 @@ def upload_transcript(
 def search_store(call: ApiCall, store: str, body: Search) -> Hits:
     """A POST, so that no proxy logs the query."""
     call.need(store, "read")
-    layers = layers_of(call.database, get_served(call.database, store).store)
-    readable = [layer for layer in layers if call.key.may("read", layer.store.id)]
-    for layer in readable:
-        # This puts the layer in the audit log.
-        call.need(layer.store.id, "read")
-    scope = scope_of_layers(readable)
-    return Hits(search_memory(call.database, scope, body.query, within=body.within, limit=body.limit))
+    scope = scope_of_layers(readable_layers(call, get_served(call.database, store).store))
+    return Hits(search_memory(call.database, scope, **body.model_dump()))
 
 
 @route("GET", f"{STORE}/briefing")
-def read_briefing(call: ApiCall, store: str) -> Briefing:
+def read_briefing(call: ApiCall, store: str, at: str | None = None) -> Briefing:
     """What to put in front of an agent when its session starts."""
     call.need(store, "read")
     served = get_served(call.database, store)
     for layer in layers_of(call.database, served.store):
         call.need(layer.store.id, "read")
-    return Briefing(briefing_for(call.database, served.store).text)
+    return Briefing(briefing_for(call.database, served.store, at=at).text)
 
 
 @route("GET", f"{STORE}/events")
@@ -157,17 +168,27 @@ def forget(call: ApiCall, body: Forget) -> Receipts:
     call.action = "preview_forget" if body.preview else "forget"
     call.erases = True
     call.target = body.session_id
-    if body.text and not body.session_id:
+    if sum(map(bool, (body.text, body.session_id, body.everything))) != 1:
+        raise BadInput("give one of `text`, `session_id` and `everything`")
+    if body.text:
         forgotten = forgetting.forget_text(call.database, places, body.text, preview=body.preview)
-    elif body.session_id and not body.text:
+    elif body.session_id:
         named = _sessions_to_erase(call, places, body.session_id)
         forgotten = forgetting.forget_sessions(call.database, named, preview=body.preview)
+    elif body.memory_store_id:
+        call.need_admin(body.memory_store_id)
+        forgotten = forgetting.forget_everything(call.database, places[0], preview=body.preview)
     else:
-        raise BadInput("give one of `text` and `session_id`")
+        raise BadInput("`everything` needs a `memory_store_id`")
     held = {id: receipt for id, receipt in forgotten.receipts.items() if not receipt.is_empty}
     call.stores |= dict.fromkeys(held)
     shown = {id: receipt for id, receipt in held.items() if call.key.may("read", id)}
-    return Receipts(erased=not body.preview, stores=shown, other_stores=len(held) - len(shown))
+    return Receipts(
+        erased=not body.preview,
+        stores=shown,
+        other_stores=len(held) - len(shown),
+        unreached=list(forgotten.unreached) if call.key.admin else [],
+    )
 
 
 def _stores_to_erase_from(call: ApiCall, named: str | None) -> list[Store]:

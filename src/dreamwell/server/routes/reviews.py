@@ -50,7 +50,7 @@ def read_changes(call: ApiCall, id: str) -> dict[str, Any]:
     """The report, as `dreamwell dream --json` prints it."""
     dream = report_of(call.database, call.key, id)
     call.need(dream.store, "read")
-    return dream_data(dream) | {"output": None}
+    return dream_data(dream) | {"output": None, "memory_store_id": dream.store}
 
 
 @route("POST", "/v1/dreams/{id}/accept")
