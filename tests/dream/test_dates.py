@@ -199,3 +199,7 @@ def test_a_dream_by_rules_imports_nothing_for_dates():
     command = [sys.executable, "-X", "importtime", "-m", "dreamwell", "dream", "--example"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "gate.meaning" in imported and "dateparser" not in imported and "date_phrases" not in imported
+
+
+def test_a_length_of_time_in_a_compound_leaves_no_flag_behind():
+    assert refusal("I ran a week-long camp for kids", "The user ran a week-long camp for kids.") is None

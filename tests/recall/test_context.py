@@ -142,6 +142,22 @@ def test_a_wish_stands_in_the_profile_wherever_it_is_written():
     assert "reply in French" in section(context(memory, "What is the weather?"), "Profile")
 
 
+def test_a_taste_waits_to_be_asked_for_and_the_day_of_saying_is_no_beginning():
+    memory = Memory("ines")
+    say(memory, "first", "2026-01-05", "I love the ocean.")
+    fields = [
+        "Preference: Loves the ocean",
+        "Since: 2026-01-05",
+        "Asked as: sea",
+        'Evidence: first:1 "the ocean"',
+    ]
+    memory.write("topics/travel.md", "## R-001 Ocean\n" + "".join(f"- {field}\n" for field in fields))
+    assert "Loves the ocean" not in context(memory, "Which tax form?")
+    assert "- Loves the ocean (unconfirmed) [topics/travel.md:1; user at first:1, 2026-01-05]" in context(
+        memory, "The sea?"
+    )
+
+
 def test_a_profile_that_a_builder_wrote_is_whole_or_marked_as_cut():
     memory = Memory("ana")
     memory.write("profile.md", "\ufeffName: Ana\r\n\r\n- Daughter\r\n  - Allergic to eggs\r\n")

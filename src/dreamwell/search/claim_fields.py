@@ -99,7 +99,9 @@ def _standing(path: str, claim: Claim) -> list[str]:
     """Return the tag of a claim that matters whatever is asked, if it is one."""
     if is_profile(path):
         return ["profile"]
-    return ["wish"] if claim.kind == "preference" and claim.status != "disputed" else []
+    # A dream gives those words to a person's every taste, and puts the few standing ones in the profile.
+    is_taste = bool(claim.asked_as)
+    return ["wish"] if claim.kind == "preference" and claim.status != "disputed" and not is_taste else []
 
 
 def _fact(path: str, claim: Claim, words: str, under: str) -> Fact:

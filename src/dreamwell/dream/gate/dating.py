@@ -58,7 +58,9 @@ def check_dates(record: Record, proposal: Proposal, sources: Sequence[CheckedEvi
             if not phrase.is_certain:
                 continue
             unfounded.append(f"“{phrase.text}” does not follow from the evidence")
-        other_words = other_words[: phrase.start] + " " * len(phrase.text) + other_words[phrase.end :]
+        # What is left of "a week-long camp" must not look like a command's flag.
+        end = phrase.end + words.startswith("-", phrase.end)
+        other_words = other_words[: phrase.start] + " " * (end - phrase.start) + other_words[end:]
     if stale := _stale_phrase(record, proposal):
         faults.append(f"“{stale}” will be wrong on a later day, so write its date instead")
     if stale or unfounded:

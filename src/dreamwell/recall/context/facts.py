@@ -124,7 +124,9 @@ class FactSection:
                 (self._cited.find(citation), citation.quote) for citation in fact.evidence[:_MOST_CITATIONS]
             ]
             known.turns = [(turn, quote) for turn, quote in found if turn]
-        limits = _limits(item, fact, self._day)
+        limits = _limits(
+            item, fact, self._day, said_on=day_of(known.turns[0][0].time) if known.turns else None
+        )
         for words in dict.fromkeys([fact.words, excerpt(fact.words, weights)[1]]):
             line = f"- {as_data(words + limits)} [{as_data(self._citations(known))}]"
             if self._room.take(line, keeping=keeping):
@@ -143,9 +145,11 @@ class FactSection:
         return "; ".join(citations)
 
 
-def _limits(item: IndexedItem, fact: Fact, day: Day) -> str:
+def _limits(item: IndexedItem, fact: Fact, day: Day, *, said_on: str | None) -> str:
     """Return all that limits a fact, in brackets: its dates, its condition, and any doubt."""
-    period = period_text(fact.since, fact.until)
+    # The day of saying stands in the citation. Here it would read as the day on which the thing began.
+    is_only_said_then = fact.since == said_on != fact.until
+    period = period_text("" if is_only_said_then else fact.since, fact.until)
     is_replaced = item.status == "retired"
     if not day.shows(fact.since, fact.until, is_retired=is_replaced):
         period = f"{'replaced, no longer true' if is_replaced else 'over'}: held {period}"
