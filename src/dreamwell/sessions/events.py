@@ -54,6 +54,8 @@ class Event(msgspec.Struct, frozen=True, array_like=True, gc=False):
     branch: str = ""
     uid: str = ""
     """The same in every fork or copy that holds this event; empty where the format has no ids."""
+    utc_offset: int = 0
+    """Minutes by which the speaker's clock was ahead of UTC, where the transcript says so."""
 
 
 @dataclass(frozen=True)
