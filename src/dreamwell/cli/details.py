@@ -7,7 +7,7 @@ from dreamwell.cli.output import near
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.proposal import Lead
 from dreamwell.dream.report import Dream
-from dreamwell.dream.summary import lesson_text
+from dreamwell.dream.summary import audit_text, lesson_text
 from dreamwell.text import count
 
 if TYPE_CHECKING:
@@ -35,8 +35,7 @@ def print_below_changes(page: "ReportPage", dream: Dream, *, details: bool) -> N
     remarks = list(dream.remarks)
     audit = dream.audit
     if details and (audit.supported or audit.contradicted or audit.without_evidence):
-        claims = f"{audit.supported:,} supported, {audit.contradicted:,} contradicted"
-        remarks.insert(0, f"Claims: {claims}, {audit.without_evidence:,} without evidence.")
+        remarks.insert(0, audit_text(audit))
     if leads and not details:
         counted = count(len(leads), "lead")
         remarks.append(

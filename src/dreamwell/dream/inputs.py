@@ -49,13 +49,13 @@ def open_record(
         from dreamwell.dream.repository import Repository
 
         repository = Repository(Path(dream.inputs.checkout), notes, store.folder, patterns)
+    archived = list_sessions(database, store.id)
     return Record(
         notes=notes,
         sessions=[
-            replace(session, events=counts[session.id])
-            for session in list_sessions(database, store.id)
-            if session.id in counts
+            replace(session, events=counts[session.id]) for session in archived if session.id in counts
         ],
+        left_aside=tuple(session.id for session in archived if session.id not in counts),
         events=events,
         untrusted=store.untrusted,
         default_index=dream.options.default_index,

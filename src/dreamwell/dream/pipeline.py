@@ -25,10 +25,9 @@ from dreamwell.dream.proposal import (
     Proposal,
     Target,
     Verdict,
-    VerdictResult,
 )
 from dreamwell.dream.record import Record
-from dreamwell.dream.report import Audit, Change, Dream, LessonRecord, Refused, Runner
+from dreamwell.dream.report import Dream, LessonRecord, Refused, Runner
 from dreamwell.dream.rules import references, skills
 from dreamwell.dream.rules.audit import proposals as audit
 from dreamwell.dream.rules.instructions import proposals as instructions
@@ -38,6 +37,7 @@ from dreamwell.dream.rules.track.exposure import consequences
 from dreamwell.dream.rules.track.freshness import already_due
 from dreamwell.dream.rules.track.standing import StandingReport, TrackRecord, assess_standing, track
 from dreamwell.dream.rules.traps import proposals as traps
+from dreamwell.dream.verdicts import audit_of, standing_verdicts, verdicts_from
 from dreamwell.notes.catalog import get_store
 from dreamwell.notes.index import loaded_lines
 from dreamwell.recall.cues.lessons import broken_cues
@@ -94,6 +94,7 @@ def run_passes(
         index=index,
         standing=standing,
         outdated=outdated,
+        verdicts=_verdicts(database, record, dream, tracked.findings, changes),
     )
     report = replace(
         without_dismissed(database, report),
@@ -171,6 +172,7 @@ def _report(
     index: Findings,
     standing: StandingReport,
     outdated: Sequence[Refused],
+    verdicts: Sequence[Verdict],
 ) -> Dream:
     """Return the dream with all that the passes came to, free of secrets."""
     urgent_leads = [*consequences(record, tracked.shown, changes.changes), *standing.leads]
@@ -178,12 +180,7 @@ def _report(
     leads += [*model.findings.leads, *tracked.findings.leads, *index.leads]
     left_out = _redacted(record, [*outdated, *tracked.left_out, *model.left_out, *changes.left_out])
     remarks = [*dream.remarks, *standing.remarks, *_remarks(record, changes, len(leads), left_out)]
-    wrong_lines, found = [], list(tracked.findings.verdicts)
-    for target, proposal in changes.reported.items():
-        wrong_lines.append(_wrong_line(target, proposal))
-        found.append(Verdict(target.path, target.claim.start, "contradicted", proposal.evidence[:3]))
-    verdicts = _verdicts(found, changes.changes)
-    supported = sum(verdict.result == "supported" for verdict in verdicts)
+    wrong_lines = [_wrong_line(target, proposal) for target, proposal in changes.reported.items()]
     return replace(
         dream,
         status="completed" if dream.status == "running" else dream.status,
@@ -196,12 +193,8 @@ def _report(
         held=tuple(proposal for proposal in changes.held if proposal.by_model),
         refused=_redacted(record, [*model.refused, *changes.refused]),
         left_out=left_out,
-        verdicts=tuple(replace(verdict, evidence=_quotes(record, verdict.evidence)) for verdict in verdicts),
-        audit=Audit(
-            supported=supported,
-            contradicted=len(verdicts) - supported,
-            without_evidence=len(record.claims) - len(verdicts),
-        ),
+        verdicts=tuple(_without_secrets_in(record, verdict) for verdict in verdicts),
+        audit=audit_of(record, verdicts),
         standings=standing.standings,
         remarks=tuple(redact(remark, record.secret_patterns) for remark in remarks),
     )
@@ -218,19 +211,32 @@ def _wrong_line(target: Target, proposal: Proposal) -> Lead:
     return Lead(summary, proposal.evidence, is_wrong_line=True)
 
 
-def _verdicts(found: Sequence[Verdict], changes: Sequence[Change]) -> tuple[Verdict, ...]:
-    """Return one verdict for each claim that the record speaks of. A contradiction outweighs support."""
-    verdicts = {}
-    for verdict in sorted(found, key=lambda verdict: verdict.result == "contradicted"):
-        verdicts[verdict.path, verdict.line] = verdict
-    for change in changes:
-        if not change.evidence or change.action in (*STRUCTURAL, "cue") or change.proposal.closes:
-            continue
-        result: VerdictResult = "supported" if change.action == "confirm" else "contradicted"
-        for target in change.proposal.targets:
-            path, line = target.path, target.claim.start
-            verdicts[path, line] = Verdict(path=path, line=line, result=result, evidence=change.evidence[:3])
-    return tuple(verdicts.values())
+def _verdicts(
+    database: Database, record: Record, dream: Dream, rules: Findings, changes: ChangeList
+) -> tuple[Verdict, ...]:
+    """Return what the record says of each claim, by this dream and the earlier ones."""
+    # What rules hold against a claim is only a doubt if the gate turned it away.
+    summaries = {refused.summary for refused in changes.refused}
+    unproven: set[tuple[str, int]] = set()
+    for proposal in rules.proposals:
+        if proposal.evidence and redact(proposal.summary, record.secret_patterns) in summaries:
+            unproven.update((target.path, target.claim.start) for target in proposal.targets)
+    by_rules = []
+    for verdict in rules.verdicts:
+        is_unproven = verdict.result == "contradicted" and (verdict.path, verdict.line) in unproven
+        by_rules.append(replace(verdict, result="doubted") if is_unproven else verdict)
+
+    passed: list[Verdict] = []
+    for target, proposal in changes.reported.items():
+        passed += verdicts_from(proposal, proposal.evidence, [target])
+    for change in changes.changes:
+        passed += verdicts_from(change.proposal, change.evidence, change.proposal.targets)
+    return standing_verdicts(database, record, dream, by_rules, passed)
+
+
+def _without_secrets_in(record: Record, verdict: Verdict) -> Verdict:
+    named = tuple(redact(name, record.secret_patterns) for name in verdict.named)
+    return replace(verdict, evidence=_quotes(record, verdict.evidence), named=named)
 
 
 def _best_leads(record: Record, leads: Sequence[Lead]) -> list[Lead]:

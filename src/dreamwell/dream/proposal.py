@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Literal
 
@@ -11,7 +11,8 @@ from dreamwell.sessions.events import Origin
 from dreamwell.triggers import Trigger
 
 Action = Literal["add", "correct", "dispute", "confirm", "retire", "cue", "merge", "move", "link"]
-VerdictResult = Literal["supported", "contradicted"]
+VerdictResult = Literal["supported", "contradicted", "doubted", "used"]
+"""`used`: a command or a path that the claim names was in a call that passed, which is no support."""
 Reason = Literal["superseded", "passing state", "no longer fails"]
 Listing = Literal["words", "title", "nothing"]
 CHECKOUT = "checkout:"
@@ -167,6 +168,8 @@ class Proposal:
 
     The `targets` of each are those of this proposal's that it was the first to replace.
     """
+    is_misquoted: bool = False
+    """`dispute`: the claim's own quotes are not in their sessions, and `evidence` is what stands there."""
 
     @property
     def closes(self) -> bool:
@@ -214,6 +217,15 @@ class Verdict:
     line: int
     result: VerdictResult
     evidence: tuple[Evidence, ...]
+    is_partial: bool = False
+    """The evidence is about one clause of the claim, or shows an exception to it."""
+    named: tuple[str, ...] = ()
+    """`used`: the claim's commands and paths that were."""
+    by_model: bool = False
+    sessions: int = 0
+    """The independent sessions behind it. A report keeps the quotes of only a few."""
+    found: float = field(default=0, compare=False)
+    """When the dream began that last found it."""
 
 
 @dataclass(frozen=True)

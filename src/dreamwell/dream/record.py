@@ -78,6 +78,8 @@ class Record:
     """A store is a project's, or only a folder of notes, or was opened by an application for a user."""
     today: str = ""
     """The day on which the dream began."""
+    left_aside: tuple[str, ...] = ()
+    """The ids of the store's other sessions, which the dream was not given."""
 
     @cached_property
     def is_about_person(self) -> bool:
@@ -116,6 +118,11 @@ class Record:
         return short_ids([session.id for session in self.sessions])
 
     @cached_property
+    def families(self) -> dict[str, str]:
+        """By a session's id, what is equal for sessions that count as one."""
+        return {session.id: session.family for session in self.sessions}
+
+    @cached_property
     def written(self) -> tuple[str, ...]:
         """The path and the text of every note."""
         return tuple(f"{path}\n{note.text}" for path, note in self.notes.items())
@@ -140,8 +147,17 @@ class Record:
 
     def named(self, prefix: str) -> list[str]:
         """Return the sessions that a citation's id may mean."""
-        exact = [id for id, short in self.short_ids.items() if prefix in (id, short)]
-        return exact or [id for id in self.short_ids if id.startswith(prefix) and "/" not in id]
+        if exact := self._ids_by_name.get(prefix):
+            return list(exact)
+        return [id for id in self.short_ids if id.startswith(prefix) and "/" not in id]
+
+    @cached_property
+    def _ids_by_name(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for id, short in self.short_ids.items():
+            for name in {id, short}:
+                ids.setdefault(name, []).append(id)
+        return ids
 
     def quote_of(self, session: str, citation: Citation) -> str:
         """Return a citation's quote. A committed note has none, so there it is the cited event's start."""

@@ -156,6 +156,8 @@ class Audit:
     supported: int = 0
     contradicted: int = 0
     without_evidence: int = 0
+    used: int = 0
+    """Those without evidence that name a command or a path which a session used."""
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ def of_project(database: Database, project: Project, progress: Progress) -> Sour
             f"To read one anyway: `dreamwell import FILE --store {store.id}`"
         )
         skipped.append(Skipped(str(folder), reason))
-    files = _outside_store(store, found.instruction_files)
+    files = outside_store(store, found.instruction_files)
     top = Path(project.checkout or project.root).resolve()
     wider = tuple(file for file in files if not file.resolve().is_relative_to(top))
     return Sources(
@@ -76,7 +76,7 @@ def with_files(sources: Sources, files: Sequence[Path]) -> Sources:
     for file in files:
         if not file.is_file():
             raise NotFound(f"there is no file {file}")
-    added = _outside_store(sources.store, [file.resolve() for file in files])
+    added = outside_store(sources.store, [file.resolve() for file in files])
     wider = tuple(file for file in sources.wider_files if file.resolve() not in added)
     return replace(sources, files=tuple(dict.fromkeys([*sources.files, *added])), wider_files=wider)
 
@@ -87,7 +87,7 @@ def repository_of(project: Project) -> Path | None:
     return top if (top / ".git").exists() else None
 
 
-def _outside_store(store: Store, files: Sequence[Path]) -> tuple[Path, ...]:
+def outside_store(store: Store, files: Sequence[Path]) -> tuple[Path, ...]:
     """Leave out the store's own notes, which an instruction file may import, so that none is read twice."""
     return tuple(file for file in files if not (store.folder and _is_note_in(store.folder, file)))
 

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from dreamwell.dream.proposal import Evidence, ProposedCue
-from dreamwell.dream.report import Change, Dream, LessonRecord
+from dreamwell.dream.report import Audit, Change, Dream, LessonRecord
 from dreamwell.recall.scores import Score
 from dreamwell.text import count
 
@@ -61,6 +61,15 @@ def change_data(change: Change) -> dict[str, Any]:
         "every_project": change.is_for_every_project,
         "cues": [asdict(cue) for cue in change.proposal.cues],
     }
+
+
+def audit_text(audit: Audit) -> str:
+    """Say how the claims stand against the record."""
+    found = f"{audit.supported:,} supported and {audit.contradicted:,} contradicted, whole or in part"
+    text = f"Claims: {found}; {audit.without_evidence:,} without evidence."
+    if audit.used:
+        text += f" For {audit.used:,} of those, a session used a command or a path that the claim names."
+    return text
 
 
 def replay_text(cue: ProposedCue) -> str:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from dreamwell.dream.gate.citations import is_misquoted
 from dreamwell.dream.gate.evidence import CheckedEvidence, cited_time, confirming
 from dreamwell.dream.gate.public import public_faults
-from dreamwell.dream.proposal import Proposal, Reason, Target
+from dreamwell.dream.proposal import Evidence, Proposal, Reason, Target
 from dreamwell.dream.prose import wording
 from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.dream.record import Record
 from dreamwell.markdown import code_spans
+from dreamwell.notes.claims import Claim
 from dreamwell.notes.index import PROFILE
 from dreamwell.search.tokens import terms
 
@@ -23,6 +25,9 @@ def meaning_faults(record: Record, proposal: Proposal, sources: list[CheckedEvid
     """Yield the reasons why these sources cannot support the proposal."""
     if fault := _shape_fault(record, proposal, sources):
         yield fault
+        return
+    if proposal.is_misquoted:
+        yield from _misquoting_faults(record, proposal)
         return
     if proposal.action == "retire":
         yield from _retirement_faults(proposal, sources)
@@ -51,6 +56,27 @@ def bears_on(text: str, sources: Sequence[CheckedEvidence]) -> bool:
         return True
     words = set(terms(text))
     return len(words & _terms(sources)) >= _BORNE_OUT * len(words)
+
+
+def bearing_out(record: Record, claim: Claim, sources: Sequence[CheckedEvidence]) -> tuple[Evidence, ...]:
+    """Return the evidence of these sources if the gate would let them confirm the claim, or else none."""
+    outside = confirming(sources)
+    if not outside or not bears_on(claim.text, outside):
+        return ()
+    stated = Proposal("add", "", text=claim.text, kind=claim.kind or "fact", status="confirmed")
+    if any(_trust_faults(record, stated, list(sources))):
+        return ()
+    if record.untrusted and any(public_faults(stated, sources)):
+        return ()
+    return tuple(source.evidence for source in outside)
+
+
+def _misquoting_faults(record: Record, proposal: Proposal) -> Iterator[str]:
+    """Yield a fault unless the claim's own quotes are missing, which is reason enough to dispute it."""
+    if proposal.action != "dispute" or not is_misquoted(record, proposal.targets[0].claim):
+        yield "the claim's own quotes are not known to be missing"
+    if literals("\n".join(proposal.new_words)):
+        yield "a missing quote supports no command, path or number"
 
 
 def _shape_fault(record: Record, proposal: Proposal, sources: list[CheckedEvidence]) -> str:

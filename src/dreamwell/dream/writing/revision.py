@@ -187,7 +187,8 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
     if claim.fields or status != "confirmed" or proposal.action == "confirm":
         if proposal.action == "dispute" and not is_repeat:
             values["counterexample"] = proposal.counterexample or proposal.text
-        if not is_repeat:
+        # A quote that is not in its session stays, for its writer to mend.
+        if not is_repeat and not proposal.is_misquoted:
             values["evidence"] = evidence_text(record, passed, language)
         values["status"] = label(status, language)
     if proposal.action == "correct" and not is_repeat:

@@ -49,10 +49,15 @@ def check(record: Record, targets: Sequence[Target]) -> Iterator[Ruling]:
     for target, name, sentence in named:
         finding, evidence = outcomes.get(name) or (None, ())
         if finding == "used":
-            yield Ruling(target, finding, evidence)
+            yield Ruling(target, finding, evidence, clause=name)
         elif finding and _prescribes(sentence) and not holds_elsewhere(target.claim):
             why = f"{as_code(name)} gave “{clip(evidence[0].text, 90)}”"
             yield Ruling(target, finding, evidence, why, as_code(name))
+
+
+def is_path(name: str) -> bool:
+    """Whether a name that a claim gives is taken for a path, and not for a command."""
+    return bool(_PATH.fullmatch(name))
 
 
 def _named(target: Target) -> Iterator[tuple[str, str]]:

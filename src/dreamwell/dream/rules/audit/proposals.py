@@ -16,6 +16,7 @@ from dreamwell.dream.prose.sentences import find_whole
 from dreamwell.dream.prose.subjects import words
 from dreamwell.dream.record import Record
 from dreamwell.dream.rules.audit import (
+    citations,
     commands,
     denials,
     mentions,
@@ -50,13 +51,34 @@ def propose(record: Record) -> Findings:
             place = f"{_name(target)} ({target.path}:{target.claim.start})"
             lead = Lead(f"{place} may be out of date: {doubts[0].why}", _evidence(doubts))
             leads.setdefault(doubts[0].why, lead)
+            verdicts.append(Verdict(target.path, target.claim.start, "doubted", lead.evidence))
         else:
             support = [ruling for ruling in rulings if ruling.finding in ("used", "affirmed")]
-            verdicts.append(Verdict(target.path, target.claim.start, "supported", _evidence(support)))
+            verdicts.append(_verdict_for(target, support))
             affirmed += support
             confirmations += _confirmation(record, target, support)
-    proposals = [*_revisions(record, contradicted, affirmed), *confirmations]
-    return Findings(tuple(proposals), tuple(leads.values()), tuple(verdicts))
+    ruled_on = {*contradicted, *(ruling.target for ruling in affirmed if ruling.finding == "affirmed")}
+    cited = citations.propose(record, ruled_on)
+    return Findings(
+        proposals=(*_revisions(record, contradicted, affirmed), *confirmations, *cited.proposals),
+        leads=(*leads.values(), *cited.leads),
+        verdicts=(*verdicts, *cited.verdicts),
+    )
+
+
+def _verdict_for(target: Target, support: Sequence[Ruling]) -> Verdict:
+    """What a claim's affirmations and uses come to. That its file was staged says nothing of its words."""
+    path, line = target.path, target.claim.start
+    affirmed = [ruling for ruling in support if ruling.finding == "affirmed"]
+    if affirmed:
+        return Verdict(path, line, "supported", _evidence(affirmed), is_partial=not _cover(affirmed, target))
+    names = dict.fromkeys(ruling.clause for ruling in support)
+    return Verdict(path, line, "used", _evidence(support), named=tuple(names))
+
+
+def _cover(affirmed: Sequence[Ruling], target: Target) -> bool:
+    """Whether the clauses that were affirmed are all of the claim."""
+    return words(target.claim.text) <= words(" ".join(ruling.clause for ruling in affirmed))
 
 
 def _rulings(record: Record) -> dict[Target, list[Ruling]]:
@@ -264,7 +286,7 @@ def _confirmation(record: Record, target: Target, support: Sequence[Ruling]) -> 
     since = cited_time(record, claim.evidence) if claim.status == "disputed" else None
     if since is not None and any(ruling.said[0].when[0] <= since for ruling in affirmed):
         return
-    if words(claim.text) <= words(" ".join(ruling.clause for ruling in affirmed)):
+    if _cover(affirmed, target):
         summary = f"Confirm {_name(target)}: {affirmed[0].why}"
         yield Proposal("confirm", summary, (target,), status="confirmed", evidence=_evidence(affirmed))
 

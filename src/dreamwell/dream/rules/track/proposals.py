@@ -50,7 +50,9 @@ def assess(
         if proposal.evidence:
             taken.update(proposal.targets)
     doubted = {
-        (verdict.path, verdict.line) for verdict in others.verdicts if verdict.result == "contradicted"
+        (verdict.path, verdict.line)
+        for verdict in others.verdicts
+        if verdict.result == "contradicted" and not verdict.is_partial
     }
     calls = Calls(record.traces, [rule.prediction for rule in rules])
     scores: dict[Target, Score] = {}

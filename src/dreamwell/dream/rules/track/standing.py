@@ -57,17 +57,19 @@ def track(database: Database, record: Record, dream: Dream, others: Findings) ->
     ended = ended_errors(accepted)
     repeats = Repeats(database, record, dream, accepted)
     kept, left_out = [], []
+    outlived: set[Evidence] = set()
     for proposal in others.proposals:
         if proposal.targets and proposal.targets[0] in copies:
             left_out.append(Refused(proposal.summary, COVERED))
         elif is_retired(proposal, ended):
             left_out.append(Refused(proposal.summary, _RETIRED))
+            outlived.update(proposal.evidence)
         else:
             kept.append(proposal)
     findings = Findings(
         proposals=(*kept, *found.proposals, *repeats.proposals()),
         leads=(*found.leads, *others.leads),
-        verdicts=others.verdicts,
+        verdicts=tuple(verdict for verdict in others.verdicts if not _rests_on(verdict, outlived)),
     )
     return TrackRecord(
         findings=findings, left_out=tuple(left_out), scores=scores, shown=shown, repeats=repeats
@@ -104,13 +106,18 @@ def _accepted_changes(database: Database, store: str) -> list[Accepted]:
     ]
 
 
+def _rests_on(verdict: Verdict, outlived: set[Evidence]) -> bool:
+    """Whether a contradiction goes back to a trap that has been retired."""
+    return verdict.result == "contradicted" and not outlived.isdisjoint(verdict.evidence)
+
+
 def _support(
     verdicts: Sequence[Verdict], by_model: Sequence[Proposal]
 ) -> dict[tuple[str, int], list[Evidence]]:
-    """Return what bears each claim out, by its path and line."""
+    """Return what bears each claim out or shows it to be in use, by its path and line."""
     support: dict[tuple[str, int], list[Evidence]] = defaultdict(list)
     for verdict in verdicts:
-        if verdict.result == "supported":
+        if verdict.result in ("supported", "used"):
             support[verdict.path, verdict.line] += verdict.evidence
     # A model that confirms what is confirmed already changes nothing, but it has checked.
     for proposal in by_model:

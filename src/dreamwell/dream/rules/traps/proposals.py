@@ -17,8 +17,10 @@ from dreamwell.dream.rules.traps.fixes import Fix
 from dreamwell.dream.rules.traps.mining import Trap, mine
 from dreamwell.dream.rules.traps.steps import head
 from dreamwell.dream.rules.traps.votes import count_sessions
+from dreamwell.dream.verdicts import verdicts_from
 from dreamwell.instruction_files import is_on_demand
 from dreamwell.markdown import as_code, code_spans
+from dreamwell.notes.claims import Claim
 from dreamwell.notes.labels import Language, language_of
 from dreamwell.sessions.erasure import ERASED
 from dreamwell.sessions.events import Event
@@ -42,20 +44,24 @@ def propose(record: Record) -> Findings:
     """Return a note for each new trap, a change to each claim that leads into one, and leads for the rest."""
     mined = mine(record.traces, record)
     proposals: list[Proposal] = []
+    verdicts: list[Verdict] = []
     for trap in mined.traps:
         if _names_erased_command(trap):
             continue
         evidence = _evidence(trap)
         if trap.trigger.features:
-            proposals += _misleading(record, trap, evidence)
+            for proposal in _misleading(record, trap, evidence):
+                (target,) = proposal.targets
+                exceptions = _exceptions(record, target.path, " ".join(trap.subject))
+                if not exceptions:
+                    proposals.append(proposal)
+                # With an exception beside it a claim needs no change, and is no truer than it was.
+                if target.claim not in exceptions:
+                    (verdict,) = verdicts_from(proposal, proposal.evidence, [target])
+                    verdicts.append(replace(verdict, is_partial=True) if exceptions else verdict)
         if not _is_noted(record, trap):
             proposals.append(_new_note(trap, record.language, evidence))
     leads = [_lead(trap) for trap in mined.unsure if not _is_noted(record, trap)]
-    verdicts = [
-        Verdict(target.path, target.claim.start, "contradicted", proposal.evidence[:3])
-        for proposal in proposals
-        for target in proposal.targets
-    ]
     return Findings(tuple(proposals), tuple(leads), tuple(verdicts))
 
 
@@ -196,8 +202,7 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
         if claim.status == "disputed" or holds_elsewhere(claim) or not _reaches(record, target, trap):
             continue
         if claim.shape == "code":
-            if not _is_excepted(record, target.path, call):
-                yield from _prescribed(trap, target, evidence)
+            yield from _prescribed(trap, target, evidence)
             continue
         if is_history(record.notes[target.path], claim) or speaks_of_the_past(claim.text):
             continue
@@ -207,14 +212,13 @@ def _misleading(record: Record, trap: Trap, evidence: tuple[Evidence, ...]) -> I
         failing = [span for span in spans if _is_failing_command(trap, span, claim.text)]
         if prefix in spans and _UNIVERSAL.search(claim.text) and not failing:
             general.setdefault(target.path, target)
-        elif failing and not _WARNS.search(claim.text) and not _is_excepted(record, target.path, call):
+        elif failing and not _WARNS.search(claim.text):
             yield _mended(trap, target, failing[0], evidence)
     for target in general.values():
-        if not _is_excepted(record, target.path, call):
-            summary = f"{as_code(prefix)} does not work for every command: {as_code(call)} fails"
-            # Every session that met the error speaks against the claim, whichever fix it then used.
-            against = tuple(dict.fromkeys(evidence + _errors(trap)))
-            yield _exception(trap, target, summary + phrasing.support(trap, "en"), against)
+        summary = f"{as_code(prefix)} does not work for every command: {as_code(call)} fails"
+        # Every session that met the error speaks against the claim, whichever fix it then used.
+        against = tuple(dict.fromkeys(evidence + _errors(trap)))
+        yield _exception(trap, target, summary + phrasing.support(trap, "en"), against)
 
 
 def _reaches(record: Record, target: Target, trap: Trap) -> bool:
@@ -265,11 +269,10 @@ def _is_failing_command(trap: Trap, span: str, text: str) -> bool:
     return any(step.words[:2] == words[:2] for failure in trap.failures for step in failure.suspects)
 
 
-def _is_excepted(record: Record, path: str, call: str) -> bool:
-    return any(
-        call in claim.text and _WARNS.search(claim.text) and claim.shape != "code"
-        for claim in record.notes[path].claims
-    )
+def _exceptions(record: Record, path: str, call: str) -> list[Claim]:
+    """Return the claims of a note that warn of this call."""
+    claims = [claim for claim in record.notes[path].claims if claim.shape != "code"]
+    return [claim for claim in claims if call in claim.text and _WARNS.search(claim.text)]
 
 
 def _mended(trap: Trap, target: Target, span: str, evidence: tuple[Evidence, ...]) -> Proposal:
