@@ -42,7 +42,7 @@ def test_each_claim_has_its_status_evidence_track_record_and_history(home, http)
     assert "Linked from Bakery orders" in said
     run("accept", dream.id, 1)
     said = words(http.get(note))
-    assert "contradicted" not in said and "2 supported" in said
+    assert "contradicted" not in said and "1 corrected" in said
     assert said.count("written by dream") == 1
 
 

@@ -6,7 +6,7 @@ from starlette.applications import Starlette
 
 from dreamwell.database.connection import Database
 from dreamwell.server.audit import AuditedAct, AuditLog
-from dreamwell.server.keys import key_of
+from dreamwell.server.keys import key_of, list_keys
 from dreamwell.server.store_records import get_served
 from dreamwell.web.access import Access, PageRight
 from dreamwell.web.app import pages
@@ -14,6 +14,9 @@ from dreamwell.web.app import pages
 
 def keyed_pages(database: Database, audit: AuditLog) -> Starlette:
     """Return the pages, to which a visitor signs in with a key, and whose use goes into the audit log."""
+
+    def names() -> dict[str, str]:
+        return {key.id: key.name for key in list_keys(database)}
 
     def access(secret: str) -> Access | None:
         key = key_of(database, secret)
@@ -32,6 +35,6 @@ def keyed_pages(database: Database, audit: AuditLog) -> Starlette:
                 )
             )
 
-        return Access(may=may, name=key.id, host_files=key.admin, record=record)
+        return Access(may=may, name=key.id, host_files=key.admin, record=record, names=names)
 
     return pages(database, access)

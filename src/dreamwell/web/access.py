@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 from urllib.parse import quote, urlencode
 
+from dreamwell.app.browsing import as_checked_out, instruction_files_of
+from dreamwell.app.reading import Scan, scan_notes
 from dreamwell.database.connection import Database
 from dreamwell.documents.corpora import Corpus, list_corpora
 from dreamwell.errors import BadInput, DreamwellError, NotFound
@@ -30,6 +33,10 @@ class Access:
     """Whether files outside the stores are theirs too: instruction files, and the documents of a wiki."""
     record: Callable[[str, str, int], object] = lambda action, store, status: None
     """Is told of each store that a request has used."""
+    directory: Path | None = None
+    """Where the visitor works, if that is on this host. It tells which worktree they mean."""
+    names: Callable[[], Mapping[str, str]] = dict
+    """Gives people's names, by what history calls them."""
 
 
 OWNER = Access(lambda right, store: True, host_files=True)
@@ -61,6 +68,30 @@ class Visit:
     @cached_property
     def secret_patterns(self) -> tuple[str, ...]:
         return load_settings(self.database.home).redact
+
+    @cached_property
+    def own_copy(self) -> Store:
+        """The store, with the notes of the visitor's worktree where each has a copy."""
+        return as_checked_out(self.database, self.store, self.access.directory)
+
+    @cached_property
+    def readable_notes(self) -> Scan:
+        """The store's notes, with its instruction files if the visitor may see them."""
+        files = []
+        if self.access.host_files:
+            files = instruction_files_of(self.database, self.own_copy, self.access.directory)
+        return scan_notes(self.database, self.own_copy, files)
+
+    @cached_property
+    def _names(self) -> Mapping[str, str]:
+        return self.access.names()
+
+    def author(self, recorded: str) -> str:
+        """Return a version's author, with a name in place of the id of a key."""
+        agent, _, key = recorded.rpartition(" ")
+        if key not in self._names:
+            return recorded
+        return f"{agent} ({self._names[key]})" if agent else self._names[key]
 
     @property
     def is_admitted(self) -> bool:

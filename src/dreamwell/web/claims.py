@@ -1,62 +1,110 @@
-"""All that is known of each claim of a note: its status, evidence, track record and history."""
+"""The margin of a note: beside each claim, its account with its cues, track record and history."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
+from dreamwell.app.accounts import Account, Accounts, Standing
 from dreamwell.database.connection import Database
-from dreamwell.dream.inputs import original_notes
-from dreamwell.dream.journal import decided_changes
-from dreamwell.dream.proposal import Evidence, Verdict
-from dreamwell.dream.report import Dream
+from dreamwell.dream.report import LessonRecord
+from dreamwell.dream.rules.audit.commands import is_path
+from dreamwell.dream.summary import replay_text
+from dreamwell.dream.verdicts import is_about
 from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store
-from dreamwell.notes.claims import Citation, Claim
+from dreamwell.notes.claims import Claim
 from dreamwell.notes.history import Version, version_content
 from dreamwell.notes.note import Note
+from dreamwell.notes.periods import has_begun
+from dreamwell.recall.cues.grammar import parse_cue
+from dreamwell.recall.hook_read import lesson_key
+from dreamwell.recall.marks import read_deliveries
 from dreamwell.recall.scores import Score, claim_key, scores_of
 from dreamwell.text import squeeze
 
-_Supported = tuple[str, tuple[Evidence, ...]]
-"""The words of a change, and its evidence."""
+_TONES: dict[str, tuple[Standing, ...]] = {
+    "against": ("quote not found", "contradicted", "contradicted in part", "disputed"),
+    "unsure": ("in doubt", "unconfirmed", "marked confirmed"),
+    "for": ("confirmed", "supported", "supported in part", "corrected"),
+    "elsewhere": ("cannot be checked here",),
+    "neutral": ("used", "not checked yet"),
+    "ended": ("replaced", "over", "retired"),
+    "blank": ("no evidence",),
+}
 
 
 @dataclass(frozen=True)
-class Account:
+class ShownCue:
+    text: str
+    fault: str
+    """Why it cannot be read, if it cannot."""
+    replay: str
+    """What it would have done in the sessions before it was accepted, if a dream proposed it."""
+
+
+@dataclass(frozen=True)
+class Remark:
     """What the margin says of one claim."""
 
-    claim: Claim
-    standing: str
-    """`contradicted` if the record says so; else its own status; else `supported` or `no evidence`."""
-    evidence: tuple[Evidence | Citation, ...]
+    account: Account
     score: Score | None
+    cues: tuple[ShownCue, ...]
+    delivered: int
+    stopped: int
+    lesson: LessonRecord | None
+    is_to_come: bool
     since: Version | None
-    """The oldest version from which its words have stood unchanged."""
+    """The oldest of the versions at hand from which its words have stood unchanged."""
+
+    @property
+    def tone(self) -> str:
+        return next(tone for tone, standings in _TONES.items() if self.account.standing in standings)
+
+    @property
+    def label(self) -> str:
+        verdict = self.account.verdict
+        if self.account.standing != "used" or verdict is None:
+            return self.account.standing
+        if not verdict.named:
+            return "command or path seen"
+        return "path seen" if all(map(is_path, verdict.named)) else "command ran"
 
 
-def accounts(
-    database: Database, store: Store, note: Note, versions: list[Version], dream: Dream | None
-) -> list[Account]:
-    """Return an account of each claim of a note.
-
-    `versions` are the note's, newest first, and `dream` is the last that gave verdicts.
-    """
+def remarks(
+    database: Database, store: Store, accounts: Accounts, path: str, versions: Sequence[Version]
+) -> list[Remark]:
+    """Return a remark on each claim of a note. `versions` are the note's, newest first."""
     scores = scores_of(database, store.id)
-    verdicts = _verdicts(database, note.path, dream)
-    accepted = _accepted_evidence(database, store, note.path)
     past = [(version, squeeze(version_text(database, store, version))) for version in versions]
+    deliveries = read_deliveries(str(database.home), store.id)
+    delivered = Counter(key for _, key, _ in deliveries)
+    stopped = Counter(key for _, key, is_stop in deliveries if is_stop)
+    lessons = {lesson.key: lesson for lesson in accounts.past.latest.lessons} if accounts.past.latest else {}
     found = []
-    for claim in note.claims:
-        key = claim_key(claim)
-        verdict = verdicts.get(key)
-        brought = _evidence_for(claim, accepted)
-        account = Account(
-            claim=claim,
-            standing=_standing(claim, verdict, was_accepted=bool(brought)),
-            evidence=verdict.evidence if verdict else (brought or claim.evidence),
-            score=scores.get(key),
-            since=_unchanged_since(note, claim, past),
+    for account in accounts.of(path):
+        claim = account.subject.claim
+        key = lesson_key(claim.text)
+        remark = Remark(
+            account=account,
+            score=scores.get(claim_key(claim)),
+            cues=_cues(account, accounts),
+            delivered=delivered[key],
+            stopped=stopped[key],
+            lesson=lessons.get(key),
+            is_to_come=not has_begun(claim.since, accounts.record.today),
+            since=_unchanged_since(accounts.record.notes[path], account.claim, past),
         )
-        found.append(account)
+        found.append(remark)
     return found
+
+
+def tally(found: Sequence[Remark]) -> list[list[Remark]]:
+    """Return the remarks in groups with one label, the gravest first."""
+    groups: dict[str, list[Remark]] = {}
+    for remark in sorted(found, key=lambda remark: get_args(Standing).index(remark.account.standing)):
+        groups.setdefault(remark.label, []).append(remark)
+    return list(groups.values())
 
 
 def version_text(database: Database, store: Store, version: Version) -> str:
@@ -67,45 +115,27 @@ def version_text(database: Database, store: Store, version: Version) -> str:
         return ""
 
 
-def _verdicts(database: Database, path: str, dream: Dream | None) -> dict[str, Verdict]:
-    """Return a dream's verdicts on a note by each claim's words, since its line may have moved."""
-    if dream is None:
-        return {}
-    by_line = {verdict.line: verdict for verdict in dream.verdicts if verdict.path == path}
-    if not by_line:
-        return {}
-    original = original_notes(database, dream, [path]).get(path)
-    if original is None:
-        return {}
-    return {claim_key(claim): by_line[claim.start] for claim in original.claims if claim.start in by_line}
-
-
-def _accepted_evidence(database: Database, store: Store, path: str) -> list[_Supported]:
-    """Return the words and the evidence of each accepted change to a note, oldest first."""
-    found = []
-    for decided in decided_changes(database, store.id, "accepted"):
+def _cues(account: Account, accounts: Accounts) -> tuple[ShownCue, ...]:
+    if not account.subject.claim.cues:
+        return ()
+    replays: dict[str, str] = {}
+    for decided in accounts.accepted:
         change = decided.change
-        words = squeeze(change.proposal.text)
-        if change.path == path and words and change.evidence:
-            found.append((words, change.evidence))
-    return found
+        is_own = squeeze(change.proposal.text) == squeeze(account.subject.claim.text)
+        if is_own or decided is account.written_by or is_about(change, account.subject):
+            replays |= {cue.text: replay_text(cue) for cue in change.proposal.cues}
+    return tuple(
+        ShownCue(text=text, fault=_fault_in(text), replay=replays.get(text, ""))
+        for text in account.subject.claim.cues
+    )
 
 
-def _evidence_for(claim: Claim, accepted: list[_Supported]) -> tuple[Evidence, ...]:
-    """Return the evidence of the latest accepted change whose words the claim still has."""
-    text = squeeze(claim.text)
-    for words, evidence in reversed(accepted):
-        if words in text:
-            return evidence
-    return ()
-
-
-def _standing(claim: Claim, verdict: Verdict | None, *, was_accepted: bool) -> str:
-    if verdict and verdict.result == "contradicted" and claim.status not in ("disputed", "retired"):
-        return "contradicted"
-    if claim.status:
-        return claim.status
-    return "supported" if verdict or was_accepted else "no evidence"
+def _fault_in(cue: str) -> str:
+    try:
+        parse_cue(cue)
+    except BadInput as error:
+        return str(error)
+    return ""
 
 
 def _unchanged_since(note: Note, claim: Claim, past: list[tuple[Version, str]]) -> Version | None:

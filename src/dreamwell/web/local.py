@@ -7,7 +7,8 @@ import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import uvicorn
 from starlette.datastructures import Headers
@@ -35,14 +36,17 @@ class Site:
 
 @contextmanager
 def local_site(database: Database, port: int = 0) -> Iterator[Site]:
-    """Start listening, so that a browser can be sent to the site before it runs. Port 0 is any free one."""
+    """Start listening, so that a browser can be sent to the site before it runs. Port 0 is any free one.
+
+    The pages are about the worktree that holds the working directory.
+    """
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         raise BadInput(f"cannot listen on port {port}: {error.strerror}") from error
     with listener:
         token = secrets.token_urlsafe(24)
-        app = _guarded(pages(database, OWNER), token)
+        app = _guarded(pages(database, replace(OWNER, directory=Path.cwd())), token)
         config = uvicorn.Config(
             app,
             log_level="warning",

@@ -73,9 +73,11 @@ def _latest_dream(database: Database) -> str:
 
 def _first_page(database: Database, dream: str | None) -> str:
     """Return the path to open. Without a dream there are still notes to see, or a dream to wait for."""
+    from dreamwell.app.browsing import open_undreamt_project
+
     if dream:
         return f"/dreams/{load_dream(database, dream).id}"
-    if store := current_store(database):
+    if store := current_store(database) or open_undreamt_project(database, Path.cwd()):
         return f"/stores/{store.id}/dream"
     entries = list_dreams(database, limit=1)
     return f"/dreams/{entries[0].id}" if entries else "/"
