@@ -7,7 +7,7 @@ from pathlib import Path
 from dreamwell.app.stores import store_at
 from dreamwell.database.connection import Database
 from dreamwell.dream.journal import list_dreams, load_dream
-from dreamwell.dream.report import Change, Dream
+from dreamwell.dream.report import Change
 from dreamwell.dream.sources import outside_store
 from dreamwell.instruction_files import of_repository, of_user
 from dreamwell.notes.catalog import Store, find_store, get_store
@@ -22,22 +22,12 @@ from dreamwell.search.tokens import terms
 from dreamwell.sessions.discovery import memory_folder
 from dreamwell.settings import load_settings
 
-_DREAMS_LOOKED_AT = 20
-
 
 @dataclass(frozen=True)
 class ChangeHit:
     store: Store
     dream_id: str
     change: Change
-
-
-def last_finished_dream(database: Database, store: Store) -> Dream | None:
-    """Return the latest dream over a store that gave a report, in full or in part."""
-    for entry in list_dreams(database, store.id, _DREAMS_LOOKED_AT):
-        if entry.status in ("completed", "partial"):
-            return load_dream(database, entry.id)
-    return None
 
 
 def open_undreamt_project(database: Database, directory: Path) -> Store | None:
