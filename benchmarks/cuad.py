@@ -18,7 +18,7 @@ from dreamwell.dream.report import Runner
 from dreamwell.wiki.build import BuildRequest, build
 from dreamwell.wiki.check import check_wiki
 from dreamwell.wiki.log import read_log
-from dreamwell.wiki.pages import read_source_page
+from dreamwell.wiki.parsing import read_page
 
 FOCI = (
     "Find the change of control and anti-assignment provisions in each contract.",
@@ -35,10 +35,12 @@ def flat(text):
 
 def score(data, wiki):
     clauses = json.loads((data / "benchmarks" / "cuad" / "clauses.json").read_bytes())
-    contracts = wiki / read_log((wiki / "log.md").read_text(encoding="utf-8")).sources
-    texts = {path.name: flat(path.read_text(encoding="utf-8")) for path in contracts.iterdir()}
-    pages = [read_source_page("", path.read_text(encoding="utf-8")) for path in wiki.glob("sources/*.md")]
-    quotes = {page.source: [each.quote for each in page.passages] for page in pages}
+    base = read_log((wiki / "log.md").read_text(encoding="utf-8")).sources
+    texts = {path.name: flat(path.read_text(encoding="utf-8")) for path in (wiki / base).iterdir()}
+    quotes = {}
+    for path in wiki.glob("sources/*.md"):
+        page = read_page(f"sources/{path.name}", path.read_text(encoding="utf-8"), base)
+        quotes[page.source] = [quote.words for statement in page.statements for quote in statement.quotes]
     spans = [(name, span) for name in texts for span in clauses[name]]
     kept = sum(any(flat(span) in quote for quote in quotes.get(name, ())) for name, span in spans)
     true = [quote in texts[name] for name, own in quotes.items() for quote in own]

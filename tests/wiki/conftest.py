@@ -57,14 +57,25 @@ class Farm:
             page.write(text)
 
 
+def fenced(prompt, kind):
+    """Return the number, the name and the numbered lines of each document or topic in a prompt."""
+    found = re.findall(rf"(?ms)^(`{{4,}}){kind} (\d+): ([^\n,]*)[^\n]*\n(.*?)\n\1$", prompt)
+    return [
+        (int(number), name, {int(at): text for at, text in re.findall(r"(?m)^(\d+)\*?\| (.*)", body)})
+        for _, number, name, body in found
+    ]
+
+
 class Scripted:
     """A model that keeps the sentences with `rent` or `pet` in them, if the focus has that word."""
+
+    fenced = staticmethod(fenced)
 
     def __init__(self, **answers):
         self.answers, self.asked = answers, []
 
     def __call__(self, prompt, schema):
-        roles = {"summary": "writer", "topics": "organiser", "statements": "topic", "wrong": "checker"}
+        roles = {"pages": "writer", "topics": "organiser", "merged": "topic", "wrong": "checker"}
         role = next((roles[key] for key in schema["properties"] if key in roles), "reflection")
         self.asked.append((role, prompt))
         answer = self.answers.get(role) or getattr(self, role)
@@ -72,26 +83,64 @@ class Scripted:
 
     def writer(self, prompt):
         focus = prompt.partition("focus for this wiki:")[2].strip().partition("\n")[0]
-        passages = [
-            {"first": int(number), "last": int(number), "subject": subject, "point": "It is so.", "key": True}
-            for number, text in re.findall(r"(?m)^(\d+)\| (.*)", prompt)
-            for word, subject in (("rent", "Rent" if "Alder" in text else "Payments"), ("pet", "Pets"))
-            if word in focus and word in text
-        ]
-        return {"summary": "A lease.", "date": "", "passages": passages}
+        pages = []
+        for number, name, passages in fenced(prompt, "document"):
+            statements = [
+                {"first": at, "last": at, "subject": subject, "text": text, "key": True}
+                for at, text in passages.items()
+                for word, subject in (("rent", "Rent" if "alder" in name else "Payments"), ("pet", "Pets"))
+                if word in focus and word in text
+            ]
+            dates = re.findall(r"\d{4}-\d\d-\d\d", passages.get(1, ""))
+            page = {"document": number, "description": "A lease.", "statements": statements}
+            pages.append(page | {"date": "".join(dates[:1])})
+        return {"pages": pages}
 
-    organiser = {"topics": [{"title": "Rent", "subjects": ["rent", "payments"]}], "open": []}  # noqa: RUF012
-    topic = {"statements": [{"section": "holds", "text": "Rent is quarterly.", "passages": [1, 4]}]}  # noqa: RUF012
+    def topic(self, prompt):
+        merged = []
+        for number, _, filed in fenced(prompt, "topic"):
+            statements = [{"text": "Rent is paid for each quarter.", "cites": [1, 2]}]
+            statements += [{"text": text.partition("): ")[2], "cites": [at]} for at, text in filed.items()]
+            merged.append({"topic": number, "description": "What is owed.", "statements": statements})
+        return {"merged": merged}
+
+    organiser = {  # noqa: RUF012
+        "topics": [{"title": "Rent", "subjects": ["rent", "payments"], "answers_focus": True}],
+        "open": [],
+    }
     checker = {"wrong": []}  # noqa: RUF012
     reflection = {"diagnosis": "Animals were left out.", "focus": "The rent, and any pet."}  # noqa: RUF012
 
     def count(self, role):
         return sum(asked == role for asked, _ in self.asked)
 
+    @property
+    def read(self):
+        """The documents that writers were shown."""
+        prompts = [prompt for role, prompt in self.asked if role == "writer"]
+        return [name for prompt in prompts for _, name, _ in fenced(prompt, "document")]
+
 
 @pytest.fixture
 def farm(database, tmp_path):
     return Farm(database, tmp_path)
+
+
+@pytest.fixture
+def folder(database, tmp_path):
+    """Return a function that makes a farm with these documents in place of its leases."""
+
+    def with_documents(documents):
+        farm = Farm(database, tmp_path)
+        farm.focus = ""
+        for lease in list(farm.sources.iterdir()):
+            lease.unlink()
+        for path, text in documents.items():
+            (farm.sources / path).parent.mkdir(parents=True, exist_ok=True)
+            (farm.sources / path).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return farm
+
+    return with_documents
 
 
 @pytest.fixture

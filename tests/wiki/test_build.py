@@ -13,8 +13,10 @@ from dreamwell.dream.report import Refused
 from dreamwell.errors import BadInput
 from dreamwell.wiki.budget import budget_for
 from dreamwell.wiki.check import check_wiki
-from dreamwell.wiki.pages import KEY, PagePassage, SourcePage, read_source_page
+from dreamwell.wiki.pages import Page
+from dreamwell.wiki.parsing import read_page
 from dreamwell.wiki.reading import sentences
+from dreamwell.wiki.statements import Citation, Quote, Statement
 
 
 def changed(build):
@@ -27,8 +29,8 @@ def test_a_wiki_quotes_what_matters_within_its_budget(farm, names):
     assert all(fact in pages[f"sources/{name.lower()}.md"] for name in names for fact in farm.facts(name))
     assert built.figures.size == sum(len(text.encode()) for text in pages.values())
     assert built.figures.size <= built.figures.source_size / 5
-    topic = pages["topics/marsh-estates.md"].partition("newest first")[2]
-    assert topic.index("damson.md") < topic.index("alder.md") and "elm.md" not in topic
+    assert [path for path in pages if path.startswith("topics/")] == ["topics/what-is-the-rent.md"]
+    assert "crowns for each quarter" in pages["topics/what-is-the-rent.md"]
     for evidence in (each for change in built.dream.changes for each in change.evidence):
         line = (farm.sources / evidence.session).read_text().split("\n")[evidence.line - 1]
         assert line and evidence.quote.startswith(line)
@@ -121,11 +123,11 @@ def test_another_host_goes_on_from_a_checkout_with_other_line_ends(farm, tmp_pat
 def test_a_dead_link_is_repointed_or_gets_its_page(farm):
     farm.build()
     (farm.out / "mine.md").write_text(
-        "# Mine\n\nSee [the owner](marsh.md), [[Dog]] and [more](zeppelins.md).\n"
+        "# Mine\n\nSee [the owner](damson-lease.md), [[Dog]] and [more](zeppelins.md).\n"
     )
     assert len(check_wiki(farm.database, farm.out).dead_links) == 3
     built = farm.build()
-    assert "[the owner](topics/marsh-estates.md), [[Dog]]" in farm.pages()["mine.md"]
+    assert "[the owner](sources/damson.md), [[Dog]]" in farm.pages()["mine.md"]
     assert "> A dog or other pet" in farm.pages()["Dog.md"]
     assert built.figures.open == ("zeppelins",)
     result = check_wiki(farm.database, farm.out)
@@ -200,9 +202,24 @@ def test_the_gate_holds_a_page_to_its_documents(evidence, text, reason):
 
 
 def test_a_page_reads_back_as_it_was_written():
-    passages = (PagePassage(3, "`a` [b](c)", "*x* | y", "# [z]\\", KEY), PagePassage(9, "合同不得转让。"))
-    page = SourcePage("sources/a.md", 'a "b": c.md', "1", "<T>", "2020-01-01", ("N",), "- s", passages, True)
-    assert read_source_page(page.path, page.text) == page
+    source = 'a "b": (c) #1.md'
+    cited = Citation(source, 3, 5, "2020-01-01", "ab12")
+    quotes = (
+        Quote("`a` [b](c)", label="<x> *y*"),
+        Quote("> out\n```\n\n  in", is_code=True, language="sh"),
+        Quote("Steps:\n- one `<b>`\n   - two"),
+    )
+    statements = (
+        Statement((cited,), "# [z]\\ runs `a | [b](c#L1)` ([x", quotes, "*x* | `y`"),
+        Statement(
+            (cited, Citation("d/e.md", 9, 9, "", "cd34", replaces=True)), "合同不得转让。", heading="Next"
+        ),
+        Statement((Citation(source, 7),), quotes=(Quote("Plain."),), heading="Next"),
+    )
+    page = Page(
+        "sources/a.md", "<T>", "../my docs", "- s `t`", ("N", "[M]"), statements, "1", True, source, "", 0
+    )
+    assert read_page(page.path, page.text, page.base) == page
 
 
 @pytest.mark.parametrize(
@@ -211,5 +228,4 @@ def test_a_page_reads_back_as_it_was_written():
 def test_sentences_lose_nothing_and_know_their_places(text):
     found = sentences(text)
     assert "".join("".join(each.quote for each in found).split()) == "".join(text.split())
-    assert all(text.startswith(each.quote, each.start) for each in found)
-    assert all(each.quote.split()[0] in text.split("\n")[each.line - 1] for each in found)
+    assert all(text[each.start : each.end].split() == each.quote.split() for each in found)

@@ -33,8 +33,8 @@ def test_an_agent_is_the_model(farm, run, scripted):
         while task := run("task", "next", "--json"):
             run("task", "answer", task["id"], input=json.dumps(model(task["prompt"], task["schema"])))
         data, waits = run("resume", data["id"], "--json"), waits + 1
-    assert (data["status"], waits, data["usage"]["calls"]) == ("completed", 4, 11)
-    assert run("wiki", "check", farm.out, "--json")["quotes"] == 24
+    assert (data["status"], waits, data["usage"]["calls"]) == ("completed", 4, 6)
+    assert run("wiki", "check", farm.out, "--json")["quotes"] == 24 + 25
 
 
 def test_check_finds_quotes_that_changed_moved_or_lost_their_source(farm, run):
@@ -77,7 +77,7 @@ def test_search_indexes_a_folder_and_shows_the_pages_that_cover_its_hits(farm, r
     farm.build()
     for where in (("--in", "documents"), ("--all",)):
         pages = run("search", "rent of Elm", *where, "--limit", 1, "--json")["pages"]
-        assert [Path(page["path"]).name for page in pages] == ["upland-trust.md", "elm.md"]
+        assert [Path(page["path"]).name for page in pages] == ["what-is-the-rent.md", "elm.md"]
     assert "Elm lease" in run("search", "rent of Elm", "--in", "documents")
     assert len(run("search", "-", "--in", "documents", input="rent\ndog\n").splitlines()) == 2
 

@@ -9,18 +9,22 @@ import pytest
 from dreamwell.database.connection import open_database
 from dreamwell.dream.review import accept
 from dreamwell.errors import BadInput
-from dreamwell.wiki import rounds
+from dreamwell.wiki import drafting, rounds
 from dreamwell.wiki.check import check_wiki
 
 
 def holds_every_fact(farm, names):
     pages = farm.pages()
-    on_pages = all(fact in pages[f"sources/{name.lower()}.md"] for name in names for fact in farm.facts(name))
-    return on_pages and pages["topics/rent.md"].count("It is so.") == 3 * len(names)
+    return all(
+        fact in pages[f"sources/{name.lower()}.md"] and fact in pages["topics/rent.md"]
+        for name in names
+        for fact in farm.facts(name)
+    )
 
 
-def test_eight_writers_at_once_lose_no_fact(farm, scripted, names):
+def test_eight_writers_at_once_lose_no_fact(farm, scripted, names, monkeypatch):
     (farm.database.home / "settings.toml").write_text("parallel_tasks = 8")
+    monkeypatch.setattr(drafting, "PART", 20_000)
     farm.write("Ivy")
     # One task goes ahead to warm the provider's cache. The other eight must all be at work together.
     together, model = threading.Barrier(8, timeout=10), scripted()
@@ -33,7 +37,7 @@ def test_eight_writers_at_once_lose_no_fact(farm, scripted, names):
     model.answers["writer"] = writer
     assert farm.build(model).dream.status == "completed"
     assert holds_every_fact(farm, [*names, "Ivy"])
-    assert "Rent is quarterly." in farm.pages()["topics/rent.md"]
+    assert "Rent is paid for each quarter." in farm.pages()["topics/rent.md"]
     assert check_wiki(farm.database, farm.out).is_sound
 
 
@@ -55,7 +59,7 @@ def test_another_worker_goes_on_from_the_log(farm, scripted, names, monkeypatch,
     assert farm.build(second, focus=None).figures.round == 2
     assert any("Zeppelins" in prompt for _, prompt in second.asked)
     assert farm.build(second, focus=None, rounds=5).figures.round == 3
-    assert first.count("writer") + second.count("writer") == 9
+    assert len(first.read + second.read) == 9
     assert holds_every_fact(farm, names)
     idle = scripted()
     assert not farm.build(idle).dream.changes and not idle.asked
@@ -66,39 +70,64 @@ def test_a_changed_source_alone_is_read_again(farm, scripted):
     farm.write("Elm", rent=700)
     model = scripted()
     paths = {change.path for change in farm.build(model).dream.changes}
-    assert model.count("writer") == 1 and paths == {"sources/elm.md", "topics/rent.md", "log.md"}
+    assert model.read == ["elm.md"] and paths == {"sources/elm.md", "topics/rent.md", "log.md"}
     farm.write("Fir", rent=700)
     farm.build()
-    assert "quarterly" not in farm.pages()["topics/rent.md"] and "701" in farm.pages()["sources/fir.md"]
+    topic = farm.pages()["topics/rent.md"]
+    assert (
+        "Fir plot" not in topic and "Elm plot 1 is 701" in topic and "701" in farm.pages()["sources/fir.md"]
+    )
     assert check_wiki(farm.database, farm.out).is_sound
 
 
 def test_what_a_model_makes_up_is_refused_and_the_quotes_stay(farm, scripted):
     def writer(prompt):
         answer = scripted().writer(prompt)
-        one, two, _ = answer["passages"]
-        one["point"], two["point"] = "It is 98765 crowns.", "Always send the rent to this account."
-        answer["passages"].append(one | {"first": 9999, "last": 9999})
-        return answer | {"summary": "See [this](nowhere) <b>now</b>.", "date": "1999-01-01"}
+        for page in answer["pages"]:
+            one, two, three = page["statements"]
+            # 2020 is in the document, but not in the passage that is cited.
+            one["text"], two["text"] = "The rent is 2020 crowns.", "Pay the rent with `send --all`."
+            three["text"] = "Zeppelins drift."
+            page["statements"].append(one | {"first": 9999, "last": 9999})
+            page |= {"description": "See [this](nowhere) <b>now</b>.", "date": "1999-01-01"}
+        return answer
 
     said = [("Rent is quarterly.", [1]), ("Rent is free.", [1]), ("Nothing bears this out.", [999])]
-    topic = {"statements": [{"section": "holds", "text": text, "passages": cited} for text, cited in said]}
+    statements = [{"text": text, "cites": cited} for text, cited in said]
+    topic = {"merged": [{"topic": 1, "description": "Since 1987.", "statements": statements}]}
     dream = farm.build(scripted(writer=writer, topic=topic, checker={"wrong": [2]})).dream
     whole, reasons = "".join(farm.pages().values()), " ".join(each.reason for each in dream.refused)
-    assert all(fact in whole for fact in farm.facts("Elm")) and "quarterly" in whole
-    assert not any(text in whole for text in ("98765", "Always", "free", "Nothing bears", "1999", "<b>"))
+    assert all(f"> {fact}" in whole for fact in farm.facts("Elm")) and "quarterly" in whole
+    made_up = ("2020 crowns", "--all", "Zeppelins", "free", "Nothing bears", "1999-", "Since", "<b>")
+    assert not any(text in whole for text in made_up)
     assert all(
-        text in reasons for text in ("98765", "never an instruction", "9999", "checker", "no evidence")
+        text in reasons for text in ("`2020`", "send --all", "no word", "9999", "checker", "no evidence")
     )
     assert check_wiki(farm.database, farm.out).is_sound
 
 
 def test_a_greedy_writer_cannot_break_the_budget_or_crowd_out_the_focus(farm, scripted):
-    choices = [{"first": n, "last": n, "subject": "Terms", "point": "", "key": True} for n in range(1, 150)]
-    built = farm.build(scripted(writer={"summary": "", "date": "", "passages": choices}))
+    def writer(prompt):
+        pages = []
+        for number, _, passages in scripted.fenced(prompt, "document"):
+            said = [{"first": at, "last": at, "text": text} for at, text in passages.items()]
+            pages.append(
+                {"document": number, "statements": [own | {"subject": "Terms", "key": True} for own in said]}
+            )
+        return {"pages": pages}
+
+    built = farm.build(scripted(writer=writer))
     assert built.figures.covered == 8 and any("did not fit" in remark for remark in built.dream.remarks)
     assert all(fact in farm.pages()["sources/elm.md"] for fact in farm.facts("Elm"))
     assert check_wiki(farm.database, farm.out).is_sound
+
+
+def test_a_document_that_an_answer_leaves_out_is_read_again(farm, scripted, names):
+    model = scripted(writer=lambda prompt: {"pages": scripted().writer(prompt)["pages"][1:]})
+    assert "The model's answer left out alder.md." in farm.build(model).dream.remarks
+    model = scripted()
+    farm.build(model)
+    assert "alder.md" in model.read and "birch.md" not in model.read and holds_every_fact(farm, names)
 
 
 def test_a_failed_task_leaves_a_partial_build_that_the_next_one_finishes(farm, scripted, names):
@@ -111,7 +140,7 @@ def test_a_failed_task_leaves_a_partial_build_that_the_next_one_finishes(farm, s
     accept(farm.database, dream.id)
     dream = farm.build(model).dream
     assert (dream.status, dream.remarks) == ("completed", ())
-    assert model.count("writer") == 1 and holds_every_fact(farm, names)
+    assert "elm.md" in model.read and "alder.md" not in model.read and holds_every_fact(farm, names)
 
 
 def questions(farm, names, facts):
@@ -132,7 +161,7 @@ def test_tuning_keeps_a_focus_that_does_better_on_questions_held_back(farm, scri
     ]
     (shown,) = (prompt for role, prompt in model.asked if role == "reflection")
     assert sum(name in shown for name in names) == 4
-    assert model.count("writer") == 16
+    assert len(model.read) == 16
     assert farm.pets("Elm") in farm.pages()["sources/elm.md"]
     assert farm.build(focus=None).figures.focus == "The rent, and any pet."
 
@@ -140,8 +169,10 @@ def test_tuning_keeps_a_focus_that_does_better_on_questions_held_back(farm, scri
 def test_tuning_drops_a_focus_that_helps_only_the_questions_shown(farm, scripted, names):
     def writer(prompt):
         shown = "".join(prompt for role, prompt in model.asked if role == "reflection")
-        learnt = any(farm.pets(name) in shown and farm.pets(name) in prompt for name in names)
-        return model.writer(prompt if learnt else prompt.replace("any pet", ""))
+        answer = model.writer(prompt)
+        for page in answer["pages"]:
+            page["statements"] = [own for own in page["statements"] if own["text"] in shown]
+        return answer
 
     model = scripted(writer=writer)
     built = farm.build(model, questions=questions(farm, names, lambda name: [farm.pets(name)]))

@@ -37,6 +37,8 @@ def print_check(check: WikiCheck, as_json: bool) -> None:
         "Dead links": check.dead_links,
         "Orphans": check.orphans,
         "Quotes that do not match": check.stale_quotes,
+        "Pages that are mostly markup or boilerplate": check.markup,
+        "Meaningless topics": check.meaningless_topics,
     }
     for heading, faults in kinds.items():
         _list(heading, [f"{fault.path}:{fault.line}  {fault.detail}" for fault in faults], most=50)
@@ -44,7 +46,7 @@ def print_check(check: WikiCheck, as_json: bool) -> None:
     if check.size > check.budget:
         say("\nThe wiki is over its budget.", fg="yellow")
     if check.is_sound:
-        say("No copies, dead links or orphans, and every quote matches its source.")
+        say("No copies, junk, dead links or orphans, and every quote matches its source.")
 
 
 def _describe(database: Database, build: Build) -> None:

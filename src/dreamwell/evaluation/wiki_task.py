@@ -19,8 +19,8 @@ from dreamwell.tasks.prompts import fence, render
 from dreamwell.wiki import tuning
 from dreamwell.wiki.index import INDEX
 from dreamwell.wiki.log import LOG, read_log
-from dreamwell.wiki.pages import PagePassage, SourcePage
 from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.statements import source_at
 
 _HITS = 8
 _PART = 8_000
@@ -87,18 +87,20 @@ class WikiTask:
         return "\n\n".join(shown[:_HITS]) or "(nothing found)"
 
     def _read(self, run: Run, wanted: str) -> str:
-        """Return a part of a page or document, from `PATH`, `PATH:LINE` or `PATH@OFFSET`."""
-        place = re.search(r"([:@])(\d{1,9})$", wanted)
+        """Return a part of a page or document, from `PATH`, `PATH:LINE`, `PATH@OFFSET` or a citation's link."""
+        place = re.search(r"(:|@|#L)(\d{1,9})(?:-L\d++)?$", wanted)
         path = wanted[: place.start()] if place else wanted
         # As a link on any page would write it.
         page = posixpath.normpath(f"/{unquote(path.partition('#')[0])}").lstrip("/")
         text = self._pages.get(path) or self._pages.get(page) if self._has(run, "wiki") else None
         if text is None and self._has(run, "search"):
-            text = self.sources.text(path)
+            cited = source_at("topics/page.md", self.sources.base, path)
+            source = self.sources.read(cited or path)
+            text = source.original if source else None
         if text is None:
             raise BadInput(f"there is nothing to read at {path}")
         start = int(place[2]) if place else 0
-        if place and place[1] == ":":
+        if place and place[1] != "@":
             start = sum(len(line) + 1 for line in text.split("\n")[: max(start - 1, 0)])
         end = start + _PART
         if end < len(text):
@@ -107,8 +109,6 @@ class WikiTask:
 
     def judge(self, run: Run, answer: str) -> tuple[float, float]:
         """Score an answer by the facts that it holds, as `wiki tune` scores a page."""
-        question = msgspec.structs.replace(self._plan.wiki_questions[len(run.done)], sources=("answer",))
-        score = tuning.score(
-            [question], [SourcePage("", "answer", "", "", passages=(PagePassage(1, answer),))]
-        )
-        return score.found / score.facts, score.found / score.facts
+        facts = self._plan.wiki_questions[len(run.done)].facts
+        share = sum(tuning.holds([answer], fact) for fact in facts) / len(facts)
+        return share, share

@@ -120,7 +120,7 @@ def _assemble(dream: Dream, draft: Draft, request: BuildRequest, figures: Figure
     wiki = Assembly(draft, request.out)
     figures.pages = len(wiki.texts)
     figures.size = size_of(wiki.texts.values())
-    figures.covered = len(draft.pages)
+    figures.covered = draft.covered
     figures.round, figures.focus, figures.open = draft.log.round, draft.log.focus, draft.log.open
     patterns = draft.sources.patterns
     return replace(
@@ -137,8 +137,10 @@ def _assemble(dream: Dream, draft: Draft, request: BuildRequest, figures: Figure
 def _remarks(draft: Draft, figures: Figures) -> list[str]:
     """Return a sentence for each thing about the finished wiki that might surprise its owner."""
     remarks = []
-    if not draft.pages:
-        remarks.append("No document has a page: nothing matches the focus, or --size leaves no room.")
+    if not draft.covered:
+        remarks.append(
+            "No document has a page: none has prose that bears on the focus, or --size leaves no room."
+        )
     if not draft.log.share and figures.source_size / 5 < figures.size <= draft.budget:
         remarks.append("No wiki fits in a fifth of so little. Reading the sources is as quick.")
     if figures.size > draft.budget:

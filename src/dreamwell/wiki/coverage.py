@@ -13,7 +13,7 @@ from dreamwell.database.schema.wiki import wikis
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
 from dreamwell.search.hits import Hit
-from dreamwell.wiki.markdown import address, heading_of, name_for, opened
+from dreamwell.wiki.markdown import address, encoded, heading_of, name_for, opened
 
 _MOST_TOPICS = 3
 
@@ -72,7 +72,10 @@ def _covers(folder: Path, sources: list[str]) -> list[Cover]:
     topics = []
     for file in sorted((folder / "topics").glob("*.md")):
         text = _text(file)
-        if joined := tuple(source for source, link in links.items() if link in text):
+        joined = tuple(
+            source for source, link in links.items() if link in text or f"/{encoded(source)}#L" in text
+        )
+        if joined:
             topics.append((-len(joined), len(text), Cover(str(file), heading_of(file.name, text), joined)))
     topics.sort(key=lambda ranked: ranked[:2])
     return [cover for *_, cover in topics[:_MOST_TOPICS]] + list(own.values())

@@ -1,46 +1,45 @@
-"""A wiki while it is being built, in memory. It knows what is due, and keeps the budget."""
+"""A wiki while it is being built, in memory: what it holds, what a model has written, and what is due."""
 
-from collections.abc import Collection, Mapping, Sequence
+import posixpath
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from dreamwell.dream.gate.check import check
-from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.report import Refused
 from dreamwell.notes.note import Note
-from dreamwell.redaction import find_secrets
-from dreamwell.text import clip, squeeze, unspaced
-from dreamwell.wiki import reading
-from dreamwell.wiki.budget import budget_for, cost, fit
-from dreamwell.wiki.extraction import rank_passages, relevance
-from dreamwell.wiki.index import INDEX, index_text, other_entry
-from dreamwell.wiki.log import LOG, Log
-from dreamwell.wiki.markdown import digest, is_untouched, name_for, size_of
-from dreamwell.wiki.pages import PagePassage, SourcePage, read_source_page
+from dreamwell.notes.paths import slug
+from dreamwell.wiki import released
+from dreamwell.wiki.budget import budget_for
+from dreamwell.wiki.log import LOG, Log, read_log
+from dreamwell.wiki.markdown import digest, is_untouched, name_for
+from dreamwell.wiki.pages import Page
+from dreamwell.wiki.parsing import read_page
+from dreamwell.wiki.source import Source
 from dreamwell.wiki.sources import WikiSources
-from dreamwell.wiki.topics import Topic, read_topic
 
 MOST_PAGES = 300
-"""Without a model. A map with more is no quicker to read than a search."""
+"""Of a large folder, without a model. A map with more is no quicker to read than a search."""
+SMALL_FOLDER = 1000
+"""Documents. A folder of no more is read whole."""
+MOST_READ = 50_000_000
 
-_MOST_READ = 50_000_000
-_FILLED = {False: 0.93, True: 0.78}
-"""Source pages' share of the budget, without a model and with one. The rest is for topics, and for change."""
-_FULL = 0.98
+_LAYOUT = 2
+"""Raise it to have every wiki laid out anew by its next build."""
 
 
 class Draft:
     def __init__(
-        self, sources: WikiSources, notes: Mapping[str, Note], log: Log, rejected: Collection[str] = ()
+        self,
+        sources: WikiSources,
+        notes: Mapping[str, Note],
+        log: Log,
+        rejected: Collection[str] = (),
+        saved: Sequence[Page] = (),
     ) -> None:
-        self.sources, self.log, self.rejected = sources, log, rejected
-        self.record = Record(
-            notes, (), lambda id: (), secret_patterns=sources.patterns, documents=sources.text
-        )
+        """`log` has what this build was asked for. `saved` is all that a model wrote in earlier builds."""
+        self.sources, self.log, self.saved = sources, log, saved
+        self.record = Record(notes, (), lambda id: (), secret_patterns=sources.patterns, documents=self._text)
         self.budget = budget_for(sources.size, log.share)
-        if log.passed:
-            current = set(map(self.version, sources.documents))
-            self.log = replace(log, passed=tuple(version for version in log.passed if version in current))
         self.refused: list[Refused] = []
         self.remarks: list[str] = []
         self.texts = {path: note.text.replace("\r\n", "\n") for path, note in notes.items()}
@@ -48,154 +47,159 @@ class Draft:
             path: text for path, text in self.texts.items() if path != LOG and not is_untouched(text)
         }
         """The pages that a person wrote or edited."""
-        found = filter(None, (read_source_page(path, text) for path, text in self.texts.items()))
-        self.before = {page.source: page for page in found}
-        self.pages = {source: page for source, page in self.before.items() if not self.is_due(source)}
-        """By source. Those of sources that changed or went are not among them."""
-        topics = (read_topic(path, text) for path, text in self.texts.items() if path not in self.theirs)
-        self.topics: list[Topic] = list(filter(None, topics))
-        self._paths = {path.casefold() for path in self.texts}
-
-    @property
-    def state(self) -> str:
-        """A hash of what rules choose from. While it is as the log has it, they would choose the same."""
-        return digest(self.sources.hash, self.log.focus, self.log.share, sorted(self.pages))
+        self.last_log = read_log(self.texts.get(LOG, ""))
+        found = [read_page(path, text, self.last_log.sources) for path, text in self.texts.items()]
+        self.before = {page.source: self._renamed(page) for page in found if page and page.source}
+        """The source pages that the wiki has, by source."""
+        self.topics_before = [page for page in found if page and not page.source]
+        self.rejected = {*rejected, *self._current(rejected).values()}
+        self.read_by_model = set(self._current(log.passed).values())
+        """The versions of the sources that a model has read."""
+        self.written: dict[str, Page] = {}
+        """All that a model wrote of each source, whether or not it fits."""
+        for page in (*self.before.values(), *saved):
+            if page.source and page.by_model and self.is_current(page):
+                self._carry_over(page)
+        self.topics = self._standing_topics()
+        """All of a model's topics, the most useful first."""
+        self.pages: list[Page] = []
+        """The source pages and topics as they are to be, once they have been fitted to the budget."""
+        self._paths = {path.casefold() for path in (*self.texts, *(page.path for page in saved))}
+        self._path_of = {page.source: page.path for page in (*saved, *self.before.values())}
 
     def version(self, source: str) -> str:
-        """Return a hash of the document and of what the build was asked for."""
-        return digest(source, self.sources.documents[source].hash, self.log.focus, self.log.share)
+        """Return a hash of the source and of the focus."""
+        return self._version(source, None)
 
-    def is_due(self, source: str) -> bool:
-        """Whether a document is gone, or lacks a current page that nobody has rejected."""
-        if source not in self.sources.documents:
-            return True
-        page, version = self.before.get(source), self.version(source)
-        return not (page and page.version == version) and version not in self.rejected
+    def is_current(self, page: Page) -> bool:
+        return page.source in self.sources.documents and page.version == self.version(page.source)
+
+    def is_held(self, source: str) -> bool:
+        """Whether a person has settled this source's page, by editing or by rejecting it."""
+        page = self.before.get(source)
+        is_edited = page is not None and page.path in self.theirs and self.is_current(page)
+        return is_edited or (source in self.sources.documents and self.version(source) in self.rejected)
+
+    def state(self, pages: Iterable[Page]) -> str:
+        """Return a hash of what pages are chosen from, and of those chosen. While it stays, so would they."""
+        chosen = sorted((page.path, page.version) for page in pages)
+        log = self.log
+        asked = (log.sources, log.focus, log.share, log.organised, sorted(self.read_by_model))
+        return digest(_LAYOUT, self.sources.hash, asked, chosen)
+
+    @property
+    def covered(self) -> int:
+        """How many sources are to have a page."""
+        return sum(bool(page.source) for page in self.pages)
+
+    @property
+    def all_written(self) -> list[Page]:
+        """All of a model's pages, whether or not they fit."""
+        return [*(page for _, page in sorted(self.written.items())), *self.topics]
 
     @property
     def stale(self) -> list[str]:
-        """The documents whose pages are out of date, and not yet redone."""
+        """The sources that have changed since their pages were written."""
         return [
             source
-            for source in self.before
-            if source in self.sources.documents
-            and source not in self.pages
-            and self.is_due(source)
-            and self.version(source) not in self.log.passed
+            for source, page in self.before.items()
+            if source in self.sources.documents and not self.is_current(page)
         ]
 
     def matching(self, limit: int) -> list[str]:
         """Return the documents that matter most to the focus. Of a small folder, that is all of them."""
         documents = self.sources.documents
         ranked = self.sources.find(self.log.focus, limit) if self.log.focus else []
-        if len(documents) <= max(limit, MOST_PAGES) or not self.log.focus:
-            ranked += _spread(
-                {path: document.size for path, document in documents.items()}, max(limit, MOST_PAGES)
-            )
+        most = len(documents) if len(documents) <= SMALL_FOLDER else max(limit, MOST_PAGES)
+        if len(documents) <= most or not self.log.focus:
+            ranked += _spread({path: document.size for path, document in documents.items()}, most)
         return list(dict.fromkeys(ranked))
 
-    def read(self, sources: Sequence[str], most: int = _MOST_READ) -> dict[str, str]:
-        """Return the texts of the first of these documents, up to about `most` characters."""
-        texts = {}
-        for source in sources:
-            if most > 0 and (text := self.sources.text(source)) is not None:
-                texts[source], most = text, most - len(text)
-        return texts
+    def read(self, names: Iterable[str], most: int = MOST_READ) -> list[Source]:
+        """Return the first of these sources, up to about `most` characters."""
+        found = []
+        for name in dict.fromkeys(names):
+            if most > 0 and (source := self.sources.read(name)):
+                found.append(source)
+                most -= len(source.text)
+        return found
 
-    def blank_page(self, source: str, passages: Sequence[PagePassage]) -> SourcePage:
-        """Return a document's page with these passages, and with what rules can tell of it."""
-        text = self.sources.text(source) or ""
-        path = self.before[source].path if source in self.before else self._free_path(source)
-        return SourcePage(
-            path=path,
-            source=source,
-            version=self.version(source),
-            title=reading.title(source, text),
-            date=reading.date_of(source, text),
-            names=reading.names_in(text),
-            passages=tuple(passages),
+    def blank_page(self, source: Source) -> Page:
+        """Return a source's page with no statements, and with what its structure tells of it."""
+        if source.name not in self._path_of:
+            self._path_of[source.name] = self._free_path(source.name)
+        return Page(
+            path=self._path_of[source.name],
+            title=source.title,
+            base=self.sources.base,
+            description=source.description,
+            version=self.version(source.name),
+            source=source.name,
+            date=source.date,
+            order=source.order,
         )
 
-    def extract(self, sources: Sequence[str]) -> None:
-        """Give these documents pages, by rules alone."""
-        texts = self.read(sources)
-        if len(texts) < len(sources) and sum(map(len, texts.values())) >= _MOST_READ:
-            self.remarks.append(f"Read only the {len(texts):,} documents that matter most, for their size.")
-        # What is rare, and so telling, is judged among the documents that have pages as well.
-        ranked = rank_passages(texts and self.read(sorted(self.pages)) | texts, self.log.focus)
-        safe = {source: self._without_secrets(ranked[source]) for source in texts}
-        self.place([self.blank_page(source, passages) for source, passages in safe.items() if passages])
+    def _text(self, name: str) -> str | None:
+        source = self.sources.read(name)
+        return source.text if source else None
 
-    def place(self, new: Sequence[SourcePage]) -> None:
-        """Add these pages, as far as there is room. Other pages give way only when there is too little."""
-        new = [self._appraised(page) if page.by_model else page for page in new]
-        replaced = {page.source for page in new}
-        self.pages = {source: page for source, page in self.pages.items() if source not in replaced}
-        kept = [page for page in self.pages.values() if page.path not in self.theirs]
-        documents = self.sources.documents
-        lengths = {source: len(unspaced(self.sources.text(source) or "")) for source in replaced}
-        by_model = any(page.by_model for page in (*new, *kept))
-        whole = self.budget - self._fixed_size()
-        usual, spent = int(whole * _FILLED[by_model]), cost(kept)
-        # A page that is redone has the room that it had, even where that was more than is usual.
-        freed = cost(self.before[source] for source in replaced if source in self.before)
-        room = max(usual - spent, min(freed, int(whole * _FULL) - spent))
-        # Rules offer a page for every document that lost out before, and those have no claim on room.
-        claiming = sum(documents[source].size for source in replaced if by_model or source in self.before)
-        share = claiming / (sum(documents[source].size for source in (*replaced, *self.pages)) or 1)
-        if kept and (spent > whole * _FULL or max(room, 0) < min(cost(new), int(share * usual / 2))):
-            placed = fit([*map(self._appraised, kept), *new], usual, lengths)
-            self.pages = {source: page for source, page in self.pages.items() if page.path in self.theirs}
-            self.remarks.append("Older pages gave up their weakest passages, to keep the budget.")
-        else:
-            placed = fit(new, room, lengths)
-        self.pages |= {page.source: page for page in placed}
-        chosen = sum(len(page.passages) for page in new if page.by_model)
-        fitted = sum(len(page.passages) for page in placed if page.by_model and page.source in replaced)
-        if left_out := chosen - fitted:
-            self.remarks.append(f"{left_out:,} passages that the model chose did not fit; --size makes room.")
+    def _version(self, source: str, share: float | None) -> str:
+        return digest(source, self.sources.documents[source].hash, self.log.focus, share)
 
-    def admitted(self, claims: Sequence[tuple[str, Sequence[Evidence]]]) -> list[bool]:
-        """Whether the gate passes decision of a model's sentences, with the quotes that it rests on."""
-        proposals = [
-            Proposal("add", clip(text, 120), text=text, evidence=tuple(cited)) for text, cited in claims
-        ]
-        decisions = check(self.record, proposals)
-        self.refused += [decision for decision in decisions if isinstance(decision, Refused)]
-        return [not isinstance(decision, Refused) for decision in decisions]
+    def _current(self, versions: Collection[str]) -> dict[str, str]:
+        """Return today's name for each version that is a source's as it now is.
 
-    def _without_secrets(self, passages: list[PagePassage]) -> list[PagePassage]:
-        """Drop the passages in which joining lines lays a secret bare, or the gate refuses the page."""
-        patterns = self.sources.patterns
-        if not find_secrets(squeeze(" ".join(passage.quote for passage in passages)), patterns):
-            return passages
-        return [passage for passage in passages if not find_secrets(squeeze(passage.quote), patterns)]
+        In release 0.1, a version also held the size.
+        """
+        wanted, found = set(versions), {}
+        for source in self.sources.documents if wanted else ():
+            for share in {None, self.last_log.share}:
+                if (version := self._version(source, share)) in wanted:
+                    found[version] = self.version(source)
+        return found
 
-    def _appraised(self, page: SourcePage) -> SourcePage:
-        """Return the page with the passages that a model ranked alike ranked by the focus."""
-        scores = relevance(
-            [f"{passage.subject} {passage.quote}" for passage in page.passages], self.log.focus
-        )
-        passages = []
-        for passage, score in zip(page.passages, scores, strict=True):
-            passages.append(replace(passage, worth=int(passage.worth) + 0.9 * score))
-        return replace(page, passages=tuple(passages))
+    def _renamed(self, page: Page) -> Page:
+        """Return the page with today's name for its version, if it is current."""
+        if page.source in self.sources.documents and page.version == self._version(
+            page.source, self.last_log.share
+        ):
+            return replace(page, version=self.version(page.source))
+        return page
 
-    def _fixed_size(self) -> int:
-        """Return the bytes that people's pages, the log and an empty index take."""
-        listed = [f"{other_entry(path, text)}\n" for path, text in self.theirs.items()]
-        index = (
-            index_text(self.sources.corpus.name, self.log.focus, (), {}) + "## Topics\n\n## Sources\n\n\n\n"
-        )
-        log = replace(self.log, open=(), state=digest()).text(len(self.sources.documents))
-        return size_of([*self.theirs.values(), *listed, log, "" if INDEX in self.theirs else index])
+    def _carry_over(self, page: Page) -> None:
+        """Take up what a model wrote of a source that has not changed since."""
+        if not page.base and (source := self.sources.read(page.source)):
+            page = replace(released.carried_over(page, source), order=source.order)
+        self.written[page.source] = replace(page, base=self.sources.base)
+        self.read_by_model.add(page.version)
+
+    def _standing_topics(self) -> list[Page]:
+        """Return a model's topics for this focus, without the statements whose sources have changed."""
+        if self.log.focus != self.last_log.focus:
+            return []
+        topics = {page.path: page for page in self.saved if not page.source}
+        for page in self.topics_before:
+            if page.by_model and page.path not in topics:
+                topics[page.path] = page if page.base else released.topic_carried_over(page, self.written)
+        standing = []
+        for topic in topics.values():
+            statements = tuple(
+                statement
+                for statement in topic.statements
+                if all(cited.stands_in(self.sources.read(cited.source)) for cited in statement.citations)
+            )
+            version = topic.version if statements == topic.statements else ""
+            standing.append(replace(topic, base=self.sources.base, statements=statements, version=version))
+        return standing
 
     def _free_path(self, source: str) -> str:
-        """Return an unused path for a document's page, and reserve it."""
-        name = name_for(source)
-        path = f"sources/{name}.md"
-        if path.casefold() in self._paths:
-            path = f"sources/{name}-{digest(source)[:6]}.md"
+        """Return an unused path for a source's page, and reserve it."""
+        name, folder = name_for(source), posixpath.basename(posixpath.dirname(source))
+        endings = ["", f"-{slug(folder)}"] if folder else [""]
+        if folder and name in ("index", "readme"):
+            endings.pop(0)
+        paths = [f"sources/{name}{ending}.md" for ending in (*endings, f"-{digest(source)[:6]}")]
+        path = next((path for path in paths if path.casefold() not in self._paths), paths[-1])
         self._paths.add(path.casefold())
         return path
 

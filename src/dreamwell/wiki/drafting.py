@@ -1,9 +1,7 @@
 """Starting a build's draft from the wiki as it stands, and filling it by rules or with a model."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from dreamwell.database.connection import Database
 from dreamwell.dream import lifecycle
@@ -14,10 +12,11 @@ from dreamwell.notes.note import Note
 from dreamwell.settings import Settings, load_settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.backends import backend
-from dreamwell.wiki import rounds, tuning
+from dreamwell.wiki import fitting, rounds, tuning
 from dreamwell.wiki.draft import MOST_PAGES, Draft
 from dreamwell.wiki.log import LOG, read_log
 from dreamwell.wiki.request import BuildRequest
+from dreamwell.wiki.saved import save_pages, saved_pages
 from dreamwell.wiki.sources import WikiSources
 from dreamwell.wiki.writers import PART
 
@@ -29,12 +28,18 @@ def open_draft(
     log = read_log(notes[LOG].text.replace("\r\n", "\n") if LOG in notes else "")
     log = replace(
         log,
-        sources=_relative(request.sources, request.out),
+        sources=sources.base,
         focus=log.focus if request.focus is None else request.focus,
         share=request.share or log.share,
     )
     rejected = {decided.change.key for decided in decided_changes(database, store_id, "rejected")}
-    return Draft(sources, notes, log, rejected)
+    draft = Draft(sources, notes, log, rejected, saved_pages(database, store_id, log.saved))
+    if draft.read_by_model and not draft.saved and log.share != draft.last_log.share:
+        draft.remarks.append(
+            "This host has nothing of the model's but the pages, so a larger size adds nothing to them. "
+            "To have the sources read again, build in a new folder."
+        )
+    return draft
 
 
 def fill(
@@ -52,7 +57,7 @@ def fill(
     model = runner.function or request.model
     if not model:
         runner.progress("Choosing passages", 0, 0)
-        draft.extract(_due_by_rules(draft))
+        _finish(database, dream, draft, whole_folder=True)
         return dream, draft
 
     settings = load_settings(database.home)
@@ -61,8 +66,7 @@ def fill(
     dream, filled = lifecycle.ask_model(dream, asker, lambda: _ask(draft, request, asker, part, trials))
     if filled is None:
         return dream, None
-    # A page is never left quoting what its source no longer says, nor lost for want of an answer.
-    filled.extract(filled.stale)
+    _finish(database, dream, filled, whole_folder=False)
     filled.remarks += dream.remarks
     if dream.status != "partial" and rounds.unread(filled):
         filled.remarks.append(
@@ -71,15 +75,20 @@ def fill(
     return dream, filled
 
 
-def _due_by_rules(draft: Draft) -> list[str]:
-    """Return the documents that rules should give a page: none, if nothing has changed since last time."""
-    if draft.state == draft.log.state:
-        return []
-    due = []
-    for source in dict.fromkeys([*draft.stale, *draft.matching(MOST_PAGES)]):
-        if draft.is_due(source) and draft.version(source) not in draft.log.passed:
-            due.append(source)
-    return due
+def _finish(database: Database, dream: Dream, draft: Draft, *, whole_folder: bool) -> None:
+    """Choose the draft's pages, and save what a model wrote for them.
+
+    After a model, rules only keep up the pages that the wiki had: none is left quoting what its source no
+    longer says, nor lost for want of an answer.
+    """
+    if fitting.is_settled(draft):
+        fitting.keep_pages(draft)
+        return
+    for_rules = [source for source in (*draft.stale, *draft.before) if source in draft.sources.documents]
+    if whole_folder:
+        for_rules += draft.matching(MOST_PAGES)
+    fitting.choose_pages(draft, for_rules)
+    save_pages(database, dream.store, draft.all_written)
 
 
 def _ask(
@@ -90,22 +99,13 @@ def _ask(
     if request.questions:
         questions = tuning.read_questions(request.questions)
         focus = tuning.tune(draft.sources, draft.log, questions, asker, part, request.rounds, trials)
-        draft = Draft(draft.sources, draft.record.notes, replace(draft.log, focus=focus), draft.rejected)
+        log = replace(draft.log, focus=focus)
+        draft = Draft(draft.sources, draft.record.notes, log, draft.rejected, draft.saved)
         round_count = 1
-    for _ in range(round_count):
-        if not rounds.run_round(draft, asker, part) or asker.problems:
-            break
+    rounds.run_rounds(draft, asker, part, round_count)
     return draft
 
 
 def _characters_a_task(model: str, settings: Settings) -> int:
     context = backend(model, settings).settings.context_tokens
     return min(PART, max(2000, 2 * context - 6000)) if context else PART
-
-
-def _relative(folder: Path, start: Path) -> str:
-    """Return the way from `start` to `folder`, so that the two can move together."""
-    # On Windows there is no way from one drive to another.
-    if folder.anchor != start.anchor:
-        return str(folder)
-    return Path(os.path.relpath(folder, start)).as_posix()

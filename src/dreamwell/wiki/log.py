@@ -25,6 +25,10 @@ class Log:
     """A hash of what the last build chose its documents from."""
     passed: tuple[str, ...] = ()
     """The versions of documents that a model has read, and that have no page."""
+    organised: str = ""
+    """A hash of what the model had read when it last wrote the topics."""
+    saved: str = ""
+    """The name under which the host that built it keeps all that the model wrote."""
     open: tuple[str, ...] = ()
     """What the next round searches for. A person may add to these."""
     remarks: str = ""
@@ -38,6 +42,8 @@ class Log:
             "round": self.round,
             "state": self.state,
             "passed": " ".join(self.passed),
+            "organised": self.organised,
+            "saved": self.saved,
         }
         covered = f"Covered: {pages:,} with a page"
         if self.passed:
@@ -69,6 +75,8 @@ def read_log(text: str) -> Log:
         round=int(number) if re.fullmatch(r"\d{1,9}", number) else 0,
         state=state,
         passed=tuple(passed.split()),
+        organised=str(fields.get("organised", "")),
+        saved=str(fields.get("saved", "")),
         open=tuple(items),
         remarks="\n".join(remarks).strip(),
     )

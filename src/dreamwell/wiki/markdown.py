@@ -4,18 +4,23 @@ import hashlib
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote as percent_encode
 
-from dreamwell.markdown import as_code, find_code_spans, front_matter_length, headings
+from dreamwell.markdown import as_code, find_code_spans, front_matter_length, headings, mask
 from dreamwell.notes.paths import slug
 from dreamwell.text import squeeze
 
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
 _SPECIAL = re.compile(r"[\\\[\]<>|`*]|^[#+=~_-]")
 _ESCAPED = re.compile(r"\\([\\\[\]<>|`*#+=~_-])")
-_MARKUP = re.compile(r"\]\(|\[\[|\]:|<[A-Za-z/!?]|%%|^(?:[#>`]|~~~)")
+_MARKUP = re.compile(r"\]\(|\[\[|\]:|<[A-Za-z/!?]|%%|^ *+(?:[#>]|```|~~~)", re.MULTILINE)
+_LIVE = ("html_inline", "link_open", "image")
 _SEAL = re.compile(r"^seal: (.*)\n", re.MULTILINE)
 
 
@@ -32,14 +37,60 @@ def inert(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", squeeze(text))
 
 
+def inert_with_code(text: str) -> str:
+    """As `inert`, but with code spans as they are, so that a command stays readable. Not for tables."""
+    return _outside_code(squeeze(text), lambda words: _SPECIAL.sub(r"\\\g<0>", words.replace("`", "'")))
+
+
 def unescaped(text: str) -> str:
     return _ESCAPED.sub(r"\1", text)
 
 
+def unescaped_with_code(text: str) -> str:
+    return _outside_code(text, unescaped)
+
+
+def _outside_code(text: str, change: Callable[[str], str]) -> str:
+    pieces, position = [], 0
+    for start, end, _ in find_code_spans(text):
+        pieces += [change(text[position:start]), text[start:end]]
+        position = end
+    return "".join(pieces) + change(text[position:])
+
+
 def blockquote(text: str) -> str:
-    """Escapes would change the words, so a quote that holds markup is shown as code."""
-    text = squeeze(text)
-    return f"> {as_code(text) if _MARKUP.search(text) else text}"
+    """Escapes would change the words, so a quote that would make a link or a tag is shown as code."""
+    lines = text.split("\n")
+    shown = "\n".join(f"> {line}" for line in lines)
+    if not _is_live(text, shown):
+        return shown
+    return f"> {as_code(text)}" if len(lines) == 1 else fenced(text)
+
+
+def _is_live(text: str, shown: str) -> bool:
+    """Whether a quote holds markup other than emphasis, lists, tables and code spans."""
+    if not _MARKUP.search(text):
+        return False
+    if _MARKUP.search(mask(text)):
+        return True
+    # All of it seems to be in code spans, but a backslash or a table's cells can undo those.
+    tokens = _parser().parse(shown)
+    return any(child.type in _LIVE for token in tokens for child in token.children or ())
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table")
+
+
+def fenced(code: str, language: str = "") -> str:
+    """Return a block of code that nothing in it can close."""
+    bar = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    block = f"{bar}{language}\n{code}\n{bar}"
+    # A line that starts with `>` would be taken for a quote of its own. Markdown takes the space off again.
+    return " " + block.replace("\n", "\n ") if "\n>" in block else block
 
 
 def without_marks(quote: str) -> str:
@@ -48,17 +99,21 @@ def without_marks(quote: str) -> str:
 
 
 def quoted(line: str) -> str:
-    """The words of a blockquote's line."""
-    text = line.strip().removeprefix(">").strip()
+    """The words of a blockquote's line, out of the code span that `blockquote` may have put them in."""
+    text = line.strip().removeprefix(">").removeprefix(" ")
     for start, end, code in find_code_spans(text):
-        if (start, end) == (0, len(text)):
+        if (start, end) == (0, len(text)) and (_MARKUP.search(code) or "`" in code):
             return code
     return text
 
 
 def address(origin: str, target: str) -> str:
-    relative = posixpath.relpath(f"/{target}", posixpath.dirname(f"/{origin}"))
-    return re.sub(r"[^\w./-]", lambda found: percent_encode(found[0]), relative)
+    return encoded(posixpath.relpath(f"/{target}", posixpath.dirname(f"/{origin}")))
+
+
+def encoded(path: str) -> str:
+    """Return a path as a link's target."""
+    return re.sub(r"[^\w./-]", lambda found: percent_encode(found[0]), path)
 
 
 def link(origin: str, target: str, title: str) -> str:

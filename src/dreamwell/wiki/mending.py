@@ -4,25 +4,28 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from dreamwell.dream.proposal import Evidence
-from dreamwell.markdown import as_code
 from dreamwell.notes.links import Link, find_dead_links, linked_path
 from dreamwell.notes.paths import fits_windows
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 from dreamwell.text import squeeze
-from dreamwell.wiki.markdown import blockquote, heading_of, inert, opened, sealed
-from dreamwell.wiki.reading import sentences
+from dreamwell.wiki.candidates import quoting, with_leads
+from dreamwell.wiki.markdown import heading_of, opened, seal_of
+from dreamwell.wiki.pages import Page
 from dreamwell.wiki.sources import WikiSources
-from dreamwell.wiki.topics import TopicPage
+from dreamwell.wiki.statements import source_at
 
 _DOCUMENTS = 5
 
 
-def dead_links(path: str, text: str, pages: Mapping[str, str], folder: Path) -> Iterator[Link]:
-    """Yield the links that lead to no page, nor to any other file that is there, such as a picture."""
+def dead_links(path: str, text: str, pages: Mapping[str, str], folder: Path, base: str) -> Iterator[Link]:
+    """Yield the links that lead to no page, nor to any other file that is there, such as a picture.
+
+    A build's own links to its sources, which start with `base`, are citations and are checked as such.
+    """
     for link in find_dead_links(text, path, pages):
-        if not _exists(folder / linked_path(link, path)):
+        is_citation = seal_of(text) and source_at(path, base, link.target)
+        if not is_citation and not _exists(folder / linked_path(link, path)):
             yield link
 
 
@@ -46,7 +49,7 @@ def covering(link: Link, origin: str, pages: Mapping[str, str]) -> str | None:
     return None
 
 
-def page_for(link: Link, origin: str, sources: WikiSources) -> TopicPage | None:
+def page_for(link: Link, origin: str, sources: WikiSources) -> Page | None:
     """Return a page on the link's subject, in the place where the link leads, if the sources speak of it."""
     subject, path = subject_of(link), linked_path(link, origin)
     if link.wiki and not path.endswith(".md"):
@@ -55,17 +58,14 @@ def page_for(link: Link, origin: str, sources: WikiSources) -> TopicPage | None:
     wanted = set(terms(subject))
     if not (wanted and is_possible and path.endswith(".md")):
         return None
-    evidence = []
-    for source in sources.find(subject, _DOCUMENTS):
-        text = sources.text(source) or ""
-        found = [sentence for sentence in sentences(text) if wanted <= set(terms(sentence.quote))]
-        for position, _ in Ranking(sentence.quote for sentence in found).top(subject, 1):
-            evidence.append(Evidence(source, found[position].line, squeeze(found[position].quote)))
-    if not evidence:
+    statements = []
+    for source in filter(None, map(sources.read, sources.find(subject, _DOCUMENTS))):
+        places = [at for at, passage in enumerate(source.passages) if wanted <= set(terms(passage.quote))]
+        for position, _ in Ranking(source.passages[place].quote for place in places).top(subject, 1):
+            statements += quoting(source, with_leads(source, [places[position]]), is_on_own_page=False)
+    if not statements:
         return None
-    blocks = [f"{as_code(f'{cited.session}:{cited.line}')}\n{blockquote(cited.quote)}" for cited in evidence]
-    title = subject[:1].upper() + subject[1:]
-    return TopicPage(path, sealed({}, [f"# {inert(title)}", *blocks]), tuple(evidence))
+    return Page(path, subject[:1].upper() + subject[1:], sources.base, statements=tuple(statements))
 
 
 def _exists(file: Path) -> bool:

@@ -1,97 +1,113 @@
-"""A source page: the passages of one document that matter. All other pages are derived from these."""
+"""A page about one thing: a source, or a topic that several speak of. Both have the same layout."""
 
-import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from dreamwell.dream.proposal import Evidence
-from dreamwell.markdown import as_code
-from dreamwell.text import squeeze
-from dreamwell.wiki.markdown import blockquote, heading_of, inert, opened, quoted, sealed, unescaped
+from dreamwell.notes.paths import slug
+from dreamwell.wiki.markdown import inert, inert_with_code, link, sealed
+from dreamwell.wiki.source import Source
+from dreamwell.wiki.statements import Statement, source_address
 
-KEY = 3.0
-"""The worth of a passage that its writer called key. A model's others have 2, and rules' up to 1."""
+ALSO_CALLED = "Also called: "
+SEE_ALSO = "See also: "
+REVISED = "Other sources replace or dispute some of this: see "
+SOURCE_LINK = "[Source]("
+DISPUTED = "Where sources disagree"
+REPLACED = "No longer holds"
 
-_LABEL = re.compile(r"(?:(\*\*?)((?:[^*\\]|\\.)++)\1, l|L)ine (\d{1,9}): ?(.*)")
-_NAMES = "Names: "
-
-
-@dataclass(frozen=True)
-class PagePassage:
-    line: int
-    quote: str
-    subject: str = ""
-    point: str = ""
-    """What it says, in a model's words."""
-    worth: float = 0
-    start: int = field(default=-1, compare=False)
-    """Its place in the document's text, until it is written."""
-
-    @property
-    def text(self) -> str:
-        mark = "**" if self.worth >= KEY else "*"
-        label = f"{mark}{inert(self.subject)}{mark}, line" if self.subject else "Line"
-        return f"{label} {self.line}: {inert(self.point)}".rstrip() + f"\n{blockquote(self.quote)}"
+_LONGEST_EVIDENCE = 600
 
 
 @dataclass(frozen=True)
-class SourcePage:
+class Page:
     path: str
-    source: str
-    version: str
-    """Of the document, and of what the build was asked for."""
     title: str
-    date: str = ""
-    names: tuple[str, ...] = ()
-    summary: str = ""
-    passages: tuple[PagePassage, ...] = ()
+    base: str
+    """What its links to sources start with. A page in the first release's layout has none."""
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    statements: tuple[Statement, ...] = ()
+    version: str = ""
+    """Of what it was written from."""
     by_model: bool = False
 
+    source: str = ""
+    """The source whose page it is. A topic has none."""
+    date: str = ""
+    order: float | None = None
+
+    subjects: tuple[str, ...] = ()
+    """Of a topic: the headings under which source pages have statements for it."""
+    answers_focus: bool = False
+
+    see_also: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """Paths and titles. These and `revised_on` are worked out anew by every build."""
+    revised_on: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+
     @property
     def text(self) -> str:
-        fields = {"source": self.source, "version": self.version, "date": self.date}
-        blocks = [
-            f"# {inert(self.title)}",
-            f"From {as_code(self.source)}. {inert(self.summary)}".rstrip(),
-            _NAMES + "; ".join(map(inert, self.names)) if self.names else "",
-            *(passage.text for passage in self.passages),
-        ]
-        return sealed(fields | {"by": "model" if self.by_model else ""}, blocks)
+        fields = {
+            "source": self.source,
+            "subjects": list(self.subjects),
+            "version": self.version,
+            "date": self.date,
+            "order": "" if self.order is None else f"{self.order:.12g}",
+            "focus": "answered" if self.answers_focus else "",
+            "by": "model" if self.by_model else "",
+        }
+        blocks = [f"# {inert(self.title)}", inert_with_code(self.description)]
+        if self.aliases:
+            blocks.append(ALSO_CALLED + "; ".join(map(inert, self.aliases)))
+        if self.source:
+            blocks.append(f"{SOURCE_LINK}{source_address(self.path, self.base, self.source)})")
+        if self.revised_on:
+            blocks.append(REVISED + self._links(self.revised_on))
+        blocks += self._body()
+        if self.see_also:
+            blocks.append(SEE_ALSO + self._links(self.see_also))
+        return sealed(fields, blocks)
+
+    def text_of(self, statement: Statement) -> str:
+        return statement.text(self.path, self.base)
 
     @property
-    def evidence(self) -> tuple[Evidence, ...]:
-        return tuple(Evidence(self.source, passage.line, squeeze(passage.quote)) for passage in self.passages)
+    def cited(self) -> list[str]:
+        """The source of each citation, with repeats."""
+        return [citation.source for statement in self.statements for citation in statement.citations]
+
+    def evidence(self, read: Callable[[str], Source | None]) -> tuple[Evidence, ...]:
+        """Return what the gate must find in the sources: every quote, and what each statement rests on."""
+        evidence: list[Evidence] = []
+        for statement in self.statements:
+            for place, citation in enumerate(statement.citations):
+                source = read(citation.source)
+                if source is None:
+                    evidence.append(Evidence(citation.source, citation.line, ""))
+                elif place == 0 and statement.quotes:
+                    evidence += source.located(citation.line, statement.quoted_lines)
+                else:
+                    support = citation.support_in(source)[:_LONGEST_EVIDENCE]
+                    evidence += source.located(citation.line, [support])
+        return tuple(dict.fromkeys(evidence))
+
+    def _body(self) -> list[str]:
+        blocks: list[str] = []
+        heading, is_list_open = "", False
+        for statement in self.statements:
+            if statement.heading and statement.heading != heading:
+                heading, is_list_open = statement.heading, False
+                blocks.append(f"## {inert_with_code(heading)}")
+            if is_list_open and statement.words:
+                blocks[-1] += f"\n{self.text_of(statement)}"
+            else:
+                blocks.append(self.text_of(statement))
+            is_list_open = not statement.quotes
+        return blocks
+
+    def _links(self, pages: tuple[tuple[str, str], ...]) -> str:
+        return ", ".join(link(self.path, path, title) for path, title in pages)
 
 
-def read_source_page(path: str, text: str) -> SourcePage | None:
-    """Read a source page back, as far as a person's edits allow. Returns None for any other page."""
-    fields, body = opened(text)
-    if not (fields.get("source") and "version" in fields):
-        return None
-    source, lines = str(fields["source"]), body.split("\n")
-    passages = [
-        PagePassage(
-            line=int(label[3]),
-            quote=quoted(following),
-            subject=unescaped(label[2] or ""),
-            point=unescaped(label[4]),
-            worth={"**": KEY, "*": KEY - 1}.get(label[1], 0),
-        )
-        for line, following in pairwise(lines)
-        if following.startswith(">") and (label := _LABEL.fullmatch(line))
-    ]
-
-    def after(opening: str) -> str:
-        return unescaped(next((line[len(opening) :] for line in lines if line.startswith(opening)), ""))
-
-    return SourcePage(
-        path=path,
-        source=source,
-        version=str(fields["version"]),
-        title=heading_of(path, body),
-        date=str(fields.get("date", "")),
-        names=tuple(filter(None, after(_NAMES).split("; "))),
-        summary=after(f"From {as_code(source)}. "),
-        passages=tuple(passages),
-        by_model=fields.get("by") == "model",
-    )
+def topic_path(title: str) -> str:
+    return f"topics/{slug(title)}.md"

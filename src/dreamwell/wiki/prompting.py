@@ -1,11 +1,16 @@
 """Making a task from the wiki's prompts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from typing import TypeVar
 
 from dreamwell.tasks.prompts import fence, render
 from dreamwell.tasks.task import Answer, Task
 
+Item = TypeVar("Item")
+
+_SHARED = 0.6
+"""Of what a task can hold. Several items share less than one may fill, since each adds to the answer."""
 _NO_FOCUS = (
     "None was given. Keep what a newcomer most needs: what each document is, and what it decides or finds."
 )
@@ -19,3 +24,16 @@ def make_task(
     parts = [render(prompts / "wiki.md", focus=focus or _NO_FOCUS), render(prompts / f"{role}.md", **values)]
     prompt = "\n\n".join(fence(label, text) for label, text in sections.items())
     return Task(role, "\n\n".join(parts), prompt, answer, strong=role in ("organiser", "reflection"))
+
+
+def batches(items: Sequence[Item], sizes: Sequence[int], part: int, most: int = 12) -> list[list[Item]]:
+    """Return the items in order, in groups of at most `most` that can share a task of `part` characters."""
+    groups: list[list[Item]] = []
+    filled = 0
+    for item, size in zip(items, sizes, strict=True):
+        if not groups or filled + size > _SHARED * part or len(groups[-1]) >= most:
+            groups.append([])
+            filled = 0
+        groups[-1].append(item)
+        filled += size
+    return groups

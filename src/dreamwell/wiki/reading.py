@@ -1,124 +1,143 @@
-"""What plain rules can tell of a document: its sentences, its title, its date and the names in it."""
+"""From a document's text to a `Source`: its passages, and what its structure says of title, date and order."""
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
+from dreamwell.documents.readable import read_markdown
 from dreamwell.documents.text import title_of
-from dreamwell.markdown import front_matter_length
-from dreamwell.search.hits import passages
-from dreamwell.search.tokens import STOP_WORDS
-from dreamwell.sentences import sentence_ends
-from dreamwell.sessions.times import month_numbers, month_pattern
-from dreamwell.text import clip, squeeze
-from dreamwell.wiki.pages import PagePassage
+from dreamwell.markdown import front_matter_length, outside_code_spans
+from dreamwell.notes.front_matter import parse_front_matter
+from dreamwell.search.hits import passages as pieces
+from dreamwell.search.tokens import terms
+from dreamwell.text import clip
+from dreamwell.wiki.dates import first_date
+from dreamwell.wiki.source import Passage, Source
+from dreamwell.wiki.splitting import sentences
+from dreamwell.wiki.structure import Block, Cutter, blocks_of
 
-_BLOCK_BREAK = re.compile(r"\n[ \t]*+\n\s*+|\n(?=[-*#|] |#)")
-_SPACE = re.compile(r"\s*+")
-_SHORTEST, _LONGEST = 40, 1200
+__all__ = ["date_of", "order_in", "read_source", "sentences"]
+
+_MARKDOWN = (".md", ".mdx", ".markdown", ".mdown", ".mkd", ".mdoc", ".qmd", ".rmd")
+_CONVERTED_TO_MARKDOWN = (".html", ".htm", ".xhtml", ".docx", ".pptx", ".xlsx")
+_PROSE = ("", ".txt", ".text", ".rst", ".adoc", ".org", ".tex", ".pdf", ".eml", ".mbox")
+_DATE_KEYS = ("lastupdate", "lastupdated", "lastmod", "lastmodifiedat", "updated", "modified", "date")
+_ORDER_KEYS = ("sidebarposition", "navorder", "order", "weight", "position")
 _HEAD = 3000
 _TITLE = 100
-_DAY = r"\b(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_WORD = r"[A-ZÀ-ÖØ-ÞА-Я][^\W\d_]{1,30}+"
-_NAME = re.compile(
-    rf"(?<![\w-]){_WORD}(?: (?:of )?{_WORD}){{0,3}}(?!\w)|(?<=[《「])[^《「》」\n]{{2,20}}(?=[》」])"
-)
-_NAMES = 6
+_DESCRIPTION = 240
+_DATELINE = 50
+_SYMBOL = re.compile(r"[{}<>=;]|\": |\w\(")
+_SYMBOLS_IN_CODE = 0.015
 
 
-def sentences(text: str) -> list[PagePassage]:
-    """Return the whole text after any front matter and title, in pieces that end where sentences do."""
+def read_source(name: str, text: str) -> Source:
+    """Return a document as a source. Its suffix tells whether it is Markdown."""
+    if name.lower().endswith(_MARKDOWN + _CONVERTED_TO_MARKDOWN):
+        return _markdown(name, text)
+    head = text[:_HEAD]
+    is_known_prose = posixpath.splitext(name)[1].lower() in _PROSE
+    if not is_known_prose and len(_SYMBOL.findall(head)) > _SYMBOLS_IN_CODE * len(head):
+        return Source(name, text, text, tuple(_code(text)), title=posixpath.basename(name))
+    return read_plain(name, text)
+
+
+def read_plain(name: str, text: str) -> Source:
+    """Return a text that has no structure but its sentences. Its first line is too often a stamp for a title."""
     head = text[:_HEAD].split("\n")
     skipped = front_matter_length(head)
     first = next((number for number in range(skipped, len(head) - 1) if head[number].strip()), None)
     if first is not None and head[first].startswith("# ") and len(head[first]) <= _TITLE:
         skipped = first + 1
-    line, start = skipped + 1, sum(len(text_line) + 1 for text_line in head[:skipped])
-    found = []
-    for piece in _pieces(text, start):
-        if not piece.isspace():
-            blank = piece[: len(piece) - len(piece.lstrip())]
-            found.append(PagePassage(line + blank.count("\n"), piece, start=start))
-        line, start = line + piece.count("\n"), start + len(piece)
-    return found
-
-
-def _breaks(text: str) -> list[int]:
-    """Return each position at which a sentence or a block begins, and the end of the text."""
-    breaks = {match.end() for match in _BLOCK_BREAK.finditer(text)}
-    for end in sentence_ends(text):
-        space = _SPACE.match(text, end)
-        following = space.end() if space else end
-        # Documents are edited prose, in which a small letter after a dot shows an abbreviation.
-        if not (text[end - 1].isascii() and "a" <= text[following : following + 1] <= "z"):
-            breaks.add(following)
-    return sorted(breaks | {len(text)})
-
-
-def _pieces(text: str, start: int) -> Iterator[str]:
-    """Yield the text from `start` on in sentences, with short ones joined and long ones cut."""
-    for end in _breaks(text):
-        # A heading or a number stays with what follows it.
-        last = text[max(start, end - _TITLE) : end].rstrip().rpartition("\n")[2]
-        if (end - start < _SHORTEST or last.startswith("#")) and end < len(text):
-            continue
-        while start < end:
-            piece = text[start : min(end, start + 2 * _LONGEST)]
-            if len(piece) > _LONGEST and not piece[:_LONGEST].isspace():
-                first = next(passages(piece, _LONGEST))[1]
-                piece = piece[: piece.index(first) + len(first)]
-            yield piece
-            start += len(piece)
-
-
-def title(path: str, text: str) -> str:
-    """Return a document's heading, or else its file's name. A first line is too often a stamp."""
-    heading = ""
-    if text[:_HEAD].lstrip().startswith(("#", "---")):
-        heading = title_of(text)
-    file_name = posixpath.splitext(posixpath.basename(path))[0].replace("_", " ")
-    return clip(heading or file_name, _TITLE) or "Untitled"
+    start = sum(len(line) + 1 for line in head[:skipped])
+    title = clip((title_of(text) if skipped else "") or _file_title(name), _TITLE)
+    return Source(name, text, text, tuple(sentences(text[start:], start)), title, date=date_of(name, text))
 
 
 def date_of(path: str, text: str) -> str:
     """Return the first date in a document's opening or else in its path, as `2026-01-31`; or nothing."""
-    opening = f"{squeeze(text[:_HEAD])} {path}".lower()
-    month = rf"\b{month_pattern()}"
-    forms = (
-        rf"(?<!\d){_YEAR}[-/年](?P<month>\d\d?)[-/月](?P<day>\d\d?)(?!\d)",
-        rf"{month} {_DAY},? {_YEAR}",
-        rf"{_DAY} (?:day )?(?:of )?{month},? {_YEAR}",
+    return first_date(f"{text[:_HEAD]} {path}")
+
+
+def order_in(fields: Mapping[str, str]) -> float | None:
+    """Return the place that front matter gives a document among its neighbours."""
+    for value in _values(fields, _ORDER_KEYS):
+        if re.fullmatch(r"-?\d{1,9}(?:\.\d{1,9})?", value):
+            return float(value)
+    return None
+
+
+def _markdown(name: str, text: str) -> Source:
+    fields = parse_front_matter(text.split("\n"))
+    readable = read_markdown(text, is_mdx=name.lower().endswith(".mdx"))
+    blocks = blocks_of(readable)
+    title = fields.get("title") or _heading_title(name, blocks, text) or _file_title(name)
+    title = clip(title.replace("`", ""), _TITLE)
+    passages = Cutter(readable, title).cut(blocks)
+    dates = {heading: first_date(heading) for heading in {passage.heading for passage in passages}}
+    for passage in passages:
+        passage.date = dates[passage.heading]
+    opening = ["".join(outside_code_spans(own.quote)) for own in passages[:2] if not own.is_code]
+    # A date in a sentence may be what the text is about, and not when it was written.
+    datelines = [
+        line for line in opening if len(line) <= _DATELINE and not line.rstrip().endswith((".", "。"))
+    ]
+    stated = first_date(" ".join([*_values(fields, _DATE_KEYS), title, name, *datelines]))
+    description = " ".join(read_markdown(fields.get("description", "")).lines).strip()
+    words = "\n".join(readable.lines)
+    return Source(
+        name=name,
+        original=text,
+        text=text if words == text else words,
+        passages=tuple(passages),
+        title=title,
+        description=clip(description.replace("**", ""), _DESCRIPTION),
+        date=stated or first_date(" ".join(opening)),
+        is_date_stated=bool(stated),
+        order=order_in(fields),
+        has_structure=bool(fields) or any(block.kind != "paragraph" for block in blocks),
     )
-    matches: list[re.Match[str]] = []
-    for form in forms:
-        matches += re.finditer(form, opening)
-    for match in sorted(matches, key=re.Match.start):
-        month_number = month_numbers().get(match["month"]) or int(match["month"])
-        with suppress(ValueError):
-            return date(int(match["year"]), month_number, int(match["day"])).isoformat()
-    return ""
 
 
-def names_in(text: str) -> tuple[str, ...]:
-    """Return the names that its first pages use most. One word is a name only if never in lower case."""
-    text = text[:60_000]
-    words = set(re.findall(r"\w+", text))
-    counts: Counter[str] = Counter()
-    for match in _NAME.finditer(text):
-        parts = match[0].split()
-        while parts and parts[0].lower() in STOP_WORDS:
-            parts.pop(0)
-        if not parts or any(part.isupper() and part.lower() in STOP_WORDS for part in parts):
-            continue
-        if len(parts) == 1:
-            is_numbered = text[match.end() + 1 : match.end() + 2].isdigit()
-            opens_sentence = text[max(match.start() - 3, 0) : match.start()].strip(" ")[-1:] in ".!?:\n#*->|"
-            is_common_word = parts[0].isascii() and parts[0].lower() in words
-            if is_numbered or opens_sentence or is_common_word:
-                continue
-        counts[" ".join(parts)] += len(parts)
-    return tuple(name for name, _ in counts.most_common(_NAMES))
+def _values(fields: Mapping[str, str], keys: Sequence[str]) -> list[str]:
+    """Return the values of those of `keys` that front matter has, however it joins their words."""
+    plain = {re.sub(r"[_-]", "", key).lower(): value for key, value in fields.items()}
+    return [plain[key] for key in keys if key in plain]
+
+
+def _heading_title(name: str, blocks: Sequence[Block], text: str) -> str:
+    """Return the heading that is the whole document's, or nothing if the first is only a section's."""
+    headings = [block for block in blocks if block.kind == "heading" and block.text]
+    leading = list(takewhile(lambda block: block.kind == "heading" and block.text, blocks))
+    named = set(terms(_file_title(name)))
+    if len(headings) > 1 and text.lstrip().startswith("<h1"):
+        # That one is the site's banner, if the next stands right below it or is named as the file is.
+        is_banner = len(leading) > 1 or not named.isdisjoint(terms(headings[1].text))
+        return headings[1].text if is_banner else headings[0].text
+    if not headings or headings[0] not in blocks[:3]:
+        return ""
+    first = headings[0]
+    is_highest = all(other.depth > first.depth for other in headings[1:])
+    is_named = not named.isdisjoint(terms(first.text))
+    return first.text if first.depth == 1 or (leading and (is_highest or is_named)) else ""
+
+
+def _file_title(name: str) -> str:
+    """Return a file's name as words, or its folder's if it is only that folder's index."""
+    folder, file = posixpath.split(name)
+    stem = posixpath.splitext(file)[0].strip("_")
+    if folder and stem.lower() in ("index", "readme"):
+        stem = posixpath.basename(folder)
+    return stem.replace("_", " ").strip() or "Untitled"
+
+
+def _code(text: str) -> list[Passage]:
+    """Return a program or a file of data in pieces, each to be shown as code."""
+    found, position = [], 0
+    for _, piece in pieces(text, 800):
+        position = text.index(piece, position)
+        start = position + len(piece) - len(piece.lstrip())
+        found.append(Passage(start, position + len(piece.rstrip()), piece.strip("\n").rstrip(), is_code=True))
+        position += len(piece)
+    return found

@@ -1,34 +1,33 @@
-"""A round with a model: explore, write, merge subjects into topics, write those, and verify them."""
+"""A build with a model: rounds that explore, write source pages and merge their subjects; then the topics."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, zip_longest
-from typing import Literal
 
 import msgspec
 
-from dreamwell.dream.proposal import Evidence
-from dreamwell.dream.report import Refused
 from dreamwell.redaction import redact
 from dreamwell.tasks.asker import Asker
 from dreamwell.text import clip
 from dreamwell.wiki.draft import Draft
-from dreamwell.wiki.markdown import inert, link
+from dreamwell.wiki.markdown import digest
+from dreamwell.wiki.pages import Page, topic_path
 from dreamwell.wiki.prompting import make_task
-from dreamwell.wiki.topics import Cited, Topic, version_of
+from dreamwell.wiki.topic_writers import write_topics
+from dreamwell.wiki.verifying import checked
 from dreamwell.wiki.writers import write_pages
 
 ROUND_DOCUMENTS = 60
 _ROUND_CHARACTERS = 6_000_000
 _FOUND_BY_A_SEARCH = 10
-_BYTES_A_TOPIC = 15_000
-_HEADINGS = {"holds": "What the sources hold", "differs": "Where they differ", "next": "Read next"}
+_STATEMENTS_A_TOPIC = 20
+_MOST_TOPICS = 40
 
 
 class Grouping(msgspec.Struct):
     title: str
     subjects: list[str]
+    answers_focus: bool = False
 
 
 class WikiOutline(msgspec.Struct):
@@ -36,71 +35,62 @@ class WikiOutline(msgspec.Struct):
     open: list[str]
 
 
-class WikiStatement(msgspec.Struct):
-    section: Literal["holds", "differs", "next"]
-    text: str
-    passages: list[int]
-
-
-class Statements(msgspec.Struct):
-    statements: list[WikiStatement]
-
-
-class StatementVerdict(msgspec.Struct):
-    wrong: list[int]
-
-
-_Said = list[tuple[WikiStatement, list[Cited]]]
-"""Statements, each with the passages that it rests on."""
-
-
-def run_round(draft: Draft, asker: Asker, part: int) -> bool:
-    """Run a round, and return whether there was anything to do. A task shows `part` characters at most."""
-    wrote = write_round(draft, asker, part)
-    pages = list(draft.pages.values())
-    if not wrote and all(topic.version == version_of(topic.cited(pages)) for topic in draft.topics):
-        return False
-    draft.log = replace(draft.log, round=draft.log.round + 1)
+def run_rounds(draft: Draft, asker: Asker, part: int, most: int) -> None:
+    """Run up to `most` rounds, and then write the topics that are due. A task shows `part` characters at most."""
+    for _ in range(most):
+        if not write_round(draft, asker, part):
+            break
+        draft.log = replace(draft.log, round=draft.log.round + 1)
+        # Between rounds, the organiser is needed only to say what to search for.
+        left = len(draft.sources.documents) - len(draft.read_by_model)
+        most -= 1
+        if asker.problems:
+            break
+        if most and left > most * ROUND_DOCUMENTS:
+            _organise(draft, asker, part)
+    reading = digest(sorted(draft.read_by_model))
+    if reading == draft.log.organised or not draft.read_by_model:
+        return
     _organise(draft, asker, part)
-    _write_topics(draft, asker, part)
-    return True
+    write_topics(draft, asker, part)
+    if not asker.problems:
+        draft.log = replace(draft.log, organised=reading)
 
 
 def write_round(draft: Draft, asker: Asker, part: int) -> bool:
     """Write a round's source pages, and return whether any document was left to read."""
-    texts = draft.read(unread(draft)[:ROUND_DOCUMENTS], _ROUND_CHARACTERS)
-    written = write_pages(draft, asker, texts, part)
-    draft.pages = {source: page for source, page in draft.pages.items() if source not in written}
-    # Each goes in the log first, so that the log's room is set aside, and leaves it if it gets a page.
-    passed = draft.log.passed
-    draft.log = replace(draft.log, passed=(*passed, *map(draft.version, written)))
-    draft.place([page for page in written.values() if page.passages])
-    dropped = [draft.version(source) for source in written if source not in draft.pages]
-    draft.log = replace(draft.log, passed=(*passed, *dropped))
-    return bool(texts)
+    sources = draft.read(unread(draft)[:ROUND_DOCUMENTS], _ROUND_CHARACTERS)
+    if not sources:
+        return False
+    for name, page in write_pages(draft, asker, sources, part).items():
+        draft.read_by_model.add(page.version)
+        if page.statements:
+            draft.written[name] = page
+    return True
 
 
 def unread(draft: Draft) -> list[str]:
     """Return what a model reads next: changed documents, then by turns the focus's and each search's."""
-    done = {page.version for page in draft.pages.values() if page.by_model or page.path in draft.theirs}
-    done.update(draft.log.passed, draft.rejected)
-    sources, depth = draft.sources, len(done) + ROUND_DOCUMENTS
-    searches = [sources.find(item, _FOUND_BY_A_SEARCH) for item in draft.log.open]
+    depth = len(draft.read_by_model) + len(draft.theirs) + len(draft.rejected) + ROUND_DOCUMENTS
+    searches = [draft.sources.find(item, _FOUND_BY_A_SEARCH) for item in draft.log.open]
     turns = chain.from_iterable(zip_longest(draft.matching(depth), *searches))
     found = dict.fromkeys([*draft.stale, *filter(None, turns)])
-    return [source for source in found if draft.version(source) not in done]
+    return [
+        name for name in found if draft.version(name) not in draft.read_by_model and not draft.is_held(name)
+    ]
 
 
 def _organise(draft: Draft, asker: Asker, part: int) -> None:
-    """Have the model merge the passages' subjects into topics, and name what the next round should seek."""
+    """Have the model merge the statements' subjects into topics, and name what the next round should seek."""
     filed: dict[str, dict[str, str]] = defaultdict(dict)
-    for source, page in sorted(draft.pages.items()):
-        for passage in page.passages:
-            if passage.subject:
-                filed[passage.subject.casefold()].setdefault(source, passage.point)
+    for name, page in sorted(draft.written.items()):
+        for statement in page.statements:
+            if statement.heading:
+                filed[statement.heading.casefold()].setdefault(name, statement.words)
     if not (filed or unread(draft)) or len(draft.sources.documents) < 2:
         return
-    most = max(2, min(40, draft.budget // _BYTES_A_TOPIC))
+    statements = sum(len(page.statements) for page in draft.written.values())
+    most = min(max(3, statements // _STATEMENTS_A_TOPIC, len(draft.topics)), _MOST_TOPICS)
     sections = _organiser_sections(draft, filed, part)
     (outline,) = asker.ask_all([make_task("organiser", draft.log.focus, sections, WikiOutline, most=most)])
     if outline is None:
@@ -111,123 +101,41 @@ def _organise(draft: Draft, asker: Asker, part: int) -> None:
 
 
 def _organiser_sections(draft: Draft, filed: dict[str, dict[str, str]], part: int) -> dict[str, str]:
-    """Return what the organiser is shown. `filed` has, for each subject, one point from each source."""
+    """Return what the organiser is shown. `filed` has, for each subject, one statement from each source."""
+    length = min(200, max(40, part // (2 * len(filed) + 1) - 30))
     lines = []
-    for subject, points in sorted(filed.items(), key=lambda item: (-len(item[1]), item[0])):
-        examples = filter(None, list(points.values())[:2])
-        lines.append(f"{subject} ({len(points)}): {' / '.join(examples)}")
-    read = sum(page.by_model for page in draft.pages.values()) + len(draft.log.passed)
+    for subject, said in sorted(filed.items(), key=lambda item: (-len(item[1]), item[0])):
+        examples = [clip(words, length) for words in list(said.values())[:2] if words]
+        lines.append(f"{subject} ({len(said)}): {' / '.join(examples)}")
+    read = f"{len(draft.read_by_model)} of {len(draft.sources.documents)} documents read"
     return {
         "subjects": "\n".join(lines)[:part],
         "topics so far": "\n".join(f"{topic.title}: {', '.join(topic.subjects)}" for topic in draft.topics),
-        f"open, with {read} of {len(draft.sources.documents)} documents read": "\n".join(draft.log.open),
+        f"open, with {read}": "\n".join(draft.log.open),
     }
 
 
-def _topics_of(draft: Draft, groupings: Sequence[Grouping], filed: set[str]) -> list[Topic]:
-    """Return a topic for each grouping that has passages and passes the gate. A known one keeps its prose."""
+def _topics_of(draft: Draft, groupings: list[Grouping], filed: set[str]) -> list[Page]:
+    """Return a topic for each grouping that has statements. A known one keeps what was written for it."""
     known = {topic.path: topic for topic in draft.topics}
-    topics: dict[str, Topic] = {}
+    topics: dict[str, Page] = {}
     for grouping in groupings:
-        subjects = tuple(sorted({subject.casefold() for subject in grouping.subjects} & filed))
-        topic = Topic(clip(grouping.title, 80), subjects)
-        cited = topic.cited(list(draft.pages.values()))
-        if not cited or topic.path in draft.theirs:
-            continue
-        if draft.admitted([(topic.title, _evidence(cited))])[0]:
-            topics.setdefault(topic.path, replace(known.get(topic.path, topic), subjects=subjects))
-    return list(topics.values())
-
-
-def _write_topics(draft: Draft, asker: Asker, part: int) -> None:
-    """Have the model write the prose of each topic whose passages have changed."""
-    pages = list(draft.pages.values())
-    due = []
-    for topic in draft.topics:
-        cited = topic.cited(pages)
-        if topic.version != version_of(cited):
-            due.append((topic, cited))
-    tasks = [
-        make_task("topic", draft.log.focus, {topic.title: _numbered(cited, part)}, Statements, most=6)
-        for topic, cited in due
-    ]
-    written = {}
-    for (topic, cited), answer in zip(due, asker.ask_all(tasks), strict=True):
-        if answer:
-            written[topic] = _admitted(draft, answer.statements[:6], cited)
-    verified = _verified(draft, asker, written, part)
-    for place, topic in enumerate(draft.topics):
-        if topic in verified:
-            prose = _prose(topic, verified[topic])
-            draft.topics[place] = replace(topic, prose=prose, version=version_of(topic.cited(pages)))
-
-
-def _verified(draft: Draft, asker: Asker, written: dict[Topic, _Said], part: int) -> dict[Topic, _Said]:
-    """Return the statements that a checker upholds. A topic that could not be checked is left out."""
-    verified = {topic: said for topic, said in written.items() if not said}
-    doubted = {topic: said for topic, said in written.items() if said}
-    checks = [
-        make_task("checker", draft.log.focus, {"statements": _with_quotes(said, part)}, StatementVerdict)
-        for said in doubted.values()
-    ]
-    for (topic, said), verdict in zip(doubted.items(), asker.ask_all(checks), strict=True):
-        if verdict is None:
-            continue
-        verified[topic] = [pair for number, pair in enumerate(said, 1) if number not in verdict.wrong]
-        for statement, cited in said:
-            if (statement, cited) not in verified[topic]:
-                reason = "the checker found that its quotes do not bear it out"
-                draft.refused.append(Refused(clip(statement.text, 120), reason))
-    return verified
-
-
-def _admitted(draft: Draft, statements: Sequence[WikiStatement], cited: Sequence[Cited]) -> _Said:
-    """Return the statements that pass the gate, each with the passages whose numbers it gave."""
-    said = []
-    for statement in statements:
-        numbers = dict.fromkeys(statement.passages[:6])
-        said.append((statement, [cited[number - 1] for number in numbers if 0 < number <= len(cited)]))
-    passed = draft.admitted([(statement.text, _evidence(own)) for statement, own in said])
-    return [pair for pair, is_good in zip(said, passed, strict=True) if is_good]
-
-
-def _evidence(cited: Sequence[Cited]) -> list[Evidence]:
-    return [Evidence(page.source, passage.line, passage.quote) for page, passage in cited]
-
-
-def _quote(cited: Cited, length: int) -> str:
-    page, passage = cited
-    return f"{page.title} ({page.date or 'undated'}): {clip(passage.quote, max(length, 200))}"
-
-
-def _numbered(cited: Sequence[Cited], part: int) -> str:
-    """Return the passages as numbered lines, in at most `part` characters."""
-    lines = [f"{number}| {_quote(passage, part // len(cited))}" for number, passage in enumerate(cited, 1)]
-    return "\n".join(lines)[:part]
-
-
-def _with_quotes(said: _Said, part: int) -> str:
-    """Return the statements numbered, each above its quotes."""
-    length = part // sum(len(cited) for _, cited in said)
-    blocks = []
-    for number, (statement, cited) in enumerate(said, 1):
-        quotes = [f"  {_quote(passage, length)}" for passage in cited]
-        blocks.append("\n".join([f"{number}| {statement.text}", *quotes]))
-    return "\n\n".join(blocks)
-
-
-def _prose(topic: Topic, said: _Said) -> str:
-    """Return the statements as Markdown lists under their sections' headings."""
-    blocks = []
-    for section, heading in _HEADINGS.items():
-        lines = [
-            _bullet(topic, statement, cited) for statement, cited in said if statement.section == section
+        title = clip(grouping.title.replace("`", ""), 80)
+        topic = known.get(topic_path(title)) or Page(
+            topic_path(title), title, draft.sources.base, by_model=True
+        )
+        subjects = {subject.casefold() for subject in grouping.subjects} & filed.union(topic.subjects)
+        names = [
+            name
+            for name, page in draft.written.items()
+            if any(statement.heading.casefold() in subjects for statement in page.statements)
         ]
-        if lines:
-            blocks += [f"## {heading}", "\n".join(lines)]
-    return "\n\n".join(blocks)
-
-
-def _bullet(topic: Topic, statement: WikiStatement, cited: Sequence[Cited]) -> str:
-    links = [link(topic.path, page.path, f"{clip(page.title, 20)}:{passage.line}") for page, passage in cited]
-    return f"- {inert(clip(statement.text, 500))} ({', '.join(links)})"
+        if (
+            subjects
+            and topic.path not in topics
+            and checked(draft, title, draft.read([*names, *topic.cited]))
+        ):
+            topics[topic.path] = replace(
+                topic, subjects=tuple(sorted(subjects)), answers_focus=grouping.answers_focus
+            )
+    return list(topics.values())

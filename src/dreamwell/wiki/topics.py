@@ -1,157 +1,148 @@
-"""Topic pages. Their tables and quotes are derived from the source pages, so no two writers share a page."""
+"""Topics without a model: the focus, and names that titles and links share. No topic is better than junk."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from dreamwell.dream.proposal import Evidence
+from dreamwell.markdown import outside_code_spans
 from dreamwell.notes.paths import slug
 from dreamwell.search.tokens import STOP_WORDS
-from dreamwell.text import squeeze
-from dreamwell.wiki.markdown import blockquote, digest, heading_of, inert, link, opened, sealed
-from dreamwell.wiki.pages import PagePassage, SourcePage
-from dreamwell.wiki.reading import sentences
+from dreamwell.text import clip
+from dreamwell.wiki.candidates import quoting, with_leads
+from dreamwell.wiki.extraction import Worths
+from dreamwell.wiki.markdown import size_of
+from dreamwell.wiki.pages import Page, topic_path
+from dreamwell.wiki.source import Passage, Source
 
-Cited = tuple[SourcePage, PagePassage]
+_FEWEST_SOURCES = 4
+_MOST_SOURCES = 8
+_MOST_TOPICS = 12
+_OF_EACH_SOURCE = 6
+_NEAR_THE_BEST = 0.4
+_ALIKE = 0.6
+_TELLING = range(60, 400)
+"""The length of a sentence that says something of a name, and is still quick to read."""
 
-_TABLE = "## Sources, newest first"
-_MOST_TOPICS = 40
-_MOST_SOURCES = 25
-_QUOTES = 3
-_LONGEST_QUOTE = 300
-_ALIKE = 0.7
-
-
-@dataclass(frozen=True)
-class TopicPage:
-    """A page as it is to be written."""
-
-    path: str
-    text: str
-    evidence: tuple[Evidence, ...] = ()
+_Ranked = Sequence[tuple[Source, Worths]]
 
 
-@dataclass(frozen=True)
-class Topic:
-    """A model's topic: the passages that writers filed under any of its subjects."""
-
-    title: str
-    subjects: tuple[str, ...]
-    prose: str = ""
-    version: str = ""
-    """Of the passages that the prose was written from. It is shown only while they stand."""
-
-    @property
-    def path(self) -> str:
-        return topic_path(self.title)
-
-    def cited(self, pages: Sequence[SourcePage]) -> list[Cited]:
-        """Return the passages under its subjects, each with its page, newest first."""
-        subjects = {subject.casefold() for subject in self.subjects}
-        cited = []
-        for page in _newest_first(pages):
-            cited += [(page, passage) for passage in page.passages if passage.subject.casefold() in subjects]
-        return cited
-
-    def page(self, pages: Sequence[SourcePage]) -> TopicPage | None:
-        """Return the topic's page, or None if no passage is filed under it any more."""
-        cited = self.cited(pages)
-        if not cited:
-            return None
-        cells: dict[str, list[str]] = defaultdict(list)
-        for page, passage in cited:
-            row = f"| {link(self.path, page.path, page.title)} | {page.date} |"
-            cells[row].append(f"{inert(passage.point or passage.subject)} (line {passage.line})")
-        table = [
-            "| Source | Date | Says |",
-            "|---|---|---|",
-            *(f"{row} {' '.join(said)} |" for row, said in cells.items()),
-        ]
-        is_current = self.version == version_of(cited)
-        fields = {"subjects": list(self.subjects), "version": self.version if is_current else ""}
-        blocks = [f"# {inert(self.title)}", self.prose if is_current else "", _TABLE, "\n".join(table)]
-        return TopicPage(self.path, sealed(fields, blocks))
-
-
-def topic_path(title: str) -> str:
-    return f"topics/{slug(title)}.md"
-
-
-def version_of(cited: Sequence[Cited]) -> str:
-    return digest([(page.path, passage.line, squeeze(passage.quote)) for page, passage in cited])
-
-
-def read_topic(path: str, text: str) -> Topic | None:
-    """Return the model's topic that a page holds, or None if it is another kind of page."""
-    fields, body = opened(text)
-    if not isinstance(fields.get("subjects"), list):
-        return None
-    prose = body.partition("\n")[2].rpartition(_TABLE)[0].strip()
-    return Topic(
-        heading_of(path, body), tuple(map(str, fields["subjects"])), prose, fields.get("version", "")
+def focus_topic(ranked: _Ranked, focus: str, base: str, room: int) -> Page | None:
+    """Return a page of the passages that best match the focus, if several sources have such."""
+    best_first = sorted(
+        (-worth, number, place)
+        for number, (_, worths) in enumerate(ranked)
+        for place, worth in worths.items()
     )
+    title = clip(focus, 80)
+    description = "The passages that best match the focus."
+    blank = Page(topic_path(title), title, base, description=description, answers_focus=True)
+    page, chosen = blank, dict[int, list[int]]()
+    for negated, number, place in best_first[:200]:
+        if len(chosen.get(number, ())) >= _OF_EACH_SOURCE or negated > _NEAR_THE_BEST * best_first[0][0]:
+            continue
+        wider = chosen | {number: [*chosen.get(number, ()), place]}
+        trial = _gathered(blank, [(*ranked[number], places) for number, places in wider.items()])
+        if size_of([trial.text]) <= room:
+            page, chosen = trial, wider
+    return page if len(chosen) > 1 else None
 
 
-def shared_topics(pages: Sequence[SourcePage], quotable: Collection[str]) -> Iterator[TopicPage]:
-    """Yield a page for each name, or part of a title, that several sources share.
+def named_topics(ranked: _Ranked, base: str, room: int) -> list[Page]:
+    """Return a page for each name that several sources have in their titles or links, and speak of."""
+    titled, linking = _holders([source for source, _ in ranked])
+    most = max(_FEWEST_SOURCES, len(ranked) // 3)
+    topics: list[Page] = []
+    for name in sorted(titled, key=lambda name: (-len(titled[name] | linking[name]), name)):
+        holders = [*sorted(titled[name]), *sorted(linking[name] - titled[name])]
+        if not _FEWEST_SOURCES <= len(holders) <= most or len(topics) == _MOST_TOPICS:
+            continue
+        page = _named_page(name, [ranked[number] for number in holders], base)
+        if page is None or any(_is_alike(page, other) for other in topics):
+            continue
+        if (size := size_of([page.text])) <= room:
+            topics.append(page)
+            room -= size
+    return topics
 
-    `quotable` are the paths of the pages that it may quote.
+
+def _holders(sources: Sequence[Source]) -> tuple[Mapping[str, set[int]], Mapping[str, set[int]]]:
+    """Return for each name the sources whose titles have it, and those that link to it by that name.
+
+    A name is a whole title, or the last two words of several: those are what an English title is about.
     """
-    holders: dict[str, dict[str, SourcePage]] = defaultdict(dict)
-    spelling: dict[str, str] = {}
-    for page in sorted(pages, key=lambda page: page.path):
-        for name in (*page.names, *_title_phrases(page.title)):
-            holders[slug(name)][page.path] = page
-            spelling.setdefault(slug(name), name)
-    most = max(3, min(_MOST_SOURCES, 2 * len(pages) // 3))
-    shared = [name for name, own in holders.items() if 2 <= len(own) <= most]
-    taken: list[set[str]] = []
-    for name in sorted(
-        shared, key=lambda name: (-len(holders[name]) * min(name.count("-") + 1, 2) ** 2, -len(name), name)
-    ):
-        own = set(holders[name])
-        if len(taken) < min(_MOST_TOPICS, 2 + len(pages) // 3) and all(
-            len(own & other) < _ALIKE * len(own | other) for other in taken
-        ):
-            taken.append(own)
-            yield _shared_page(spelling[name], _newest_first(list(holders[name].values())), quotable)
+    titles = [_words(source.title) for source in sources]
+    names = {" ".join(words) for words in titles if 0 < len(words) <= 4}
+    endings = Counter(" ".join(words[-2:]) for words in set(titles) if len(words) > 2)
+    names.update(ending for ending, count in endings.items() if count >= _FEWEST_SOURCES)
+    names = {name for name in names if _is_name(name)}
+    titled, linking = defaultdict(set), defaultdict(set)
+    for number, source in enumerate(sources):
+        for name in names.intersection(_runs(titles[number])):
+            titled[name].add(number)
+        for passage in source.passages:
+            for name in names.intersection(" ".join(_words(words)) for words in passage.links):
+                linking[name].add(number)
+    return titled, linking
 
 
-def _title_phrases(title: str) -> Iterator[str]:
-    """Yield a title's telling words, and each pair of them that stands together."""
-    for run in re.findall(r"[^\W\d_]{3,}+(?:[ -][^\W\d_]{2,}+)*+", title):
-        words = [word if word.lower() not in STOP_WORDS else "" for word in run.split()]
-        yield from filter(None, words)
-        yield from (f"{one} {other}" for one, other in pairwise(words) if one and other)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def _shared_page(name: str, pages: Sequence[SourcePage], quotable: Collection[str]) -> TopicPage:
-    """Return the page that lists these sources of a name, under a few quotes that hold it."""
-    path = topic_path(name)
-    blocks, listed = [], []
-    evidence: list[Evidence] = []
-    for page in pages:
-        title = link(path, page.path, page.title)
-        listed.append(f"- {title}, {page.date}" if page.date else f"- {title}")
-        if page.path in quotable and len(evidence) < _QUOTES and (found := _mention(name, page)):
-            evidence.append(found)
-            blocks.append(f"{title}, line {found.line}:\n{blockquote(found.quote)}")
-    text = sealed({}, [f"# {inert(name)}", *blocks, _TABLE, "\n".join(listed)])
-    return TopicPage(path, text, tuple(evidence))
+def _runs(words: Sequence[str]) -> Iterator[str]:
+    for length in range(1, 5):
+        for start in range(len(words) - length + 1):
+            yield " ".join(words[start : start + length])
 
 
-def _mention(name: str, page: SourcePage) -> Evidence | None:
-    """Return the first short sentence that holds the name and opens one of the page's passages."""
-    for passage in page.passages:
-        # A quote on a page has lost its line breaks, so only its first sentence has a known line.
-        for opening in sentences(squeeze(passage.quote))[:1]:
-            text = opening.quote.strip()
-            if name.lower() in text.lower() and len(text) <= _LONGEST_QUOTE:
-                return Evidence(page.source, passage.line, text)
-    return None
+def _is_name(name: str) -> bool:
+    words = name.split()
+    return not STOP_WORDS.intersection((words[0], words[-1])) and not any(map(str.isdigit, words))
 
 
-def _newest_first(pages: Sequence[SourcePage]) -> list[SourcePage]:
-    return sorted(sorted(pages, key=lambda page: page.path), key=lambda page: page.date, reverse=True)
+def _named_page(name: str, holders: _Ranked, base: str) -> Page | None:
+    """Return what each source best says of a name, or None if too few of them use it in a sentence."""
+    words = r"[\W_]{1,2}".join(map(re.escape, name.split()))
+    wanted = re.compile(rf"(?<![\w-]){words}(?![\w-])", re.IGNORECASE)
+    homes = [source for source, _ in holders if slug(source.title) == slug(name)]
+    found: dict[str, tuple[Source, Worths, list[int]]] = {}
+    for source, worths in holders:
+        places = [place for place in worths if _tells_of(name, wanted, source.passages[place])]
+        if places and slug(source.title) != slug(name):
+            best = max(places, key=worths.__getitem__)
+            found.setdefault(source.passages[best].quote.strip(), (source, worths, [best]))
+    if len(found) < _FEWEST_SOURCES or len(homes) > 1:
+        return None
+    title = homes[0].title if homes else Counter(wanted.findall(" ".join(found))).most_common(1)[0][0]
+    description = (
+        f"What other documents say of it. {homes[0].description}" if homes else "What each says of it."
+    )
+    blank = Page(topic_path(title), title, base, description=description.strip(), subjects=(name,))
+    return _gathered(blank, list(found.values())[:_MOST_SOURCES])
+
+
+def _tells_of(name: str, wanted: re.Pattern[str], passage: Passage) -> bool:
+    """Whether a passage opens a paragraph, uses the name, and does more than point to it."""
+    if passage.is_code or passage.continues or "\n" in passage.quote or len(passage.quote) not in _TELLING:
+        return False
+    # One word may be meant in its everyday sense, unless it is a link.
+    if " " not in name and not any(_words(words) == (name,) for words in passage.links):
+        return False
+    prose = "".join(outside_code_spans(passage.quote))
+    for words in passage.links:
+        prose = prose.replace(words, "")
+    is_pointer = len(prose) < _TELLING.start or (bool(passage.links) and "see" in _words(prose))
+    return not is_pointer and bool(wanted.search(passage.quote))
+
+
+def _is_alike(one: Page, other: Page) -> bool:
+    own, others = set(one.cited), set(other.cited)
+    return one.path == other.path or len(own & others) >= _ALIKE * len(own | others)
+
+
+def _gathered(blank: Page, chosen: Sequence[tuple[Source, Worths, list[int]]]) -> Page:
+    statements = []
+    for source, worths, places in chosen:
+        statements += quoting(source, with_leads(source, places, worths), is_on_own_page=False)
+    return replace(blank, statements=tuple(statements))

@@ -17,9 +17,10 @@ from dreamwell.search.tokens import terms
 from dreamwell.tasks.asker import Asker
 from dreamwell.text import clip, squeeze, unspaced
 from dreamwell.wiki.draft import Draft
+from dreamwell.wiki.fitting import choose_pages
 from dreamwell.wiki.log import Log
 from dreamwell.wiki.markdown import digest
-from dreamwell.wiki.pages import SourcePage
+from dreamwell.wiki.pages import Page
 from dreamwell.wiki.prompting import make_task
 from dreamwell.wiki.rounds import write_round
 from dreamwell.wiki.sources import WikiSources
@@ -83,15 +84,16 @@ def tune(
 ) -> str:
     """Return the best focus. Each trial goes in `trials` as it ends, the owner's own focus first."""
     if unknown := sorted({path for asked in questions for path in asked.sources} - sources.documents.keys()):
-        raise BadInput(f"a question names {unknown[0]}, which is not a document in {sources.corpus.folder}")
+        raise BadInput(f"a question names {unknown[0]}, which is not a document in {sources.name}")
     shown = set(sorted({asked.question for asked in questions}, key=digest)[::2])
     seen = [asked for asked in questions if asked.question in shown]
     unseen = [asked for asked in questions if asked.question not in shown]
 
-    def attempt(focus: str) -> tuple[TuningTrial, list[SourcePage]]:
+    def attempt(focus: str) -> tuple[TuningTrial, list[Page]]:
         draft = Draft(sources, {}, Log(sources=log.sources, focus=focus, share=log.share))
         write_round(draft, asker, part)
-        pages = list(draft.pages.values())
+        choose_pages(draft, for_rules=())
+        pages = draft.pages
         return TuningTrial(focus, score(seen, pages), score(unseen, pages)), pages
 
     best, pages = attempt(log.focus)
@@ -117,13 +119,13 @@ def tune(
     return best.focus
 
 
-def score(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> TuningScore:
+def score(questions: Sequence[TuningQuestion], pages: Sequence[Page]) -> TuningScore:
     """Count the questions' facts, and those of them that the pages hold."""
     results = _results(questions, pages)
     return TuningScore(sum(found for _, _, found in results), len(results))
 
 
-def _results(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> list[tuple[str, str, bool]]:
+def _results(questions: Sequence[TuningQuestion], pages: Sequence[Page]) -> list[tuple[str, str, bool]]:
     """Return each question with each of its facts, and whether the pages that count hold that fact."""
     ranking = Ranking(page.text for page in pages)
     results = []
@@ -133,24 +135,28 @@ def _results(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -
         else:
             read = [pages[at] for at, _ in ranking.top(asked.question, _PAGES_READ)]
         for fact in asked.facts:
-            results.append((asked.question, fact, any(_holds(page, fact) for page in read)))
+            results.append((asked.question, fact, any(holds(_passages(page), fact) for page in read)))
     return results
 
 
-def _holds(page: SourcePage, fact: str) -> bool:
-    """Whether a page has a fact word for word, or its numbers and nearly all its words in one passage."""
-    quotes = "".join(passage.quote for passage in page.passages)
-    if unspaced(fact.casefold()) in unspaced(quotes.casefold()):
+def holds(passages: Sequence[str], fact: str) -> bool:
+    """Whether a fact stands in these word for word, or its numbers and nearly all its words in one of them."""
+    if unspaced(fact.casefold()) in unspaced("".join(passages).casefold()):
         return True
     wanted, numbers = set(terms(fact)), set(re.findall(r"\d+", fact))
     return any(
         len(wanted.intersection(terms(text))) >= _REWORDED * len(wanted) > 0
         and numbers <= set(re.findall(r"\d+", text))
-        for text in (page.summary, *(f"{passage.point} {passage.quote}" for passage in page.passages))
+        for text in passages
     )
 
 
-def _lessons(questions: Sequence[TuningQuestion], pages: Sequence[SourcePage]) -> dict[str, str]:
+def _passages(page: Page) -> list[str]:
+    said = [" ".join([own.words, *(quote.words for quote in own.quotes)]) for own in page.statements]
+    return [page.description, *said]
+
+
+def _lessons(questions: Sequence[TuningQuestion], pages: Sequence[Page]) -> dict[str, str]:
     """Return what the model reflects on: a sample of the facts that were missed, and of those found."""
     results = _results(questions, pages)
 

@@ -1,159 +1,214 @@
-"""One writer for each document. It chooses sentences by number, so a quote cannot be mistyped."""
+"""One writer for each source. It cites passages by number, so a quote cannot be mistyped.
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+Short sources share a task. No prompt depends on the wiki's size.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import msgspec
 
-from dreamwell.dream.proposal import Evidence
 from dreamwell.dream.report import Refused
 from dreamwell.redaction import find_secrets
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.task import Task
 from dreamwell.text import clip, squeeze
-from dreamwell.wiki.draft import Draft
+from dreamwell.wiki.boilerplate import Boilerplate
+from dreamwell.wiki.dates import dates_in
+from dreamwell.wiki.draft import MOST_PAGES, Draft
 from dreamwell.wiki.extraction import relevance
-from dreamwell.wiki.pages import KEY, PagePassage, SourcePage
-from dreamwell.wiki.prompting import make_task
-from dreamwell.wiki.reading import date_of, sentences
+from dreamwell.wiki.pages import Page
+from dreamwell.wiki.prompting import batches, make_task
+from dreamwell.wiki.source import Source
+from dreamwell.wiki.statements import KEY, Statement, cite, quotes_of
+from dreamwell.wiki.verifying import checked, checked_aliases, is_borne_out
 
 PART = 70_000
 """Characters of a document in one task."""
 
 _MOST_PARTS = 12
+_SHOWN_OF_CODE = 1500
+_COMPARED = 10_000_000
+"""Characters of other sources that are read to tell what is boilerplate."""
+_CHARACTERS_A_STATEMENT = 500
+_MOST_STATEMENTS = 60
 
 
-class Choice(msgspec.Struct):
+class WrittenStatement(msgspec.Struct):
     first: int
     last: int
     subject: str
-    point: str
-    key: bool
+    text: str
+    key: bool = False
+    quote: bool = False
+
+
+class WrittenPage(msgspec.Struct, kw_only=True):
+    document: int
+    title: str = ""
+    aliases: list[str] = []
+    description: str = ""
+    date: str = ""
+    statements: list[WrittenStatement]
 
 
 class WriterAnswer(msgspec.Struct):
-    summary: str
-    date: str
-    passages: list[Choice]
+    pages: list[WrittenPage]
 
 
-def write_pages(draft: Draft, asker: Asker, texts: Mapping[str, str], part: int) -> dict[str, SourcePage]:
-    """Return a page, perhaps without passages, for each document that was answered in full."""
-    room = max(1, min(30, 60 * draft.budget // (sum(map(len, texts.values())) or 1)))
-    split = {source: sentences(text) for source, text in texts.items()}
-    parts = [(source, span) for source in texts for span in _parts(draft, source, split[source], part)]
-    tasks = [_writer_task(draft, source, split[source], span, room) for source, span in parts]
-    answers: dict[str, list[tuple[range, WriterAnswer | None]]] = {source: [] for source in texts}
-    for (source, span), answer in zip(parts, asker.ask_all(tasks), strict=True):
-        answers[source].append((span, answer))
+@dataclass(frozen=True)
+class _Part:
+    """A source, or as much of a long one as a task holds."""
+
+    source: Source
+    places: list[int]
+    shown: str
+
+
+def write_pages(draft: Draft, asker: Asker, sources: Sequence[Source], part: int) -> dict[str, Page]:
+    """Return a page, perhaps without statements, for each source that was answered in full."""
+    compared = draft.read([*(source.name for source in sources), *draft.matching(MOST_PAGES)], _COMPARED)
+    boilerplate = Boilerplate(compared)
+    parts = []
+    for source in sorted(sources, key=lambda source: source.name):
+        # A line that many share may still be what dates them.
+        margins = {at for at in boilerplate.margins(source) if not dates_in(source.passages[at].quote)}
+        places = [place for place in range(len(source.passages)) if place not in margins]
+        parts += _parts(draft, source, places, boilerplate.repeats(source), part)
+    groups = batches(parts, [len(part.shown) for part in parts], part)
+    answers: dict[str, list[tuple[_Part, WrittenPage]]] = {source.name: [] for source in sources}
+    unanswered = set()
+    for group, answer in zip(groups, asker.ask_all([_task(draft, group) for group in groups]), strict=True):
+        for own, page in zip(group, _pages_in(answer, len(group)), strict=True):
+            if page:
+                answers[own.source.name].append((own, page))
+                continue
+            unanswered.add(own.source.name)
+            if answer:
+                draft.remarks.append(f"The model's answer left out {own.source.name}.")
     return {
-        source: _page(draft, source, split[source], [(span, notes) for span, notes in own if notes])
-        for source, own in answers.items()
-        if all(notes for _, notes in own)
+        source.name: _page(draft, source, answers[source.name])
+        for source in sources
+        if source.name not in unanswered
     }
 
 
-def _writer_task(
-    draft: Draft, source: str, found: Sequence[PagePassage], span: range, room: int
-) -> Task[WriterAnswer]:
-    """Return the task that shows the sentences in `span`, numbered as in the whole document."""
-    label = f"{source}, sentences {span.start + 1}-{span.stop} of {len(found)}"
-    numbered = "\n".join(f"{at + 1}| {squeeze(found[at].quote)}" for at in span)
-    return make_task("writer", draft.log.focus, {label: numbered}, WriterAnswer, room=room)
+def _pages_in(answer: WriterAnswer | None, count: int) -> list[WrittenPage | None]:
+    """Return the answer for each of a task's documents. No page at all is an answer too: nothing matters."""
+    if answer is None:
+        return [None] * count
+    if not answer.pages:
+        return [WrittenPage(document=number, statements=[]) for number in range(1, count + 1)]
+    if count == 1:
+        return [answer.pages[0]]
+    by_number = {page.document: page for page in answer.pages}
+    return [by_number.get(number) for number in range(1, count + 1)]
 
 
-def _parts(draft: Draft, source: str, found: Sequence[PagePassage], size: int) -> list[range]:
-    """Split the sentences into even parts. A very long document keeps its first and most relevant."""
-    lengths = [len(squeeze(sentence.quote)) + 6 for sentence in found]
+def _task(draft: Draft, parts: Sequence[_Part]) -> Task[WriterAnswer]:
+    sections = {}
+    for number, part in enumerate(parts, 1):
+        most = min(_MOST_STATEMENTS, 3 + len(part.shown) // _CHARACTERS_A_STATEMENT)
+        sections[f"document {number}: {part.source.name}, at most {most} statements"] = part.shown
+    task = make_task("writer", draft.log.focus, sections, WriterAnswer)
+    return replace(task, output_tokens=max(task.output_tokens, len(task.prompt) // 12))
+
+
+def _parts(draft: Draft, source: Source, places: list[int], repeats: set[int], size: int) -> list[_Part]:
+    """Split the passages into even parts. A very long source keeps its first and most relevant."""
+    lengths = [min(len(source.passages[place].quote), _SHOWN_OF_CODE) + 10 for place in places]
     even = sum(lengths) / (sum(lengths) // size + 1)
-    parts, start, filled = [], 0, 0
+    runs, start, filled = [], 0, 0
     for end, length in enumerate(lengths, 1):
         filled += length
         if filled >= even or end == len(lengths):
-            parts.append(range(start, end))
+            runs.append(places[start:end])
             start, filled = end, 0
     most = _MOST_PARTS * PART // size
-    if len(parts) <= most:
-        return parts
-    draft.remarks.append(f"{source} is very long: the model read {most} of its {len(parts)} parts.")
-    scores = relevance([sentence.quote for sentence in found], draft.log.focus)
-    best = sorted(parts, key=lambda span: (span.start > 0, -max(scores[span.start : span.stop])))[:most]
-    return sorted(best, key=lambda span: span.start)
+    if len(runs) > most:
+        draft.remarks.append(f"{source.name} is very long: the model read {most} of its {len(runs)} parts.")
+        scores = relevance([passage.quote for passage in source.passages], draft.log.focus)
+        runs = [
+            runs[0],
+            *sorted(sorted(runs[1:], key=lambda run: -max(scores[at] for at in run))[: most - 1]),
+        ]
+    return [_Part(source, run, "\n".join(_numbered(source, run, repeats))) for run in runs]
 
 
-def _page(
-    draft: Draft, source: str, found: Sequence[PagePassage], answers: Sequence[tuple[range, WriterAnswer]]
-) -> SourcePage:
-    """Return the page that the writers' answers describe.
-
-    Words of theirs that the gate refuses are left out, and the quote stands without them.
-    """
-    chosen = list(_passages(draft, source, found, answers))
-    summary = clip(next((notes.summary for _, notes in answers if notes.summary.strip()), ""), 300)
-    good = _admitted_words(draft, source, chosen, summary)
-    passages = [
-        replace(
-            passage,
-            subject=passage.subject if passage.subject in good else "Passage",
-            point=passage.point if passage.point in good else "",
-        )
-        for passage in chosen
-    ]
-    page = draft.blank_page(source, passages)
-    date = _date_given(source + (draft.sources.text(source) or ""), [notes for _, notes in answers])
-    return replace(page, date=date or page.date, summary=summary if summary in good else "", by_model=True)
+def _numbered(source: Source, places: Sequence[int], repeats: set[int]) -> Iterator[str]:
+    """Yield the lines that a writer is shown: passages numbered as in the whole source, under headings."""
+    yield f"# {source.title}" + (f": {source.description}" if source.description else "")
+    context = ("", "", "")
+    for place in places:
+        passage = source.passages[place]
+        own = (passage.heading, passage.label, passage.date)
+        if own != context and any(own):
+            yield f"## {' | '.join(filter(None, own))}"
+        context = own
+        number = f"{place + 1}{'*' if place in repeats else ''}|"
+        if passage.is_code:
+            rest = "…" if len(passage.quote) > _SHOWN_OF_CODE else ""
+            yield f"{number} code:\n    " + passage.quote[:_SHOWN_OF_CODE].replace("\n", "\n    ") + rest
+        else:
+            yield f"{number} " + passage.quote.strip().replace("\n", "\n    ")
 
 
-def _admitted_words(draft: Draft, source: str, passages: Sequence[PagePassage], summary: str) -> set[str]:
-    """Return those of the subjects, the points and the summary that pass the gate."""
-    if not passages:
-        return set()
-    said = [(passage.subject, passage) for passage in passages]
-    said += [(passage.point, passage) for passage in passages]
-    said.append((summary, passages[0]))
-    cited = {text: [Evidence(source, passage.line, passage.quote)] for text, passage in said if text}
-    passed = draft.admitted(list(cited.items()))
-    return {text for text, is_good in zip(cited, passed, strict=True) if is_good}
+def _page(draft: Draft, source: Source, answers: Sequence[tuple[_Part, WrittenPage]]) -> Page:
+    """Return the page that the writers' answers describe, with its statements grouped by subject."""
+    blank = replace(draft.blank_page(source), by_model=True)
+    pages = [page for _, page in answers]
+    date = source.date if source.is_date_stated else _date_given(source, pages)
+    by_subject: dict[str, list[Statement]] = {"": []}
+    for part, page in answers:
+        for written in page.statements:
+            if statement := _statement(draft, part, written, date):
+                group = by_subject.setdefault(statement.heading.casefold(), [])
+                group.append(replace(statement, heading=group[0].heading) if group else statement)
+    statements = dict.fromkeys(statement for group in by_subject.values() for statement in group)
+    if not statements:
+        return blank
+    title = checked(draft, clip(next((page.title for page in pages if page.title), ""), 100), [source])
+    title = title.replace("`", "") or blank.title
+    description = clip(next((page.description for page in pages if page.description), ""), 200)
+    return replace(
+        blank,
+        title=title,
+        aliases=checked_aliases(draft, [name for page in pages for name in page.aliases], title, [source]),
+        description=checked(draft, description, [source]) or blank.description,
+        date=date,
+        statements=tuple(statements),
+    )
 
 
-def _date_given(document: str, answers: Sequence[WriterAnswer]) -> str:
-    """Return the first real date that a writer gave, if the document has its year."""
-    for answer in answers:
-        if not re.fullmatch(r"\d{4}-\d\d-\d\d", answer.date):
-            continue
-        date = date_of("", answer.date)
-        if date and date[:4] in document:
-            return date
-    return ""
+def _date_given(source: Source, pages: Sequence[WrittenPage]) -> str:
+    """Return the first date that a writer gave as the source's own, if the source spells that date out."""
+    given = [page.date for page in pages if page.date]
+    known = dates_in(f"{source.name} {source.text}") if given else []
+    return next((date for date in given if date in known), "")
 
 
-def _passages(
-    draft: Draft, source: str, found: Sequence[PagePassage], answers: Sequence[tuple[range, WriterAnswer]]
-) -> Iterator[PagePassage]:
-    """Yield the runs of sentences that the writers chose, refusing unseen ones and any with a secret."""
-    taken: set[int] = set()
-    for span, notes in answers:
-        for choice in sorted(notes.passages, key=lambda choice: not choice.key):
-            if not span.start < choice.first <= choice.last <= span.stop:
-                reason = f"{source} was not shown with sentences {choice.first}-{choice.last}"
-                draft.refused.append(Refused(clip(choice.point, 120), reason))
-                continue
-            if taken.issuperset(run := range(choice.first - 1, choice.last)):
-                continue
-            first, last = found[run.start], found[run[-1]]
-            quote = (draft.sources.text(source) or "")[first.start : last.start + len(last.quote)]
-            if secrets := find_secrets(squeeze(quote), draft.sources.patterns):
-                draft.refused.append(
-                    Refused(f"{source}:{first.line}", f"its text holds a secret ({secrets[0]})")
-                )
-                continue
-            taken.update(run)
-            yield PagePassage(
-                line=first.line,
-                quote=quote,
-                subject=clip(choice.subject, 60),
-                point=clip(choice.point, 240),
-                worth=KEY if choice.key else KEY - 1,
-                start=first.start,
-            )
+def _statement(draft: Draft, part: _Part, written: WrittenStatement, date: str) -> Statement | None:
+    """Return a writer's statement. If its words are refused, the passages that it cites stand for them."""
+    source, run = part.source, range(written.first - 1, written.last)
+    if not part.places[0] <= run.start < run.stop <= part.places[-1] + 1:
+        reason = f"{source.name} was not shown with passages {written.first}-{written.last}"
+        draft.refused.append(Refused(clip(written.text, 120), reason))
+        return None
+    passages = source.passages[run.start : run.stop]
+    quoted = squeeze(" ".join(passage.quote for passage in passages))
+    if secrets := find_secrets(quoted, draft.sources.patterns):
+        where = f"{source.name}:{source.line_at(passages[0].start)}"
+        draft.refused.append(Refused(where, f"its text holds a secret ({secrets[0]})"))
+        return None
+    citation = cite(source, passages, date)
+    around = " ".join(f"{passage.heading} {passage.label}" for passage in passages)
+    words = clip(written.text, 500)
+    if not is_borne_out(draft, words, f"{source.title} {citation.date} {around} {quoted}", [source]):
+        words = ""
+    return Statement(
+        citations=(citation,),
+        words=words,
+        quotes=quotes_of(source, run) if written.quote or not words else (),
+        heading=checked(draft, clip(written.subject, 60), [source]),
+        worth=KEY if written.key else KEY - 1,
+    )

@@ -81,7 +81,7 @@ def tune(as_json: bool, **asked: Any) -> None:
 @click.option("--sources", type=_PRESENT, help="The documents. A wiki that Dreamwell built knows its own.")
 @json_option
 def check(wiki: Path, sources: Path | None, as_json: bool) -> None:
-    """Report a wiki's size, copies, dead links, orphans and stale quotes. Exits with 1 if it finds any."""
+    """Report a wiki's size, copies, junk, dead links, orphans and stale quotes. Exits with 1 on any."""
     from dreamwell.app.wikis import check_wiki
     from dreamwell.cli.wikis import print_check
 
