@@ -32,7 +32,7 @@ def words(text, **kind):
         (":::tip Mind the step. :::", "Mind the step."),
         ("Code:\n\n    <b>kept</b>\n\n- item\n\n    <b>gone</b>", "Code: <b>kept</b> - item gone"),
         (
-            "```mdx-code-block\nimport A from 'a';\n\n<A b='c'>\n```\n\nWords.\n\n```js\nimport B from 'b'\n```",
+            "```mdx-code-block\nimport A from 'a'\n```\n\nWords.\n\n```js\nimport B from 'b'\n```",
             "Words. import B from 'b'",
         ),
         ("> ```sh\n> ls <b/>\n> ```", "ls <b/>"),
@@ -52,6 +52,11 @@ def test_braces_are_javascript_only_in_mdx():
 def test_a_label_lasts_as_long_as_its_tab():
     text = '=== "Linux"\n\n    Use apt here.\n\n=== "Mac"\n\n    Use brew here.\n\nThen start it.'
     assert [passage.label for passage in read_source("a.md", text).passages] == ["Linux", "Mac", ""]
+
+
+def test_a_table_of_contents_needs_no_links_to_be_left_out():
+    text = "Contents:\n\n- Wet\n- Dry\n- Fired\n\n&nbsp;\n\n## Wet\n\nSoft.\n\n## Dry\n\n## Fired\n\nHard."
+    assert [passage.quote for passage in read_source("a.md", text).passages] == ["Soft.", "Hard."]
 
 
 PIECES = [

@@ -56,13 +56,17 @@ def test_a_wiki_beside_search(tmp_path, database):
     moves = [
         ("search", "rent"),
         ("read", "lease.md:3"),
+        ("read", "../../documents/lease.md#L3-L4"),
         ("read", "topics/the%20notice.md"),
         ("read", "../q.json"),
     ]
 
+    read_from_line_3 = []
+
     def agent(prompt, schema):
         done = len(fenced(prompt, "(?:result|error)"))
         if done == len(moves):
+            read_from_line_3.append(sum(text.startswith("The rent") for text in fenced(prompt, "result")))
             return answer(" ".join(fenced(prompt, "result")))
         return dict(zip(("action", "text"), moves[done], strict=True))
 
@@ -74,7 +78,7 @@ def test_a_wiki_beside_search(tmp_path, database):
         "wiki": 0.5,
         "search and wiki": 1,
     }
-    assert list_stores(database) == []
+    assert list_stores(database) == [] and sorted(read_from_line_3) == [0, 2, 2]
 
 
 @pytest.mark.parametrize(

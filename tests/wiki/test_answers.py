@@ -12,7 +12,8 @@ from dreamwell.wiki.check import check_wiki
 MEMOS = {
     "2024-02-01-prices.md": "# Prices\n\nA loaf costs 3 crowns at the counter of the shop.\n\n"
     "The oven is lit at four in the morning by the baker.\n",
-    "raise.md": "---\nlast_updated: 2024-06-15\n---\n# A raise\n\nA loaf costs 4 crowns, as flour is dearer.\n",
+    "raise.md": "---\nlast_updated: 2024-06-15\n---\n# A raise\n\n"
+    "A loaf costs 4 crowns, as flour is dearer.\n",
     "ovens.md": "# Ovens\n\nThe oven is lit at five in the morning, they say.\n\n"
     "Always warm it first, and never skip this step:\n\n```sh\noven warm --slow\n```\n",
 }
@@ -78,7 +79,7 @@ def test_a_page_says_what_holds_what_was_replaced_and_what_is_disputed(folder, s
             "A loaf|The oven", (bakery.out / "topics" / path).read_text().split("\n")[int(line) - 1]
         )
     assert "replace or dispute some of this: see [Bread]" in pages["sources/2024-02-01-prices.md"]
-    assert "- [Bread](topics/bread.md): Its price and baking. Also: loaf" in pages["index.md"]
+    assert "- [Bread](topics/bread.md): Its price and baking. (also called loaf)" in pages["index.md"]
     assert check_wiki(bakery.database, bakery.out).is_sound
 
 
@@ -129,6 +130,14 @@ def test_another_size_asks_the_model_nothing(farm, scripted, with_model):
     farm.build(model, share=0.03)
     farm.build(model, share=0.5)
     assert farm.pages() == whole and not (model and model.asked)
+
+
+def test_forget_reaches_what_did_not_fit(farm, scripted, run):
+    farm.build(scripted(), share=0.004)
+    run("forget", "Elm plot 2", "--yes")
+    farm.build(share=0.5)
+    whole = "".join(farm.pages().values())
+    assert "Fir plot 2" in whole and "Elm plot 2" not in whole
 
 
 def test_a_small_folder_has_room_for_a_whole_page(folder, scripted):

@@ -76,7 +76,7 @@ JUNK = (
 
 def guide(name, front_matter=""):
     sections = [
-        f"## Step {step}\n\nFor {name}, step {step} takes {step + 20} minutes at the lowest heat that there is."
+        f"## Step {step}\n\nFor {name}, step {step} takes {step + 20} minutes at the lowest heat of all."
         for step in range(30)
     ]
     return f"---\ntitle: {name}\n{front_matter}---\n\n" + "\n\n".join(sections) + f"\n\n{FOOTER}"
@@ -103,7 +103,8 @@ def test_pages_have_the_prose_and_the_commands_and_no_markup(site, focus):
     page = pages["sources/install.md"]
     assert (
         "## Packages\n\nLine 28:\n> Pick the command for your system:\n\n"
-        "*Linux:*\n```sh\napt install kiln\n\nkiln setup\n```\n\n*Windows:*\n```powershell\nwinget install kiln\n```"
+        "*Linux:*\n```sh\napt install kiln\n\nkiln setup\n```\n\n"
+        "*Windows:*\n```powershell\nwinget install kiln\n```"
     ) in page
     assert "Kiln is installed from a package, and needs Python or PyPy." in page
     for cited in (cited for change in built.dream.changes for cited in change.evidence):
@@ -127,7 +128,7 @@ def test_the_index_has_descriptions_and_the_folders_in_their_order(site):
 
 def test_a_long_index_leads_to_lists_of_its_folders(folder):
     documents = {
-        f"{kind}/{kind}-{number}.md": f"# {kind} {number}\n\nWhat {kind} {number} is for, said at some length, "
+        f"{kind}/{kind}-{number}.md": f"# {kind} {number}\n\nWhat {kind} {number} is for, said at length, "
         f"so that it fills its line.\n\nIt weighs {number} pounds, if it is a {kind}.\n"
         for kind, count in (("pot", 70), ("cup", 30))
         for number in range(count)

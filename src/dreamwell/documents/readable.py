@@ -17,8 +17,9 @@ from dreamwell.text import squeeze
 _LINE_MARK = re.compile(
     r"""(?P<fence>(?P<prefix>[ \t>]*+(?:(?:[-*+]|\d{1,9}[.)])[ ]++)?)
                   (?P<bar>`{3,}+(?!.*`)|~{3,}+)(?P<info>.*))
-      | (?P<module>import\s++(?:["']|(?:type\s++)?(?:[\w$]++,?\s*+)?(?:\*[ ]as[ ][\w$]++|\{[^{}]*+\})?\s*+from\s++["'])
-                 | export\s++(?:default\b|(?:const|let|var)\s++[\w${\[]|(?:async\s++)?function\b|class\s|[{*]))
+      | (?P<module>import\s++(?:type\s++)?(?:["']|(?:[\w$]++,?\s*+)?(?:\*[ ]as[ ][\w$]++|\{[^{}]*+\})?
+                                                  \s*+from\s++["'])
+                 | export\s++(?:default\b|(?:const|let|var)\s++[\w${\[]|(?:async\s++)?function\b|[{*]))
       | (?P<box>[ \t>]*+:{3,}+[ ]?[\w-]++(?:\[(?P<bracketed>.*)\].*|\{.*|(?P<bare>[^\n.:<]{0,60}+$))?)
       | (?P<box_end>[ \t>]*+:{3,}+[ \t]*+$)
       | (?P<directive>[ \t>]*+::(?:[\w-]++(?:[\[{].*|[ \t]*+$)|[ \t]*+$))

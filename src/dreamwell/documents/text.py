@@ -17,7 +17,7 @@ from dreamwell.errors import BadInput
 from dreamwell.redaction import redact
 from dreamwell.text import encodable
 
-_PROSE = (".md", ".markdown", ".txt")
+_PROSE = (".md", ".mdx", ".markdown", ".txt")
 _HTML = (".html", ".htm", ".xhtml")
 _MAIL = re.compile(rb"(?i)(?:message-id|return-path|received|delivered-to|mime-version): ")
 _MARKER = re.compile(r"(\[redacted [a-z-]{1,20}\])")

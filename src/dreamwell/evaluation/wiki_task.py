@@ -87,7 +87,7 @@ class WikiTask:
         return "\n\n".join(shown[:_HITS]) or "(nothing found)"
 
     def _read(self, run: Run, wanted: str) -> str:
-        """Return a part of a page or document, from `PATH`, `PATH:LINE`, `PATH@OFFSET` or a citation's link."""
+        """Return a part of a page or document, from `PATH`, `PATH:LINE`, `PATH@OFFSET` or a citation."""
         place = re.search(r"(:|@|#L)(\d{1,9})(?:-L\d++)?$", wanted)
         path = wanted[: place.start()] if place else wanted
         # As a link on any page would write it.

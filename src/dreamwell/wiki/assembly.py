@@ -11,8 +11,8 @@ from dreamwell.notes.links import repointed, resolve
 from dreamwell.redaction import redact
 from dreamwell.wiki import mending
 from dreamwell.wiki.draft import Draft
-from dreamwell.wiki.fitting import index_of, log_of, texts_of
 from dreamwell.wiki.index import INDEX, other_entry
+from dreamwell.wiki.layout import index_of, log_of, texts_of
 from dreamwell.wiki.log import LOG
 from dreamwell.wiki.markdown import digest, heading_of, opened, seal_of, size_of
 from dreamwell.wiki.pages import Page
@@ -45,7 +45,7 @@ class Assembly:
         return tuple(self._change(number, passed) for number, passed in enumerate(self._passed, 1))
 
     def _offer_pages(self) -> set[str]:
-        """Start afresh, and offer each of the draft's pages. Returns the paths of those that cannot be had."""
+        """Start afresh, and offer each of the draft's pages. Returns the paths of those that fail."""
         draft = self._draft
         self._passed, self.texts = [], dict(draft.theirs)
         pages = {page.path: page for page in draft.pages}
@@ -61,10 +61,17 @@ class Assembly:
         return theirs is None or bool(seal_of(theirs)) or "source" in opened(theirs)[0]
 
     def _add(self, page: Page) -> None:
-        """Offer a page if there is room and its path is free."""
-        price = size_of([page.text, other_entry(page.path, page.text)]) + 1
-        if price <= self._room and page.path not in self.texts and self._offer(page.path, page.text, page):
-            self._room -= price
+        """Offer as much of a page as there is room for, if its path is free."""
+        if page.path in self.texts:
+            return
+        for kept in range(len(page.statements), 0, -1):
+            shorter = replace(page, statements=page.statements[:kept])
+            price = size_of([shorter.text, other_entry(page.path, shorter.text)]) + 1
+            # Room is left for the next such page and for the log, unless this is the least there can be.
+            if price <= (self._room if kept == 1 else self._room // 2):
+                self._room -= price if self._offer(page.path, shorter.text, shorter) else 0
+                return
+        self._draft.remarks.append(f"{page.path} did not fit; --size makes room.")
 
     def _mend(self, path: str) -> Iterator[str]:
         """Repair a person's page's dead links. Yields the subjects that no page or source speaks of."""

@@ -28,7 +28,7 @@ _FENCE = len("```\n\n```")
 _HEADING = len("## \n\n")
 
 
-def extracted(blank: Page, source: Source, worths: Worths) -> Candidate:
+def extracted(blank: Page, source: Source, worths: Worths, *, has_focus: bool) -> Candidate:
     """Return a source's page by rules.
 
     Its best passages rank above their bare worth, so that a source which is brief on a subject is not
@@ -49,7 +49,8 @@ def extracted(blank: Page, source: Source, worths: Worths) -> Candidate:
         # A heading is paid for by the passages that do not read on from another.
         if passage.heading and not passage.continues:
             size += len(passage.heading) + _HEADING
-        needs = _needed_by(source, place, worths)
+        # With a focus, the sentences around a match already share in its worth.
+        needs = passage.lead if has_focus else _needed_by(source, place, worths)
         parts[place] = Part(worths.get(place, 0) / lift, size, len(unspaced(passage.quote)), needs)
 
     def page_with(places: list[int]) -> Page:
@@ -82,7 +83,7 @@ def quoting(source: Source, places: Sequence[int], *, is_on_own_page: bool) -> l
     """Return a statement that only quotes for each run of these passages."""
     runs: list[list[int]] = []
     for place in places:
-        if runs and runs[-1][-1] == place - 1 and source.passages[place].continues:
+        if runs and runs[-1][-1] == place - 1 and _follows_on(source, place):
             runs[-1].append(place)
         else:
             runs.append([place])
@@ -96,11 +97,17 @@ def quoting(source: Source, places: Sequence[int], *, is_on_own_page: bool) -> l
                 cite(source, passages, source.date if source.is_date_stated else ""),
                 source.title,
             )
-        first, *rest = quotes_of(source, run)
-        if _breaks_off(source, run[-1]) and not first.label:
-            first = replace(first, label="In part")
-        statements.append(Statement((citation,), quotes=(first, *rest), heading=heading))
+        *quotes, last = quotes_of(source, run)
+        if _breaks_off(source, run[-1]) and not last.label:
+            last = replace(last, label="In part")
+        statements.append(Statement((citation,), quotes=(*quotes, last), heading=heading))
     return statements
+
+
+def _follows_on(source: Source, place: int) -> bool:
+    """Whether a passage can stand under the same line number as the one before it."""
+    before, passage = source.passages[place - 1 : place + 1]
+    return passage.continues or (passage.heading, passage.label) == (before.heading, before.label)
 
 
 def _breaks_off(source: Source, last: int) -> bool:

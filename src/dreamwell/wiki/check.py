@@ -124,8 +124,10 @@ def _read(database: Database, folder: Path, skipped: list[Skipped]) -> tuple[dic
     for path, size, _ in sorted(walk(folder, database.home, skipped)):
         try:
             if path.lower().endswith(MARKDOWN):
-                pages[path] = document_text("page.md", (folder / path).read_bytes(), folder)
-                total += size
+                data = (folder / path).read_bytes()
+                pages[path] = document_text("page.md", data, folder)
+                # A checkout with other line ends is the same wiki.
+                total += size - data.count(b"\r\n")
         except (OSError, BadInput) as error:
             skipped.append(Skipped(path, reason(error)))
     if not pages:

@@ -1,16 +1,14 @@
 """A source's one-line description by rules, where its front matter gives none."""
 
-import re
-
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip
 from dreamwell.wiki.boilerplate import Boilerplate
+from dreamwell.wiki.markdown import without_emphasis
 from dreamwell.wiki.source import Passage, Source
 
 _OPENING = 6
 _LONGEST = 240
 _SHORTEST = 25
-_EMPHASIS = re.compile(r"(`[^`]++`)|(?<![\w*])(\*\*?|__?)(?=\S)([^*_]++)\2(?![\w*])")
 
 
 def description_of(source: Source, boilerplate: Boilerplate) -> str:
@@ -33,8 +31,7 @@ def description_of(source: Source, boilerplate: Boilerplate) -> str:
 
 def as_description(sentence: str) -> str:
     """Return a sentence without emphasis or a closing colon, and not too long."""
-    plain = _EMPHASIS.sub(lambda found: found[1] or found[3], sentence)
-    return clip(plain.rstrip(" :："), _LONGEST)
+    return clip(without_emphasis(sentence).rstrip(" :："), _LONGEST)
 
 
 def _opens_paragraph(passage: Passage) -> bool:

@@ -20,8 +20,8 @@ _FEEDBACK_TERMS = 40
 _AROUND = (0.2, 0.3, 0.5, 1, 0.5, 0.3, 0.2)
 """A subject runs over several sentences, and only some name it. So each is worth a part of its neighbours."""
 _FAINT = 0.02
-_FAINT_IN_STRUCTURE = 0.1
-"""Where headings tell what a passage is about, a weak match is no longer the best that can be known."""
+_WORTH_A_PAGE = 0.2
+"""Of a source with headings. It would name its subject, so one that matches only weakly is about another."""
 _CLEAR_MATCH = 0.25
 _COMMANDS = 300
 _SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "shell-session", "powershell", "cmd")
@@ -82,7 +82,8 @@ def _by_focus(sources: Sequence[Source], focus: str, boilerplate: Boilerplate) -
         useless = {place for place in boilerplate.repeats(source) if own[place] < _CLEAR_MATCH}
         useless |= boilerplate.margins(source)
         if source.has_structure:
-            worths, least = _in_structure(source, own, headings, useless), _FAINT_IN_STRUCTURE
+            worths = _in_structure(source, own, headings, useless)
+            least = _FAINT if max([*worths, *own], default=0) >= _WORTH_A_PAGE else math.inf
         elif source.passages and source.passages[0].is_code:
             worths, least = own, _CLEAR_MATCH
         else:
@@ -118,8 +119,8 @@ def _in_structure(
     prominence = _prominence(source, useless)
     for place, passage in enumerate(source.passages):
         named = headings.get(_context(source, passage), 0) ** 2
-        matched = (worths[place] + scores[place]) / 2 * _brevity(passage)
-        worths[place] = 0.6 * matched + 0.4 * named * min(0.3 + prominence[place], 1.3)
+        matched = worths[place] * (_brevity(passage) if passage.is_code else 1)
+        worths[place] = 0.7 * matched + 0.3 * named * min(0.3 + prominence[place], 1.3)
     return worths
 
 
@@ -176,7 +177,7 @@ def _is_command(passage: Passage) -> bool:
 
 
 def _is_aside(passage: Passage) -> bool:
-    """Whether it is little but a link, as "See Hooks for more" is, or a short list that nothing introduces."""
+    """Whether it is little but a link, as in "See the guide", or a short list that nothing introduces."""
     is_bare_list = passage.quote.startswith("\n") and passage.lead is None and not passage.is_code
     return len(passage.quote) < _POINTER and (bool(passage.links) or is_bare_list)
 
@@ -190,12 +191,11 @@ def _typical(sources: Sequence[Source]) -> list[list[float]]:
     held = [[set(terms(passage.quote)) for passage in source.passages] for source in sources]
     counts = [Counter(term for found in own for term in found) for own in held]
     holders = Counter(term for own in counts for term in own)
+    rarities = [rarity(number, len(held)) for number in range(len(held) + 1)]
     scores = []
     for own, count in zip(held, counts, strict=True):
-        weights = {
-            term: math.log(1 + number) * rarity(holders[term], len(held)) for term, number in count.items()
-        }
-        raw = [math.fsum(weights[term] for term in found) / math.sqrt(len(found) + 10) for found in own]
+        weights = {term: math.log1p(number) * rarities[holders[term]] for term, number in count.items()}
+        raw = [math.fsum(map(weights.__getitem__, found)) / math.sqrt(len(found) + 10) for found in own]
         top = max(raw, default=0) or 1
         scores.append([score / top for score in raw])
     return scores

@@ -1,7 +1,6 @@
 """Choosing a draft's pages: from what a model wrote and what rules extract, as much as the budget holds."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dreamwell.redaction import find_secrets
@@ -13,18 +12,16 @@ from dreamwell.wiki.budget import Candidate, fit
 from dreamwell.wiki.describing import description_of
 from dreamwell.wiki.draft import MOST_READ, Draft
 from dreamwell.wiki.extraction import Worths, rank_passages
-from dreamwell.wiki.index import INDEX, index_pages
-from dreamwell.wiki.log import LOG, Log
+from dreamwell.wiki.layout import size_with
 from dreamwell.wiki.markdown import size_of
-from dreamwell.wiki.pages import DISPUTED, REPLACED, Page
+from dreamwell.wiki.pages import Page
 from dreamwell.wiki.source import Source
 from dreamwell.wiki.topics import focus_topic, named_topics
 
-_FILLED = 0.93
+_FILLED = 0.925
 """Of the budget. The rest is for topics by rules, and lets a page change without taking from the others."""
-_FULL = 0.98
+_FULL = 0.96
 _FOCUS_PAGE = 7_000
-_MOST_LINKS = 6
 
 
 def is_settled(draft: Draft) -> bool:
@@ -62,67 +59,8 @@ def choose_pages(draft: Draft, for_rules: Sequence[str]) -> None:
     draft.remarks += _left_out(draft)
 
 
-def linked(pages: Sequence[Page]) -> list[Page]:
-    """Return the pages with links from each topic to its sources' pages, and from a model's pages back."""
-    by_source = {page.source: page for page in pages if page.source}
-    topics, citing, revising = [], Counter[tuple[str, str, str]](), []
-    for topic in sorted((page for page in pages if not page.source), key=lambda page: page.path):
-        own = [by_source[name] for name, _ in Counter(topic.cited).most_common() if name in by_source]
-        if not topic.by_model:
-            own = [page for page in by_source.values() if page.title == topic.title] + own
-        topics.append(replace(topic, see_also=tuple((page.path, page.title) for page in own[:_MOST_LINKS])))
-        if topic.by_model:
-            citing.update((name, topic.path, topic.title) for name in topic.cited)
-            revising += [(name, topic.path, topic.title) for name in _revised_by(topic)]
-    sources = []
-    for name, page in sorted(by_source.items()):
-        revised_on = tuple((path, title) for source, path, title in revising if source == name)
-        others = [(path, title) for (source, path, title), _ in citing.most_common() if source == name]
-        see_also = tuple(other for other in others if other not in revised_on)[:_MOST_LINKS]
-        sources.append(replace(page, see_also=see_also, revised_on=revised_on))
-    return [*sources, *topics]
-
-
-def texts_of(draft: Draft, pages: Sequence[Page]) -> dict[str, str]:
-    """Return these pages as they are to be written. One that a person has settled stays as it is."""
-    texts = {}
-    for page in linked(pages):
-        is_held = draft.is_held(page.source) if page.source else page.by_model and page.path in draft.theirs
-        texts[page.path] = draft.texts[page.path] if is_held else page.text
-    return texts
-
-
-def index_of(draft: Draft, pages: Sequence[Page], texts: Mapping[str, str]) -> dict[str, str]:
-    """Return the index and the folders' lists, for a wiki of these pages and any further `texts`."""
-    listed = {INDEX, LOG, *(page.path for page in pages)}
-    others = {path: text for path, text in texts.items() if path not in listed}
-    return index_pages(draft.sources.name, draft.log.focus, pages, others, draft.sources.folder_order)
-
-
-def log_of(draft: Draft, pages: Sequence[Page]) -> Log:
-    """Return the log of a wiki with these pages."""
-    passed = draft.read_by_model - {page.version for page in pages if page.source}
-    return replace(draft.log, state=draft.state(pages), passed=tuple(sorted(passed)))
-
-
-def size_with(draft: Draft, pages: Sequence[Page]) -> int:
-    """Return the bytes of the whole wiki with these pages."""
-    texts = texts_of(draft, pages) | draft.theirs
-    log = log_of(draft, pages).text(len(pages))
-    return size_of([*(index_of(draft, pages, texts) | texts).values(), log])
-
-
 def _pages_before(draft: Draft) -> list[Page]:
     return [*draft.before.values(), *draft.topics_before]
-
-
-def _revised_by(topic: Page) -> list[str]:
-    """Return the sources of which a topic says that something is replaced or disputed."""
-    revised = [statement for statement in topic.statements if statement.heading in (DISPUTED, REPLACED)]
-    cited = [
-        citation.source for statement in revised for citation in statement.citations if not citation.replaces
-    ]
-    return list(dict.fromkeys(cited))
 
 
 def _unchanged(draft: Draft) -> dict[str, Page]:
@@ -186,7 +124,8 @@ def _candidates(draft: Draft, ranked: Sequence[tuple[Source, Worths]]) -> list[C
     offered += candidates.written([(draft.written[source.name], source) for source in own], draft.log.focus)
     for source, worths in ranked:
         if worths and not draft.is_held(source.name):
-            offered.append(candidates.extracted(draft.blank_page(source), source, worths))
+            blank = draft.blank_page(source)
+            offered.append(candidates.extracted(blank, source, worths, has_focus=bool(draft.log.focus)))
     return offered
 
 

@@ -21,6 +21,7 @@ _SPECIAL = re.compile(r"[\\\[\]<>|`*]|^[#+=~_-]")
 _ESCAPED = re.compile(r"\\([\\\[\]<>|`*#+=~_-])")
 _MARKUP = re.compile(r"\]\(|\[\[|\]:|<[A-Za-z/!?]|%%|^ *+(?:[#>]|```|~~~)", re.MULTILINE)
 _LIVE = ("html_inline", "link_open", "image")
+_EMPHASIS = re.compile(r"(`[^`]++`)|(?<![\w*])(\*\*?|__?)(?=\S)([^*_]++)\2(?![\w*])")
 _SEAL = re.compile(r"^seal: (.*)\n", re.MULTILINE)
 
 
@@ -93,6 +94,10 @@ def fenced(code: str, language: str = "") -> str:
     return " " + block.replace("\n", "\n ") if "\n>" in block else block
 
 
+def without_emphasis(text: str) -> str:
+    return _EMPHASIS.sub(lambda found: found[1] or found[3], text)
+
+
 def without_marks(quote: str) -> str:
     """From its first word, if it opens as a heading or a blockquote does."""
     return re.sub(r"^\s*+[#>]++ ++(?=\S)", "", quote)
@@ -117,7 +122,12 @@ def encoded(path: str) -> str:
 
 
 def link(origin: str, target: str, title: str) -> str:
-    return f"[{inert(title)}]({address(origin, target)})"
+    return f"[{link_words(title)}]({address(origin, target)})"
+
+
+def link_words(title: str) -> str:
+    """Return a title for a link, without the brackets and backticks that simple readers pair wrongly."""
+    return inert(title.translate(str.maketrans("[]", "()", "`")))
 
 
 def sealed(fields: Mapping[str, object], blocks: Iterable[str]) -> str:

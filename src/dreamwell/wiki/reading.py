@@ -1,4 +1,4 @@
-"""From a document's text to a `Source`: its passages, and what its structure says of title, date and order."""
+"""From a document's text to a `Source`: its passages, title, date and order."""
 
 import posixpath
 import re
@@ -13,11 +13,10 @@ from dreamwell.search.hits import passages as pieces
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip
 from dreamwell.wiki.dates import first_date
+from dreamwell.wiki.markdown import without_emphasis
 from dreamwell.wiki.source import Passage, Source
 from dreamwell.wiki.splitting import sentences
 from dreamwell.wiki.structure import Block, Cutter, blocks_of
-
-__all__ = ["date_of", "order_in", "read_source", "sentences"]
 
 _MARKDOWN = (".md", ".mdx", ".markdown", ".mdown", ".mkd", ".mdoc", ".qmd", ".rmd")
 _CONVERTED_TO_MARKDOWN = (".html", ".htm", ".xhtml", ".docx", ".pptx", ".xlsx")
@@ -44,7 +43,7 @@ def read_source(name: str, text: str) -> Source:
 
 
 def read_plain(name: str, text: str) -> Source:
-    """Return a text that has no structure but its sentences. Its first line is too often a stamp for a title."""
+    """Return a text that has only sentences. Its first line is no title, as it is too often a stamp."""
     head = text[:_HEAD].split("\n")
     skipped = front_matter_length(head)
     first = next((number for number in range(skipped, len(head) - 1) if head[number].strip()), None)
@@ -92,11 +91,11 @@ def _markdown(name: str, text: str) -> Source:
         text=text if words == text else words,
         passages=tuple(passages),
         title=title,
-        description=clip(description.replace("**", ""), _DESCRIPTION),
+        description=clip(without_emphasis(description), _DESCRIPTION),
         date=stated or first_date(" ".join(opening)),
         is_date_stated=bool(stated),
         order=order_in(fields),
-        has_structure=bool(fields) or any(block.kind != "paragraph" for block in blocks),
+        has_structure=bool(fields) or any(block.kind in ("heading", "code") for block in blocks),
     )
 
 

@@ -71,7 +71,7 @@ def carried_over(page: Page, source: Source) -> Page:
 
 
 def topic_carried_over(topic: Page, pages: Mapping[str, Page]) -> Page:
-    """Return a topic that cites sources, with a statement for each row of its table. `pages` are by source."""
+    """Return a topic that cites sources, with a statement for each row of its table."""
     cited: dict[tuple[str, int], Citation] = {}
     rows = []
     for page in pages.values():

@@ -36,24 +36,21 @@ class WikiOutline(msgspec.Struct):
 
 
 def run_rounds(draft: Draft, asker: Asker, part: int, most: int) -> None:
-    """Run up to `most` rounds, and then write the topics that are due. A task shows `part` characters at most."""
-    for _ in range(most):
+    """Run up to `most` rounds, and then write the topics. A task shows `part` characters at most."""
+    for rounds_left in reversed(range(most)):
         if not write_round(draft, asker, part):
             break
         draft.log = replace(draft.log, round=draft.log.round + 1)
-        # Between rounds, the organiser is needed only to say what to search for.
-        left = len(draft.sources.documents) - len(draft.read_by_model)
-        most -= 1
         if asker.problems:
             break
-        if most and left > most * ROUND_DOCUMENTS:
+        # Between rounds, the organiser only says what to search for, which matters if not all can be read.
+        if 0 < rounds_left * ROUND_DOCUMENTS < len(draft.sources.documents) - len(draft.read_by_model):
             _organise(draft, asker, part)
     reading = digest(sorted(draft.read_by_model))
     if reading == draft.log.organised or not draft.read_by_model:
         return
     _organise(draft, asker, part)
-    write_topics(draft, asker, part)
-    if not asker.problems:
+    if write_topics(draft, asker, part) and not asker.problems:
         draft.log = replace(draft.log, organised=reading)
 
 

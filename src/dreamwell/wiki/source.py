@@ -56,7 +56,7 @@ class Source:
     order: float | None = None
     """Its place among its neighbours, if it gives one."""
     has_structure: bool = False
-    """It has headings, lists or code, and is not one run of prose."""
+    """It has front matter, headings or code, and is not one run of prose."""
 
     def line_at(self, position: int) -> int:
         """Return the line of a position in `text`."""
@@ -66,6 +66,10 @@ class Source:
         """Return these lines of `text`, counted from 1 and inclusive."""
         starts = self._line_starts
         return self.text[starts[min(first, len(starts)) - 1] : starts[min(last, len(starts) - 1)]]
+
+    def heading_at(self, line: int) -> str:
+        """Return the heading over the first passage that reaches this line."""
+        return next((own.heading for own in self.passages if self.line_at(own.end) >= line), "")
 
     def fingerprint(self, first: int, last: int) -> str:
         """Return a short hash of these lines, by which a citation of them is known to stand."""

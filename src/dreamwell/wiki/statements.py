@@ -8,7 +8,15 @@ from urllib.parse import unquote
 
 from dreamwell.markdown import mask
 from dreamwell.text import clip, squeeze
-from dreamwell.wiki.markdown import blockquote, encoded, fenced, inert, inert_with_code, without_marks
+from dreamwell.wiki.markdown import (
+    blockquote,
+    encoded,
+    fenced,
+    inert,
+    inert_with_code,
+    link_words,
+    without_marks,
+)
 from dreamwell.wiki.source import Passage, Source
 
 KEY = 3.0
@@ -50,7 +58,7 @@ class Citation:
 
     def text(self, page_path: str, base: str) -> str:
         """Return it as a link from a page to its lines, and its date."""
-        label = f"{inert(clip(posixpath.basename(self.source), _LONGEST_LABEL))}:{self.line}"
+        label = f"{link_words(clip(posixpath.basename(self.source), _LONGEST_LABEL))}:{self.line}"
         lines = f"#L{self.line}-L{self.last_line}" if self.last_line > self.line else f"#L{self.line}"
         link = f'[{label}]({source_address(page_path, base, self.source)}{lines} "{self.fingerprint}")'
         dated = f"{link}, as of {self.date}" if self.date else f"{link}, undated"

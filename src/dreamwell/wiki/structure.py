@@ -9,7 +9,9 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
 from dreamwell.documents.readable import Readable
+from dreamwell.markdown import list_marker
 from dreamwell.text import clip, squeeze, unspaced
+from dreamwell.wiki.markdown import without_emphasis
 from dreamwell.wiki.source import Passage, line_starts
 from dreamwell.wiki.splitting import sentences
 
@@ -22,7 +24,9 @@ _WHOLE = 700
 _NAVIGATION = 0.6
 """A block with more of its letters in links is a table of contents, or a row of buttons."""
 _CAPTION = 30
+_MOST_LINKS = 50
 _OPENING_OF_A_LINE = 40
+_ENTITY = re.compile(r"&#?\w{1,20};")
 _LETTER = re.compile(r"[^\W_]")
 
 
@@ -67,7 +71,7 @@ def _opening_of(line: str) -> str:
 
 
 def _heading_words(line: str) -> str:
-    return squeeze(re.sub(r"^[^#\w]*+#++\s|\s#++\s*+$|\*\*", "", line))
+    return squeeze(without_emphasis(re.sub(r"^[^#\w]*+#++(?:\s|$)|\s#++\s*+$", "", line)))
 
 
 @cache
@@ -90,8 +94,10 @@ class Cutter:
         self._passages: list[Passage] = []
         self._section_start = 0
         self._has_sections = False
+        self._all_headings: set[str] = set()
 
     def cut(self, blocks: Sequence[Block]) -> list[Passage]:
+        self._all_headings = {block.text for block in blocks if block.kind == "heading"}
         for kind, run in groupby(blocks, key=lambda block: block.kind):
             if kind == "item":
                 self._list(list(run))
@@ -142,7 +148,7 @@ class Cutter:
 
     def _list(self, items: list[Block]) -> None:
         introduction = self._introduction()
-        if self._is_empty_or_navigation(items):
+        if self._is_empty_or_navigation(items) or self._lists_headings(items):
             if introduction is not None and self._passages[introduction].only_introduces:
                 self._passages.pop()
             return
@@ -204,7 +210,7 @@ class Cutter:
 
     def _add(self, passages: list[Passage], block: Block) -> None:
         heading = " › ".join(clip(heading.text, 60) for heading in self._headings[-2:])
-        label, links = self._label(block), list(self._links(block))
+        label, links = self._label(block), list(dict.fromkeys(self._links(block)))[:_MOST_LINKS]
         for passage in passages:
             passage.heading, passage.label = heading, label
             passage.links = tuple(words for words in links if words in passage.quote)
@@ -228,11 +234,17 @@ class Cutter:
         for line in range(block.first, block.last + 1):
             yield from self._readable.links.get(line, ())
 
+    def _lists_headings(self, items: Sequence[Block]) -> bool:
+        """Whether a list is a table of contents that has no links."""
+        texts = [self._text(item) for item in items]
+        named = sum(squeeze(text[len(list_marker(text)) :]) in self._all_headings for text in texts)
+        return len(items) > 2 and named > _NAVIGATION * len(items)
+
     def _is_empty_or_navigation(self, blocks: Sequence[Block]) -> bool:
         text = "".join(self._text(block) for block in blocks)
         linked = "".join(words for block in blocks for words in self._links(block))
         if not linked:
-            return not _LETTER.search(text)
+            return not _LETTER.search(_ENTITY.sub("", text))
         return len(unspaced(linked)) > _NAVIGATION * len(_LETTER.findall(text))
 
 

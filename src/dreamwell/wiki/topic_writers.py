@@ -58,8 +58,11 @@ class _Due:
     shown: str
 
 
-def write_topics(draft: Draft, asker: Asker, part: int) -> None:
-    """Write each topic whose statements have changed. One that goes unanswered or unchecked stays as it was."""
+def write_topics(draft: Draft, asker: Asker, part: int) -> bool:
+    """Write each topic whose statements have changed, and return whether all were written.
+
+    One that goes unanswered or unchecked stays as it was.
+    """
     due = []
     for topic in draft.topics:
         filed = _filed_under(draft, topic)
@@ -82,6 +85,7 @@ def write_topics(draft: Draft, asker: Asker, part: int) -> None:
                 draft.remarks.append(f"The model's answer left out the topic {item.topic.title}.")
     upheld = {topic.path: topic for topic in _upheld(draft, asker, written, part)}
     draft.topics = [upheld.get(topic.path, topic) for topic in draft.topics]
+    return len(upheld) == len(due)
 
 
 def _filed_under(draft: Draft, topic: Page) -> list[Statement]:
@@ -100,7 +104,7 @@ def _filed_under(draft: Draft, topic: Page) -> list[Statement]:
 def _due(draft: Draft, topic: Page, filed: list[Statement], part: int) -> _Due:
     """Return a topic with its statements numbered, without the weakest if a task cannot hold them all."""
     lines = {statement: _shown(draft, statement) for statement in filed}
-    kept, room = set(), part
+    kept, room = set[Statement](), part
     for statement in sorted(lines, key=lambda statement: -statement.worth):
         room -= len(lines[statement]) + 6
         if room >= 0 or not kept:
@@ -230,5 +234,8 @@ def _with_supports(draft: Draft, statement: Statement, part: int) -> str:
     lines = [statement.words + (" [Sources disagree.]" if statement.heading == DISPUTED else "")]
     for citation in statement.citations:
         who = ("Replaced by " if citation.replaces else "") + _who(draft, citation)
+        source = draft.sources.read(citation.source)
+        if source and (heading := source.heading_at(citation.line)):
+            who += f", under {heading}"
         lines.append(f"  {who}: {clip(_support(draft, citation), length)}")
     return "\n".join(lines)

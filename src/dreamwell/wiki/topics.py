@@ -115,10 +115,8 @@ def _named_page(name: str, holders: _Ranked, base: str) -> Page | None:
     if len(found) < _FEWEST_SOURCES or len(homes) > 1:
         return None
     title = homes[0].title if homes else Counter(wanted.findall(" ".join(found))).most_common(1)[0][0]
-    description = (
-        f"What other documents say of it. {homes[0].description}" if homes else "What each says of it."
-    )
-    blank = Page(topic_path(title), title, base, description=description.strip(), subjects=(name,))
+    description = f"What other documents say of {title}."
+    blank = Page(topic_path(title), title, base, description=description, subjects=(name,))
     return _gathered(blank, list(found.values())[:_MOST_SOURCES])
 
 

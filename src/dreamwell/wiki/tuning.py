@@ -140,7 +140,7 @@ def _results(questions: Sequence[TuningQuestion], pages: Sequence[Page]) -> list
 
 
 def holds(passages: Sequence[str], fact: str) -> bool:
-    """Whether a fact stands in these word for word, or its numbers and nearly all its words in one of them."""
+    """Whether these have a fact word for word, or one of them has its numbers and nearly all its words."""
     if unspaced(fact.casefold()) in unspaced("".join(passages).casefold()):
         return True
     wanted, numbers = set(terms(fact)), set(re.findall(r"\d+", fact))

@@ -30,7 +30,7 @@ _MOST_PARTS = 12
 _SHOWN_OF_CODE = 1500
 _COMPARED = 10_000_000
 """Characters of other sources that are read to tell what is boilerplate."""
-_CHARACTERS_A_STATEMENT = 500
+_CHARACTERS_A_STATEMENT = 400
 _MOST_STATEMENTS = 60
 
 
@@ -108,8 +108,8 @@ def _pages_in(answer: WriterAnswer | None, count: int) -> list[WrittenPage | Non
 def _task(draft: Draft, parts: Sequence[_Part]) -> Task[WriterAnswer]:
     sections = {}
     for number, part in enumerate(parts, 1):
-        most = min(_MOST_STATEMENTS, 3 + len(part.shown) // _CHARACTERS_A_STATEMENT)
-        sections[f"document {number}: {part.source.name}, at most {most} statements"] = part.shown
+        most = min(_MOST_STATEMENTS, 4 + len(part.shown) // _CHARACTERS_A_STATEMENT)
+        sections[f"document {number}: {part.source.name}, room for {most} statements"] = part.shown
     task = make_task("writer", draft.log.focus, sections, WriterAnswer)
     return replace(task, output_tokens=max(task.output_tokens, len(task.prompt) // 12))
 
