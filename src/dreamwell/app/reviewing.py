@@ -12,6 +12,7 @@ from dreamwell.dream.journal import dismiss, dismissed_leads, last_accepted, lis
 from dreamwell.dream.report import Dream
 from dreamwell.dream.review import Outcome
 from dreamwell.dream.sources import repository_of
+from dreamwell.dream.twins import accepted_elsewhere, with_rejections
 from dreamwell.errors import NotFound
 from dreamwell.notes.catalog import Store, get_store
 from dreamwell.project import identify
@@ -23,7 +24,9 @@ __all__ = [
     "ReviewAction",
     "accept",
     "accept_by_policy",
+    "accepted_elsewhere",
     "dismiss_leads",
+    "dream_to_review",
     "latest_dream",
     "open_in_groups",
     "reject",
@@ -73,7 +76,7 @@ def accept(
 
 
 def reject(database: Database, dream_id: str, numbers: Iterable[int]) -> Outcome:
-    """Decline these changes. They do not come back, unless a new session bears them out."""
+    """Decline these changes, in every dream that has them. Only a new session can bring them back."""
     with _refreshing_store_of(database, dream_id):
         return review.reject(database, dream_id, numbers)
 
@@ -92,6 +95,11 @@ def undo(
     """
     with _refreshing_store_of(database, dream_id):
         return review.undo(database, dream_id, numbers, by=by, host_files=host_files)
+
+
+def dream_to_review(database: Database, dream_id: str) -> Dream:
+    """Return a dream, with what has been rejected in the store's other dreams rejected in it too."""
+    return with_rejections(database, load_dream(database, dream_id))
 
 
 def latest_dream(
@@ -120,7 +128,7 @@ def latest_dream(
 
 def open_in_groups(database: Database, dream_id: str, groups: Collection[str]) -> list[int]:
     """Return the numbers of a dream's undecided changes in these groups."""
-    changes = load_dream(database, dream_id).changes if groups else ()
+    changes = dream_to_review(database, dream_id).changes if groups else ()
     return [change.number for change in changes if change.group in groups and change.decision == "open"]
 
 
@@ -143,12 +151,15 @@ def accept_by_policy(database: Database, dream: Dream, policy: AcceptPolicy, *, 
     nothing = Outcome(dream.id, done=())
     if policy == "none" or dream.status != "completed":
         return nothing
-    undecided = [change for change in dream.changes if change.decision in ("open", "accepting")]
-    allowed = [change.number for change in undecided if policy == "all" or change.is_safe]
+    changes = dream_to_review(database, dream.id).changes
+    undecided = [change for change in changes if change.decision in ("open", "accepting")]
+    allowed = [change for change in undecided if policy == "all" or change.is_safe]
     if not allowed:
         return nothing
+    # What an interrupted review had begun is finished along with these, as it was chosen then.
+    numbers = [change.number for change in allowed if change.decision == "open"]
     # Holding an agent up is for a person to decide, unless they have said that all is to be accepted.
-    return accept(database, dream.id, allowed, by=by, stops=policy == "all", host_files=False)
+    return accept(database, dream.id, numbers, by=by, stops=policy == "all", host_files=False)
 
 
 @contextmanager

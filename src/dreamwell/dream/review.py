@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dreamwell.database.connection import Database
+from dreamwell.dream import twins
 from dreamwell.dream.applying import PartlyWritten, Raced, ReviewPlan, Workspace
 from dreamwell.dream.edits import touched
 from dreamwell.dream.journal import decide, load_dream, short_id
@@ -75,33 +76,42 @@ def accept(
     named = _named(dream, numbers) if numbers is not None else _in_state(dream, "open")
     asked = []
     for change in named:
+        text = texts.get(change.number) if texts else None
         if change.decision in ("open", "rejected"):
-            worded = _reworded(change, texts.get(change.number) if texts else None, patterns)
+            worded = _reworded(change, text, patterns)
             _check_patterns(dream, worded, patterns)
             asked.append(worded if stops else _without_stops(worded))
+        else:
+            _check_accepted_as_asked(change, text, stops=stops, here=here)
 
     if to is not None:
-        return _accept_into(database, store, dream, named, asked, to, by)
-    may_cross = host_files and not here and can_share(database, store)
-    crossing = [change for change in asked if may_cross and change.proposal.holds_everywhere]
-    staying = [change for change in asked if change not in crossing]
-    plan = _apply(database, store, dream, _in_state(dream, "accepting") + staying, by)
-    accepted_before = [change for change in named if change.decision == "accepted"]
-    outcome = _outcome(dream, plan, accepted_before, _overflow(database, store, dream))
-    skills = [change for change in [*plan.changes, *accepted_before] if change.proposal.is_skill]
-    if host_files and (crossing or skills):
-        return _place(database, store, dream, outcome, crossing, skills, by)
+        outcome = _accept_into(database, store, dream, named, asked, to, by)
+    else:
+        outcome = _accept_as_proposed(
+            database, store, dream, named, asked, by, here=here, host_files=host_files
+        )
+    overruled = [
+        change for change in asked if change.decision == "rejected" and change.number in outcome.done
+    ]
+    twins.reopen_elsewhere(database, dream, overruled)
     return outcome
 
 
 def reject(database: Database, id: str, numbers: Iterable[int]) -> Outcome:
-    """Decline these changes. They do not come back, unless a new session bears them out."""
+    """Decline these changes, in every dream that has them. Only a new session can bring them back."""
     dream = _settled(database, id)
     named = _named(dream, numbers)
     if applied := [change for change in named if change.decision in ("accepted", "accepting")]:
         raise BadInput(f"change {applied[0].number} is accepted; undo it first")
     decide(database, dream, named, "rejected")
-    return Outcome(dream.id, tuple(change.number for change in named))
+    twins.reject_in_later_dreams(database, dream, named)
+    numbers = tuple(change.number for change in named)
+    remarks = []
+    for number, accepted in twins.accepted_elsewhere(database, dream).items():
+        if number in numbers:
+            command = f"dreamwell undo {short_id(accepted.dream)} {accepted.change.number}"
+            remarks.append(f"Another dream has written change {number} already. `{command}` takes it back.")
+    return Outcome(dream.id, done=numbers, remarks=tuple(remarks))
 
 
 def undo(
@@ -130,16 +140,55 @@ def undo(
     if placed:
         outcome = _unplace(database, dream, outcome, [*plan.changes, *elsewhere], by)
     decide(database, dream, plan.changes + elsewhere + rejected, "open")
+    twins.reopen_elsewhere(database, dream, rejected)
     return outcome
 
 
 def _settled(database: Database, id: str) -> Dream:
+    """Return a dream as it stands, after any killed review of it and the rejections in other dreams."""
     dream = load_dream(database, id)
-    if all(change.is_in_notes for change in _in_state(dream, "accepting")):
-        return dream
-    from dreamwell.dream.placing.lessons import settle
+    if not all(change.is_in_notes for change in _in_state(dream, "accepting")):
+        from dreamwell.dream.placing.lessons import settle
 
-    return settle(database, dream)
+        dream = settle(database, dream)
+    return twins.with_rejections(database, dream)
+
+
+def _check_accepted_as_asked(change: Change, text: str | None, *, stops: bool, here: bool) -> None:
+    """Raise `BadInput` if an accepted change was written otherwise than is asked for now."""
+    if text is not None and squeeze(text) != squeeze(change.proposal.text):
+        how = "in other words"
+    elif change.has_stop and not stops:
+        how = "with its stop"
+    elif change.is_for_every_project and here:
+        how = "for every project"
+    else:
+        return
+    raise BadInput(f"change {change.number} is accepted already, {how}; undo it first")
+
+
+def _accept_as_proposed(
+    database: Database,
+    store: Store,
+    dream: Dream,
+    named: Sequence[Change],
+    asked: Sequence[Change],
+    by: str,
+    *,
+    here: bool,
+    host_files: bool,
+) -> Outcome:
+    """Write the changes that were `asked` for into the notes, the shared store and the agents' skills."""
+    may_cross = host_files and not here and can_share(database, store)
+    crossing = [change for change in asked if may_cross and change.proposal.holds_everywhere]
+    staying = [change for change in asked if change not in crossing]
+    plan = _apply(database, store, dream, _in_state(dream, "accepting") + staying, by)
+    accepted_before = [change for change in named if change.decision == "accepted"]
+    outcome = _outcome(dream, plan, accepted_before, _overflow(database, store, dream))
+    skills = [change for change in [*plan.changes, *accepted_before] if change.proposal.is_skill]
+    if host_files and (crossing or skills):
+        return _place(database, store, dream, outcome, crossing, skills, by)
+    return outcome
 
 
 def _accept_into(
