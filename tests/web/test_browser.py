@@ -59,6 +59,7 @@ def test_open_the_evidence_accept_reject_and_undo_by_mouse(home, site, page, exp
 def test_the_keyboard_alone(home, site, page, expect):
     dream = stores.example(home)
     original = dream.files()
+    page.set_viewport_size({"width": 1280, "height": 1400})
     page.goto(site + dream.path)
     press = page.keyboard.press
     press("o")
@@ -67,11 +68,11 @@ def test_the_keyboard_alone(home, site, page, expect):
     press("Escape")
     # Typed without waiting: each key must still meet the change that it was meant for.
     page.keyboard.type("aru")
-    expect(page.locator("#toast")).to_have_text("Undid change 2.")
+    expect(page.locator("#toast")).to_have_text("Undid change 3.")
     assert decisions(dream) == ["accepted", "open", "open", "open"]
     assert b"9090" in dream.files()["dev-server.md"]
 
-    page.keyboard.type("je")
+    page.keyboard.type("e")
     press("ControlOrMeta+a")
     page.keyboard.type("Prices are whole cents.")
     press("Control+Enter")
@@ -79,7 +80,9 @@ def test_the_keyboard_alone(home, site, page, expect):
     (added,) = (text for path, text in dream.files().items() if path not in original)
     assert b"Prices are whole cents." in added
 
-    # Without the shortcuts: the focus has moved on to change 4, and Tab reaches its buttons.
+    # Without the shortcuts: Tab reaches the buttons of the change that has the focus.
+    expect(page.locator("#change-2")).to_be_focused()
+    press("j")
     expect(page.locator("#change-4")).to_be_focused()
     press("Tab")
     press("Enter")
@@ -114,7 +117,7 @@ def test_a_stale_change_and_a_refused_wording_say_so_and_lose_nothing(home, site
     edited = dream.files()
     page.keyboard.press("a")
     expect(page.locator("#change-1 .problem")).to_contain_text("dev-server.md has been edited since")
-    page.keyboard.type("je")
+    page.keyboard.type("jje")
     wording = "Use ghp_" + "a1B2c3D4e5F6" * 3
     page.locator("#change-2 textarea").fill(wording)
     page.keyboard.press("Control+Enter")

@@ -66,6 +66,7 @@ def test_500_changes_come_in_pages(tmp_path, http):
     assert numbers == [str(number) for number in range(476, 501)]
     said = words(http.post(dream.path, params={"page": 20}, data={"action": "accept", "change": 500}))
     assert "499 to decide · 1 accepted" in said and said.count("Show the change") == 1
+    assert "500 changes, 25 on this page Accept its 499 on all pages" in said
 
 
 def test_a_move_says_where_each_line_goes(project, http):

@@ -10,12 +10,22 @@ from dreamwell.recall.layers import set_shared
 from dreamwell.server import keys
 from dreamwell.server.audit import list_acts
 from dreamwell.server.store_records import archive_served
-from tests.commands import Project
+from tests.commands import Project, data
 from tests.server.sites import Site, until
 from tests.transcripts import Claude
 from tests.web import stores
 
-PAGES = ("dream", "notes", "history", "briefing", "map", "backtest", "search?q=port", "source?id=talk")
+PAGES = (
+    "home",
+    "dream",
+    "notes",
+    "history",
+    "briefing",
+    "map",
+    "backtest",
+    "search?q=port",
+    "source?id=talk",
+)
 
 
 @pytest.fixture(scope="module")
@@ -86,16 +96,37 @@ def test_deciding_takes_review_and_restoring_takes_write(server, new_store):
     assert send(server, reviewer, dream.path, action="undo").status_code == 403
 
 
+def test_a_rejection_on_the_page_of_an_older_dream_holds_in_the_api(server, new_store):
+    older = new_store("marigold")
+    Claude("later").user("Hello.").write(older.folder.parent / "sessions")
+    newer = data("dream", "--memory", older.folder, "--sessions", older.folder.parent / "sessions")["id"]
+    key = server.key({older.store: ["review"]})
+    assert [review["dream_id"] for review in server.get("/v1/reviews", key)["data"]] == [newer] != [older.id]
+    send(server, key, older.path, action="reject", change=1)
+    assert server.get("/v1/reviews", key)["data"] == []
+    assert server.post(f"/v1/dreams/{newer}/accept", key, numbers="all")["done"] == []
+    assert b"8080" in older.files()["MEMORY.md"]
+
+
 def test_instruction_files_are_for_admin_keys(server, new_store, tmp_path):
     file = tmp_path / "CLAUDE.md"
     file.write_text("- The dev server listens on port 8080.\n")
     dream = new_store("marigold", "--file", file)
     key = server.key({dream.store: ["review", "write"]})
     assert send(server, key, dream.page(f"notes?path={file}")).status_code == 404
+    assert "For an admin key to decide" in send(server, key, dream.path).text
     assert send(server, key, dream.path, action="accept").status_code == 403
     assert "8080" in file.read_text()
     assert send(server, None, dream.path, action="accept").status_code == 200
     assert "9090" in file.read_text()
+
+
+def test_the_home_page_tells_only_an_admin_key_of_the_hosts_folders(server, new_store):
+    dream = new_store("marigold")
+    key = server.key({dream.store: ["review"]})
+    send(server, key, dream.path, action="accept")
+    assert str(dream.folder) in send(server, None, dream.page("home")).text
+    assert str(dream.folder) not in send(server, key, dream.page("home")).text
 
 
 def test_a_browser_signs_in_reviews_and_loses_access_with_its_key(server, new_store, page, expect, findings):

@@ -78,9 +78,9 @@ def status_of(
     if name:
         if database is None:
             raise NotFound(f"there is no store {name}")
-        return _of_store(database, named_store(database, name))
+        return status_of_store(database, named_store(database, name))
     if database and (store := store_of_folder(database, folder or directory)):
-        return _of_store(database, store)
+        return status_of_store(database, store)
     if folder:
         if not folder.is_dir():
             raise NotFound(f"there is no folder {folder}")
@@ -88,7 +88,7 @@ def status_of(
         return Status(folder.name, folder=folder, notes=len(folder_notes(folder)))
     project = identify(str(directory.absolute()))
     if database and (store := find_store(database, project.keys)):
-        return _of_store(database, store, project)
+        return status_of_store(database, store, project)
     return _of_new_project(project)
 
 
@@ -97,7 +97,7 @@ def status_of_all(database: Database | None) -> list[Status]:
     found = []
     if database:
         for store in list_stores(database):
-            status = _of_store(database, store)
+            status = status_of_store(database, store)
             if store.root or status.sessions or status.dream:
                 found.append(status)
     for project in discover_projects():
@@ -128,7 +128,8 @@ def _of_new_project(project: Project) -> Status:
     )
 
 
-def _of_store(database: Database, store: Store, project: Project | None = None) -> Status:
+def status_of_store(database: Database, store: Store, project: Project | None = None) -> Status:
+    """Return a store's status. Its `project` is looked up if it is not given."""
     with database.read() as connection:
         rows = entries(connection, sessions.c.store == store.id)
     archived = [row for row in rows if not row.deleted]

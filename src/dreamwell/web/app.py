@@ -13,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 
 from dreamwell.database.connection import Database
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
-from dreamwell.web import dreams, notes, search, transcripts
+from dreamwell.web import deciding, dreams, home, notes, search, transcripts
 from dreamwell.web.access import NOBODY, Access, PageForbidden, Visit
 from dreamwell.web.rendering import STATIC, page
 
@@ -38,10 +38,11 @@ def _missing(visit: Visit) -> Response:
 
 
 _VIEWS: tuple[tuple[str, str, PageView], ...] = (
-    ("GET", "/", dreams.front),
+    ("GET", "/", home.front),
     ("GET", "/search", search.show_search),
     ("GET", "/dreams/{dream}", dreams.show_dream),
     ("POST", "/dreams/{dream}", dreams.decide),
+    ("GET", "/stores/{store}/home", home.show_home),
     ("GET", "/stores/{store}/dream", dreams.latest_dream),
     ("GET", "/stores/{store}/notes", notes.show_note),
     ("GET", "/stores/{store}/history", notes.show_history),
@@ -103,8 +104,8 @@ def _answer(
     except (DreamwellError, OSError) as error:
         response = _error_page(visit, error)
     action = view.__name__
-    if view is dreams.decide and form.get("action") in dreams.DECISIONS:
-        action = form["action"]
+    if view is dreams.decide and fields.get("action") in deciding.DECISIONS:
+        action = fields["action"]
     for store in visit.used:
         visit.access.record(f"page_{action}", store, response.status_code)
     return response

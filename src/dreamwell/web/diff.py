@@ -1,9 +1,10 @@
 """Differences as rows to print, with the words marked that changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from pathlib import PurePath
 from typing import Literal
 
 from markupsafe import Markup, escape
@@ -17,10 +18,13 @@ _CONTEXT = 2
 _COMPARED = 2000
 """Comparing takes time in the square of the length, so beyond this many lines or words all is replaced."""
 
+Fate = Literal["new", "edited", "deleted", "kept"]
+"""What a change does to a note. One that is `kept` is not written: it has the copy that a merge leaves."""
+
 
 @dataclass(frozen=True)
 class Row:
-    kind: Literal["same", "gone", "new", "gap", "moved", "arrow"]
+    kind: Literal["same", "kept", "gone", "new", "gap", "moved", "arrow"]
     html: Markup
     line: int = 0
     """In the older text."""
@@ -29,7 +33,7 @@ class Row:
 @dataclass(frozen=True)
 class FileDiff:
     path: str
-    is_new: bool
+    fate: Fate
     rows: list[Row]
 
     @property
@@ -38,19 +42,27 @@ class FileDiff:
 
 
 def change_diffs(change: Change, lines_of: Callable[[str], Sequence[str]]) -> list[FileDiff]:
-    """Return all that accepting a change would write: its own note first, or for a move the one it leaves."""
-    edits_by_path: dict[str, list[Edit]] = defaultdict(list, {change.path: []})
+    """Return all that accepting a change would write, and for a merge the copy that stays.
+
+    Its own note comes first, or for a move the one that it leaves.
+    """
+    edits_by_path: dict[str, list[Edit]] = defaultdict(list)
     for edit in dict.fromkeys(change.edits):
         edits_by_path[edit.path].append(edit)
+    kept_lines: dict[str, set[int]] = defaultdict(set)
+    if change.action == "merge":
+        for target in change.proposal.targets:
+            kept_lines[target.path].update(range(target.claim.start, target.claim.end + 1))
     diffs = []
-    for path, edits in edits_by_path.items():
-        if not edits:
+    for path in dict.fromkeys([change.path, *kept_lines, *edits_by_path]):
+        edits = sorted(edits_by_path[path], key=lambda edit: edit.start)
+        if not (edits or kept_lines[path]):
             continue
         lines = lines_of(path)
         # The claim's own words are set large, once, so that the eye need not hunt for them.
         wording = squeeze(change.proposal.text) if path == change.path else ""
-        rows = list(_edited(lines, sorted(edits, key=lambda edit: edit.start), wording))
-        diffs.append(FileDiff(path, is_new=not lines, rows=_folded(rows)))
+        rows = list(_edited(lines, edits, wording, kept_lines[path]))
+        diffs.append(FileDiff(path, fate=_fate(path, lines, edits), rows=_folded(rows)))
     if change.action == "move":
         diffs.sort(key=lambda diff: diff.only_gains)
     return diffs
@@ -61,13 +73,25 @@ def text_diff(old: Sequence[str], new: Sequence[str]) -> list[Row]:
     return _folded(list(_compared(old, new, first_line=1)))
 
 
-def _edited(lines: Sequence[str], edits: list[Edit], wording: str) -> Iterator[Row]:
-    """Yield the rows of a note with these edits, which are in order."""
+def _fate(path: str, lines: Sequence[str], edits: list[Edit]) -> Fate:
+    if not (lines and edits):
+        return "kept" if lines else "new"
+    # An instruction file stays, even with nothing in it.
+    if PurePath(path).is_absolute() or any(edit.text.strip() for edit in edits):
+        return "edited"
+    for number, line in enumerate(lines, 1):
+        if line.strip() and not any(edit.start <= number <= edit.end for edit in edits):
+            return "edited"
+    return "deleted"
+
+
+def _edited(lines: Sequence[str], edits: list[Edit], wording: str, kept: Collection[int]) -> Iterator[Row]:
+    """Yield the rows of a note with these edits, which are in order. The `kept` lines are picked out."""
     done = 0
     for edit in edits:
         start = max(done, min(edit.start - 1, len(lines)))
         end = max(start, min(edit.end, len(lines)))
-        yield from _context(lines, done, start)
+        yield from _context(lines, done, start, kept)
         old = lines[start:end]
         new = edit.text.replace("\r\n", "\n").removesuffix("\n").split("\n") if edit.text else []
         if edit.move_to:
@@ -75,7 +99,7 @@ def _edited(lines: Sequence[str], edits: list[Edit], wording: str) -> Iterator[R
             old = []
         yield from _compared(old, new, first_line=start + 1, wording=wording)
         done = end
-    yield from _context(lines, done, len(lines))
+    yield from _context(lines, done, len(lines), kept)
 
 
 def _moved(lines: Sequence[str], start: int, end: int, destination: str) -> Iterator[Row]:
@@ -87,13 +111,13 @@ def _moved(lines: Sequence[str], start: int, end: int, destination: str) -> Iter
         yield Row("moved", escape(clip(lines[place], 70)), place + 1)
 
 
-def _context(lines: Sequence[str], start: int, end: int) -> Iterator[Row]:
-    """Yield unchanged lines. Only the ends of a long run can be shown, so the rest is left out here."""
-    places: Sequence[int] = range(start, end)
-    if len(places) > 2 * _CONTEXT + 2:
-        places = [*places[: _CONTEXT + 1], *places[-_CONTEXT - 1 :]]
-    for place in places:
-        yield Row("same", escape(lines[place]), place + 1)
+def _context(lines: Sequence[str], start: int, end: int, kept: Collection[int]) -> Iterator[Row]:
+    """Yield unchanged lines. Only those near an end of the run or a kept line can be shown, so only they."""
+    places: set[int] = set()
+    for middle in (start - 1, end, *(number - 1 for number in kept)):
+        places.update(range(max(start, middle - _CONTEXT - 1), min(end, middle + _CONTEXT + 2)))
+    for place in sorted(places):
+        yield Row("kept" if place + 1 in kept else "same", escape(lines[place]), place + 1)
 
 
 def _compared(old: Sequence[str], new: Sequence[str], *, first_line: int, wording: str = "") -> Iterator[Row]:

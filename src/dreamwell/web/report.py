@@ -12,7 +12,7 @@ from dreamwell.dream.report import Dream
 from dreamwell.errors import NotFound
 from dreamwell.notes.catalog import get_store
 from dreamwell.sessions.showing import redacted_events
-from dreamwell.web.dreams import dream_values
+from dreamwell.web.cards import dream_values
 from dreamwell.web.rendering import STATIC, render
 from dreamwell.web.transcripts import ShownEvent, position_of, show
 
@@ -30,7 +30,7 @@ def report_html(database: Database, dream: Dream) -> str:
         visit=None,
         style=Markup(style),
         surroundings=_surroundings(database, dream),
-        **dream_values(database, dream, dream.changes),
+        **dream_values(database, dream, dream.changes, host_files=True),
     )
 
 

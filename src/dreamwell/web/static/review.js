@@ -28,15 +28,67 @@ async function load(address, options) {
   }
 }
 
-// Replaces only what the server has changed, so that an edit in progress elsewhere survives.
-const served = new Map(all("[data-live]").map((part) => [part.id, part.innerHTML]));
+// Replaces only what the server has changed. A refusal stays with its change until that is decided.
+const served = new Map(all("[data-live]").map((part) => [part.id, part.outerHTML]));
 function update(page) {
   for (const part of all("[data-live]", page)) {
-    if (served.get(part.id) === part.innerHTML) continue;
-    served.set(part.id, part.innerHTML);
-    document.getElementById(part.id)?.replaceWith(document.importNode(part, true));
+    const old = document.getElementById(part.id);
+    if (!old || served.get(part.id) === part.outerHTML) continue;
+    if (one(".problem", old) && !one(".problem", part) && old.dataset.decision === part.dataset.decision) continue;
+    served.set(part.id, part.outerHTML);
+    const fresh = document.importNode(part, true);
+    const wasTyping = old.contains(document.activeElement) && document.activeElement.matches("textarea");
+    old.replaceWith(fresh);
+    if (old === current) select(fresh, { move: false });
+    if (fresh.matches(".change")) showDraft(fresh);
+    if (wasTyping) one(".edit[open] textarea", fresh)?.focus();
   }
 }
+
+// Drafts: the person's own wordings, by the number of the change. They last as long as the tab.
+// Whatever accepts a change writes the draft if its editor is open, and the dream's words if it is not.
+
+const draftsName = `drafts of ${one("#decisions")?.dataset.dream}`;
+const drafts = JSON.parse(sessionStorage.getItem(draftsName) ?? "{}");
+const squeezed = (text) => text.trim().replace(/\s+/g, " ");
+
+function keepDraft(change) {
+  const field = one(".edit textarea", change);
+  if (field.closest("[hidden]")) return;
+  const number = change.dataset.number;
+  if (squeezed(field.value) === squeezed(field.dataset.proposed)) delete drafts[number];
+  else drafts[number] = { text: field.value, isOpen: field.closest(".edit").open };
+  sessionStorage.setItem(draftsName, JSON.stringify(drafts));
+  labelDraft(change);
+}
+
+function showDraft(change) {
+  const field = one(".edit textarea", change);
+  const draft = drafts[change.dataset.number];
+  if (!field || !draft || squeezed(draft.text) === squeezed(field.dataset.proposed)) return;
+  const editor = field.closest(".edit");
+  field.value = draft.text;
+  editor.open = draft.isOpen;
+  editor.hidden = !(draft.isOpen || change.matches(".open"));
+  labelDraft(change);
+}
+
+function labelDraft(change) {
+  const draft = drafts[change.dataset.number];
+  one(".edit", change).classList.toggle("drafted", Boolean(draft));
+  const accept = one("[data-key=a]", change);
+  if (accept) accept.textContent = draft?.isOpen ? "Accept my wording" : "Accept";
+}
+
+function setEditor(change, isOpen) {
+  const editor = one(".edit:not([hidden])", change);
+  if (!editor) return;
+  editor.open = isOpen;
+  keepDraft(change);
+  if (isOpen) one("textarea", editor).focus();
+}
+
+// The current change: the one that is marked, and that the keys act on.
 
 function select(change, { move = true } = {}) {
   if (!change) return;
@@ -46,12 +98,22 @@ function select(change, { move = true } = {}) {
   if (!move) return;
   change.focus({ preventScroll: true });
   const box = change.getBoundingClientRect();
-  if (box.top < 0 || box.bottom > innerHeight - 60) change.scrollIntoView();
+  if (box.top >= 0 && box.bottom <= viewBottom()) return;
+  // The first of a group brings its heading along.
+  (change.matches("header + *") ? change.parentElement : change).scrollIntoView();
 }
 
-function isSeen(change) {
-  const box = change?.getBoundingClientRect();
-  return Boolean(box) && box.bottom > 60 && box.top < innerHeight - 100;
+const viewBottom = () => innerHeight - (one("#bar")?.offsetHeight ?? 0);
+
+function isTitleInView(change) {
+  const box = one("header", change).getBoundingClientRect();
+  return box.top >= 0 && Math.min(box.bottom, box.top + 100) <= viewBottom();
+}
+
+function isBeingRead(change) {
+  const box = change.getBoundingClientRect();
+  const shown = Math.min(box.bottom, viewBottom()) - Math.max(box.top, 0);
+  return shown >= Math.min(box.height, viewBottom()) / 2;
 }
 
 function step(by) {
@@ -61,102 +123,162 @@ function step(by) {
   else one(`.pages [rel=${by > 0 ? "next" : "prev"}]`)?.click();
 }
 
-async function decide(form, button) {
-  const body = new URLSearchParams(new FormData(form, button));
-  const number = body.get("change");
+// Deciding
+
+async function decide(button) {
+  const asked = new URL(button.formAction).searchParams;
+  const number = asked.get("change");
+  const from = current;
+  const body = new URLSearchParams({ action: button.value, seen: button.form.elements.seen.value });
+  for (const editor of all(".edit")) keepDraft(editor.closest(".change"));
+  for (const [drafted, draft] of Object.entries(drafts)) {
+    const isAccepted = button.value === "accept" && (!number || number === drafted);
+    if (isAccepted && draft.isOpen) body.set(`text-${drafted}`, draft.text);
+  }
+  if (button.value === "reject") setEditor(button.closest(".change"), false);
+
   busy = true;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => tell("Working…", 600), 500);
-  const { page, error, ok } = await load(form.getAttribute("action"), { method: "POST", body });
+  const { page, error, ok } = await load(button.formAction, { method: "POST", body });
   busy = false;
   if (error || !ok) typedAhead.length = 0;
   if (error) return tell(error, 8);
+  const hasMovedAway = current !== from;
   update(page);
+
   const done = { accept: "Accepted", reject: "Rejected", undo: "Undid" }[button.value];
-  const notices = one("#notices").textContent.trim();
-  const report = ok ? `${done} ${number ? `change ${number}` : "all"}.` : "";
-  tell(`${report} ${notices}`.trim(), notices ? 8 : 2.5);
-  const changes = all(".change");
-  const decided = document.getElementById(number ? `change-${number}` : current?.id);
-  const movesOn = ok && number && button.value !== "undo";
-  if (movesOn) lastDecided = decided.id;
-  select((movesOn && changes.slice(changes.indexOf(decided)).find((each) => each.matches(".open"))) || decided);
-  if (!ok) one(".edit[open] textarea", decided)?.focus();
-  while (typedAhead.length && !busy) keys[typedAhead.shift()]();
+  const what = number ? `change ${number}` : asked.has("group") ? "the group" : "all";
+  const notices = all("#notices p").map((notice) => notice.textContent);
+  tell([...(ok ? [`${done} ${what}.`] : []), ...notices].join(" "), notices.length ? 8 : 2.5);
+  if (ok) lastDecided = number && button.value !== "undo" ? `change-${number}` : null;
+  if (!hasMovedAway) moveOn(asked, ok && button.value !== "undo", ok);
+  catchUp();
 }
 
-async function openSheet(link) {
-  const { page, error } = await load(link.href);
+// A key that was typed during the wait decides only on a change that could be seen then.
+function catchUp() {
+  while (typedAhead.length && !busy) {
+    const { key, seen } = typedAhead.shift();
+    if ("anhr".includes(key) && !seen.includes(current.id)) refuseUnseen();
+    else keys[key]();
+  }
+}
+
+// After a decision: to the next open change, or to the one that needs another look.
+function moveOn(asked, isSettled, ok) {
+  const changes = all(".change");
+  let decided = changes;
+  if (asked.has("group")) decided = changes.filter((change) => change.dataset.group === asked.get("group"));
+  if (asked.has("change")) decided = [document.getElementById(`change-${asked.get("change")}`)];
+  if (!ok) {
+    select(decided.find((change) => one(".problem", change)) ?? current);
+    return one(".edit[open] textarea", current)?.focus();
+  }
+  const next = isSettled && changes.slice(changes.indexOf(decided[0])).find((change) => change.matches(".open"));
+  select(next || (decided === changes ? current : decided.at(-1)));
+}
+
+// The sheet has an entry in the tab's history, so that Back closes it.
+
+async function openSheet(address, direction) {
+  const { page, error } = await load(address);
   if (error) return tell(error, 8);
   const body = one("#sheet-body");
   body.replaceChildren(one("#source", page));
+  if (history.state?.sheet) history.replaceState({ sheet: address }, "");
+  else history.pushState({ sheet: address }, "");
   if (!sheet.open) sheet.showModal();
   body.focus();
-  body.scrollTop = link.rel === "prev" ? body.scrollHeight : 0;
-  if (!link.rel) one("#cited", body)?.scrollIntoView();
+  body.scrollTop = direction === "prev" ? body.scrollHeight : 0;
+  if (!direction) one("#cited", body)?.scrollIntoView();
+}
+
+function followHistory() {
+  if (history.state?.sheet) openSheet(history.state.sheet);
+  else sheet.close();
+}
+
+sheet.addEventListener("close", () => history.state?.sheet && history.back());
+addEventListener("popstate", followHistory);
+
+// Keys
+
+// Nothing is done to a change that the person cannot see. The key shows it, and works the next time.
+const inView = (act) => () => current && (isTitleInView(current) ? act() : refuseUnseen());
+
+function refuseUnseen() {
+  typedAhead.length = 0;
+  select(current);
+  tell(`Change ${current.dataset.number} was out of view, so nothing was done to it. Here it is.`, 4);
 }
 
 const press = (key, change = current) => change && one(`[data-key=${key}]`, change)?.click();
 const keys = {
   j: () => step(1),
   k: () => step(-1),
-  a: () => isSeen(current) && press("a"),
-  r: () => isSeen(current) && press("r"),
-  e: () => {
-    const editor = current && one(".edit", current);
-    if (!editor) return;
-    editor.open = true;
-    one("textarea", editor).focus();
-  },
+  a: inView(() => press("a")),
+  n: inView(() => press("n")),
+  h: inView(() => press("h")),
+  r: inView(() => press("r")),
   // A decision moves on to the next change, so on an open one this takes back the last decision.
-  u: () => press("u", current?.matches(".open") ? document.getElementById(lastDecided) : current),
+  u: inView(() => press("u", current.matches(".open") ? document.getElementById(lastDecided) : current)),
+  e: () => current && setEditor(current, true),
   o: () => {
-    const quote = current && one(".quote", current);
-    if (quote) openSheet(quote);
+    const quote = current && one("a.quote", current);
+    if (quote) openSheet(quote.href);
   },
   "/": () => one("#search")?.select(),
 };
 
 document.addEventListener("keydown", (event) => {
+  if (event.isComposing) return;
   const editor = event.target.closest(".edit[open]");
   if (event.key === "Escape" && !sheet.open) one(".claim[open]")?.removeAttribute("open");
   if (editor && event.key === "Escape") {
-    editor.open = false;
+    setEditor(editor.closest(".change"), false);
     return select(editor.closest(".change"));
   }
-  if (editor && event.key === "Enter" && (event.ctrlKey || event.metaKey)) return one("button", editor).click();
+  if (editor && event.key === "Enter" && (event.ctrlKey || event.metaKey)) return one("button", editor)?.click();
   if (event.ctrlKey || event.metaKey || event.altKey || sheet.open) return;
   if (event.target.matches("input, textarea") || !Object.hasOwn(keys, event.key)) return;
   event.preventDefault();
   // A key that is held down must not decide on changes that nobody has seen.
   if (event.repeat && !"jk".includes(event.key)) return;
-  if (busy) typedAhead.push(event.key);
-  else keys[event.key]();
+  if (!busy) return keys[event.key]();
+  // What follows a key that opens something is meant for that, and is no command.
+  if (["e", "o", "/"].includes(typedAhead.at(-1)?.key)) return;
+  typedAhead.push({ key: event.key, seen: all(".change").filter(isTitleInView).map((change) => change.id) });
 });
 
 document.addEventListener("submit", (event) => {
-  if (!event.target.matches("[data-decide]")) return;
+  if (event.target.id !== "decisions") return;
   event.preventDefault();
-  if (!busy) decide(event.target, event.submitter);
+  if (!busy) decide(event.submitter);
 });
+
+for (const type of ["input", "toggle"]) {
+  const keep = (event) => event.target.closest(".edit") && keepDraft(event.target.closest(".change"));
+  document.addEventListener(type, keep, { capture: true });
+}
 
 document.addEventListener("click", (event) => {
   // The second half of a double click would land on whatever has moved under the pointer.
-  if (event.detail > 1 && event.target.closest("[data-decide] button")) return event.preventDefault();
+  if (event.detail > 1 && event.target.closest("button[form=decisions]")) return event.preventDefault();
   const link = event.target.closest("a[data-sheet]");
   const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey);
   if (link && isPlain && !link.closest("main #source")) {
     event.preventDefault();
-    openSheet(link);
+    openSheet(link.href, link.rel);
   } else if (event.target === sheet) sheet.close();
   else if (!sheet.open && !event.target.closest(".claim, .standing")) one(".claim[open]")?.removeAttribute("open");
 });
 
 document.addEventListener("focusin", (event) => select(event.target.closest(".change"), { move: false }));
 
-// The keys act on a change that is in view, also after scrolling.
+// The mark follows the reader down the page.
 document.addEventListener("scroll", () => {
-  if (current && !isSeen(current)) select(all(".change").find(isSeen), { move: false });
+  if (current && !busy && !isBeingRead(current)) select(all(".change").find(isBeingRead), { move: false });
 });
 
 async function follow() {
@@ -187,11 +309,14 @@ function traceLinks(map) {
 function arrive() {
   const target = document.getElementById(location.hash.slice(1));
   if (target?.matches(".claim")) target.open = true;
-  select(target?.closest(".change") ?? current ?? one(".change.open") ?? one(".change"), { move: false });
+  const first = target?.matches(".group") ? (one(".change.open", target) ?? one(".change", target)) : null;
+  select(first ?? target?.closest(".change") ?? current ?? one(".change.open") ?? one(".change"), { move: false });
 }
 
 addEventListener("hashchange", arrive);
 arrive();
+for (const change of all(".change")) showDraft(change);
+if (history.state?.sheet) followHistory();
 const shelved = one(".shelf [aria-current]");
 if (shelved) one(".shelf").scrollTop = shelved.offsetTop - innerHeight / 2;
 if (one("[data-poll]")) setTimeout(follow, 1000);
