@@ -45,7 +45,9 @@ class _Review:
             if choice == "q":
                 return False
             if choice == "g":
-                self._accept(rest)
+                # One of them may have been rejected elsewhere since the review began.
+                still_open = reviewing.open_in_groups(self._database, self._dream.id, [change.group])
+                self._accept([each for each in rest if each.number in still_open])
             if choice in ("g", "x"):
                 break
             self._carry_out(choice, change)

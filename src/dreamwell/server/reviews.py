@@ -5,6 +5,7 @@ from functools import cache
 
 from sqlalchemy import func, select, tuple_
 
+from dreamwell.app.reviewing import dream_to_review
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.dreams import decisions, dreams
 from dreamwell.database.schema.server import dream_jobs, store_details
@@ -89,4 +90,4 @@ def report_of(database: Database, key: Key, id: str) -> Dream:
     with database.read() as connection:
         if not connection.scalar(query):
             raise NotFound(f"there is no report of a dream {id}")
-    return load_dream(database, id)
+    return dream_to_review(database, id)

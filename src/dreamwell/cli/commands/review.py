@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from dreamwell.app.reviewing import latest_dream
+from dreamwell.app.reviewing import dream_to_review, latest_dream
 from dreamwell.cli.details import print_below_changes
 from dreamwell.cli.options import current_store, details_option, follow_checkout, json_option
 from dreamwell.cli.outcome import conclude_review
@@ -50,7 +50,7 @@ def command(
     if web:
         _serve(database, dream, port=port or 0, open_browser=not no_open, as_json=as_json)
         return
-    found = load_dream(database, dream or _latest_dream(database))
+    found = dream_to_review(database, dream or _latest_dream(database))
     if html:
         _write_report(database, found, html, as_json)
     elif as_json:

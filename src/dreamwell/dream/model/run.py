@@ -70,7 +70,7 @@ def run_model(
     declined = [
         entry for entry in decided_changes(database, dream.store, "rejected") if entry.time < dream.created
     ]
-    rejected = [entry.change.proposal.text or entry.change.summary for entry in declined]
+    rejected = list(dict.fromkeys(entry.change.proposal.text or entry.change.summary for entry in declined))
 
     def steps() -> ModelOutcome:
         if record.is_about_person:
