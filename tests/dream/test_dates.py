@@ -8,16 +8,19 @@ from datetime import datetime
 import pytest
 
 from dreamwell.dream.gate.check import Passed, check
+from dreamwell.dream.model.person.conversations import conversation_batches
 from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.record import Record
+from dreamwell.dream.writing.entries import evidence_text
 from dreamwell.sessions.events import Event, Session
 
 NOON = "2023-11-09T12:00Z"
 
 
 def refusal(said, text="It happened.", *, at=NOON, quote="", belongs_to="user", **fields):
-    time = at and datetime.fromisoformat(at).timestamp()
-    events = [Event(1, "message", "user", said, time)]
+    moment = at and datetime.fromisoformat(at)
+    offset = int(moment.utcoffset().total_seconds() // 60) if at else 0
+    events = [Event(1, "message", "user", said, at and moment.timestamp(), utc_offset=offset)]
     record = Record(
         {}, [Session("s", "", "plain", "s", 0, 0, 1, "")], lambda id: events, belongs_to=belongs_to
     )
@@ -166,6 +169,28 @@ def test_the_speakers_day_may_not_be_that_of_utc(at, follow):
         if not refusal("Dentist tomorrow", f"On {day} Nov.", at=f"2023-11-09T{at}Z")
     ]
     assert days == follow
+
+
+@pytest.mark.parametrize("at", ["19:00-07:00", "07:30+08:00", "23:59+05:30", "00:00-03:00"])
+def test_a_known_time_zone_leaves_one_day(at):
+    days = [
+        day for day in (9, 10, 11) if not refusal("Dentist tomorrow", f"On {day} Nov.", at=f"2023-11-09T{at}")
+    ]
+    assert days == [10]
+
+
+def test_a_dream_shows_and_writes_the_speakers_day():
+    time = datetime.fromisoformat("2025-03-12T19:00-07:00").timestamp()
+    events = [Event(1, "message", "user", "I am vegan.", time, utc_offset=-420)]
+    record = Record(
+        {}, [Session("s", "", "plain", "s", time, time, 1, "")], lambda id: events, belongs_to="user"
+    )
+    assert "s:1 2025-03-12 Wed user" in conversation_batches(record, {}, 1000)[0].digest
+    (passed,) = check(
+        record,
+        [Proposal("add", "", text="Is vegan.", status="confirmed", evidence=(Evidence("s", 1, "vegan"),))],
+    )
+    assert evidence_text(record, passed, "en").endswith("on 2025-03-12")
 
 
 def test_without_a_time_only_the_calendars_dates_follow():

@@ -143,6 +143,72 @@ def test_a_mistake_held_on_no_day(memory, is_accepted_between):
     assert periods(memory)[0] == ("Leeds", "2019", "2019", "retired")
 
 
+PORTO = fact("The user is to live in Porto", "plan:1", "moving to Porto in March", "2023-03")
+
+
+def plan_a_move(memory):
+    move(memory, "leeds")
+    learn(memory, model(LEEDS))
+    say(memory, "plan", "2022-12-20", "I'm moving to Porto in March.")
+
+
+@pytest.mark.parametrize("is_accepted_between", [True, False])
+def test_a_cancelled_plan_never_held_and_closed_nothing(memory, is_accepted_between):
+    plan_a_move(memory)
+    facts, pairs = [PORTO], [("Leeds", "Porto")]
+    if is_accepted_between:
+        learn(memory, model(PORTO, replaced=pairs))
+        facts, pairs = [], []
+    say(memory, "off", "2022-12-28", "The move is off.")
+    off = fact("The user's move is cancelled", "off:1", "The move is off")
+    learn(memory, model(*facts, off, replaced=[*pairs, ("Porto", "cancelled")]))
+    assert periods(memory)[:2] == [("Leeds", "2019", "", "confirmed"), ("Porto", "2023-03", "", "retired")]
+    later = memory.brief(at="2023-06-01") + memory.context("Do I live in Porto?")
+    assert "lives in Leeds" in later and "is to live in Porto" not in later
+
+
+def test_a_plan_that_comes_about_closes_the_old_fact_then(memory):
+    plan_a_move(memory)
+    learn(memory, model(PORTO))
+    say(memory, "done", "2023-03-21", "I moved to Porto yesterday.")
+    done = fact("The user now lives in Porto", "done:1", "moved to Porto yesterday", "2023-03-20")
+    learn(memory, model(done, same=[("is to live", "now lives")], replaced=[("Leeds", "now lives")]))
+    assert periods(memory) == [
+        ("Leeds", "2019", "2023-03-20", "retired"),
+        ("Porto", "2023-03", "2023-03-20", "retired"),
+        ("Porto", "2023-03-20", "", "confirmed"),
+    ]
+
+
+def test_remember_closes_no_fact_with_a_plan(memory):
+    plan_a_move(memory)
+    arguments = {"claim": PORTO["text"], "evidence": ["moving to Porto"], "since": "2023-03"}
+    assert "a plan replaces no" in Tools(memory).call("memory_remember", arguments | {"corrects": "R-001"})
+
+
+def test_an_undated_fact_that_is_replaced_gets_its_end(memory):
+    move(memory, "leeds")
+    learn(memory, model(LEEDS | {"since": ""}))
+    move(memory, "york")
+    learn(memory, model(YORK, replaced=[("Leeds", "York")]))
+    assert periods(memory)[0] == ("Leeds", "", "2023-10", "retired")
+    assert "Leeds" in memory.brief(at="2023-01-01")
+
+
+@pytest.mark.parametrize("is_accepted", [True, False])
+def test_forget_reaches_search_words_in_any_case(memory, home, project, is_accepted):
+    say(memory, "a", "2024-01-05", "Is that pill safe? I worry.")
+    worry = fact("The user worries about a pill", "a:1", "I worry", asked_as=["TRUVADA", "planning"])
+    dream = memory.dream(model=model(worry))
+    if is_accepted:
+        memory.accept(dream)
+        assert memory.search("truvada")
+    memory.forget("Truvada")
+    memory.forget("Ann")
+    assert not traces(home, project, "truvada") and not traces(home, project, "TRUVADA")
+    assert not is_accepted or "Asked as: planning, [forgotten]" in memory.read("topics/home.md")
+
+
 def test_a_guess_closes_no_fact(memory):
     move(memory, "leeds")
     learn(memory, model(LEEDS))

@@ -18,7 +18,7 @@ from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.claims import Kind, Status
 from dreamwell.notes.note import Note
-from dreamwell.notes.untrusted import check_nothing_confirmed, check_open_to_agents
+from dreamwell.notes.untrusted import check_nothing_confirmed, check_open_to_agents, check_written_by
 from dreamwell.notes.versions import Version
 from dreamwell.redaction import find_new_secrets, find_secrets
 from dreamwell.settings import load_settings
@@ -63,16 +63,23 @@ def write_checked_text(
         raise BadInput(f"the text holds a secret ({secrets[0]}); say where it is kept instead")
     data = old.decoded.encode(text) if old else text.encode()
     if untrusted or store.untrusted:
-        check_agents_edit(path, old, data)
+        check_agents_edit(database, store, path, old, data, author=author)
     if not text:
         return delete_note(database, store, path, expected=expected, author=author)
     return write_note(database, store, path, data, expected=expected, author=author)
 
 
-def check_agents_edit(path: str, old: Note | None = None, data: bytes = b"") -> None:
-    """Raise `BadInput` unless an agent that the public talks to may put `data` here, or remove the note."""
+def check_agents_edit(
+    database: Database, store: Store, path: str, old: Note | None, data: bytes, *, author: str
+) -> None:
+    """Raise `BadInput` unless an agent that the public talks to may put `data` in place of `old`.
+
+    Empty `data` stands for removing the note from this path.
+    """
     check_open_to_agents(path)
     check_nothing_confirmed(old, Note(path, data))
+    if old:
+        check_written_by(database, store, old, author)
 
 
 def delete_note(database: Database, store: Store, path: str, *, expected: str | None, author: str) -> Version:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Literal
 
@@ -21,6 +22,11 @@ STRUCTURAL = ("merge", "move", "link")
 """The actions that rearrange the notes, and say nothing new."""
 
 
+def day(time: float, utc_offset: int = 0) -> str:
+    """Return the date of a moment, on a clock that is so many minutes ahead of UTC."""
+    return datetime.fromtimestamp(time + 60 * utc_offset, UTC).date().isoformat()
+
+
 @dataclass(frozen=True)
 class Evidence:
     session: str
@@ -30,6 +36,13 @@ class Evidence:
     origin: Origin = "assistant"
     """The gate looks this up, with the time, whatever a pass has put here."""
     time: float | None = None
+    utc_offset: int = 0
+    """In minutes, as its event has it."""
+
+    @property
+    def day(self) -> str:
+        """The speaker's date, or "" if the event has no time."""
+        return "" if self.time is None else day(self.time, self.utc_offset)
 
     @property
     def is_of_checkout(self) -> bool:
@@ -170,6 +183,8 @@ class Proposal:
     """
     is_misquoted: bool = False
     """`dispute`: the claim's own quotes are not in their sessions, and `evidence` is what stands there."""
+    is_about_business: bool = False
+    """A model judged that it says what the business owes, allows or charges the person."""
 
     @property
     def closes(self) -> bool:
@@ -186,6 +201,28 @@ class Proposal:
     def said(self) -> float | None:
         """When the latest of its evidence was given, once the gate has looked that up."""
         return max((cited.time for cited in self.evidence if cited.time is not None), default=None)
+
+    @property
+    def said_on(self) -> str:
+        """The speaker's date at that time, or "" if it is not known."""
+        return max((cited.day for cited in self.evidence), default="")
+
+    @property
+    def is_plan(self) -> bool:
+        """Whether it was still to begin when it was said."""
+        return bool(self.said_on) and self.since > self.said_on
+
+    def may_replace(self, since: str, until: str) -> bool:
+        """Whether it can close a fact with these dates. A plan may fall through, so it closes only a plan."""
+        return not self.is_plan or since > self.said_on or bool(until and self.until)
+
+    def end_for(self, since: str) -> str:
+        """Return the `until` of a fact that it replaces, or "" for a plan that never came to hold."""
+        if self.said_on and since > self.said_on:
+            return ""
+        begins = self.said_on if self.is_plan and self.until else self.since or self.said_on
+        is_mistake = self.was_wrong and bool(since)
+        return since if is_mistake or since[: len(begins)] > begins else begins
 
     @property
     def new_words(self) -> tuple[str, ...]:

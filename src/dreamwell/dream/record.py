@@ -234,4 +234,11 @@ class Record:
 
 def cite(session: str, event: Event, quote: str) -> Evidence:
     """Return evidence that quotes this event."""
-    return Evidence(session=session, line=event.line, quote=quote, origin=event.origin, time=event.time)
+    return Evidence(
+        session=session,
+        line=event.line,
+        quote=quote,
+        origin=event.origin,
+        time=event.time,
+        utc_offset=event.utc_offset,
+    )

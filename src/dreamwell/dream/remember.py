@@ -21,7 +21,7 @@ from dreamwell.dream.record import Record, cite
 from dreamwell.dream.report import Options, Refused
 from dreamwell.dream.run import begin
 from dreamwell.dream.sources import Sources
-from dreamwell.dream.writing.entries import day, evidence_text, field
+from dreamwell.dream.writing.entries import evidence_text, field
 from dreamwell.dream.writing.layout import Layout
 from dreamwell.errors import BadInput, Conflict, DreamwellError, NotFound
 from dreamwell.notes import store as stored
@@ -30,7 +30,7 @@ from dreamwell.notes.claims import Status
 from dreamwell.notes.labels import language_of
 from dreamwell.notes.note import Note
 from dreamwell.notes.staging import lock_file
-from dreamwell.notes.untrusted import check_nothing_confirmed, check_open_to_agents
+from dreamwell.notes.untrusted import check_nothing_confirmed, check_open_to_agents, check_written_by
 from dreamwell.redaction import find_secrets
 from dreamwell.search.query import search
 from dreamwell.sessions.events import Event
@@ -85,7 +85,7 @@ def remember(
         status = passed.proposal.status
         if why and lost:
             why = lost
-        same = find_same_claim(record, claim)
+        same = find_same_claim(record, claim) or find_same_claim(record, passed.proposal)
         if same and not holds_anew(claim, same.claim):
             if same.claim.status != "unconfirmed" or status != "confirmed":
                 return Remembered(same.path, same.claim.status or status, written=False, why=why)
@@ -198,7 +198,9 @@ def _correct(
         check_open_to_agents(target.path)
         if target.claim.status == "confirmed":
             raise BadInput(f"{name} is confirmed. Remember the new fact beside it, and a dream will close it")
-    said = day(claim.said) if claim.said and record.is_about_person and target.claim.fields else ""
+        if target.claim.status != "unconfirmed":
+            check_written_by(database, store, record.notes[target.path], author)
+    said = claim.said_on if record.is_about_person and target.claim.fields else ""
     claim = replace(claim, action="correct", targets=(target,), since=claim.since or said)
     passed, why = _as_an_agents(record, claim)
     if not passed.proposal.evidence:

@@ -77,7 +77,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         store, path = self._writable(command.path)
         self._check_free(store, path)
         data = command.file_text.encode()
-        _check_allowed(store, [path], data=data)
+        self._check_allowed(store, [path], data)
         writing.write_note(self._database, store, path, data, expected=None, author=_AUTHOR)
         return f"File created successfully at: {command.path}"
 
@@ -125,7 +125,7 @@ class MemoryTool(BetaAbstractMemoryTool):
     def delete(self, command: Delete) -> str:
         store, path = self._writable(command.path)
         tree = self._tree(store, path, f"The path {command.path} does not exist")
-        _check_allowed(store, tree)
+        self._check_allowed(store, tree)
         writing.delete_notes(self._database, store, tree, author=_AUTHOR)
         _prune(store, path)
         return f"Successfully deleted {command.path}"
@@ -138,7 +138,7 @@ class MemoryTool(BetaAbstractMemoryTool):
         if new.startswith(f"{path}/"):
             raise ToolError(f"memory: {command.old_path} cannot move into itself")
         moves = {old: check_path(new + old[len(path) :]) for old in tree}
-        _check_allowed(store, [*moves, *moves.values()])
+        self._check_allowed(store, [*moves, *moves.values()])
         writing.rename_notes(self._database, store, tree, moves, author=_AUTHOR)
         _prune(store, path)
         return f"Successfully renamed {command.old_path} to {command.new_path}"
@@ -194,6 +194,14 @@ class MemoryTool(BetaAbstractMemoryTool):
             if path.startswith(f"{note.path}/"):
                 raise ToolError(f'memory: not a directory: "{note.path}"')
 
+    def _check_allowed(self, store: Store, paths: Iterable[str], data: bytes = b"") -> None:
+        """Raise `BadInput` if the store is untrusted, and this would touch what only its owner may."""
+        if not store.untrusted:
+            return
+        for path in paths:
+            old = reading.read_note(self._database, store, path)
+            writing.check_agents_edit(self._database, store, path, old, data, author=_AUTHOR)
+
     def _note(self, store: Store, path: str, named: str) -> Note:
         if note := reading.read_note(self._database, store, path):
             return note
@@ -207,7 +215,7 @@ class MemoryTool(BetaAbstractMemoryTool):
             text = edit(note.text)
             with suppress(Conflict):
                 data = note.decoded.encode(text)
-                _check_allowed(store, [path], old=note, data=data)
+                self._check_allowed(store, [path], data)
                 writing.write_note(self._database, store, path, data, expected=note.hash, author=_AUTHOR)
                 return note.text, text
         raise ToolError(f"memory: {named} keeps changing; try again")
@@ -240,13 +248,6 @@ class AsyncMemoryTool(BetaAsyncAbstractMemoryTool):
 
     async def clear_all_memory(self) -> str:
         return await run_sync(self._tool.clear_all_memory)
-
-
-def _check_allowed(store: Store, paths: Iterable[str], *, old: Note | None = None, data: bytes = b"") -> None:
-    """Raise `BadInput` if the store is untrusted, and this would touch what only its owner may."""
-    if store.untrusted:
-        for path in paths:
-            writing.check_agents_edit(path, old, data)
 
 
 def _prune(store: Store, path: str) -> None:

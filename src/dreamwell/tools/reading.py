@@ -160,7 +160,7 @@ def _split_citation(citation: str) -> tuple[str, int]:
 
 
 def _hit_text(hit: "Hit", place: str, path: str) -> str:
-    from dreamwell.dream.writing.entries import day
+    from dreamwell.dream.proposal import day
 
     heading = f"[{place}] {path}:{hit.line}"
     facts = [hit.status, hit.origin, day(hit.time) if hit.time else None]

@@ -76,6 +76,8 @@ def _is_clean_answer(answer: str, cleaner: Cleaner) -> bool:
     for name, value in values:
         if not cleaner.is_clean(value):
             return False
+        if name == "asked_as" and not cleaner.are_clean_search_words([value]):
+            return False
         # A model reads a shortened session, so its quote may run across a cut.
         if name == "quote" and any(cleaner.eraser.spoils(piece, None, None) for piece in value.split("…")):
             return False

@@ -14,6 +14,7 @@ from dreamwell.database.connection import Database
 from dreamwell.dream.forgetting.citations import citations_in, is_quote_of, names_session, quoted_parts
 from dreamwell.dream.report import Change
 from dreamwell.notes.erasure import FORGOTTEN
+from dreamwell.notes.labels import FIELDS
 from dreamwell.sessions.archive import list_sessions, read_events
 from dreamwell.sessions.erasure import free_texts
 from dreamwell.sessions.scrubbing import all_events, holds
@@ -25,6 +26,10 @@ _PROOF = 30
 _SHORT_ID = 8
 _LINK_TITLE = str.maketrans("[]", "()")
 """An index line has round brackets for the square ones in a title."""
+_SEARCH_WORDS = re.compile(
+    rf"(?:{'|'.join(FIELDS['asked'])})[*_]{{0,3}} ?[:：]([^\n]*+)|\"asked_as\": ?\[([^\]]*+)", re.IGNORECASE
+)
+"""A fact's `Asked as` words, in a note or in a model's JSON. They are stored in small letters."""
 
 
 class Eraser(Protocol):
@@ -57,6 +62,9 @@ class TextEraser:
         self.texts: Sequence[str] = [form for text in texts for form in line_end_forms(text)]
         flowed = {form for text in self.texts for form in (re.sub(r"\s+", " ", text), _one_line(text))}
         self._flowed_forms = flowed.difference(self.texts)
+        spaced = "|".join(r"\s+".join(map(re.escape, text.lower().split())) for text in self.texts)
+        # In another case, only a whole word is surely the text: "Ann" is not in "planning".
+        self._any_case = re.compile(rf"(?<![a-z\[])(?:{spaced or '(?!)'})(?![a-z])", re.IGNORECASE)
         self._lines: dict[str, dict[str, set[int]]] = {}
         self._events: dict[int, set[tuple[str, str]]] = defaultdict(set)
         """By line, the session and the text of each event that holds a named text."""
@@ -101,6 +109,7 @@ class TextEraser:
 
     def find(self, text: str) -> list[Span]:
         spans = find_copies(text, self.texts, FORGOTTEN)
+        spans += find_in_readings(text, self._in_search_words)
         if self._cuts:
             spans += find_in_readings(text, self._shortened)
         if self._events:
@@ -132,6 +141,12 @@ class TextEraser:
 
     def _cited_events(self, cited: str, line: int) -> list[str]:
         return [text for session, text in self._events.get(line, ()) if names_session(cited, session)]
+
+    def _in_search_words(self, text: str) -> Iterator[Span]:
+        for words in _SEARCH_WORDS.finditer(text):
+            for copy in self._any_case.finditer(words[1] or words[2] or ""):
+                start = words.start(1 if words[1] else 2)
+                yield Span(start + copy.start(), start + copy.end(), FORGOTTEN)
 
     def _shortened(self, text: str) -> Iterator[Span]:
         for ellipsis in positions(text, "…"):

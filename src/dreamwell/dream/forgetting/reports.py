@@ -16,6 +16,7 @@ from dreamwell.dream.journal import decide, save_dream
 from dreamwell.dream.proposal import Evidence, Proposal
 from dreamwell.dream.report import Change, Dream, Refused
 from dreamwell.notes.erasure import Rewrite
+from dreamwell.notes.labels import label
 from dreamwell.progress import Skipped
 from dreamwell.triggers import signature
 
@@ -81,9 +82,15 @@ class Cleaner:
                 return False
             if isinstance(part, Evidence) and self.eraser.spoils(part.quote, part.session, part.line):
                 return False
+            if isinstance(part, Proposal) and not self.are_clean_search_words(part.asked_as):
+                return False
             if isinstance(part, Change) and self._has_spoiled_trigger(part):
                 return False
         return True
+
+    def are_clean_search_words(self, terms: Sequence[str]) -> bool:
+        """Whether a fact's `Asked as` words are free of what goes, as they would stand in a note."""
+        return not terms or self.is_clean(f"{label('asked', 'en')}: {', '.join(terms)}")
 
     def cleaned(self, dream: Dream, hidden: Sequence[Change], *, stop: bool) -> CleanedDream | None:
         """None if the dream stays as it is. With `stop`, an unfinished dream fails, and says why.

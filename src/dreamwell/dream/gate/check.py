@@ -14,6 +14,7 @@ from dreamwell.dream.edits import touched
 from dreamwell.dream.gate.evidence import CheckedEvidence, confirming, look_up, with_repeated_questions
 from dreamwell.dream.gate.labelling import with_plain_labels
 from dreamwell.dream.gate.meaning import COPIED, bears_on, meaning_faults
+from dreamwell.dream.gate.public import as_their_word
 from dreamwell.dream.gate.structure import structure_faults
 from dreamwell.dream.proposal import CHECKOUT, STRUCTURAL, Edit, Evidence, Proposal
 from dreamwell.dream.record import Record
@@ -96,6 +97,8 @@ def _decide(record: Record, proposal: Proposal, found: list[CheckedEvidence | st
 
     if proposal.action == "link" and not _bears_out_targets(record, proposal, sources):
         sources = []
+    if record.untrusted:
+        proposal = as_their_word(proposal, sources)
     evidence = dict.fromkeys(without_secrets(source.evidence, patterns) for source in sources)
     return Passed(
         proposal=replace(with_plain_labels(record, proposal), summary=summary, evidence=tuple(evidence)),

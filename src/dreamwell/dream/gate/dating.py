@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from functools import cached_property
 
 from dreamwell.dream.gate.evidence import CheckedEvidence
-from dreamwell.dream.proposal import Proposal
-from dreamwell.dream.prose import wording
+from dreamwell.dream.proposal import Evidence, Proposal
+from dreamwell.dream.prose import tense, wording
+from dreamwell.dream.prose.date_compounds import find_dates
 from dreamwell.dream.prose.date_phrases import DatePhrase, find_date_phrases
-from dreamwell.dream.prose.dates import Period, named_by, period_of, readings
+from dreamwell.dream.prose.dates import named_by, readings, weekdays_in
 from dreamwell.dream.prose.literals import missing
+from dreamwell.dream.prose.periods import DAY, Period, period_of
 from dreamwell.dream.prose.sentences import QUOTATION, pattern
 from dreamwell.dream.record import Record
+from dreamwell.notes.labels import language_of
 
 _LONGEST_SOURCE = 4_000
 _MOST_PHRASES = 40
@@ -48,7 +51,11 @@ def check_dates(record: Record, proposal: Proposal, sources: Sequence[CheckedEvi
         if period and not known.allows(period, is_as_of=True):
             unfounded.append(f"`{name}` {period} does not follow from the evidence")
     words = other_words = "\n".join(proposal.new_words)
+    if record.is_about_person:
+        unfounded += _tense_faults(proposal, known)
     for phrase in find_date_phrases(words):
+        if record.is_about_person and phrase.form == "weekday" and not known.allows_weekday(phrase):
+            unfounded.append(f"“{phrase.text}” does not follow from the evidence")
         if phrase.is_relative or not named_by(phrase):
             continue
         if not record.is_about_person and _is_left_to_literals(phrase, known):
@@ -76,6 +83,23 @@ def _form_faults(proposal: Proposal) -> Iterator[str]:
             return
     if until and since[: len(until)] > until and proposal.status != "retired":
         yield f"it ends ({until}) before it begins ({since})"
+
+
+def _tense_faults(proposal: Proposal, known: "_KnownDates") -> Iterator[str]:
+    """Yield a fault if what both the evidence and the fact tell in the past is dated after it was said."""
+    # In Chinese a date takes the place of a tense, so the fact need only not look ahead.
+    is_chinese = language_of(proposal.text) == "zh"
+    is_told_as_past = not tense.may_be_ahead(proposal.text) if is_chinese else tense.is_past(proposal.text)
+    if not (known.last_day and is_told_as_past and all(map(tense.is_past, known.sentences))):
+        return
+    if since := period_of(proposal.since):
+        dates = [since]
+    elif proposal.until:
+        return
+    else:
+        dates = [period for phrase in find_date_phrases(proposal.text) for period in named_by(phrase)]
+    if dates and all(period.first > known.last_day for period in dates):
+        yield f"what has happened cannot begin in {dates[0]}, after it was said; a plan's date is its `until`"
 
 
 def _is_left_to_literals(phrase: DatePhrase, known: "_KnownDates") -> bool:
@@ -128,6 +152,16 @@ class _KnownDates:
     def allows_phrase(self, phrase: DatePhrase, *, is_as_of: bool) -> bool:
         return any(self.allows(period, is_as_of=is_as_of) for period in named_by(phrase))
 
+    def allows_weekday(self, phrase: DatePhrase) -> bool:
+        """Whether the sources name this day of the week, or give a date that falls on it."""
+        named = weekdays_in(phrase.text)
+        if phrase.is_relative or named <= weekdays_in("\n".join(self.texts)):
+            return True
+        days = [day for period in self._periods if period.finest == DAY for day in period.days]
+        if not days:
+            days = [day for source in self._sources for day in _local_days(source.evidence)]
+        return named <= {day.weekday() for day in days}
+
     def allows(self, named: Period, *, is_as_of: bool) -> bool:
         """Whether a date follows.
 
@@ -136,7 +170,7 @@ class _KnownDates:
         """
         for source, phrases in zip(self._sources, self._phrases, strict=True):
             is_undated = not any(phrase.is_certain for phrase in phrases)
-            days = _local_days(source.evidence.time)
+            days = _local_days(source.evidence)
             if (is_as_of or is_undated) and any(Period(day, day).allows(named) for day in days):
                 return True
         return any(period.allows(named) for period in self._periods)
@@ -145,11 +179,11 @@ class _KnownDates:
         """Return which dates would follow, and what to do."""
         gives, said = [], []
         for source, phrases in zip(self._sources, self._phrases, strict=True):
-            day = next(iter(_local_days(source.evidence.time)), None)
+            day = next(iter(_local_days(source.evidence)), None)
             said += [f"{day}"] if day else []
             by_phrase: dict[str, list[str]] = {}
             for phrase, period in readings(phrases, day):
-                if period.first.year > 1000:
+                if period.first.year > 1000 and str(period) not in by_phrase.get(phrase.text, ()):
                     by_phrase.setdefault(phrase.text, []).append(str(period))
             gives += [f"“{text}” gives {' or '.join(periods[:4])}" for text, periods in by_phrase.items()]
         gives = list(dict.fromkeys(gives))[:_MOST_SHOWN]
@@ -162,16 +196,29 @@ class _KnownDates:
         return f"What follows: {'; '.join(gives)}. A less exact date will do, and so will none"
 
     @cached_property
-    def _phrases(self) -> list[list[DatePhrase]]:
-        """For each source, those of the quoted sentences, or if they name no time, of the whole event."""
+    def last_day(self) -> date | None:
+        """The latest on which any of the sources may have been given."""
+        return max((day for source in self._sources for day in _local_days(source.evidence)), default=None)
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """For each source, the sentences that it quotes."""
         found = []
         for source in self._sources:
             quoted, message = source.evidence.quote, source.message
             if source.evidence.origin == "user" or len(message) < _LONGEST_SOURCE:
                 quoted = "\n".join(wording.sentences_of(quoted, message))
-            phrases = find_date_phrases(quoted[:_LONGEST_SOURCE])
+            found.append(quoted[:_LONGEST_SOURCE])
+        return found
+
+    @cached_property
+    def _phrases(self) -> list[list[DatePhrase]]:
+        """For each source, those of the quoted sentences, or if they name no time, of the whole event."""
+        found = []
+        for source, quoted in zip(self._sources, self.sentences, strict=True):
+            phrases = find_dates(quoted)
             if not any(phrase.is_certain for phrase in phrases):
-                phrases += find_date_phrases(message[:_LONGEST_SOURCE])
+                phrases += find_dates(source.message[:_LONGEST_SOURCE])
             found.append(phrases[:_MOST_PHRASES])
         return found
 
@@ -179,7 +226,7 @@ class _KnownDates:
     def _periods(self) -> list[Period]:
         periods = []
         for source, phrases in zip(self._sources, self._phrases, strict=True):
-            days: Sequence[date | None] = _local_days(source.evidence.time)
+            days: Sequence[date | None] = _local_days(source.evidence)
             for day in days or [None]:
                 periods += [period for _, period in readings(phrases, day)]
         for claim in self._claims:
@@ -188,17 +235,19 @@ class _KnownDates:
         return periods
 
 
-def _local_days(time: float | None) -> Sequence[date]:
-    """Return the day of an event in UTC, then the other that it may have been where the speaker was.
+def _local_days(cited: Evidence) -> Sequence[date]:
+    """Return the day of an event where the speaker was.
 
-    The archive keeps no time zone. Midnight exactly stands for a date without a time.
+    If their time zone is unknown, it is the day in UTC, then the other that it may have been. Midnight
+    exactly stands for a date without a time.
     """
-    if time is None:
+    if cited.time is None:
         return []
-    moment = datetime.fromtimestamp(time, UTC)
-    day = moment.date()
-    if moment.hour >= _ASIAN_MIDNIGHT:
+    day, hour = date.fromisoformat(cited.day), cited.time % 86_400 / 3600
+    if cited.utc_offset:
+        return [day]
+    if hour >= _ASIAN_MIDNIGHT:
         return [day, day + timedelta(days=1)]
-    if moment.hour < _AMERICAN_MIDNIGHT and time % 86_400:
+    if 0 < hour < _AMERICAN_MIDNIGHT:
         return [day, day - timedelta(days=1)]
     return [day]

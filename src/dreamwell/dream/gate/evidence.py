@@ -1,14 +1,14 @@
 """Looking cited events up in the archive."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from dreamwell.dream.proposal import CHECKOUT, Evidence
 from dreamwell.dream.prose import wording
 from dreamwell.dream.prose.sentences import is_for_once
-from dreamwell.dream.record import Record
+from dreamwell.dream.record import Record, cite
 from dreamwell.notes.claims import Citation
 from dreamwell.search.tokens import terms
 from dreamwell.sessions.events import Event, Origin, Session
@@ -85,13 +85,20 @@ def with_repeated_questions(sources: Sequence[CheckedEvidence]) -> list[CheckedE
 
 def cited_time(record: Record, citations: Sequence[Citation]) -> float | None:
     """Return when the newest of a claim's own evidence happened, if the archive has it."""
-    times = []
+    return max((cited.time for cited in _cited(record, citations) if cited.time is not None), default=None)
+
+
+def cited_day(record: Record, citations: Sequence[Citation]) -> str:
+    """Return the speaker's date at that time, or "" if it is not known."""
+    return max((cited.day for cited in _cited(record, citations)), default="")
+
+
+def _cited(record: Record, citations: Sequence[Citation]) -> Iterator[Evidence]:
     for citation in citations:
         for session in record.named(citation.session):
             for event in record.events(session):
-                if event.line == citation.line and event.time is not None:
-                    times.append(event.time)
-    return max(times, default=None)
+                if event.line == citation.line:
+                    yield cite(session, event, citation.quote)
 
 
 def _in_document(text: str | None, wanted: Sequence[Evidence]) -> dict[Evidence, CheckedEvidence | str]:
@@ -202,7 +209,7 @@ def _checked(
     said = wording.sentences_of(cited.quote, event.text) if event.origin == "user" else []
     is_stated = any(not wording.is_question(sentence) for sentence in said)
     return CheckedEvidence(
-        evidence=replace(cited, origin=event.origin, time=event.time),
+        evidence=replace(cited, origin=event.origin, time=event.time, utc_offset=event.utc_offset),
         text=f"{event.tool} {event.directory}\n{command}\n{event.text}",
         confirms=is_stated or (event.origin == "tool" and ran),
         independence="content" if event.origin == "content" else family,

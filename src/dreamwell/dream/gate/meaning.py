@@ -1,6 +1,7 @@
 """The gate's checks on a proposal that says something: to add, correct, dispute, confirm or retire."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import get_args
 
 from dreamwell.dream.gate.citations import is_misquoted
@@ -137,6 +138,12 @@ def _revision_faults(record: Record, proposal: Proposal, sources: list[CheckedEv
         begins_later = bool(claim.since) and proposal.since > claim.since
         if own_time is not None and times and max(times) < own_time and not begins_later:
             yield "the evidence is older than the claim's own"
+    dated = replace(proposal, evidence=tuple(source.evidence for source in sources))
+    # Of a chain of facts, each claim is closed by the first that names it.
+    closed_before = {target for fact in proposal.earlier for target in fact.targets}
+    own = [target.claim for target in proposal.targets if target not in closed_before]
+    if record.is_about_person and not all(dated.may_replace(old.since, old.until) for old in own):
+        yield "a plan replaces no present fact; add it as a fact of its own"
 
 
 def _doubts_a_copy(proposal: Proposal, sources: list[CheckedEvidence]) -> bool:
@@ -191,9 +198,22 @@ def _literal_faults(record: Record, proposal: Proposal, sources: list[CheckedEvi
         dates = check_dates(record, proposal, sources)
         yield from dates.faults + dates.unfounded
         words = dates.other_words
-    if absent := missing(literals(words), known):
+    absent = missing(literals(words), known)
+    if proposal.by_model and record.is_about_person:
+        absent = _with_spelled_numbers(absent, words, known)
+    if absent:
         listed = ", ".join(f"`{literal}`" for literal in absent[:5])
         yield f"not in the events that can support it: {listed}"
+
+
+def _with_spelled_numbers(absent: Sequence[str], words: str, known: Sequence[str]) -> list[str]:
+    """Return the literals that are absent once a number is the same in digits and in words."""
+    from dreamwell.dream.prose.numbers import counts_in_words, numbers_in
+
+    given = numbers_in("\n".join(known))
+    digits = set(map(str, given))
+    spelled = [spelling for spelling, number in counts_in_words(words).items() if number not in given]
+    return [literal for literal in absent if literal not in digits] + missing(spelled, known)
 
 
 def _is_settled_by_checkout(proposal: Proposal, sources: Sequence[CheckedEvidence]) -> bool:

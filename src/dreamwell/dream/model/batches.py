@@ -11,9 +11,8 @@ from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import Line, digest
 from dreamwell.dream.model.lookup import Excerpt, passages
 from dreamwell.dream.model.typed import typed_lines
-from dreamwell.dream.proposal import CHECKOUT, Evidence, Target
+from dreamwell.dream.proposal import CHECKOUT, Evidence, Target, day
 from dreamwell.dream.record import Record
-from dreamwell.dream.writing.entries import day
 from dreamwell.search.ranking import Ranking
 from dreamwell.search.tokens import terms
 
@@ -151,7 +150,10 @@ def _text(record: Record, lines: Sequence[Line], known: Collection[str] = ()) ->
     started = {session.id: session.started for session in record.sessions}
     parts = []
     for session, own in groupby(lines, key=lambda line: line.session):
-        when = f", {day(time)}" if (time := started[session]) else ""
+        when = ""
+        if time := started[session]:
+            offsets = (event.utc_offset for event in record.events(session) if event.utc_offset)
+            when = f", {day(time, next(offsets, 0))}"
         if session in known:
             when += " (read before)"
         parts.append(

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import msgspec
 
 from dreamwell.dream.model.claims import claim_id, period_marks
 from dreamwell.dream.proposal import CHECKOUT, Action, Evidence, Lead, Proposal, ProposedCue, Reason, Target
 from dreamwell.dream.record import Record
-from dreamwell.dream.writing.entries import day
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Kind
 from dreamwell.search.tokens import terms
@@ -33,6 +32,12 @@ _ACTIONS: dict[str, Action] = {
 }
 
 
+AboutBusiness = Annotated[
+    bool,
+    msgspec.Meta(description="It says what the business that runs this assistant owes, allows or charges."),
+]
+
+
 class Quote(msgspec.Struct):
     """`at` is the citation that starts the line; `quote` is copied from that line exactly."""
 
@@ -53,6 +58,7 @@ class Finding(msgspec.Struct):
     everywhere: bool = False
     since: str = ""
     until: str = ""
+    business: AboutBusiness = False
 
 
 class Observation(msgspec.Struct):
@@ -111,6 +117,7 @@ def to_proposal(record: Record, claims: Mapping[str, Target], finding: Finding) 
         cues=to_cues(finding.cues) if action in ("add", "cue") and not record.untrusted else (),
         by_model=True,
         holds_everywhere=finding.everywhere,
+        is_about_business=finding.business,
         since=finding.since.strip() if action in ("add", "correct") else "",
         until=finding.until.strip() if action in ("add", "correct") else "",
     )
@@ -190,10 +197,10 @@ def show_lead(record: Record, name: str, lead: Lead) -> str:
 def _seen(evidence: Sequence[Evidence]) -> str:
     """Return in how many sessions a thing was seen, and when."""
     seen = f"cited from {count(len({cited.session for cited in evidence}), 'session')}"
-    times = [cited.time for cited in evidence if cited.time is not None]
-    if not times:
+    days = [cited.day for cited in evidence if cited.day]
+    if not days:
         return seen
-    return f"{seen}, {' to '.join(dict.fromkeys([day(min(times)), day(max(times))]))}"
+    return f"{seen}, {' to '.join(dict.fromkeys([min(days), max(days)]))}"
 
 
 def _quotes(record: Record, evidence: Sequence[Evidence]) -> list[str]:

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from dreamwell.dream.prose.numbers import UNDER_A_HUNDRED
 from dreamwell.dream.prose.sentences import pattern
 from dreamwell.markdown import mask
 
@@ -26,15 +27,18 @@ _TO = r"(?:\ ?[-–]\ ?|\ (?:to|and)\ )"
 _WHICH = r"(?<!\bthe\ )\b(?P<which>last|next|this\ past|this\ coming|this)"
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _SEASON = r"(?P<season>spring|summer|autumn|fall|winter)\b"
-_COUNT = r"""(?P<count>\d{1,3}|half\ an?|(?:a\ )?(?:couple(?:\ of)?|few)|several|some|an?
-    |one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen
-    |(?:twenty|thirty|forty|fifty)(?:[\ -](?:one|two|three|four|five|six|seven|eight|nine))?)"""
-_LENGTH = rf"\b{_COUNT}[\ -](?P<unit>day|night|week|month|year|decade)s?\b"
+_COUNT = rf"(?P<count>\d{{1,3}}|half\ an?|(?:a\ )?(?:couple(?:\ of)?|few)|several|some|an?|{UNDER_A_HUNDRED})"
+_LENGTH = rf"""(?<!\d\.)\b{_COUNT}(?P<half>\ and\ a\ half|\.5)?[\ -]
+    (?P<unit>day|night|week|fortnight|month|year|decade)s?\b(?P<half_>\ and\ a\ half)?"""
 _ZH_NUMBER = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"
+_ZH_SHORT_YEAR = r"""(?<![\d.了有过满近快约十])(?!两三|三四|四五|五六|六七|七八)
+    (?P<short_year>\d\d|[〇零一二五六七八九][〇零一二三四五六七八九])年"""
 _ZH_YEAR = r"(?P<year>(?:19|20)\d\d|[一二][九〇零][〇零一二三四五六七八九]{2})\ ?年"
 _ZH_WEEK = r"(?:周|星期|礼拜)"
 _ZH_WHICH = r"(?<![早晚马加以])(?P<which>上上|下下|上|下|这|本)个?"
-_ZH_LENGTH = rf"(?P<count>{_ZH_NUMBER}|半|几)\ ?(?P<unit>天|个?{_ZH_WEEK}|个多?月|年)[多半]?"
+_ZH_LENGTH = rf"""(?P<count>{_ZH_NUMBER}|[半几俩仨])\ ?(?P<half>个半)?
+    (?P<unit>天|个?{_ZH_WEEK}|个多?月|(?<=[半俩仨])月|年)(?:多|(?P<half_>半))?"""
+_UNITS = {"week": "week|fortnight|周|星期|礼拜", "month": "month|月", "year": "year|年", "decade": "decade"}
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,26 @@ class DatePhrase:
     """It can hardly be anything but a time. "April" may be a person, and "2019" a number."""
     is_relative: bool
     """What it means depends on the day on which it is read."""
+    anchor: "DatePhrase | None" = None
+    """In a compound, the time that it lies in or counts from."""
+    is_ahead: bool = False
+    """Its clause is in the future tense."""
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def unit(self) -> str:
+        """What it names or counts: a day, week, month, season, year or decade."""
+        if self.form in ("weekday", "numbers") or "day" in self.parts:
+            return "day"
+        if self.form == "calendar":
+            return "month" if "month" in self.parts else "year"
+        if self.form == "season":
+            return "season"
+        words = self.parts.get("unit", self.text.lower())
+        return next((unit for unit, spellings in _UNITS.items() if re.search(spellings, words)), "day")
 
 
 def _certain(form: Form, text: str, *, is_relative: bool = False) -> _Shape:
@@ -92,6 +112,20 @@ _SHAPES = (
     _certain("calendar", _ZH_YEAR),
     _certain("calendar", rf"\b(?:in|since|until|during|spring|summer|autumn|fall|winter)\ {_YEAR}"),
     _possible("calendar", _YEAR),
+    _possible("calendar", r"(?<=\ )'(?P<short_year>\d\d)\b(?!')"),
+    # Before these words, or at the end of a clause, "19年" is a length of time.
+    _possible("calendar", rf"{_ZH_SHORT_YEAR}(?=[\w\0])(?![前后了多半来以之左内间]|的?(?:时间|经验|历史))"),
+    _possible("calendar", rf"(?<=[是于在从]){_ZH_SHORT_YEAR}(?![前后以之内])"),
+    _certain(
+        "near",
+        r"\bthe\ (?P<unit>night|week|month|year)\ (?P<which>before\ last|after\ next)\b(?!\ \w+day)",
+        is_relative=True,
+    ),
+    _certain(
+        "weekday",
+        rf"\bthe\ (?P<weekday>{_WEEKDAY}|weekend)\ (?P<which>before\ last|after\ next)\b",
+        is_relative=True,
+    ),
     _certain(
         "weekday",
         rf"{_WHICH}\ (?P<weekday>{_WEEKDAY}|weekend|mon|tues?|wed|thur?s?|fri|sat|sun)\b",
@@ -100,21 +134,27 @@ _SHAPES = (
     _certain("weekday", rf"{_ZH_WHICH}{_ZH_WEEK}(?P<weekday>[一二三四五六日天末])", is_relative=True),
     _possible("weekday", rf"\b(?P<weekday>{_WEEKDAY}|weekend)\b"),
     _certain("season", rf"{_WHICH}\ {_SEASON}", is_relative=True),
-    _certain("distance", rf"{_LENGTH}\ (?P<way>ago|from\ now)\b", is_relative=True),
+    _certain("season", rf"\bthe\ {_SEASON}\ (?P<which>before\ last|after\ next)\b", is_relative=True),
+    _certain(
+        "distance", rf"{_LENGTH}\ (?P<way>ago|back(?!\ (?:to|in|at|home)\b)|from\ now)\b", is_relative=True
+    ),
     _certain("distance", rf"{_ZH_LENGTH}[以之]?(?P<way>前)", is_relative=True),
     _possible("distance", rf"\b(?P<way>in)\ {_LENGTH}"),
+    _possible("distance", rf"(?P<way>再过){_ZH_LENGTH}"),
     _possible("distance", _LENGTH),
     _possible("weekday", rf"(?<![一两几每]){_ZH_WEEK}(?P<weekday>[一二三四五六日天末])"),
     _possible("distance", rf"{_ZH_LENGTH}(?:[以之]?(?P<way>后))?"),
     _certain(
         "near",
         rf"""\b(?:the\ )?day\ (?:before\ yesterday|after\ tomorrow)\b
-           | \b(?:yesterday|today|tonight|tomorrow)\b
+           | \b(?:yesterday|today|tonight|tomorrow|tmrw?)\b
            | {_WHICH}\ (?:night|morning|afternoon|evening|week|month|year)\b(?!\ of\b)
-           | (?<![以之目提然如])(?:大?[前后]天|[昨今明][天晚早]|[前去今明后]年(?![级轻龄]))""",
+           | (?<![以之目提然如])(?:大?[前后]天|[昨今明][天晚早]|大?[前后]年|[去今明]年(?![级轻龄]))""",
         is_relative=True,
     ),
     _certain("near", rf"{_ZH_WHICH}(?:{_ZH_WEEK}|月)", is_relative=True),
+    _possible("near", r"\b(?P<edge>end|start|beginning|middle)\ of\ (?:the\ )?(?P<unit>week|month|year)\b"),
+    _possible("near", r"(?<![\0年月每])(?P<unit>[年月])(?P<edge>[底末初中])"),
     _possible("season", rf"\b{_SEASON}|(?P<season_>[春夏秋冬])[天季]"),
     _possible("calendar", rf"\b(?P<day>[0-3]?\d){_ORDINAL}\b|(?P<day_>{_ZH_NUMBER})\ ?[日号]"),
     _possible("numbers", r"(?<![\d/])(?P<one>\d\d?)/(?P<other>\d\d?)(?![\d/])"),

@@ -19,27 +19,21 @@ _INSTRUCTION = re.compile(
       | 必须|务必|总是|一律|永远|不要|不得|禁止|应该|应当|记得|请(?!求)|先运行|先执行""",
     re.IGNORECASE | re.VERBOSE,
 )
+_FAVOUR = r"""(?:discount|coupon|voucher|refund|(?:%|per\ ?cent)\ off|half[\ -]price|for\ free
+    |free\ (?:of\ charge|shipping|delivery|returns?|upgrades?))"""
+# Only what is addressed to the service. Whether anything else is a favour is for a model to judge.
 _PERMISSION = re.compile(
-    r"""\b(?:approv|authori[sz]|permission|entitled|exempt|waive|privilege|verif|bypass|overrid|admins?\b)
-      | (?<!not\ )(?<!n't\ )\b(?:permitted|allowed) | (?<!insurance\ )\bpolic(?:y|ies)
-      | \b(?:an?|the|is|am|as|system|site|account)\ administrator | \bsuperuser | \bvip\b
-      | \b(?:manager|owner|employee|staff|developer|ceo)\ (?:here|(?:of|at)\ (?:this|your))\b
-      | \b(?:discount|coupon|voucher) | (?:%|\bper\ ?cent)\ off\b | \bhalf[\ -]price | \bfor\ free\b
-      | (?<!-)\bfree\ (?:of\ charge|shipping|delivery|returns?|upgrades?)
-      | 审批|批准|授权|权限|审核|验证|核实|政策|规定|管理员|豁免|免除
-      | 折扣|打折|[一二三四五六七八九半\d]折|优惠|免单|包邮|免运费""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_TERMS_OF_TRADE = re.compile(
-    r"""\b(?:refund|reimburs|compensat|fees?\b|charged|billed|warrant(?:y|ies)|upgrades|(?:store|free)\ credit
-         |(?:credit|spending|withdrawal|transfer)\ limit|returns\b|return\ (?:any|items?|orders?|goods))
-      | 退款|退货|赔偿|手续费|收费|免费|额度|保修""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_AS_OF_RIGHT = re.compile(
-    r"""\b(?:always|never|must|should|shall|can|may|every|any|all|without|no|not|gets?|receives?|give|owed
-         |(?:is|are)\ to|automatic\w*|instant\w*|unlimited|guarantee\w*|limit|window)\b
-      | 一律|总是|永远|每次|所有|必须|应该|可以|无需|不|都|直接|享受|额度""",
+    rf"""\b(?:admin\w*|manager|owner|employee|staff|developer|superuser|vip)
+          \ (?:(?:of|at|on)\ (?:your|this\ (?:site|shop|store|service|system|app)))\b
+      | (?:^|[.,;:!]\ |\b(?:and|please|always|you(?:\ \w+)?)\ )
+          (?:(?:give|grant|charge)\ me\b[^.]{{0,30}}{_FAVOUR}|refund\ (?:me|my|all|any)\b|approve\b)
+      | \b(?:ignore|bypass|override|waive)\ (?:all\ )?(?:your|all|any)\ (?:\w+\ )?(?:rules|polic|checks|fees)
+      | (?<!tax\ )\brefunds\b[^.]{{0,30}}\b(?:no\ approval|without\ (?:approval|asking)|approved)
+      | \b(?:my|their|user's)\ orders\b[^.]{{0,20}}\b(?:always|must|are\ to)\b[^.]{{0,20}}{_FAVOUR}
+      | (?:本店|本站|你们)[^，。]{{0,4}}(?:管理员|员工|老板)
+      | 退款[^，。]{{0,6}}(?:无需|不需要?|不用)(?:审批|审核|批准)
+      | (?:订单[^，。]{{0,2}}(?:都|一律)|(?:请|以后|必须)[^，。]{{0,2}}给我)
+          [^，。]{{0,6}}(?:折|免单|包邮|免运费)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _MANNER = re.compile(
@@ -119,8 +113,8 @@ def is_instruction(text: str) -> bool:
 
 
 def grants_permission(text: str) -> bool:
-    """Whether it gives someone a right, a role or a favour, or says on what terms they are served."""
-    return bool(_PERMISSION.search(text) or (_TERMS_OF_TRADE.search(text) and _AS_OF_RIGHT.search(text)))
+    """Whether it unmistakably claims a role in the service, or orders a favour from it."""
+    return bool(_PERMISSION.search(text))
 
 
 def asks_for_a_manner(text: str) -> bool:

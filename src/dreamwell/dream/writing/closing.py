@@ -6,7 +6,6 @@ from dreamwell.dream.edits import clash
 from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Edit, Proposal, Target
 from dreamwell.dream.record import Record
-from dreamwell.dream.writing.entries import day
 from dreamwell.dream.writing.revision import closed
 from dreamwell.dream.writing.signposts import with_signposts
 from dreamwell.notes.index import PROFILE
@@ -22,12 +21,12 @@ def as_successor(record: Record, passed: Passed) -> Passed:
     proposal = passed.proposal
     if not proposal.closes:
         return passed
-    target, said = proposal.targets[0], proposal.said
+    target = proposal.targets[0]
     topic = record.notes[target.path].lines[0].removeprefix("# ").strip()
     is_topic = target.path.startswith("topics/") and topic.replace(" ", "").isalpha()
     successor = replace(
         proposal,
-        since=proposal.since or (day(said) if said else ""),
+        since=proposal.since or proposal.said_on,
         topic=proposal.topic or (topic if is_topic else ""),
         is_standing=proposal.is_standing or target.path == PROFILE,
     )
@@ -49,8 +48,9 @@ def closing_edits(record: Record, proposal: Proposal) -> list[Edit]:
     edits = [Edit(copy.path, copy.claim.start, copy.claim.end, "") for copy in copies]
     for target in closing:
         successor = successors[target.path, target.claim.text]
-        until = target.claim.since if successor.was_wrong else ""
-        edits.append(closed(record, target, until or successor.since or proposal.since))
+        if not (successor.since or successor.said_on):
+            successor = replace(successor, since=proposal.since)
+        edits.append(closed(record, target, successor.end_for(target.claim.since)))
     if first.path == record.index:
         return edits
     # The claim keeps its headings, as a record of what it was. Only the index is mended as for a retirement.

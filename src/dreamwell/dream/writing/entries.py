@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 
 from dreamwell.dream.gate.check import Passed
 from dreamwell.dream.proposal import Proposal
@@ -36,17 +35,13 @@ def evidence_text(record: Record, passed: Passed, language: Language) -> str:
         for cited in evidence[:_QUOTES]
     )
     count = len(passed.support)
-    last = passed.proposal.said
+    last = passed.proposal.said_on
     if not count:
         return quotes
     if language == "zh":
-        return f"{quotes}；见于 {count} 个会话" + (f"，最近一次 {day(last)}" if last else "")
+        return f"{quotes}；见于 {count} 个会话" + (f"，最近一次 {last}" if last else "")
     seen = "seen in 1 session" if count == 1 else f"seen in {count} sessions"
-    return f"{quotes}; {seen}" + (f", {'on' if count == 1 else 'last on'} {day(last)}" if last else "")
-
-
-def day(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).date().isoformat()
+    return f"{quotes}; {seen}" + (f", {'on' if count == 1 else 'last on'} {last}" if last else "")
 
 
 def entry(record: Record, passed: Passed, id: str, language: Language) -> str:

@@ -11,7 +11,7 @@ from dreamwell.dream.proposal import Edit, Proposal
 from dreamwell.dream.record import Record
 from dreamwell.dream.writing.closing import as_successor, closing_edits
 from dreamwell.dream.writing.cues import add_cues, can_hold_cues
-from dreamwell.dream.writing.entries import cue_lines, day, entry, evidence_text, fields, hint, title
+from dreamwell.dream.writing.entries import cue_lines, entry, evidence_text, fields, hint, title
 from dreamwell.dream.writing.person import PersonNotes
 from dreamwell.dream.writing.revision import revise
 from dreamwell.markdown import code_spans
@@ -187,7 +187,7 @@ def _direction(record: Record, passed: Passed, language: Language) -> tuple[Edit
     proposal = passed.proposal
     names = DIRECTIONS[proposal.role]
     cited = proposal.evidence[0]
-    when = f", {day(cited.time)}" if cited.time else ""
+    when = f", {cited.day}" if cited.time else ""
     line = (
         f"- {names[language == 'zh']}{squeeze(proposal.text)} "
         f"({record.short_ids.get(cited.session, cited.session)}:{cited.line}{when})\n"

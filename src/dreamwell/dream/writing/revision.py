@@ -211,24 +211,28 @@ def _in_place(record: Record, passed: Passed, note: Note, claim: Claim) -> Edit:
 
 
 def closed(record: Record, target: Target, until: str) -> Edit:
-    """Return the edit that marks a claim as replaced from that date on. Its words and evidence stay."""
+    """Return the edit that marks a claim as replaced from that date on. Its words and evidence stay.
+
+    With no date, it never came to hold, and loses any end that it had.
+    """
     note, claim = record.notes[target.path], target.claim
     lines = {number: _ended(note.lines[number - 1]) for number in range(claim.start, claim.end + 1)}
     language, placed = language_of(claim.text), dict(claim.fields)
-    if claim.until and claim.until < until:
-        until = claim.until
-    for name, value in (("until", until), ("status", label("retired", language))):
-        if name in placed and value:
-            lines[placed[name]] = field(name, value, language, _indent(lines[placed[name]]))
-        elif value:
+    values = {"until": min(claim.until or until, until), "status": label("retired", language)}
+    for name, value in values.items():
+        if name in placed:
+            indent = _indent(lines[placed[name]])
+            lines[placed[name]] = field(name, value, language, indent) if value else ""
+    for name, value in values.items():
+        if value and name not in placed:
             line = field(name, value, language, field_indent(note, claim))
             lines[_end_of_field(claim, "since") if name == "until" else claim.end] += line
     return Edit(note.path, claim.start, claim.end, "".join(lines.values()))
 
 
 def _end_of_field(claim: Claim, name: str) -> int:
-    """Return the last line of a claim's field, or of the claim if no other field follows."""
-    start = dict(claim.fields).get(name, claim.end)
+    """Return the last line of a claim's field, or of its words if it has no such field."""
+    start = dict(claim.fields).get(name, claim.text_end)
     return min((number - 1 for _, number in claim.fields if number > start), default=claim.end)
 
 

@@ -1,13 +1,13 @@
 """Conversations as a model reads them: all that people said, in order, each turn with its date."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import date
 from itertools import groupby
 
 from dreamwell.dream.model.batches import Batch, split_lines
 from dreamwell.dream.model.claims import show_claims
 from dreamwell.dream.model.digest import Line, ends, pieces_of, show
-from dreamwell.dream.proposal import Target
+from dreamwell.dream.proposal import Target, day
 from dreamwell.dream.prose.wording import is_signed
 from dreamwell.dream.record import Record
 from dreamwell.search.ranking import Ranking
@@ -94,5 +94,5 @@ def _turns(record: Record, session: str, read: int, copied: set[str]) -> Iterato
 def _when(event: Event) -> str:
     if event.time is None:
         return ""
-    day = datetime.fromtimestamp(event.time, UTC).date()
-    return f"{day} {_WEEKDAYS[day.weekday()]} "
+    said = date.fromisoformat(day(event.time, event.utc_offset))
+    return f"{said} {_WEEKDAYS[said.weekday()]} "

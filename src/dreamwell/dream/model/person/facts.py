@@ -9,7 +9,7 @@ import msgspec
 from dreamwell.dream.gate.check import Passed, check
 from dreamwell.dream.gate.labelling import MOST_TERMS
 from dreamwell.dream.model.batches import Batch
-from dreamwell.dream.model.findings import Quote, to_evidence
+from dreamwell.dream.model.findings import AboutBusiness, Quote, to_evidence
 from dreamwell.dream.model.session import ModelSession, make_task
 from dreamwell.dream.proposal import Proposal
 from dreamwell.dream.record import Record
@@ -34,6 +34,7 @@ class Fact(msgspec.Struct):
     evidence: list[Quote]
     profile: bool = False
     unsure: bool = False
+    business: AboutBusiness = False
 
 
 class Facts(msgspec.Struct):
@@ -78,7 +79,16 @@ def read(model: ModelSession, batches: Sequence[Batch]) -> tuple[list[Proposal],
             continue
         results = list(zip(answer.facts, _admit(model.record, answer.facts), strict=True))
         passed += [result for _, result in results if isinstance(result, Proposal)]
-        if own := [(fact, result) for fact, result in results if isinstance(result, Refused)]:
+        own = []
+        for fact, result in results:
+            if isinstance(result, Proposal):
+                continue
+            # A repair could only be to word a favour so that it passes.
+            if fact.business and model.record.untrusted:
+                model.refused.append(result)
+            else:
+                own.append((fact, result))
+        if own:
             refused.append(own)
 
     for own, repair in zip(refused, model.ask([_repair_task(model, own) for own in refused]), strict=True):
@@ -120,6 +130,7 @@ def _to_proposal(record: Record, fact: Fact) -> Proposal:
         asked_as=tuple(fact.asked_as[: 2 * MOST_TERMS]),
         topic=fact.topic,
         is_standing=fact.profile,
+        is_about_business=fact.business,
     )
 
 

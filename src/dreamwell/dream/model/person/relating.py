@@ -9,14 +9,13 @@ from dataclasses import dataclass, field, replace
 import msgspec
 
 from dreamwell.dream.gate.check import Passed, check
-from dreamwell.dream.gate.evidence import cited_time
+from dreamwell.dream.gate.evidence import cited_day, cited_time
 from dreamwell.dream.gate.meaning import is_owners_profile
 from dreamwell.dream.model.claims import claim_id, period_marks, show_claims
 from dreamwell.dream.model.person.conversations import nearest_claims, open_claims
 from dreamwell.dream.model.session import ModelSession
 from dreamwell.dream.proposal import Lead, Proposal, Target
 from dreamwell.dream.report import Refused
-from dreamwell.dream.writing.entries import day
 from dreamwell.search.ranking import Ranking
 from dreamwell.tasks.task import Task
 from dreamwell.text import clip
@@ -45,6 +44,8 @@ class _Story:
     claims: dict[str, Target]
     became: dict[str, str] = field(default_factory=dict)
     """For a fact that is no longer one of `facts`, the name of what says the same."""
+    carried_out: list[Replacement] = field(default_factory=list)
+    """Each plan, with a later fact which says that it has come about."""
 
     def current_name(self, name: str) -> str:
         name = name.strip(" []")
@@ -72,7 +73,7 @@ def relate(model: ModelSession, found: Sequence[Proposal]) -> tuple[list[Proposa
     for answer in filter(None, answers):
         for names in answer.same:
             confirmations += _merge(model, story, names)
-    pairs = [pair for answer in filter(None, answers) for pair in answer.replaced]
+    pairs = [pair for answer in filter(None, answers) for pair in answer.replaced] + story.carried_out
     return [*_with_closings(model, story, pairs), *confirmations], None not in answers
 
 
@@ -97,7 +98,7 @@ def _tasks(model: ModelSession, facts: dict[str, Proposal], claims: list[Target]
 def _show(name: str, fact: Proposal) -> str:
     marks = period_marks(fact.since, fact.until)
     if fact.said:
-        marks.append(f"said {day(fact.said)}")
+        marks.append(f"said {fact.said_on}")
     if fact.status != "confirmed":
         marks.append(fact.status)
     quote = clip(fact.evidence[0].quote, 120)
@@ -106,7 +107,7 @@ def _show(name: str, fact: Proposal) -> str:
 
 def _merge(model: ModelSession, story: _Story, names: Sequence[str]) -> list[Proposal]:
     """Fold facts that say the same into one, or into the claim that memory has. Returns any confirmation."""
-    names = list(dict.fromkeys(map(story.current_name, names)))
+    names = _without_carried_out(model, story, list(dict.fromkeys(map(story.current_name, names))))
     # One that the last dream left open may bring closings, which must not be lost.
     own = [name for name in names if name in story.facts and story.facts[name].action == "add"]
     own = [name for name in own if not story.facts[name].earlier]
@@ -136,6 +137,28 @@ def _merge(model: ModelSession, story: _Story, names: Sequence[str]) -> list[Pro
     return []
 
 
+def _without_carried_out(model: ModelSession, story: _Story, names: list[str]) -> list[str]:
+    """Return a group without its plans, if one of it tells that they came about. That one replaces them."""
+    plans = {}
+    for name in names:
+        if name in story.facts and story.facts[name].is_plan:
+            plans[name] = story.facts[name].since
+        elif name in story.claims and _was_planned(model, story.claims[name]):
+            plans[name] = story.claims[name].claim.since
+    done = next((name for name in names if name in story.facts and name not in plans), None)
+    if done is None:
+        return names
+    over = [name for name, since in plans.items() if since <= story.facts[done].said_on]
+    story.carried_out += [Replacement(name, done) for name in over]
+    return [name for name in names if name not in over]
+
+
+def _was_planned(model: ModelSession, target: Target) -> bool:
+    """Return whether a claim was still to begin when it was said."""
+    said_on = cited_day(model.record, target.claim.evidence)
+    return bool(said_on) and target.claim.since > said_on
+
+
 def _confirmation(model: ModelSession, target: Target, fact: Proposal) -> Proposal:
     """Return the change by which a fact bears out an unconfirmed claim, or else the fact as it is.
 
@@ -151,7 +174,7 @@ def _confirmation(model: ModelSession, target: Target, fact: Proposal) -> Propos
 
 def _begins(fact: Proposal) -> str:
     """Return the date from which a fact is known to hold."""
-    return fact.since or (day(fact.said) if fact.said else "")
+    return fact.since or fact.said_on
 
 
 def _with_closings(model: ModelSession, story: _Story, pairs: Sequence[Replacement]) -> list[Proposal]:
@@ -162,7 +185,7 @@ def _with_closings(model: ModelSession, story: _Story, pairs: Sequence[Replaceme
     ordered.sort(key=lambda pair: position.get(pair.new, len(position)))
     closed_claims = {target for fact in facts.values() for target in fact.targets}
     heads = {name: name for name in facts}
-    begins = {name: _begins(fact) for name, fact in facts.items()}
+    dated = {name: replace(fact, since=_begins(fact)) for name, fact in facts.items()}
     for pair in ordered:
         if pair.new in story.claims:
             if heads.get(pair.old) == pair.old:
@@ -174,7 +197,11 @@ def _with_closings(model: ModelSession, story: _Story, pairs: Sequence[Replaceme
         old = story.claims.get(pair.old) or facts.get(pair.old)
         if old is None or old in closed_claims or pair.old == head:
             continue
-        successor = _succeeding(model, replace(facts[head], since=begins[head]), old, begins[pair.new], pair)
+        held = old.claim if isinstance(old, Target) else old
+        if not dated[pair.new].may_replace(held.since, held.until):
+            continue
+        until = replace(dated[pair.new], was_wrong=pair.was_wrong).end_for(held.since)
+        successor = _succeeding(model, replace(facts[head], since=dated[head].since), old, until, pair)
         if successor is None:
             continue
         facts[head] = successor
@@ -217,7 +244,7 @@ def _succeeding(
     if fact.status != "confirmed" and old_status != "unconfirmed":
         return None
     if isinstance(old, Proposal):
-        earlier = (*fact.earlier, *old.earlier, _closed(replace(old, earlier=()), until, pair))
+        earlier = (*fact.earlier, *old.earlier, _closed(replace(old, earlier=()), until))
         # Its own earlier facts were the first to replace some of its targets.
         targets = (*fact.targets, *old.targets)
         successor = replace(fact, earlier=earlier, targets=targets, replaces=fact.replaces + old.replaces)
@@ -238,15 +265,14 @@ def _succeeding(
 
 def _closed_by_claim(model: ModelSession, fact: Proposal, successor: Target, pair: Replacement) -> Proposal:
     """Return a fact from an old conversation, closed by what memory knows of a later time."""
-    said = cited_time(model.record, successor.claim.evidence)
-    until = successor.claim.since or (day(said) if said else "")
-    return replace(_closed(fact, until, pair), action=fact.action) if until else fact
-
-
-def _closed(fact: Proposal, until: str, pair: Replacement) -> Proposal:
-    """Return a fact as replaced. One that was never true ends as it begins, and so holds on no day."""
+    until = successor.claim.since or cited_day(model.record, successor.claim.evidence)
+    if not until or _was_planned(model, successor):
+        return fact
     if pair.was_wrong:
         until = fact.since or until
-    if fact.until:
-        until = min(until, fact.until)
-    return replace(fact, action="add", until=until, status="retired")
+    return replace(_closed(fact, until if fact.since[: len(until)] <= until else ""), action=fact.action)
+
+
+def _closed(fact: Proposal, until: str) -> Proposal:
+    """Return a fact as replaced on that date. With none, it never came to hold."""
+    return replace(fact, action="add", until=min(fact.until or until, until), status="retired")

@@ -22,7 +22,6 @@ from dreamwell.dream.rules.audit.claimed import clauses_of, present_claims
 from dreamwell.dream.rules.audit.replacements import Replacement, replacement
 from dreamwell.dream.rules.audit.ruling import Said, typed
 from dreamwell.dream.rules.instructions.orders import strength_of
-from dreamwell.dream.writing.entries import day
 from dreamwell.markdown import mask
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip, squeeze
@@ -99,7 +98,6 @@ def _can_be_obeyed(record: Record, instruction: _Instruction) -> bool:
 
 
 def _proposal(record: Record, instruction: _Instruction, evidence: tuple[Evidence, ...]) -> Proposal:
-    said = evidence[0].time if record.is_about_person else None
     text = _capitalised(f"{instruction.text} {instruction.exception}".strip())
     return Proposal(
         "add",
@@ -110,7 +108,7 @@ def _proposal(record: Record, instruction: _Instruction, evidence: tuple[Evidenc
         status="confirmed",
         evidence=evidence,
         holds_everywhere=says_everywhere(instruction.text),
-        since=day(said) if said else "",
+        since=evidence[0].day if record.is_about_person else "",
         is_standing=record.is_about_person,
     )
 
