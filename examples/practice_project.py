@@ -75,7 +75,8 @@ def archive_sessions(folder: Path) -> None:
         for session in SESSIONS.glob("*.jsonl"):
             text = session.read_text(encoding="utf-8").replace("/home/baker/orders", in_json)
             (Path(copies) / session.name).write_text(text, encoding="utf-8")
-        subprocess.run(["dreamwell", "import", copies], cwd=folder, check=True)
+        if subprocess.run(["dreamwell", "import", copies], cwd=folder, check=False).returncode:
+            sys.exit("The sessions were not archived. Try a folder name that you have not used before.")
 
 
 if __name__ == "__main__":
