@@ -1,6 +1,6 @@
 """Going on with a job (a dream, a wiki's build or an evaluation), and the tasks that wait for an agent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ from dreamwell.settings import load_settings
 from dreamwell.tasks import agent
 from dreamwell.tasks.agent import LEASE_SECONDS, OpenTask, open_tasks
 from dreamwell.tasks.backends import AGENT
+from dreamwell.text import squeeze
 
 if TYPE_CHECKING:
     from dreamwell.evaluation.report import Report
@@ -37,6 +38,7 @@ __all__ = [
     "answer_task",
     "dream_with_agent",
     "find_dream_task",
+    "give_up_tasks",
     "next_tasks",
     "open_tasks",
     "resume_job",
@@ -150,6 +152,13 @@ def answer_dream_task(database: Database, store: Store, task_id: str, text: str)
     return SavedAnswer(job=job, still_open=open_tasks(database, job))
 
 
+def give_up_tasks(database: Database, dream_id: str, reasons: Mapping[str, str]) -> None:
+    """Close these tasks of a dream, by id. It will end as `partial`, with the reasons among its remarks."""
+    patterns = load_settings(database.home).redact
+    cleaned = {id: squeeze(redact(reason, patterns)) or "no reason given" for id, reason in reasons.items()}
+    agent.give_up(database, dream_id, cleaned)
+
+
 def tasks_or_result(
     database: Database, dream_id: str, count: int = 1, *, write_folder: bool = True
 ) -> Handout | Dream:
@@ -161,6 +170,7 @@ def tasks_or_result(
             return Handout([], taken)
         dream = resume_dream(database, dream_id, Runner(), write_folder=write_folder)
         if dream.status != "waiting" or not open_tasks(database, dream_id):
+            agent.allow_new_tries(database, dream_id)
             return dream
 
 

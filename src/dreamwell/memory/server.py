@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -21,12 +20,14 @@ from dreamwell.notes.catalog import Store
 from dreamwell.search.hits import Hit
 from dreamwell.sessions.messages import Messages, SessionId, plain_messages
 from dreamwell.tasks.task import Function, Model
+from dreamwell.text import clip, encodable
 
 if TYPE_CHECKING:
     from dreamwell.remote.connection import Connection
 
 _STORES = "/v1/memory_stores"
 _LONGEST_PAUSE_SECONDS = 2.0
+_LONGEST_REASON = 2000
 
 
 def connect(url: str, key: str | None) -> "Connection":
@@ -109,14 +110,13 @@ class ServerStore:
         while state["report"] is None:
             if state["error"]:
                 raise DreamwellError(f"dream {state['dream_id']} did not end: {state['error']}")
-            answers = []
+            replies = {}
             if state["tasks"] and callable(model):
-                with ThreadPoolExecutor(len(state["tasks"])) as pool:
-                    answers = list(pool.map(partial(_answer, model), state["tasks"]))
+                replies = _replies(model, state["tasks"])
             else:
                 time.sleep(pause)
                 pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
-            state = self._send("POST", f"/dreams/{state['dream_id']}", json={"answers": answers})
+            state = self._send("POST", f"/dreams/{state['dream_id']}", json=replies)
         return msgspec.convert(state["report"], Dream)
 
     def accept(self, dream_id: str, numbers: Iterable[int] | None) -> Outcome:
@@ -191,7 +191,17 @@ def _given(**arguments: object) -> dict[str, Any]:
     return values
 
 
-def _answer(function: Function, task: dict[str, Any]) -> dict[str, str]:
+def _replies(function: Function, tasks: list[dict[str, Any]]) -> dict[str, list[dict[str, str]]]:
+    """Return the function's answers to the tasks, and the reasons for those that it failed on."""
     from dreamwell.tasks.run import ask_function
 
-    return {"task": task["id"], "text": ask_function(function, task["prompt"], task["answer_schema"])}
+    answers, failures = [], []
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        asked = [pool.submit(ask_function, function, task["prompt"], task["answer_schema"]) for task in tasks]
+    for task, answer in zip(tasks, asked, strict=True):
+        try:
+            answers.append({"task": task["id"], "text": answer.result()})
+        except DreamwellError as error:
+            reason = clip(encodable(str(error)).replace("\0", " "), _LONGEST_REASON)
+            failures.append({"task": task["id"], "reason": reason})
+    return {"answers": answers, "failures": failures}

@@ -1,10 +1,11 @@
 """The `agent` back end: tasks wait in the database until whatever agent the user has answers them."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
-from sqlalchemy import ColumnElement, delete, func, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, true, update
 
 from dreamwell.database.connection import Database
 from dreamwell.database.schema.tasks import calls, jobs, queue
@@ -14,11 +15,14 @@ from dreamwell.tasks import ledger
 from dreamwell.tasks.backends import AGENT
 from dreamwell.tasks.call import Request
 from dreamwell.tasks.prices import estimate_tokens
+from dreamwell.tasks.run import BAD_REPLIES_A_JOB, BAD_REPLIES_A_TASK
 from dreamwell.tasks.schemas import read_answer, to_json
 from dreamwell.tasks.task import Schema, Unanswered, Usage
 
 LEASE_SECONDS = 600
 _WAITING = Unanswered("waiting for an agent's answer", cause="waiting")
+_GIVEN_UP = "given_up"
+"""The state of a call whose agent has said that it has no answer."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,11 @@ def post(database: Database, requests: list[Request], settings: Settings) -> dic
         connection.execute(select(jobs.c.id).where(jobs.c.id == requests[0].job).with_for_update())
         owed = select(calls.c.key).where(calls.c.job == requests[0].job, calls.c.state == "owed")
         already = set(connection.scalars(owed))
+        given_up, hopeless = _given_up(connection, requests[0].job)
         for request in (request for request in requests if request.key not in already):
+            if reason := given_up.get(request.key, hopeless):
+                outcomes[request.key] = Unanswered(reason, cause="bad_replies")
+                continue
             try:
                 entry = ledger.enter(connection, request, settings, request.output_tokens, state="owed")
             except ledger.OverBudget as error:
@@ -96,6 +104,39 @@ def answer_task(database: Database, id: str, text: str) -> str:
                 # Another job of the store may be waiting for the same answer.
                 connection.execute(delete(calls).where(calls.c.id.in_(same), calls.c.state == "owed"))
     return str(row.job)
+
+
+def give_up(database: Database, job: str, reasons: Mapping[str, str]) -> None:
+    """Close those of a job's open tasks that have these ids, each with the reason why it has no answer.
+
+    After as many failures as any other model is allowed, the job's other tasks are withdrawn.
+    """
+    owed = (calls.c.job == job) & (calls.c.state == "owed")
+    with database.write() as connection:
+        for id, reason in reasons.items():
+            closing = update(calls).where(owed, calls.c.id == id)
+            if connection.execute(closing.values(state=_GIVEN_UP, reason=reason, held=0)).rowcount:
+                connection.execute(delete(queue).where(queue.c.call == id))
+        _, hopeless = _given_up(connection, job)
+        if hopeless:
+            connection.execute(delete(calls).where(owed))
+
+
+def allow_new_tries(database: Database, job: str) -> None:
+    """Have a job ask again, if it is resumed, the tasks that were given up."""
+    with database.write() as connection:
+        connection.execute(update(calls).filter_by(job=job, state=_GIVEN_UP).values(state="sent"))
+
+
+def _given_up(connection: Connection, job: str) -> tuple[dict[str, str], str]:
+    """Return why each of a job's tasks was given up, by its key, and why no other is worth asking, or ""."""
+    query = select(calls.c.key, calls.c.reason).filter_by(job=job, state=_GIVEN_UP).order_by(calls.c.started)
+    # An erasure blanks the reason.
+    reasons = {row.key: row.reason for row in connection.execute(query) if row.reason}
+    answered = connection.scalar(select(func.count()).select_from(calls).filter_by(job=job, state="answered"))
+    if len(reasons) * BAD_REPLIES_A_TASK < BAD_REPLIES_A_JOB + (answered or 0) // 4:
+        return reasons, ""
+    return reasons, f"cannot use the model: too many of its replies were useless ({[*reasons.values()][-1]})"
 
 
 def open_tasks(database: Database, job: str | None = None) -> int:

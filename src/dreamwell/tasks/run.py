@@ -87,7 +87,7 @@ def ask_function(function: Function, prompt: str, schema: Schema) -> str:
                 return read_answer(reply.text, schema)
         except BadInput as error:
             fault = str(error)
-    raise DreamwellError(f"the model gave no usable answer in {BAD_REPLIES_A_TASK} tries: {fault}")
+    raise DreamwellError(f"gave up after {BAD_REPLIES_A_TASK} tries: {fault}")
 
 
 @dataclass

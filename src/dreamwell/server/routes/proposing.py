@@ -39,8 +39,15 @@ class Answer(Body):
     text: str
 
 
+class TaskGivenUp(Body):
+    task: Id
+    reason: Annotated[str, Field(max_length=2000, pattern=NO_NUL)]
+
+
 class Answers(Body):
     answers: list[Answer] = Field([], max_length=_TASKS_AT_ONCE)
+    failures: list[TaskGivenUp] = Field([], max_length=_TASKS_AT_ONCE)
+    """The tasks that will get no answer. The dream goes on without them, and ends as `partial`."""
 
 
 class Claims(Body):
@@ -106,6 +113,10 @@ def go_on_proposing(call: ApiCall, store: str, id: str, body: Answers) -> Propos
         return _reported(dream)
     for answer in body.answers:
         agent_jobs.answer_dream_task(call.database, served.store, answer.task, answer.text)
+    if body.failures:
+        agent_jobs.give_up_tasks(
+            call.database, id, {failure.task: failure.reason for failure in body.failures}
+        )
     return _next_tasks(call, id)
 
 
