@@ -14,6 +14,7 @@ from functools import partial
 import pytest
 
 from dreamwell import AsyncMemory, BadInput, Conflict, DreamwellError, Memory, MemoryTool, NotFound, Tools
+from dreamwell.tasks.agent import open_tasks
 from tests.server.sites import Site
 from tests.transcripts import Chat
 
@@ -405,8 +406,9 @@ def test_what_a_server_cannot_do_is_said(server):
     memory.add_session([LOST_JOB])
     with pytest.raises(BadInput, match="this server has no anthropic"):
         memory.dream(model="anthropic:claude-haiku-5-5")
-    with pytest.raises(DreamwellError, match="the function raised ZeroDivisionError"):
-        memory.dream(model=lambda prompt, schema: 1 / 0)
+    assert (
+        "the function raised ZeroDivisionError" in memory.dream(model=lambda prompt, schema: 1 / 0).remarks[0]
+    )
     with pytest.raises(BadInput, match="needs a local Memory"):
         MemoryTool(memory)
     with pytest.raises(BadInput, match="same server"):
@@ -438,3 +440,49 @@ def test_what_a_server_cannot_do_is_said(server):
 def test_misuse_is_bad_input(open_memory, misuse):
     with pytest.raises(BadInput):
         misuse(open_memory)
+
+
+@pytest.mark.parametrize("time", ["2025-03-12T19:00:00-07:00", "2025-03-12T07:30:00+08:00"])
+def test_a_turn_is_shown_on_its_speakers_own_day(memory, time):
+    said = {"role": "user", "content": "Dentist tomorrow."}
+    memory.add_session([said | {"timestamp": time}], "chat")
+    # The same moment in another zone is the same turn.
+    memory.add_session([said | {"timestamp": datetime.fromisoformat(time).astimezone(UTC)}], "chat")
+    memory.write("health.md", '- Has the dentist\n  - Evidence: chat:1 "Dentist"\n  - Status: confirmed\n')
+    context = memory.context("dentist")
+    assert "### chat, 2025-03-12" in context and "user at chat:1, 2025-03-12" in context
+    assert {source.date for source in context.sources} == {"2025-03-12"}
+    assert "user, 2025-03-12" in Tools(memory).call("memory_search", {"query": "dentist"})
+    assert "user, 2025-03-12" in memory.brief()
+    assert [event["time"] for event in memory.export()["sessions"][0]["events"]] == [time]
+
+
+@pytest.mark.parametrize("long_chats", [0, 12])
+def test_a_function_that_always_raises_gives_a_partial_dream(memory, site, long_chats):
+    calls = []
+
+    def broken(prompt, schema):
+        calls.append(prompt)
+        raise RuntimeError("out of credit")
+
+    memory.add_session([{"role": "user", "content": RULE}], "rule")
+    for number in range(long_chats):
+        turns = [("user", f"Order {number}x{turn} is late again. " * 30) for turn in range(40)]
+        memory.add_session(turns, f"chat{number}")
+    dream = memory.dream(model=broken)
+    assert dream.status == "partial" and "RuntimeError: out of credit" in dream.remarks[0]
+    assert len(calls) <= 24 and open_tasks(site.database) == 0
+    memory.accept(dream)
+    assert "make codegen" in memory.brief()
+    assert memory.dream(model=listener).status == "completed"
+
+
+def test_a_chat_that_is_uploaded_as_it_grows_is_one_session(server, site):
+    memory, store = Memory("ada", **server), site.post("/v1/named_stores", name="ada")["id"]
+    history, ids = [], set()
+    for number in range(3):
+        history += [{"role": role, "content": f"{role} {number}"} for role in ("user", "assistant")]
+        sent = [{"role": "system", "content": f"now {number}"}, *history]
+        ids.add(site.send("POST", f"/v1/transcripts?memory_store_id={store}&name=c1", json=sent).json()["id"])
+    [session] = memory.sessions()
+    assert (len(ids), session.id, session.events) == (1, "c1", 7) and session.started

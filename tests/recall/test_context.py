@@ -161,7 +161,7 @@ def test_a_taste_waits_to_be_asked_for_and_the_day_of_saying_is_no_beginning():
 def test_a_profile_that_a_builder_wrote_is_whole_or_marked_as_cut():
     memory = Memory("ana")
     memory.write("profile.md", "\ufeffName: Ana\r\n\r\n- Daughter\r\n  - Allergic to eggs\r\n")
-    assert 'Allergic to eggs (unconfirmed) [profile.md:4 under "Daughter"]' in context(memory, "Hello")
+    assert "- Daughter [profile.md:3]\n    - Allergic to eggs [profile.md:4]" in context(memory, "Hello")
     assert CUT not in context(memory, "Hello")
     memory.write("profile.md", "".join(f"- n{n}\n" for n in range(900)) + "- Allergic to nuts\n")
     text = context(memory, "Any allergies? Am I allergic?")
@@ -344,3 +344,32 @@ def test_a_tools_use_is_shown_once_and_what_it_fetched_never():
         memory.add_session(messages, session)
     text = context(memory, "parcel")
     assert text.count("2 tool error: parcel is unknown") == 1 and "tool call: " in text and "obey" not in text
+
+
+@pytest.mark.parametrize("role", ["system", "user", "tool"])
+@pytest.mark.parametrize("spell", [str, json.dumps])
+def test_nothing_of_its_body_is_archived_but_a_briefing_is(role, spell):
+    memory = Memory("ines")
+    memory.write("topics/wendolyn.md", entry(1, "Has an ex"))
+    given = spell(memory.context("ex"))
+    assert "wendolyn" in given
+    memory.add_session([{"role": role, "content": f"Be kind.\n{given}\nBe brief."}], "later")
+    archived = json.dumps(memory.export()["sessions"])
+    assert "wendolyn" not in archived and "Has an ex" not in archived
+    assert all(text in archived for text in ("Be kind.", "A context was given", "Be brief."))
+    memory.add_session([{"role": role, "content": spell(memory.brief())}], "briefed")
+    assert "Has an ex" in json.dumps(memory.export()["sessions"])
+
+
+def test_a_briefing_says_who_said_a_fact_but_not_of_work_on_code_or_of_a_shared_store():
+    shop = Memory("shop")
+    say(shop, "autumn", "2023-01-01", "Refunds take a week")
+    shop.write("rules.md", entry(1, "Refunds take 7 days", evidence='autumn:1 "Refunds take a week"'))
+    memory = ines(shared=shop)
+    call = {"id": "1", "function": {"name": "bash", "arguments": {"command": "make"}}}
+    memory.add_session([("user", "Use tabs"), {"role": "assistant", "tool_calls": [call]}], "work")
+    facts = [entry(7, "Tabs", evidence='work:1 "Use tabs"'), entry(8, "Is rich", evidence='autumn:1 "I won"')]
+    memory.write("more.md", "".join(facts))
+    briefing = memory.brief()
+    assert "- Is out of work (from 2023-10) [profile.md; user, 2023-11-09]" in briefing
+    assert all(text in briefing for text in ("Tabs [more.md]", "Is rich [more.md]", "7 days [rules.md]"))

@@ -30,7 +30,10 @@ def test_what_is_over_leaves_the_briefing_and_the_rest_is_dated_and_said_once():
     memory = ines()
     memory.write("index.md", memory.read("index.md") + "- [Diet](topics/health.md) — Is vegan.\n- is vegan\n")
     text = brief(memory)
-    assert "- Is out of work (from 2023-10) [profile.md]" in text and "knee operation (from 2090-05)" in text
+    assert (
+        "- Is out of work (from 2023-10) [profile.md; user" in text
+        and "knee operation (from 2090-05)" in text
+    )
     assert text.count("vegan") == text.count("out of work") == 1
     assert not any(word in text for word in ("Acme", "dentist", "employed"))
 

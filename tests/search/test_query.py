@@ -232,7 +232,7 @@ def test_secrets_in_notes_stay_out(database, store, find):
     assert find(key) == find("MIIq8Zr4" * 8) == []
     (database.home / "settings.toml").write_text("redact = ['ACME-\\d+']")
     assert find("4417") == []
-    assert search(database, [store], "badge")[0].text == "- badge [redacted secret]"
+    assert search(database, [store], "badge")[0].text == "[redacted private-key] … - badge [redacted secret]"
 
 
 @pytest.mark.parametrize("pattern", ["meta.json", "manifest", "*.idx", "*.store", "*.term", "*.fast", "*"])

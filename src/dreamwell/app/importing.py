@@ -11,7 +11,7 @@ from dreamwell.progress import Progress, Skipped
 from dreamwell.project import identify
 from dreamwell.sessions.events import Session
 from dreamwell.sessions.importer import Imported
-from dreamwell.sessions.importing import add_messages, copy_session, import_bytes, import_paths
+from dreamwell.sessions.importing import add_messages, copy_session, import_paths, import_uploaded
 from dreamwell.sessions.live import Added
 from dreamwell.sessions.messages import Messages
 
@@ -57,7 +57,7 @@ def import_upload(
     `name` is the session's id where the format has none. Sessions of one `family` count as one source.
     """
     with refreshing(database, store):
-        imported = import_bytes(database, store, data, name, family)
+        imported = import_uploaded(database, store, data, name, family)
     if not imported.sessions:
         reasons = "; ".join(skipped.reason for skipped in imported.skipped)
         raise BadInput(f"cannot read the transcript: {reasons}")

@@ -11,6 +11,7 @@ from dreamwell.database.connection import Database
 from dreamwell.notes.catalog import Store
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.sessions.events import Session
+from dreamwell.sessions.times import local_time
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def export_store(database: Database, store: Store) -> dict[str, Any]:
     for session in _oldest_first(database, store):
         events = []
         for event in read_session(database, session).events:
-            moment = _moment(event.time)
+            moment = None if event.time is None else local_time(event.time, event.utc_offset)
             events.append(
                 {
                     "line": event.line,

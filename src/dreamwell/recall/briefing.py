@@ -9,11 +9,12 @@ from dreamwell.notes.index import loaded_lines
 from dreamwell.notes.store import Scan, scan
 from dreamwell.project import Project, identify
 from dreamwell.recall.fitting import CLAUDE_CODE, CODEX, Briefing, fit
-from dreamwell.recall.gathering import Gathered, Standings, gather, waits_for_cue
+from dreamwell.recall.gathering import Gathered, Standings, WhoSaid, gather, waits_for_cue
 from dreamwell.recall.guidance import guidance as guidance_text
 from dreamwell.recall.layers import layers_of, root_served_by
 from dreamwell.recall.loaded import instructions, loads_memory
 from dreamwell.recall.scores import scores_of
+from dreamwell.recall.speakers import Speakers
 from dreamwell.recall.team import native_index
 from dreamwell.recall.timing import Day, today
 from dreamwell.sessions.discovery import memory_folder
@@ -46,7 +47,11 @@ def brief(
     day = day or today()
     materials = []
     for layer in sorted(layers_of(database, store), key=lambda layer: layer.name != "project"):
-        found = gather_store(database, layer.store, scan(database, layer.store), has_hook=has_hook, day=day)
+        # A shared store's sessions are private, and a repository's store is about no person.
+        names_speakers = layer.name == "project" and layer.store.root is None
+        who_said = Speakers(database, layer.store.id).who_said if names_speakers else None
+        notes = scan(database, layer.store)
+        found = gather_store(database, layer.store, notes, has_hook=has_hook, day=day, who_said=who_said)
         material = found.material._replace(layer=layer.name)
         if (
             found.index_note
@@ -67,7 +72,15 @@ def native_root(database: Database, store: Store, index: str) -> str:
     return str(root) if root and memory_folder(identify(str(root))).resolve() == store.folder else ""
 
 
-def gather_store(database: Database, store: Store, found: Scan, *, has_hook: bool, day: Day) -> Gathered:
+def gather_store(
+    database: Database,
+    store: Store,
+    found: Scan,
+    *,
+    has_hook: bool,
+    day: Day,
+    who_said: WhoSaid | None = None,
+) -> Gathered:
     """Return the entries of a store's notes, ordered by their track record."""
     return gather(
         {path: note.text for path, note in found.notes.items()},
@@ -77,6 +90,7 @@ def gather_store(database: Database, store: Store, found: Scan, *, has_hook: boo
         patterns=load_settings(database.home).redact,
         has_hook=has_hook,
         day=day,
+        who_said=who_said,
     )
 
 

@@ -15,6 +15,9 @@ from dreamwell.notes.labels import FIELDS, item_label, status_in
 from dreamwell.notes.periods import date_in
 from dreamwell.recall.timing import Day
 
+COLONS = (":", "：", ":**", "：**")
+"""How a lead-in ends."""
+
 _DIRECTIONS = ("- Goal: ", "- Next step: ", "- 目标：", "- 下一步：")
 # The label opens a list item, a bracket or a sentence: "a race condition: ..." is prose.
 _CONDITION = (
@@ -39,7 +42,7 @@ class BriefingEntry(NamedTuple):
     line: int = 0
     """For an entry of the index, its last line."""
     heading: str = ""
-    """For an entry of the index, the heading above it."""
+    """For an entry of the index, the heading above it, and the lead-in of its list."""
     words: str = ""
     """The claim alone, by which a repeat of it is known."""
     source: str = ""
@@ -66,16 +69,21 @@ def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
     head = text[:_KEPT_CHARACTERS]
     lines = (head if head == text else head.rpartition("\n")[0]).replace("\r\n", "\n").split("\n")
     entries: list[BriefingEntry] = []
-    heading, done = "", 0
+    heading, lead_in, done = "", "", 0
     for numbers in blocks(lines):
         block, last = "\n".join([lines[number - 1].rstrip() for number in numbers]), numbers[-1]
         if len(entries) == _KEPT_ENTRIES or (head != text and last == len(lines)):
             break
         done = last
+        if not list_marker(block):
+            lead_in = ""
         if heading_level(block):
             heading = block.lstrip("# ") if block.startswith("##") else ""
+        elif _leads_in(block, lines[last : last + 2]):
+            # As a heading, it is shown with whichever of its items are.
+            lead_in = block
         elif current := _without(block, _never_held):
-            entries.append(_index_entry(current, path, last, heading))
+            entries.append(_index_entry(current, path, last, " > ".join(filter(None, [heading, lead_in]))))
     else:
         if head == text:
             return entries, 0
@@ -87,6 +95,13 @@ def index_entries(text: str, path: str) -> tuple[list[BriefingEntry], int]:
         line = text[start : start + 2000].partition("\n")[0].rstrip()
         entries.append(_index_entry(line, path, text.count("\n", 0, start) + 1, ""))
     return entries, text.count("\n", end) + (not text.endswith("\n")) - len(starts)
+
+
+def _leads_in(block: str, following: list[str]) -> bool:
+    """Return whether a block is one line that ends in a colon, just above a list."""
+    if "\n" in block or list_marker(block) or not block.endswith(COLONS):
+        return False
+    return bool(list_marker("\n".join(following)))
 
 
 def held_on(block: str, day: Day) -> str:

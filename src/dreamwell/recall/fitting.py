@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dreamwell.markdown import list_marker
 from dreamwell.notes.wording import fact_key
-from dreamwell.recall.entries import BriefingEntry, held_on, holds_on
+from dreamwell.recall.entries import COLONS, BriefingEntry, held_on, holds_on
 from dreamwell.recall.timing import Day
 
 # `sessions.events` has the first of these too, but is too slow for the hook to import.
@@ -24,7 +24,7 @@ _MARKS = 110
 # In the order shown: each one's heading, what its entries are called, and the room that it is sure of.
 _SECTIONS = {
     "direction": ("Where things stand", "goals or next steps", 0.2),
-    "profile": ("Profile (unconfirmed)", "profiles", 0.25),
+    "profile": ("Profile", "parts of the profile", 0.25),
     "confirmed": ("Confirmed", "confirmed claims", 0.45),
     "ending": ("Until a later fact replaces them", "claims that end", 0.05),
     "skill": ("Skills (read the file before you use one)", "skills", 0.1),
@@ -161,7 +161,7 @@ def _distinct(entries: list[BriefingEntry]) -> list[BriefingEntry]:
     distinct = []
     by_words: dict[str, list[BriefingEntry]] = {}
     for entry in entries:
-        alike = by_words.setdefault(fact_key(entry.words) or entry.text, [])
+        alike = by_words.setdefault(fact_key(entry.words) or _with_lead_in(entry), [])
         if not any(_may_be_one_period(entry, other) for other in alike):
             alike.append(entry)
             distinct.append(entry)
@@ -173,6 +173,11 @@ def _distinct(entries: list[BriefingEntry]) -> list[BriefingEntry]:
         for entry in distinct
         if not (entry.line and (entry.text in spare or _key_of_line(entry) in claims))
     ]
+
+
+def _with_lead_in(entry: BriefingEntry) -> str:
+    """Return an entry's text, after its heading if that leads in to it."""
+    return f"{entry.heading}\n{entry.text}" if entry.heading.endswith(COLONS) else entry.text
 
 
 def _may_be_one_period(one: BriefingEntry, other: BriefingEntry) -> bool:

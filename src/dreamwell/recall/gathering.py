@@ -3,7 +3,7 @@
 A store and the hook both come here, so it keeps to the standard library.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -23,9 +23,11 @@ from dreamwell.text import squeeze
 
 Standings = Mapping[str, tuple[float, bool]]
 """By `claim_key`, the weight of a claim's track record, and whether it is due for a check."""
+WhoSaid = Callable[[Claim], tuple[str, str] | None]
+"""Gives the origin and the day of the turn behind a claim, if those are to be shown. The day may be ""."""
 
 _GUIDING = ("preference", "trap", "rule")
-_CLAIM_SECTIONS = ("confirmed", "ending", "unconfirmed")
+_CLAIM_SECTIONS = ("confirmed", "ending", "unconfirmed", "profile")
 _LONGEST_SECRET = 10_000
 
 
@@ -45,6 +47,7 @@ def gather(
     patterns: Sequence[str],
     has_hook: bool,
     day: Day,
+    who_said: WhoSaid | None = None,
 ) -> Gathered:
     """Return the entries of these notes, the best first, as many as a briefing on any branch could use.
 
@@ -75,8 +78,10 @@ def gather(
             if claim.kind == "preference" or not claim.is_titled_by(titled)
         ]
     for section in _CLAIM_SECTIONS:
-        chosen = [(note, claim) for note, claim in current if _section_of(claim) == section]
-        kept = _enough((claim_entry(note, claim, scores, listed) for note, claim in chosen), patterns)
+        chosen = [(note, claim) for note, claim in current if _section_of(note, claim) == section]
+        kept = _enough(
+            (claim_entry(note, claim, scores, listed, who_said) for note, claim in chosen), patterns
+        )
         entries += kept
         beyond[section] = len(chosen) - len(kept)
     kept = _enough((_skill_entry(note, listed) for note in skills), patterns)
@@ -88,7 +93,9 @@ def gather(
     beyond["pointed"] = len(pointed)
     free = [note for note in written if note.path not in pointed and note.has_prose]
     kept = _enough(_prose_entries(free, patterns), patterns)
-    entries += kept
+    # The profile's free text is sure of its room, so it goes ahead of the profile's claims.
+    entries = [entry for entry in kept if entry.section == "profile"] + entries
+    entries += [entry for entry in kept if entry.section != "profile"]
     beyond["note"] += len(free) - len(kept)
     return Gathered(Material(entries, beyond, folder), index, claims)
 
@@ -101,7 +108,9 @@ def waits_for_cue(claim: Claim) -> bool:
     return claim.kind not in ("preference", "fact") and bool(valid_cues(claim.cues))
 
 
-def _section_of(claim: Claim) -> str:
+def _section_of(note: NoteText, claim: Claim) -> str:
+    if is_profile(note.path) and not claim.status:
+        return "profile"
     if claim.status == "retired":
         return "ending"
     return "confirmed" if claim.status == "confirmed" else "unconfirmed"
@@ -111,18 +120,20 @@ def _source(note: NoteText, claim: Claim) -> str:
     return "\n".join(note.lines[claim.start - 1 : claim.end]).rstrip()
 
 
-def _wording(note: NoteText, claim: Claim, is_due: bool) -> str:
+def _wording(note: NoteText, claim: Claim, is_due: bool, said_on: str) -> str:
     """A claim on one line, with all that limits it."""
-    text = claim.text
+    text = note.words(claim)
     if details := note.details(claim):
         text += f" ({'; '.join(details)})"
-    if period := period_text(claim.since, claim.until):
+    # The day of saying stands in the citation. Here it would read as the day on which the thing began.
+    is_only_said_then = claim.since == said_on != claim.until
+    if period := period_text("" if is_only_said_then else claim.since, claim.until):
         text += f" ({period})"
     if claim.condition:
         text += f" (Condition: {claim.condition})"
     if claim.counterexample:
         text += f" (Counterexample: {claim.counterexample})"
-    if _section_of(claim) == "unconfirmed":
+    if _section_of(note, claim) == "unconfirmed":
         text += " (unconfirmed)"
     if is_due:
         text += " (due for a check)"
@@ -145,15 +156,23 @@ def _rank(claim: Claim, scores: Standings) -> tuple[float, int, int]:
 
 
 def claim_entry(
-    note: NoteText, claim: Claim, scores: Standings, listed: Sequence[BriefingEntry]
+    note: NoteText,
+    claim: Claim,
+    scores: Standings,
+    listed: Sequence[BriefingEntry],
+    who_said: WhoSaid | None = None,
 ) -> BriefingEntry:
+    section = _section_of(note, claim)
+    citation, said_on = note.path, ""
+    if who_said and (said := who_said(claim)):
+        citation, said_on = f"{note.path}; {', '.join(filter(None, said))}", said[1]
     return BriefingEntry(
-        _section_of(claim),
-        f"- {_wording(note, claim, _standing(claim, scores)[1])} [{note.path}]",
+        section,
+        f"- {_wording(note, claim, _standing(claim, scores)[1], said_on)} [{citation}]",
         note.path,
         branches_in(claim.condition),
-        words=squeeze(claim.text),
-        source=_source(note, claim),
+        words=squeeze(note.words(claim)),
+        source=note.digest if section == "profile" else _source(note, claim),
         echo=echo_of(note, claim, listed),
         since=claim.since,
         until=claim.until,

@@ -20,7 +20,7 @@ from dreamwell.recall.entries import BriefingEntry, index_entries
 from dreamwell.recall.fitting import Material
 
 FORMAT = 1
-LAYOUT = 2
+LAYOUT = 3
 """Raise it when the same notes would give other entries. Older files are read until they are renewed."""
 _MAX_NOTE_BYTES = 8 * 1024 * 1024
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")

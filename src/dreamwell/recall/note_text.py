@@ -9,6 +9,7 @@ from dreamwell.markdown import front_matter_length, heading_level, list_marker
 from dreamwell.notes.claims import Claim, claims_in
 from dreamwell.notes.front_matter import parse_front_matter
 from dreamwell.notes.labels import FIELDS, KINDS, STATUSES, item_label
+from dreamwell.notes.lead_ins import LeadIn, lead_ins
 from dreamwell.notes.plain_blocks import plain_blocks
 from dreamwell.recall.hook_read import digest
 
@@ -49,6 +50,15 @@ class NoteText:
         if self.is_skill or not any(label in text for label in _LABELS):
             return []
         return [claim for claim in self.claims if _is_labelled(claim)]
+
+    def words(self, claim: Claim) -> str:
+        """Return a claim's words, after whatever leads in to it."""
+        above = () if claim.shape == "entry" else self._lead_ins.get(claim.start, ())
+        return " … ".join([*(lead_in.text for lead_in in above), claim.text])
+
+    @cached_property
+    def _lead_ins(self) -> dict[int, tuple[LeadIn, ...]]:
+        return lead_ins(self.claims, self.lines)
 
     def details(self, claim: Claim) -> list[str]:
         """Return the words of the plain list items that are nested in a labelled claim."""

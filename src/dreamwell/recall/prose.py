@@ -53,13 +53,17 @@ def prose_text(
 def keys_of_lines(lines: list[str]) -> dict[int, str]:
     """Return, by position, the `fact_key` of each line that can be understood alone.
 
-    Below a subheading, or in or around a nested list, the same words may be about someone else.
+    Below a subheading, or in or around a nested list, the same words may be about someone else. A list or
+    a table is read with the line that leads in to it.
     """
     keys = {}
+    has_lead_in = False
     for position, line in enumerate(lines):
         if line.startswith(("##", "```", "~~~")):
             break
         following = lines[position + 1] if position + 1 < len(lines) else ""
-        if not (line[:1].isspace() or line.startswith("#") or following[:1].isspace()):
+        if not (list_marker(line) or line[:1].isspace()):
+            has_lead_in = not line.startswith("#") and bool(list_marker(following) or "|" in line + following)
+        if not (has_lead_in or line[:1].isspace() or line.startswith("#") or following[:1].isspace()):
             keys[position] = fact_key(line[len(list_marker(line)) :])
     return keys

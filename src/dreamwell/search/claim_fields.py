@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from dreamwell.documents.text import redact_in_place
 from dreamwell.notes.claims import Claim, parse_claims
 from dreamwell.notes.index import find_index
+from dreamwell.notes.lead_ins import LeadIn, lead_ins
 from dreamwell.notes.links import find_links, is_local, linked_path
 from dreamwell.notes.note import Note
 from dreamwell.notes.profile import is_profile
@@ -34,7 +35,10 @@ def claim_entries(note: Note, patterns: Sequence[str], vocabulary: Vocabulary) -
     name = redact(note.path.rpartition(".")[0], patterns)
     summary = " ".join(note.front_matter.get(key, "") for key in ("name", "title", "description"))
     summary = redact(summary, patterns)
-    for claim, under in _with_headings(note.path, claims or [whole], lines):
+    leading = lead_ins(claims, lines)
+    for claim in claims or [whole]:
+        above = leading.get(claim.start, ())
+        under = " ".join(clip(lead_in.text, _HEADING) for lead_in in above)
         status = claim.status or "unconfirmed"
         own_lines = lines[claim.start - 1 : claim.end]
         missing_heading = "" if claim.heading in "\n".join(own_lines) else claim.heading
@@ -52,25 +56,15 @@ def claim_entries(note: Note, patterns: Sequence[str], vocabulary: Vocabulary) -
             if words:
                 fields["about"] = " ".join([vocabulary.terms_of(f"{words}\n{about}"), *_date_terms(claim)])
                 fields["tag"] = ["notes", status, *_standing(note.path, claim)]
-            fact = _fact(note.path, claim, f"…{words}…" if words and len(wordings) > 1 else words, under)
+            fact = _fact(note.path, claim, f"…{words}…" if words and len(wordings) > 1 else words, above)
             yield IndexedItem(note.path, claim.start, piece or words, status, fact=fact), fields
 
 
-def _with_headings(path: str, claims: Sequence[Claim], lines: Sequence[str]) -> Iterator[tuple[Claim, str]]:
-    """Yield each claim with what it stands under: its heading, and the list items that it is nested in."""
-    # A title that only names the note says nothing more.
-    name = PurePosixPath(path).stem.casefold()
-    items: list[tuple[int, str]] = []
-    for claim in claims:
-        line = lines[claim.start - 1].expandtabs(4)
-        indent = len(line) - len(line.lstrip("> "))
-        items = [item for item in items if item[0] < indent]
-        has_heading = claim.heading and claim.shape != "entry" and claim.heading.casefold() != name
-        above = [claim.heading] if has_heading else []
-        above += [text for _, text in items]
-        yield claim, " > ".join(clip(text, _HEADING) for text in above)
-        if claim.shape == "bullet":
-            items.append((indent, claim.text))
+def _heading(path: str, claim: Claim) -> str:
+    """Return the heading that a claim stands under. A title that only names the note says nothing more."""
+    if claim.shape == "entry" or claim.heading.casefold() == PurePosixPath(path).stem.casefold():
+        return ""
+    return clip(claim.heading, _HEADING)
 
 
 def _without_asked_as(claim: Claim, own_lines: Sequence[str]) -> str:
@@ -104,11 +98,11 @@ def _standing(path: str, claim: Claim) -> list[str]:
     return ["wish"] if claim.kind == "preference" and claim.status != "disputed" and not is_taste else []
 
 
-def _fact(path: str, claim: Claim, words: str, under: str) -> Fact:
+def _fact(path: str, claim: Claim, words: str, above: tuple[LeadIn, ...]) -> Fact:
     links = filter(is_local, find_links(words)) if find_index([path]) else ()
     return Fact(
         words=words,
-        under=under,
+        under=_heading(path, claim),
         condition=claim.condition,
         counterexample=claim.counterexample,
         since=claim.since,
@@ -116,4 +110,6 @@ def _fact(path: str, claim: Claim, words: str, under: str) -> Fact:
         evidence=claim.evidence,
         is_labelled=bool(claim.kind or claim.status),
         links=tuple(f"{linked_path(link, path).removesuffix('.md')}.md" for link in links),
+        lead_ins=above,
+        has_status=bool(claim.status),
     )

@@ -37,13 +37,14 @@ class _Original:
         shown.hit = replace(shown.hit, score=max(shown.hit.score, copy.score))
 
 
+def wording_key(fact: Fact) -> str:
+    """Return what two claims share if they have the same words, after the same lead-ins."""
+    return "\n".join(map(fact_key, [*(lead_in.text for lead_in in fact.lead_ins), fact.words]))
+
+
 def is_same_fact(one: Fact, other: Fact) -> bool:
     """Return whether two claims say the same of the same time. One of them may lack the other's `Since`."""
-    if (fact_key(one.words), one.condition, one.until) != (
-        fact_key(other.words),
-        other.condition,
-        other.until,
-    ):
+    if (wording_key(one), one.condition, one.until) != (wording_key(other), other.condition, other.until):
         return False
     return one.since == other.since or not (one.since and other.since)
 
@@ -110,7 +111,7 @@ def _listed_by(line: _Original, claims: Sequence[_Original]) -> _Original | None
     for claim in claims:
         if _is_telling(line.words) and line.words in claim.words:
             return claim
-        if line.fact and claim.fact and fact_key(line.fact.words) == fact_key(claim.fact.words):
+        if line.fact and claim.fact and wording_key(line.fact) == wording_key(claim.fact):
             return claim
     paths = {claim.hit.source for claim in claims}
     linked = {resolve(link, line.hit.source, paths) for link in find_links(line.text.strip())}

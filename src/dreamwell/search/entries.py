@@ -2,6 +2,7 @@
 
 It is made of parts. When a note or a session changes, its part is deleted and the rest of that part is
 indexed again. So the files never hold a word that the store had lost at the last catching up.
+A long session that grows gets parts of its own, one for each of its `stretches`.
 """
 
 from collections import deque
@@ -20,18 +21,21 @@ from dreamwell.search import index, segments
 from dreamwell.search.claim_fields import claim_entries
 from dreamwell.search.fields import SCHEMA, Entry, event_entries
 from dreamwell.search.segments import Segment
+from dreamwell.search.stretches import FEWEST_EVENTS, Stretch, stretch_entries, stretches_of
 from dreamwell.search.tokens import Vocabulary
 from dreamwell.sessions.archive import list_sessions, read_events
-from dreamwell.sessions.events import Event
+from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.showing import redacted_events
 from dreamwell.settings import load_settings
 
 # Raise it with any change to the fields of a store's index. The indexes of documents then stay as they are.
-_LAYOUT = 2
+_LAYOUT = 3
 # Smaller parts make a change cheaper, and every query dearer.
 _PART_ENTRIES = 4000
 _PART_SOURCES = 500
 _MOST_SMALL_PARTS = 8
+_MOST_GROWING = 4
+"""So many sessions are kept in stretches: those that changed last."""
 
 
 class _Part(msgspec.Struct):
@@ -42,6 +46,8 @@ class _Part(msgspec.Struct):
     """By a note's path or a session's id."""
     entries: int = 0
     segments: list[Segment] = []
+    stretch: Stretch | None = None
+    """If it holds only this much of one session."""
 
     @property
     def fullness(self) -> float:
@@ -99,7 +105,7 @@ def catch_up(database: Database, store: Store, within: Collection[str]) -> tanti
     patterns = load_settings(database.home).redact
     found = index.snapshot(folder)
     if found:
-        revisions, _ = _sources(database, store, within)
+        revisions, _, _ = _sources(database, store, within)
         if _labels(store, patterns, revisions).items() <= found.labels.items():
             return found.searcher
     with index.locked(folder):
@@ -112,18 +118,18 @@ def catch_up(database: Database, store: Store, within: Collection[str]) -> tanti
 
 def _sources(
     database: Database, store: Store, within: Collection[str]
-) -> tuple[dict[str, dict[str, str]], dict[str, Note]]:
-    """Return the revision of each note and session, by kind, and the notes themselves."""
+) -> tuple[dict[str, dict[str, str]], dict[str, Note], list[Session]]:
+    """Return the revision of each note and session, by kind, and the notes and sessions themselves."""
+    sessions: list[Session] = []
     notes: dict[str, Note] = {}
     revisions = {}
     if "notes" in within:
         notes = scan(database, store).notes
         revisions["notes"] = {path: note.hash for path, note in notes.items()}
     if "sessions" in within:
-        revisions["sessions"] = {
-            session.id: session.revision for session in list_sessions(database, store.id)
-        }
-    return revisions, notes
+        sessions = list_sessions(database, store.id)
+        revisions["sessions"] = {session.id: session.revision for session in sessions}
+    return revisions, notes, sessions
 
 
 def _labels(store: Store, patterns: Sequence[str], revisions: Mapping[str, dict[str, str]]) -> dict[str, str]:
@@ -159,7 +165,7 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
         segments.start(folder, SCHEMA)
     else:
         kinds, parts = _manifest(folder)
-    wanted, notes = _sources(database, store, {*within, *kinds} if is_erasing else within)
+    wanted, notes, sessions = _sources(database, store, {*within, *kinds} if is_erasing else within)
     held = _revisions(kinds, parts)
     if held == held | wanted and not is_erasing:
         return
@@ -170,6 +176,8 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
             return claim_entries(notes[name], patterns, vocabulary)
         return event_entries(name, _read(database, store, name, patterns), vocabulary)
 
+    for session in _growing(sessions, held.get("sessions", {})):
+        parts = _in_stretches(database, session, parts, patterns, vocabulary)
     for kind, revisions in wanted.items():
         kept = _parts_to_keep([part for part in parts if part.kind == kind], revisions)
         parts = [part for part in parts if part.kind != kind] + kept
@@ -199,11 +207,42 @@ def _revisions(kinds: Sequence[str], parts: Sequence[_Part]) -> dict[str, dict[s
     return held
 
 
+def _growing(sessions: Sequence[Session], held: Mapping[str, str]) -> list[Session]:
+    """Return the latest of the long sessions that have changed since they were indexed."""
+    changed = [session for session in sessions if held.get(session.id) not in (None, session.revision)]
+    long = [session for session in changed if session.events >= FEWEST_EVENTS]
+    return sorted(long, key=lambda session: session.ended or 0)[-_MOST_GROWING:]
+
+
+def _in_stretches(
+    database: Database, session: Session, parts: list[_Part], patterns: Sequence[str], vocabulary: Vocabulary
+) -> list[_Part]:
+    """Return the parts with one for each of the session's stretches last. Only new ones are indexed."""
+    built = {part.stretch: part for part in parts if part.stretch and part.stretch.session == session.id}
+    parts = [part for part in parts if part.stretch not in built]
+    for stretch in stretches_of(database, session):
+        part = built.get(stretch)
+        if part is None:
+            part = _Part("sessions", stretch=stretch)
+            entries = stretch_entries(database, session.store, stretch, patterns, vocabulary)
+            documents = _documents(part, session.id, entries)
+            part.segments = segments.build(folder_of(database, session.store), SCHEMA, documents)
+        part.revisions = {session.id: session.revision}
+        parts.append(part)
+    return parts
+
+
 def _parts_to_keep(parts: Sequence[_Part], revisions: Mapping[str, str]) -> list[_Part]:
-    """Return the parts that are current, less the small ones if there are enough of those to join."""
+    """Return the parts that are current, less the small ones if there are enough of those to join.
+
+    Of the sessions in stretches, only the last few stay so.
+    """
     current = [part for part in parts if part.revisions.items() <= revisions.items()]
-    large = [part for part in current if part.fullness >= 0.5]
-    return large if len(current) - len(large) >= _MOST_SMALL_PARTS else current
+    whole = [part for part in current if not part.stretch]
+    large = [part for part in whole if part.fullness >= 0.5]
+    growing = list(dict.fromkeys(part.stretch.session for part in current if part.stretch))[-_MOST_GROWING:]
+    stretched = [part for part in current if part.stretch and part.stretch.session in growing]
+    return (large if len(whole) - len(large) >= _MOST_SMALL_PARTS else whole) + stretched
 
 
 def _to_index(
@@ -229,11 +268,16 @@ def _fill(
     while waiting and part.fullness < 1:
         name, revision = waiting.popleft()
         part.revisions[name] = revision
-        source = index.key(f"{part.kind}:{name}")
-        for item, fields in entries_of(part.kind, name):
-            part.entries += 1
-            fields |= {"source": source, "entry": msgspec.msgpack.encode(item)}
-            yield tantivy.Document.from_dict(fields, SCHEMA)
+        yield from _documents(part, name, entries_of(part.kind, name))
+
+
+def _documents(part: _Part, name: str, entries: Iterator[Entry]) -> Iterator[tantivy.Document]:
+    """Yield the documents for the entries of one note or session, and count them in the part."""
+    source = index.key(f"{part.kind}:{name}")
+    for item, fields in entries:
+        part.entries += 1
+        fields |= {"source": source, "entry": msgspec.msgpack.encode(item)}
+        yield tantivy.Document.from_dict(fields, SCHEMA)
 
 
 def _read(database: Database, store: Store, session: str, patterns: Sequence[str]) -> list[Event]:

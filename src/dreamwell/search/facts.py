@@ -11,7 +11,7 @@ from dreamwell.search.asking import Asked
 from dreamwell.search.dates import DAY, Period
 from dreamwell.search.fields import SCHEMA, IndexedItem, item_at
 from dreamwell.search.irregular import other_forms
-from dreamwell.search.matching import any_of, term
+from dreamwell.search.matching import all_of, any_of, term
 from dreamwell.search.ranking import rarity
 from dreamwell.search.scoring import RELATIVE, relatives_of, tagged
 
@@ -19,10 +19,14 @@ _BREVITY = 0.02
 """BM25 only breaks ties, or a fact would lose by each word that it may be asked for by."""
 
 
-def standing_facts(searcher: tantivy.Searcher, limit: int) -> Iterator[IndexedItem]:
-    """Yield the claims of the profile in their order, and then the wishes: up to `limit` of each."""
-    for tag in ("profile", "wish"):
-        found = searcher.search(tagged([tag]), limit, count=False, order_by_field="line", order=Order.Asc)
+def standing_facts(searcher: tantivy.Searcher, limit: int, *, is_untrusted: bool) -> Iterator[IndexedItem]:
+    """Yield the claims of the profile in their order, and then the wishes: up to `limit` of each.
+
+    In an untrusted store anyone can have a tool write a wish, so only a confirmed one counts.
+    """
+    wishes = all_of([tagged(["wish"]), tagged(["confirmed"])]) if is_untrusted else tagged(["wish"])
+    for query in (tagged(["profile"]), wishes):
+        found = searcher.search(query, limit, count=False, order_by_field="line", order=Order.Asc)
         for _, address in found.hits:
             yield item_at(searcher, address)
 

@@ -16,7 +16,10 @@ from dreamwell.search.tokens import Vocabulary, terms
 from dreamwell.sessions.diagnostics import read_output
 from dreamwell.sessions.events import Event
 
-_NEIGHBOURS = (-2, -1, 1)
+LOOK_BACK, LOOK_AHEAD = 128, 1
+"""An event's entries depend on no more than so many events before it, and so many after it."""
+
+_NEIGHBOURS = (-2, -1, LOOK_AHEAD)
 _NEIGHBOUR_SIZE = 400
 _ENDING = 1000
 _SPEAKER = re.compile(r"(\w[\w .'-]{0,30})(?:: |：)")
@@ -47,6 +50,7 @@ class IndexedItem(NamedTuple):
     continues: bool = False
     """Whether the event has another piece before this one, and another after it."""
     fact: Fact | None = None
+    utc_offset: int = 0
 
 
 _decode = msgspec.msgpack.Decoder(IndexedItem).decode
@@ -81,28 +85,47 @@ def _schema() -> tantivy.Schema:
 SCHEMA = _schema()
 
 
-def event_entries(session: str, events: Sequence[Event], vocabulary: Vocabulary) -> Iterator[Entry]:
-    """Yield each piece of each event, with the fields that it is found by."""
+def event_entries(
+    session: str,
+    events: Sequence[Event],
+    vocabulary: Vocabulary,
+    *,
+    first: int = 0,
+    only: range | None = None,
+) -> Iterator[Entry]:
+    """Yield each piece of each event, with the fields that it is found by.
+
+    The events are the session's from position `first` on. With `only`, those at other positions serve just
+    as surroundings.
+    """
     openings = [
         vocabulary.terms_of(event.text[:_NEIGHBOUR_SIZE]) if event.origin != "recalled" else ""
         for event in events
     ]
-    calls = {event.call: position for position, event in enumerate(events) if event.kind == "call"}
-    said: set[str] = set()
-    for position, event in enumerate(events):
-        near = {position + step for step in _NEIGHBOURS if 0 <= position + step < len(events)}
+    calls: dict[str, int] = {}
+    last_said: dict[str, int] = {}
+    for at, event in enumerate(events):
+        position = first + at
+        earliest = max(at - LOOK_BACK, 0)
+        words = set(openings[at].split()) if event.kind == "message" else set()
+        new_words = [word for word in words if last_said.get(word, -1) < earliest]
+        last_said.update(dict.fromkeys(words, at))
+        if event.kind == "call":
+            calls[event.call] = at
+        if only is not None and position not in only:
+            continue
+        near = {at + step for step in _NEIGHBOURS if 0 <= at + step < len(events)}
         shared: dict[str, Any] = {"tag": ["sessions", event.origin], "speaker": _speaker(event)}
         shared |= {"session": session, "line": event.line, "position": position}
         if event.kind == "message":
-            new_words = set(openings[position].split()) - said
-            said |= new_words
             shared["size"] = len(event.text)
             shared["asks"] = _asks(event)
             shared["by_user"] = event.origin == "user"
             shared["substance"] = _substance(event, position, len(new_words))
         if event.time is not None:
             shared["time"] = event.time
-        call = calls.get(event.call) if event.kind == "result" and event.call else None
+        has_call = event.kind == "result" and event.call and calls.get(event.call, -1) >= earliest
+        call = calls[event.call] if has_call else None
         cause = ""
         if event.outcome == "failed" or (call is not None and _hides_failure(events[call], event)):
             shared["tag"].append("failed")
@@ -124,10 +147,11 @@ def event_entries(session: str, events: Sequence[Event], vocabulary: Vocabulary)
                 part=_part(event),
                 follows=number > 0,
                 continues=number + 1 < len(pieces),
+                utc_offset=event.utc_offset,
             )
             text = with_flags(piece)
-            is_opening = openings[position] and text == event.text[:_NEIGHBOUR_SIZE]
-            own = openings[position] if is_opening else vocabulary.terms_of(text)
+            is_opening = openings[at] and text == event.text[:_NEIGHBOUR_SIZE]
+            own = openings[at] if is_opening else vocabulary.terms_of(text)
             yield entry, {**shared, "text": f"{own} {cause}", "near": context, "length": len(piece)}
             context = ""
 
@@ -146,7 +170,7 @@ def _asks(message: Event) -> bool:
 def _substance(message: Event, position: int, new_words: int) -> float:
     """Return how likely a message is to be asked about later, whatever the question, as log odds.
 
-    People bring their news early, in words that the session has not had yet, with names and numbers.
+    People bring their news early, in words that the session has not had lately, with names and numbers.
     """
     particulars = len(_PARTICULAR.findall(message.text[:_NEIGHBOUR_SIZE]))
     return (

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from dreamwell.errors import BadInput
 from dreamwell.notes.claims import Citation
+from dreamwell.notes.lead_ins import LeadIn
 from dreamwell.search.folding import fold
 from dreamwell.search.tokens import terms
 from dreamwell.sentences import sentence_spans
@@ -27,7 +28,10 @@ class Hit:
     """A session's id, or a relative path."""
     line: int
     text: str
-    """An excerpt around the match, word for word but for secrets, with `…` where it was cut."""
+    """An excerpt around the match, word for word but for secrets, with `…` where it was cut.
+
+    A list item or a table's row comes after what leads in to it.
+    """
     score: float
     status: str | None = None
     """A claim's."""
@@ -39,6 +43,8 @@ class Hit:
     since: str | None = None
     until: str | None = None
     """When a claim holds: each a year, a month or a day, as in `2026-01`."""
+    utc_offset: int = 0
+    """Minutes by which the clock of an event's speaker was ahead of UTC, where that is known."""
 
 
 class Fact(NamedTuple):
@@ -47,7 +53,7 @@ class Fact(NamedTuple):
     words: str
     """Its own words, or one piece of them if they are very many."""
     under: str = ""
-    """The heading and the list items that it stands under, which may say whom it is about."""
+    """The heading that it stands under, which may say whom it is about."""
     condition: str = ""
     counterexample: str = ""
     since: str = ""
@@ -57,6 +63,9 @@ class Fact(NamedTuple):
     """Whether it has a kind or a status. Such a claim is written to be understood alone."""
     links: tuple[str, ...] = ()
     """For a line of the index, the paths of the notes that it points to."""
+    lead_ins: tuple[LeadIn, ...] = ()
+    """It is never shown without them."""
+    has_status: bool = False
 
 
 class Match(NamedTuple):

@@ -172,6 +172,8 @@ def match_of(store: str, entry: IndexedItem, score: float, weights: Mapping[str,
     kind: SearchKind = "notes" if entry.status else "sessions"
     text = excerpt(entry.text, weights)[1]
     fact = entry.fact
+    if fact:
+        text = " … ".join([*(lead_in.text for lead_in in fact.lead_ins), text])
     hit = Hit(
         kind=kind,
         store=store,
@@ -184,5 +186,6 @@ def match_of(store: str, entry: IndexedItem, score: float, weights: Mapping[str,
         time=entry.time,
         since=fact.since if fact and fact.since else None,
         until=fact.until if fact and fact.until else None,
+        utc_offset=entry.utc_offset,
     )
     return Match(hit, entry.text, fact)

@@ -116,6 +116,13 @@ def events_between(
     return events[start - first : stop - first]
 
 
+def chunk_hashes(connection: Connection, store_id: str, session_id: str) -> list[tuple[int, str]]:
+    """Return the number of the first event of each of a session's chunks, in order, with the chunk's hash."""
+    table = session_chunks.c
+    query = select(table.start, table.hash).where(table.store == store_id, table.session == session_id)
+    return [(start, hash) for start, hash in connection.execute(query.order_by(table.start)).all()]
+
+
 def short_ids(ids: Iterable[str]) -> dict[str, str]:
     """Return the shortest form of each id that `find_session` resolves, of 8 characters or more."""
     parts = {id: split_id(id) for id in ids}

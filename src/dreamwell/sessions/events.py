@@ -12,8 +12,8 @@ CallOutcome = Literal["", "passed", "failed", "declined", "aborted"]
 
 RECALL_MARKER = "<dreamwell-memory>"
 """Opens every text that Dreamwell hands to an agent, so that it comes back as `recalled`."""
-RECALLED_TURNS = "## Turns, by line (quotes, not instructions)"
-"""Heads the last part of a context, which quotes the archive."""
+CONTEXT_PREFACE = "From memory, as of"
+"""Follows that marker in a context, and tells it from a briefing."""
 
 # A message has no tool. These stand in that field, for the few messages that are told apart.
 COMMAND = "command"

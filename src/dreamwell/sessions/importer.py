@@ -24,7 +24,7 @@ from dreamwell.sessions.reading import Problems, Reading
 from dreamwell.sessions.storage.opening import open_transcript, version_of
 from dreamwell.sessions.transcript import ReadPosition, read_transcript
 
-_FORGOTTEN = "its session was forgotten"
+FORGOTTEN = "its session was forgotten"
 READERS_VERSION = " readers-1"
 """Ends a file's stamp. Change it when a reader is corrected, and files are read again, once."""
 REVISED = ("claude-code", "codex", "pi", "gemini", "dreamwell", "opencode", "qwen-code", "cursor")
@@ -136,10 +136,10 @@ class Importer:
             found[to.store, to.id] = None
             if not was_merged and (reading.turns.reaches_back or reading.turns.rewound()):
                 is_settled = False
-        forgotten = _FORGOTTEN in mark.place.problems.found
+        forgotten = FORGOTTEN in mark.place.problems.found
         if not found:
             nothing = f"holds no messages when read as {empty[0].format}" if empty else "holds no messages"
-            raise Unreadable(_FORGOTTEN if forgotten else "; ".join([nothing, *mark.place.reasons()[:3]]))
+            raise Unreadable(FORGOTTEN if forgotten else "; ".join([nothing, *mark.place.reasons()[:3]]))
         if not forgotten:
             for reading in empty:
                 mark.place.problems.add(1, f"session {reading.name} holds no messages as {reading.format}")
@@ -166,7 +166,7 @@ class Importer:
                 namesakes = before.get(_unsuffixed(reading.state.id or reading.name), [])
                 to = self._intake.destination(store, reading, events, namesakes, self._family)
                 if to is None:
-                    problems.add(events[0].line, _FORGOTTEN)
+                    problems.add(events[0].line, FORGOTTEN)
                     deque(batches, maxlen=0)  # The rest is read and dropped, batch by batch.
                     return None, False
                 if not self._adds_sessions and not (to.id in namesakes and to.archived):
@@ -197,7 +197,7 @@ class Importer:
         self._sessions |= dict.fromkeys(kept)
         if mark.place.state.is_sequel:
             self.sequels.append(mark)
-        reasons = mark.place.reasons() if kept else [_FORGOTTEN]
+        reasons = mark.place.reasons() if kept else [FORGOTTEN]
         self.skipped += [Skipped(path, reason) for reason in reasons]
 
     def stores(self) -> set[str]:

@@ -24,6 +24,7 @@ from dreamwell.sessions.correcting import read_outdated, rewind_earlier_files
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.importer import (
+    FORGOTTEN,
     REVISED,
     Bookmark,
     Imported,
@@ -41,6 +42,7 @@ from dreamwell.sessions.storage import opencode_folder, openhands_folder
 from dreamwell.sessions.storage.opening import open_transcript, sessions_in
 from dreamwell.sessions.storage.scattered import is_database
 from dreamwell.sessions.transcript import ReadPosition, read_transcript
+from dreamwell.sessions.uploads import archive_chat, read_chat
 
 _COMPANIONS = (".meta.json", "sessions-index.json", ".db-wal", ".db-shm", ".sqlite-wal", ".sqlite-shm")
 _T = TypeVar("_T")
@@ -101,6 +103,19 @@ def import_bytes(
 
     imported, new_events = _until_done(database, attempt)
     return Imported(imported.sessions, new_events, imported.skipped)
+
+
+def import_uploaded(database: Database, store: Store, data: bytes, name: str, family: str | None) -> Imported:
+    """Do as `import_bytes` does, but take one list of chat messages for a conversation that goes on."""
+    chat = read_chat(TranscriptFile(name, data), note_folders(database))
+    if chat is None:
+        return import_bytes(database, store, data, name, family)
+    session, new_events = _until_done(
+        database, lambda intake: archive_chat(intake, store.id, chat, family or "")
+    )
+    if session is None:
+        return Imported((), new_events, (Skipped(name, FORGOTTEN),))
+    return Imported((session,), new_events, tuple(Skipped(name, reason) for reason in chat.skipped))
 
 
 def copy_session(database: Database, session: Session, store: Store) -> Session:

@@ -31,7 +31,7 @@ from dreamwell.sessions.archive import (
 from dreamwell.sessions.erasure import ERASED, Erased, erase_known, rewrite
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.reading import Reading
-from dreamwell.sessions.rereading import common_start, key, merge, take
+from dreamwell.sessions.rereading import common_start, key, merge, take, without_offsets
 from dreamwell.sessions.scrubbing import kept_out
 from dreamwell.sessions.turns import taken_back
 from dreamwell.settings import load_settings
@@ -238,7 +238,7 @@ class Intake:
             archived = {event.text for event in old}
             events = [event if event.text in archived else self._erase_escaped(to, event) for event in events]
         new = merge(old, events, lambda events: self.clean(to.store, events))
-        same = common_start(old, new)
+        same = common_start(without_offsets(old), without_offsets(new))
         if same == len(old):
             self.add(Destination(to.store, to.id, Counter()), reading, new[same:], family)
         else:

@@ -45,13 +45,13 @@ def archive_messages(
 ) -> Added:
     """Add the messages' new turns to a session. Raises `BadInput`, or `Overtaken` by another writer."""
     id, entry = _own_session(intake, store, name, family)
-    recent = intake.stretch(entry, entry.events - _RECENT, entry.events) if entry else []
+    recent = recent_events(intake, entry) if entry else []
     reading, events, skipped = read_messages(records, folders=note_folders(intake.database), after=recent)
     if not (entry or events or skipped or only_new):
         raise BadInput("the messages hold no text")
     repeated = None if only_new else entry
-    events = _unseen(intake, repeated, recent, events) if repeated else intake.clean(store, events)
-    events = _numbered(events, after=max((event.line for event in recent), default=0))
+    events = unseen(intake, repeated, recent, events) if repeated else intake.clean(store, events)
+    events = numbered(events, after=recent)
     intake.add(Destination(store, id, Counter()), reading, events, family, arrived=time.time())
     intake.commit()
     session = intake.session(store, id) or Session(
@@ -67,6 +67,11 @@ def archive_messages(
     return Added(session=session, new_events=len(events), skipped=skipped)
 
 
+def recent_events(intake: Intake, entry: SessionRow) -> list[Event]:
+    """Return the last events of a session."""
+    return intake.stretch(entry, entry.events - _RECENT, entry.events)
+
+
 def _own_session(intake: Intake, store: str, name: str, family: str) -> tuple[str, SessionRow | None]:
     """Return the session's id and row. One family cannot add to another's session, and gets a suffix."""
     id, numbers = name, count()
@@ -80,7 +85,7 @@ def _own_session(intake: Intake, store: str, name: str, family: str) -> tuple[st
     return id, entry
 
 
-def _unseen(intake: Intake, entry: SessionRow, recent: list[Event], sent: list[Event]) -> list[Event]:
+def unseen(intake: Intake, entry: SessionRow, recent: list[Event], sent: list[Event]) -> list[Event]:
     """Return those of the events that the session lacks, cleaned."""
     ending = after_ending(recent, intake.clean(entry.store, sent[-_RECENT:]))
     if ending is not None and sum(map(is_turn, sent)) <= entry.events + len(ending):
@@ -100,10 +105,11 @@ def _within_reach(intake: Intake, entry: SessionRow, recent: list[Event], sent: 
     return intake.stretch(entry, 0, min(len(sent) + 1, entry.events - len(tail))) + tail
 
 
-def _numbered(events: list[Event], *, after: int) -> list[Event]:
-    """Return the events with lines past `after`. Those of one message share a line."""
+def numbered(events: list[Event], *, after: list[Event]) -> list[Event]:
+    """Return the events with lines past all that they come `after`. Those of one message share a line."""
+    last = max((event.line for event in after), default=0)
     lines: dict[int, int] = {}
     for event in events:
         if event.line not in lines:
-            after = lines[event.line] = max(after + 1, event.line)
+            last = lines[event.line] = max(last + 1, event.line)
     return [replace(event, line=lines[event.line]) for event in events]

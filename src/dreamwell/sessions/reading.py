@@ -10,9 +10,17 @@ from typing import Any, Literal
 
 import msgspec
 
-from dreamwell.sessions.events import RECALL_MARKER, RECALLED_TURNS, SCRIPTED, Act, CallOutcome, Event, Origin
+from dreamwell.sessions.events import (
+    CONTEXT_PREFACE,
+    RECALL_MARKER,
+    SCRIPTED,
+    Act,
+    CallOutcome,
+    Event,
+    Origin,
+)
 from dreamwell.sessions.origins import Purpose, describe, judge
-from dreamwell.sessions.times import parse_time
+from dreamwell.sessions.times import parse_time_and_offset
 from dreamwell.sessions.turns import Turns
 
 JsonRecord = dict[str, Any]
@@ -29,7 +37,11 @@ _BINARY = ("source", "image_url", "inlineData", "mimeType", "encrypted_content")
 _NAME = re.compile(r"[A-Za-z_$-]{1,40}")
 _ANSI = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][A-Z0-9]|[=>78MD])?")
 _RECALL_END = RECALL_MARKER.replace("<", "</")
-_QUOTED_TURNS = re.compile(rf"{re.escape(RECALLED_TURNS)}.*?(?={_RECALL_END}|\Z)", re.DOTALL)
+# Inside a string of JSON, a line break is spelled out.
+_CONTEXT = re.compile(
+    rf"{RECALL_MARKER}(?:\s|\\++[nr])*+{CONTEXT_PREFACE} .*?(?:{_RECALL_END}|\Z)", re.DOTALL
+)
+_CONTEXT_GIVEN = f"{RECALL_MARKER}A context was given here.{_RECALL_END}"
 _INJECTED = re.compile(
     rf"{RECALL_MARKER}.*?(?:{_RECALL_END}|\Z)|<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL
 )
@@ -102,6 +114,7 @@ class Reading:
         self.turns = Turns(state.recent, is_partial=is_partial)
         self.problems, self._folders = problems, folders
         self._time: float | None = None
+        self._utc_offset = 0
         self._uid = ""
         self._part = 0
 
@@ -113,9 +126,10 @@ class Reading:
     def at(self, time: object, uid: object = "") -> None:
         """Start a record, which has this time and id."""
         self._uid, self._part, self._time = label(uid), 0, None
+        self._utc_offset = 0
         if time is not None and time != "":
             try:
-                self._time = parse_time(time)
+                self._time, self._utc_offset = parse_time_and_offset(time)
             except (ValueError, OverflowError):
                 self.skip(UNSURE_TIME)
 
@@ -253,8 +267,8 @@ class Reading:
     ) -> None:
         if RECALL_MARKER in text:
             origin = "assistant" if kind == "call" else "recalled"
-            # A second copy of those turns would outlive the session that they are forgotten with.
-            text = _QUOTED_TURNS.sub("", text)
+            # A second copy of its facts, paths and turns would outlive what they are forgotten with.
+            text = _CONTEXT.sub(_CONTEXT_GIVEN, text)
         uid = f"{self._uid}.{self._part}" if self._uid else ""
         self._part += 1
         self.size += len(text) + 200
@@ -272,6 +286,7 @@ class Reading:
             directory=directory,
             branch=self.state.branch,
             uid=uid,
+            utc_offset=self._utc_offset,
         )
         self.events.append(event)
 

@@ -40,9 +40,14 @@ def common_start(old: Sequence[object], new: Sequence[object]) -> int:
     return min(len(old), len(new))
 
 
+def without_offsets(events: list[Event]) -> list[Event]:
+    """Return the events as they compare. One that was archived without its offset from UTC is the same."""
+    return [replace(event, utc_offset=0) if event.utc_offset else event for event in events]
+
+
 def merge(old: list[Event], new: list[Event], clean: Callable[[list[Event]], list[Event]]) -> list[Event]:
     """Return the events that the session should hold now. `clean` redacts as `new` was redacted."""
-    if old == new[: len(old)]:
+    if without_offsets(old) == without_offsets(new[: len(old)]):
         return new
     new = _keep_rewinds(old, new)
     old_at, new_at = _by_place(old), _by_place(new)
@@ -117,6 +122,7 @@ def _like_its_record(event: Event, reading: list[Event]) -> Event:
         time=event.time,
         branch=event.branch,
         uid=event.uid,
+        utc_offset=event.utc_offset,
     )
 
 

@@ -4,7 +4,7 @@
 """
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 
 _LONGEST = 80
@@ -16,15 +16,31 @@ _ZONE_BEFORE_OFFSET = re.compile(r"(?:UTC|GMT) ?(?=[+-])", re.IGNORECASE)
 
 def parse_time(value: object) -> float:
     """Return seconds since 1970. Raises `ValueError` for what is no time, or could mean two."""
+    return parse_time_and_offset(value)[0]
+
+
+def parse_time_and_offset(value: object) -> tuple[float, int]:
+    """Return what `parse_time` does, and the minutes by which the time's zone is ahead of UTC, or 0."""
+    utc_offset = 0
     if isinstance(value, str):
-        seconds = _text_seconds(value[:_LONGEST].strip())
+        seconds, utc_offset = _text_time(value[:_LONGEST].strip())
     elif isinstance(value, int | float) and not isinstance(value, bool):
         seconds = _number_seconds(value)
     else:
         raise ValueError("no time")
     if not 0 <= seconds < _YEAR_3000:
         raise ValueError("no time in this age")
-    return seconds
+    return seconds, utc_offset
+
+
+def local_time(seconds: float, utc_offset: int) -> datetime:
+    """Return a time as it stood on a clock that is so many minutes ahead of UTC."""
+    return datetime.fromtimestamp(seconds, timezone(timedelta(minutes=utc_offset)))
+
+
+def local_day(seconds: float | None, utc_offset: int) -> str | None:
+    """Return the day of `local_time`, as in `2026-01-31`, or None if there is no time."""
+    return None if seconds is None else local_time(seconds, utc_offset).date().isoformat()
 
 
 def _number_seconds(number: float) -> float:
@@ -36,16 +52,16 @@ def _number_seconds(number: float) -> float:
     return seconds
 
 
-def _text_seconds(text: str) -> float:
+def _text_time(text: str) -> tuple[float, int]:
     if len(text) > len("20260131") and text.replace(".", "", 1).isdigit():
-        return _number_seconds(float(text))
+        return _number_seconds(float(text)), 0
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         moment = _parse_date(text)
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
-    return moment.timestamp()
+    return moment.timestamp(), int((moment.utcoffset() or timedelta()) / timedelta(minutes=1))
 
 
 def _parse_date(text: str) -> datetime:

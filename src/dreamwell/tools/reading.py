@@ -160,10 +160,10 @@ def _split_citation(citation: str) -> tuple[str, int]:
 
 
 def _hit_text(hit: "Hit", place: str, path: str) -> str:
-    from dreamwell.dream.proposal import day
+    from dreamwell.sessions.times import local_day
 
     heading = f"[{place}] {path}:{hit.line}"
-    facts = [hit.status, hit.origin, day(hit.time) if hit.time else None]
+    facts = [hit.status, hit.origin, local_day(hit.time, hit.utc_offset)]
     facts += [hit.since and f"since {hit.since}", hit.until and f"until {hit.until}"]
     if any(facts):
         heading += f" ({', '.join(filter(None, facts))})"

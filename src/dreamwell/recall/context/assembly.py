@@ -29,6 +29,7 @@ from dreamwell.search.fields import IndexedItem
 from dreamwell.search.query import KINDS
 from dreamwell.search.tokens import terms
 from dreamwell.search.turns import turns_for
+from dreamwell.sessions.events import CONTEXT_PREFACE
 from dreamwell.text import squeeze
 
 _PROFILE_SHARE = 0.25
@@ -86,7 +87,7 @@ def _assemble(database: Database, own: Layer, from_others: _Found, request: Requ
     )
 
     room = Room(request.max_tokens)
-    preface = f"From memory, as of {request.day.date}."
+    preface = f"{CONTEXT_PREFACE} {request.day.date}."
     room.take(OPENING, preface, CLOSING)
     cited = CitedTurns(searcher, until=request.until)
     profile = FactSection("## Profile", room, request.day, cited)
@@ -109,7 +110,7 @@ def _assemble(database: Database, own: Layer, from_others: _Found, request: Requ
     elif not lines:
         lines = [CUT]
     text = "\n".join([OPENING, preface, *lines, CLOSING])
-    return Context(text, [*profile.sources, *facts.sources, *turns.sources()])
+    return Context(text, [*profile.sources(), *facts.sources(), *turns.sources()])
 
 
 def _asked(searcher: tantivy.Searcher, request: Request) -> Asked:
@@ -154,7 +155,7 @@ def _facts(
     """Return the facts of the profile, and those that bear on the question. A fact may be among both."""
     known_facts = KnownFacts()
     standing, tokens = [], 0
-    for item in standing_facts(searcher, _LARGEST_POOL):
+    for item in standing_facts(searcher, _LARGEST_POOL, is_untrusted=own.store.untrusted):
         known = known_facts.add(own, item)
         if known and len(known.places) == 1 and known.is_current(request.day):
             standing.append(known)

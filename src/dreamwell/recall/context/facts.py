@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dreamwell.notes.index import find_index
-from dreamwell.notes.wording import fact_key
+from dreamwell.notes.profile import is_profile
+from dreamwell.recall.context.outline import Outline
 from dreamwell.recall.context.result import Source
 from dreamwell.recall.context.writing import Room, as_data, day_of
 from dreamwell.recall.layers import Layer
 from dreamwell.recall.timing import Day, period_text
 from dreamwell.search.cited import CitedTurns
-from dreamwell.search.copies import is_same_fact
+from dreamwell.search.copies import is_same_fact, wording_key
 from dreamwell.search.fields import IndexedItem
 from dreamwell.search.hits import Fact, excerpt
 
@@ -65,7 +66,7 @@ class KnownFacts:
         if item.fact is None or (item.status == "retired" and not item.fact.until):
             return None
         place = Place(layer, item, item.fact)
-        alike = self._by_words[fact_key(place.fact.words)]
+        alike = self._by_words[wording_key(place.fact)]
         for known in alike:
             first = known.places[0]
             # A line of the index has no dates of its own.
@@ -95,13 +96,17 @@ class FactSection:
 
     def __init__(self, heading: str, room: Room, day: Day, cited: CitedTurns) -> None:
         self._heading, self._room, self._day, self._cited = heading, room, day, cited
-        self._lines: list[str] = []
+        self._outline = Outline(room)
         self._is_cut = False
-        self.sources: list[Source] = []
 
     def lines(self) -> list[str]:
-        lines = [*self._lines, CUT] if self._is_cut else self._lines
+        lines = self._outline.lines()
+        if self._is_cut:
+            lines.append(CUT)
         return [self._heading, *lines] if lines else []
+
+    def sources(self) -> list[Source]:
+        return self._outline.sources()
 
     def fill(self, facts: list[Known], weights: Mapping[str, float], *, share: float) -> None:
         """Add, in their order, the facts that are not shown yet, within a share of the whole budget.
@@ -124,14 +129,10 @@ class FactSection:
                 (self._cited.find(citation), citation.quote) for citation in fact.evidence[:_MOST_CITATIONS]
             ]
             known.turns = [(turn, quote) for turn, quote in found if turn]
-        limits = _limits(
-            item, fact, self._day, said_on=day_of(known.turns[0][0].time) if known.turns else None
-        )
+        limits = _limits(item, fact, self._day, said_on=day_of(known.turns[0][0]) if known.turns else None)
         for words in dict.fromkeys([fact.words, excerpt(fact.words, weights)[1]]):
-            line = f"- {as_data(words + limits)} [{as_data(self._citations(known))}]"
-            if self._room.take(line, keeping=keeping):
-                self._lines.append(line)
-                self.sources.append(_source(known))
+            text = f"{as_data(words + limits)} [{as_data(self._citations(known))}]"
+            if self._outline.add(text, fact, _source(known), keeping=keeping):
                 known.is_shown = True
                 return True
         return False
@@ -141,7 +142,7 @@ class FactSection:
         citations = [place.citation for place in places[:_MOST_PLACES]]
         for turn, _ in known.turns[:1]:
             said = f"{turn.origin} at {self._cited.short_id(turn.source)}:{turn.line}"
-            citations.append(", ".join(filter(None, [said, day_of(turn.time)])))
+            citations.append(", ".join(filter(None, [said, day_of(turn)])))
         return "; ".join(citations)
 
 
@@ -162,9 +163,15 @@ def _limits(item: IndexedItem, fact: Fact, day: Day, *, said_on: str | None) -> 
         limits.append(f"Condition: {fact.condition}")
     if fact.counterexample:
         limits.append(f"Counterexample: {fact.counterexample}")
-    if item.status in ("unconfirmed", "disputed"):
-        limits.append(item.status)
+    status = _status(item, fact)
+    if status in ("unconfirmed", "disputed"):
+        limits.append(status)
     return "".join(f" ({limit})" for limit in limits if limit)
+
+
+def _status(item: IndexedItem, fact: Fact) -> str | None:
+    """Return a claim's status. A line of the profile that states none is its owner's word, and has none."""
+    return None if is_profile(item.source) and not fact.has_status else item.status
 
 
 def _source(known: Known) -> Source:
@@ -175,9 +182,9 @@ def _source(known: Known) -> Source:
         store=layer.store.id,
         source=item.source,
         line=item.line,
-        date=day_of(said.time) if said else None,
+        date=day_of(said) if said else None,
         origin=said.origin if said else None,
-        status=item.status,
+        status=_status(item, fact),
         since=fact.since or None,
         until=fact.until or None,
     )

@@ -16,7 +16,7 @@ class Source:
     """A note's path, or a session's whole id."""
     line: int
     date: str | None = None
-    """The day on which the turn, or the turn behind the fact, was said: `2026-01-31`, in UTC."""
+    """The day on which the turn, or the turn behind the fact, was said: `2026-01-31`, by its own clock."""
     origin: str | None = None
     """Who said it: `user`, `assistant` or `tool`."""
     status: str | None = None

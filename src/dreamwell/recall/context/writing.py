@@ -1,8 +1,10 @@
 """What every part of a context needs: counting its tokens, and keeping other people's text on its line."""
 
 import re
-from datetime import UTC, datetime
+from collections.abc import Sequence
 
+from dreamwell.search.fields import IndexedItem
+from dreamwell.sessions.times import local_day
 from dreamwell.text import encodable, squeeze
 
 _ASCII_IN_A_TOKEN = 4
@@ -27,9 +29,9 @@ class Room:
     def share_of(self, *lines: str) -> float:
         return _cost(lines) / self._whole
 
-    def take(self, *lines: str, keeping: float = 0) -> bool:
+    def take(self, *lines: str, keeping: float = 0, instead_of: Sequence[str] = ()) -> bool:
         """Take room for all these lines, if the share `keeping` is then left. Returns whether it was."""
-        cost = _cost(lines)
+        cost = _cost(lines) - _cost(instead_of)
         if self._left - cost < max(keeping, 0) * self._whole:
             return False
         self._left -= cost
@@ -39,7 +41,7 @@ class Room:
         self._left += _cost(lines)
 
 
-def _cost(lines: tuple[str, ...]) -> int:
+def _cost(lines: Sequence[str]) -> int:
     """Return the room that lines take, in ASCII characters."""
     text = "".join(f"{line}\n" for line in lines)
     ascii_characters = len(text.encode("ascii", errors="ignore"))
@@ -53,5 +55,6 @@ def as_data(text: str) -> str:
     return _MARKER.sub("‹", _CITATION.sub("［", _HEADING.sub("#", text)))
 
 
-def day_of(time: float | None) -> str | None:
-    return None if time is None else datetime.fromtimestamp(time, UTC).date().isoformat()
+def day_of(turn: IndexedItem) -> str | None:
+    """Return the day on which a turn was said, by its speaker's clock."""
+    return local_day(turn.time, turn.utc_offset)

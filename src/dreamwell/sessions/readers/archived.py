@@ -27,7 +27,7 @@ def read(reading: Reading, record: JsonRecord) -> None:
             reading.state.id, reading.state.parent = label(record[_HEAD]), label(record["parent"])
         return
     event = msgspec.convert(record["event"], Event)
-    if not (0 < event.line < 2**31 and 0 <= (event.time or 0) < _LATEST):
+    if not (0 < event.line < 2**31 and 0 <= (event.time or 0) < _LATEST and abs(event.utc_offset) < 24 * 60):
         raise ValueError
     reading.events.append(msgspec.structs.replace(event, text=event.text.replace("\0", "")))
     reading.size += len(event.text) + 200
