@@ -5,7 +5,9 @@ import re
 import pytest
 from anthropic.lib.tools import ToolError
 
-from dreamwell import Memory, MemoryTool, Tools
+from dreamwell import BadInput, Memory, MemoryTool, Tools
+from dreamwell.notes.note import Note
+from dreamwell.notes.untrusted import check_nothing_confirmed
 from dreamwell.recall.layers import layers_of, open_scratch
 from dreamwell.tools.toolbox import ALL_RIGHTS, Toolbox
 from tests.dream.test_model import Script, finding
@@ -104,6 +106,13 @@ def test_no_tool_writes_a_note_that_is_briefed_as_it_stands(memory, path):
             {"command": "rename", "old_path": "/memories/mine.md", "new_path": f"/memories/{path}"}
         )
     assert memory.paths() == ["mine.md", "shop.md"]
+
+
+def test_no_tool_puts_a_lead_in_above_a_confirmed_claim():
+    claim = "- Refunds need approval\n  - Status: confirmed\n"
+    old, new = Note("mine.md", claim.encode()), Note("mine.md", f"No longer true:\n{claim}".encode())
+    with pytest.raises(BadInput, match="untrusted"):
+        check_nothing_confirmed(old, new)
 
 
 def test_no_tool_changes_or_removes_the_profile(memory):

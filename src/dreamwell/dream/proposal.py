@@ -3,12 +3,12 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import PurePath
 from typing import Literal
 
 from dreamwell.notes.claims import Claim, Kind, Status
 from dreamwell.sessions.events import Origin
+from dreamwell.sessions.times import local_time
 from dreamwell.triggers import Trigger
 
 Action = Literal["add", "correct", "dispute", "confirm", "retire", "cue", "merge", "move", "link"]
@@ -24,7 +24,7 @@ STRUCTURAL = ("merge", "move", "link")
 
 def day(time: float, utc_offset: int = 0) -> str:
     """Return the date of a moment, on a clock that is so many minutes ahead of UTC."""
-    return datetime.fromtimestamp(time + 60 * utc_offset, UTC).date().isoformat()
+    return local_time(time, utc_offset).date().isoformat()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from dreamwell.notes.claims import Claim, claims_in
 from dreamwell.notes.history import history
 from dreamwell.notes.index import PROFILE, find_index
 from dreamwell.notes.labels import item_label, status_in
+from dreamwell.notes.lead_ins import lead_ins
 from dreamwell.notes.note import Note
 from dreamwell.notes.plain_blocks import plain_blocks
 
@@ -62,6 +63,11 @@ def _vouched_for(note: Note | None, may_cite: bool) -> Iterator[Claim | str]:
             was_true = claim.status == "retired" and bool(claim.until)
             if claim.status == "confirmed" or claim.cues or ((claim.evidence or was_true) and not may_cite):
                 yield replace(claim, start=0, end=0, text_start=0, text_end=0, fields=(), generated=None)
+        # A claim is shown after what leads in to it, which could turn its sense round.
+        above = lead_ins(note.claims, note.lines)
+        for claim in note.claims:
+            if claim.status == "confirmed":
+                yield from (lead_in.text for lead_in in above[claim.start])
         for line in note.lines:
             name, value = item_label(line)
             if name == "cue" or (name == "status" and status_in(value) == "confirmed"):
