@@ -95,11 +95,15 @@ def matches(text: str, query: str) -> Markup:
 
 
 def document(
-    lines: Sequence[str], address: Callable[[Link], str | None], margin: Mapping[int, str]
+    lines: Sequence[str],
+    address: Callable[[Link], str | None],
+    margin: Mapping[int, str],
+    revise: Callable[[list[Token]], list[Token]] = list,
 ) -> Markup:
     """Return a note as HTML.
 
     `address` gives the page that a link leads to. `margin` has HTML to set beside the block on each line.
+    `revise` may change the tokens before either is used.
     """
     # Blank lines take the place of the front matter, so that line numbers hold.
     skipped = front_matter_length(lines)
@@ -108,7 +112,7 @@ def document(
     waiting = dict(margin)
     tokens: list[Token] = []
     row = ""
-    for token in parser.parse(source):
+    for token in revise(parser.parse(source)):
         line = token.map[0] + 1 if token.map else 0
         if token.type == "tr_open":
             row = waiting.pop(line, "")
