@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
 
+from markdown_it.token import Token
 from starlette.responses import RedirectResponse, Response
 
 from dreamwell.app.accounts import Accounts
@@ -26,12 +27,15 @@ from dreamwell.notes.note import Note
 from dreamwell.recall.layers import layers_of
 from dreamwell.redaction import redact
 from dreamwell.web.access import PageForbidden, Visit
+from dreamwell.web.citations import Citations
 from dreamwell.web.claims import Remark, remarks, tally, version_text
 from dreamwell.web.diff import text_diff
 from dreamwell.web.dreams import PER_PAGE
+from dreamwell.web.landing import passage_in, with_passage_marked
 from dreamwell.web.link_map import draw
 from dreamwell.web.rendering import macros, page
 from dreamwell.web.text import document, safe_lines
+from dreamwell.web.wikis import wiki_of
 
 _VERSIONS_PER_PAGE = 50
 _NOTES_LISTED = 500
@@ -58,9 +62,16 @@ def show_note(visit: Visit) -> Response:
 
     note = notes[path]
     lines = safe_lines(note.text, visit.secret_patterns)
-    is_wiki = visit.corpus_of(store) is not None
+    wiki = wiki_of(visit, store)
+    passage = passage_in(lines, visit.number("line"), visit.text("quote"))
+
+    def revise(tokens: list[Token]) -> list[Token]:
+        if wiki:
+            tokens = Citations(visit, wiki, note).linked(tokens)
+        return with_passage_marked(tokens, passage.lines, visit.text("q"))
+
     found, margin = [], {}
-    if not is_wiki:
+    if not wiki:
         accounts = Accounts(database, store, notes)
         found = remarks(database, store, accounts, path, versions)
         margin = _margin(visit, note, found, accounts.record.short_ids, versions[-1] if has_older else None)
@@ -70,10 +81,13 @@ def show_note(visit: Visit) -> Response:
         store=store,
         path=path,
         **_note_list(visit, path),
-        front_matter={} if is_wiki else parse_front_matter(lines),
-        body=document(lines, address, margin),
+        front_matter={} if wiki else parse_front_matter(lines),
+        body=document(lines, address, margin, revise),
         tally=tally(found),
-        source=note.front_matter.get("source", "") if is_wiki else "",
+        is_wiki=wiki is not None,
+        source=Citations(visit, wiki, note).own_source() if wiki else "",
+        query=visit.text("q"),
+        is_passage_gone=passage.is_gone,
         backlinks=_backlinks(path, notes),
     )
 

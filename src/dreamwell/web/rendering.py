@@ -30,6 +30,13 @@ def page(visit: Visit, template: str, status: int = 200, **values: object) -> HT
     return HTMLResponse(render(template, visit=visit, **values), status)
 
 
+def part_shown(visit: Visit, total: int, *, middle: int, around: int) -> range:
+    """Return the positions on one page: from the address's `start`, counted from 1, or around `middle`."""
+    start = visit.number("start", default=middle - around + 1) - 1
+    start = max(0, min(start, total - 1))
+    return range(start, min(start + 2 * around + 1, total))
+
+
 def render(template: str, **values: object) -> str:
     return visible(_environment().get_template(template).render({"store": None} | values))
 

@@ -22,10 +22,12 @@ from dreamwell.web.access import Visit
 from dreamwell.web.charts import backtest_chart
 from dreamwell.web.dreams import PER_PAGE
 from dreamwell.web.rendering import page
+from dreamwell.web.wikis import as_read, wiki_of
 
 _HITS_IN_A_SECTION = 8
 _HITS_OF_ONE_KIND = 100
 _LONGEST_QUERY = 500
+_DEPTH_IN_A_WIKI = 3
 
 
 def show_search(visit: Visit) -> Response:
@@ -41,13 +43,18 @@ def show_search(visit: Visit) -> Response:
         return bool(query) and only in ("", kind)
 
     changes = search_changes(database, scope.stores, query) if is_wanted("changes") else []
-    claims = _claims(visit, scope, query, limit) if is_wanted("notes") else []
+    wikis = {searched.id for searched in scope.stores if wiki_of(visit, searched)}
+    claims = _claims(visit, scope, query, limit, wikis) if is_wanted("notes") else []
     events = []
     if claims and is_wanted("sessions"):
         events = search_events_beside_notes(database, scope, query, limit)
     elif is_wanted("sessions"):
         events = search_memory(database, scope, query, within="sessions", limit=limit)
-    sections = {"notes": _with_stores(visit, claims), "sessions": _with_stores(visit, events)}
+    sections = {
+        "notes": _with_stores(visit, [hit for hit in claims if hit.store not in wikis]),
+        "pages": _with_stores(visit, [hit for hit in claims if hit.store in wikis]),
+        "sessions": _with_stores(visit, events),
+    }
     if is_wanted("documents") and visit.access.host_files:
         sections["documents"] = _documents(visit, scope, query, limit)
     return page(
@@ -60,6 +67,8 @@ def show_search(visit: Visit) -> Response:
         per_page=PER_PAGE,
         changes=changes[:limit],
         found={kind: hits for kind, hits in sections.items() if hits},
+        has_more_claims=len(claims) == limit,
+        as_read=as_read,
         ids=short_session_ids(database, events),
     )
 
@@ -90,8 +99,12 @@ def _scope(visit: Visit, store: Store | None) -> SearchScope:
     return scope
 
 
-def _claims(visit: Visit, scope: SearchScope, query: str, limit: int) -> list[Hit]:
-    hits = search_memory(visit.database, scope, query, within="notes", limit=limit)
+def _claims(visit: Visit, scope: SearchScope, query: str, limit: int, wikis: set[str]) -> list[Hit]:
+    """Return the hits in notes, instruction files and the pages of these wikis."""
+    # A line that only cites is found by its heading, and has nothing to read.
+    depth = _DEPTH_IN_A_WIKI * limit if wikis else limit
+    hits = search_memory(visit.database, scope, query, within="notes", limit=depth)
+    hits = [hit for hit in hits if hit.store not in wikis or as_read(hit.text)]
     if visit.access.host_files:
         hits = search_instruction_files(visit.database, scope.stores, query) + hits
     return hits[:limit]
