@@ -7,6 +7,7 @@ import pytest
 
 from dreamwell.dream.journal import load_dream
 from dreamwell.notes.catalog import store_of_folder
+from dreamwell.web.wikis import as_read
 from dreamwell.wiki.markdown import sealed
 from dreamwell.wiki.reading import read_source
 from dreamwell.wiki.statements import Citation, Statement
@@ -49,7 +50,7 @@ def build(folder, documents, *flags):
     for name, text in documents.items():
         (folder / "docs").mkdir(exist_ok=True)
         (folder / "docs" / name).write_text(text, encoding="utf-8")
-    return data("wiki", "build", folder / "docs", "--out", folder / "wiki", "--size", 1, *flags)["id"]
+    return data("wiki", "build", folder / "docs", "--out", folder / "wiki", *flags)["id"]
 
 
 def bakery(database, folder):
@@ -246,6 +247,19 @@ def test_a_hit_lands_on_its_passage_in_a_note_and_a_session(tmp_path, site, page
     page.goto(site + shop.page("search?q=saffron"))
     page.locator(".quote").first.click()
     expect(page.locator("#sheet mark", has_text="saffron")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "shown"),
+    [
+        ("- Rye. ([a.md:3](../a.md#L3…", "Rye. (a.md:3"),
+        ('…"92a6"), undated)', "…, undated)"),
+        (r"- See \[Ovens\](ovens.md).", "See [Ovens](ovens.md)."),
+        ('From [a.md:3](../a.md#L3 "92a6"), undated:', ""),
+    ],
+)
+def test_a_hit_in_a_page_has_no_markup_wherever_it_is_cut(excerpt, shown):
+    assert as_read(excerpt) == shown
 
 
 def test_only_a_key_that_may_read_a_source_opens_it(tmp_path, monkeypatch):
