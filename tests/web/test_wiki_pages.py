@@ -186,6 +186,7 @@ def test_a_transcript_among_the_documents_opens_as_it_was_quoted(database, tmp_p
 def test_a_wiki_over_a_store_opens_its_sessions_and_notes(database, tmp_path, site, page, expect):
     shop, wiki = wiki_over_a_store(database, tmp_path)
     page.goto(site + wiki.page("notes"))
+    assert page.locator(".top nav a").all_inner_texts() == ["Dream", "Wiki", "Map"]
     names = ["3f8a21c0:40", "MEMORY.md:121", "old (gas) ovens.md:1", "0badc0de:3"]
     assert page.locator("a.citation").all_inner_texts() == names
     page.locator("blockquote").click()

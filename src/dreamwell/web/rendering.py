@@ -13,6 +13,7 @@ from dreamwell.text import clip, count
 from dreamwell.version import __version__
 from dreamwell.web.access import Visit
 from dreamwell.web.text import file_name, matches, phrase, visible
+from dreamwell.web.wikis import wiki_of
 
 STATIC = Path(__file__).parent / "static"
 _ORIGINS = {
@@ -68,7 +69,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         lstrip_blocks=True,
     )
-    environment.globals |= {"origins": _ORIGINS, "version": __version__}
+    environment.globals |= {"origins": _ORIGINS, "version": __version__, "wiki_of": wiki_of}
     environment.filters |= {
         "clip": clip,
         "clock": lambda seconds: _local("%H:%M", seconds),
