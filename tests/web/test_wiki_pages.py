@@ -253,7 +253,7 @@ def test_a_hit_lands_on_its_passage_in_a_note_and_a_session(tmp_path, site, page
 @pytest.mark.parametrize(
     ("excerpt", "shown"),
     [
-        ("- Rye. ([a.md:3](../a.md#L3…", "Rye. (a.md:3"),
+        ("- Rye. ([a.md:3](../a.md#L3…", "Rye. (a.md:3…"),
         ('…"92a6"), undated)', "…, undated)"),
         (r"- See \[Ovens\](ovens.md).", "See [Ovens](ovens.md)."),
         ('From [a.md:3](../a.md#L3 "92a6"), undated:', ""),

@@ -17,7 +17,7 @@ OWN_LINE = re.compile(r"Line ([1-9]\d{0,8}):")
 _MAPPED_STORE = re.compile(r"^Store: `?([\w-]++)", re.MULTILINE)
 _ONLY_CITES = re.compile(rf"{OWN_LINE.pattern}|From .*:\d.*:|\[Source\]\(.*\)|\*.*:\*")
 # An excerpt may start or end in the middle of a link.
-_LINK = re.compile(r"""\[?([^\[\]]*+)(?<!\\)\]\([^\s()]*+(?: "\w++")?(?:\)|…$)|(?<=^…)"\w++"\)""")
+_LINK = re.compile(r"""\[?([^\[\]]*+)(?<!\\)\]\([^\s()…]*+(?: "\w++")?(?:\)|(?=…$))|(?<=^…)"\w++"\)""")
 
 
 @dataclass(frozen=True)
