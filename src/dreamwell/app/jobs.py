@@ -70,9 +70,9 @@ def resume_job(
     """Go on with the dream, wiki or evaluation that has this id. A new `budget` counts what is spent."""
     # Each kind takes long to import, and only one is needed.
     if id.startswith(homes.PREFIX):
-        from dreamwell.evaluation import running
+        from dreamwell.app.evaluating import resume_evaluation
 
-        return running.resume(database.home, id, budget, progress)
+        return resume_evaluation(database.home, id, budget, progress)
 
     from dreamwell.dream.lifecycle import is_build
 

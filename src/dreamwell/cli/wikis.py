@@ -55,12 +55,17 @@ def _describe(database: Database, build: Build) -> None:
     title = f"Dream {short_id(dream.id)}"
     if dream.status != "completed":
         title += f" ({dream.status})"
-    page.line(
-        f"{title}: a wiki of {count(figures.documents, 'document')} in {near(dream.output or '')}", "bold"
-    )
+    mapped, covered = count(figures.documents, "document"), "Documents with a page"
+    if figures.store:
+        notes = figures.documents - figures.sessions
+        mapped, covered = (
+            f"{count(figures.sessions, 'session')} and {count(notes, 'note')}",
+            "Read by a model",
+        )
+    page.line(f"{title}: a wiki of {mapped} in {near(dream.output or '')}", "bold")
     _describe_tuning(page, figures)
     if figures.pages:
-        page.line(f"{_sizes(figures)} Documents with a page: {figures.covered:,}.")
+        page.line(f"{_sizes(figures)} {covered}: {figures.covered:,}.")
         page.line(_changed_pages(dream))
     _list("Open", list(figures.open))
     _list("Refused by the gate", [f"{refused.summary}: {refused.reason}" for refused in dream.refused])

@@ -37,6 +37,7 @@ class EvaluationPlan:
     questions: tuple[ExamQuestion, ...] = ()
     wiki: str = ""
     documents: str = ""
+    """The wiki's folder of them. There is none if it maps a store."""
     wiki_questions: tuple[tuning.TuningQuestion, ...] = ()
     version: str = ""
     """Of the user's files: once they change, it is another evaluation."""

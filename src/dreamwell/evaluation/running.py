@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from dreamwell.atomic import replace_file
 from dreamwell.database.blobs import content_hash
+from dreamwell.database.connection import open_database
 from dreamwell.dream.lifecycle import not_done
 from dreamwell.dream.report import Options, Runner
 from dreamwell.errors import BadInput, Conflict
@@ -20,6 +21,7 @@ from dreamwell.evaluation.database_task import DatabaseTask, NotesAnswer, verdic
 from dreamwell.evaluation.plan import QUERIES, Episode, EvaluationPlan, EvaluationState, EvaluationStep, Run
 from dreamwell.evaluation.plot import svg
 from dreamwell.evaluation.report import EvaluationStatus, Report, summarise
+from dreamwell.evaluation.searched import Documents, SessionsAndNotes, StoreSearch
 from dreamwell.evaluation.wiki_task import WikiTask
 from dreamwell.notes.catalog import open_store
 from dreamwell.progress import Progress, silent
@@ -29,6 +31,8 @@ from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence
 from dreamwell.tasks.task import Function, Task, Unanswered
 from dreamwell.version import __version__
+from dreamwell.wiki.coverage import mapped_store
+from dreamwell.wiki.log import log_in
 
 
 def evaluate(
@@ -39,10 +43,12 @@ def evaluate(
     plot: Path | None = None,
     progress: Progress = silent,
     function: Function | None = None,
+    search: StoreSearch | None = None,
 ) -> Report:
     """Carry out a plan and return the report. Raises `Conflict` if another process is at it.
 
     The same plan is the same evaluation: it goes on where it stopped, and pays for nothing twice.
+    A store's wiki takes `search`.
     """
     id = homes.PREFIX + content_hash(msgspec.json.encode([__version__, plan]))[:10]
     folder = homes.folder_of(home, id)
@@ -54,14 +60,20 @@ def evaluate(
             state = EvaluationState(plan, runs)
         if plot:
             state.plot = str(plot.absolute())
-        return _Evaluation(folder, state, budget, progress, function).carry_out()
+        return _Evaluation(folder, state, budget, progress, function, search).carry_out()
 
 
-def resume(home: Path, id: str, budget: float | None = None, progress: Progress = silent) -> Report:
+def resume(
+    home: Path,
+    id: str,
+    budget: float | None = None,
+    progress: Progress = silent,
+    search: StoreSearch | None = None,
+) -> Report:
     """Go on with the evaluation that has this id. A `budget` replaces the one that it had."""
     folder = homes.find_folder(home, id)
     with _locked(home, folder):
-        return _Evaluation(folder, _load(folder), budget, progress, None).carry_out()
+        return _Evaluation(folder, _load(folder), budget, progress, None, search).carry_out()
 
 
 @contextmanager
@@ -94,6 +106,7 @@ class _Evaluation:
         budget: float | None,
         progress: Progress,
         function: Function | None,
+        search: StoreSearch | None,
     ) -> None:
         self.folder, self.state, self.plan = folder, state, state.plan
         self.progress, self.function = progress, function
@@ -102,12 +115,22 @@ class _Evaluation:
         self.database = database = homes.open_home(folder)
         self.settings = load_settings(folder)
         plan = self.plan
-        self.task = WikiTask(plan, database, progress) if plan.wiki else DatabaseTask(plan, folder)
+        self.task = WikiTask(plan, self._searched(search)) if plan.wiki else DatabaseTask(plan, folder)
         self.store_id = open_store(database, ["questions"], "questions").id
         self.job_id = f"questions-{state.stops}"
         self.asker = Asker(database, self.store_id, self.job_id, function or plan.model)
         self.budget = Budget(database, self.settings, state.budget)
         self.problems: list[str] = []
+
+    def _searched(self, search: StoreSearch | None) -> Documents | SessionsAndNotes:
+        """Return what the wiki maps. A store is in the user's own database, and is only read."""
+        wiki = Path(self.plan.wiki)
+        if self.plan.documents:
+            return Documents(self.database, Path(self.plan.documents), wiki, self.progress)
+        if search is None:
+            raise TypeError("the evaluation of a store's wiki takes `search`")
+        own = open_database(self.folder.parent.parent)
+        return SessionsAndNotes(own, mapped_store(own, wiki, log_in(wiki).store), search)
 
     def carry_out(self) -> Report:
         """Go on until every run is over or cannot go on, and return the report."""
@@ -124,7 +147,7 @@ class _Evaluation:
         if status != "waiting":
             self._save_notes()
         if isinstance(self.task, WikiTask):
-            self.problems += [f"skipped {file.path}: {file.reason}" for file in self.task.sources.skipped]
+            self.problems += [f"skipped {file.path}: {file.reason}" for file in self.task.searched.skipped]
         report = summarise(self.state, self.folder, status, self.budget.spent(), self.problems)
         if report.plot:
             Path(report.plot).write_text(svg(report), encoding="utf-8")

@@ -1,4 +1,4 @@
-"""`wiki build`: a dream whose store is the wiki's folder, and whose evidence is in documents.
+"""`wiki build`: a dream whose store is the wiki's folder, and whose evidence is in documents or a store.
 
 A finished build accepts its own changes, but for those to a page that a person has edited. To resume is to
 run again over the folders as they now are; answers that were saved cost nothing.
@@ -22,9 +22,11 @@ from dreamwell.tasks.agent import cancel_tasks
 from dreamwell.wiki.assembly import Assembly
 from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.drafting import fill, open_draft
+from dreamwell.wiki.log import log_in
 from dreamwell.wiki.markdown import size_of
 from dreamwell.wiki.request import BuildRequest, checked, request_of, save_request
-from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.sources import AnySources, WikiSources
+from dreamwell.wiki.store_sources import StoreSources
 from dreamwell.wiki.tuning import TuningTrial
 
 __all__ = ["Build", "BuildRequest", "Figures", "build", "resume"]
@@ -42,7 +44,11 @@ class Figures:
     pages: int = 0
     size: int = 0
     covered: int = 0
-    """Documents that have a page."""
+    """Documents that have a page. Of a store's sessions and notes, those that a model has read."""
+    store: str = ""
+    """The id of the store that it maps, if it maps one."""
+    sessions: int = 0
+    """How many of the `documents` are a store's sessions."""
     round: int = 0
     focus: str = ""
     open: tuple[str, ...] = ()
@@ -88,18 +94,18 @@ def _waiting_build(database: Database, store: Store) -> Dream | None:
 
 
 def _run(database: Database, store: Store, dream: Dream, request: BuildRequest, runner: Runner) -> Build:
-    """Read both folders, draft the pages, store the report, and accept the changes unless told not to."""
+    """Read the sources, draft the pages, store the report, and accept the changes unless told not to."""
     # Builds of one wiki take turns, so that the second goes on from the first.
     with locked(database.home / "wikis" / store.id):
-        sources = WikiSources(database, request.sources, request.out, runner.progress)
-        if not sources.documents:
-            reasons = "".join(f"\nSkipped {file.path}: {file.reason}" for file in sources.skipped[:10])
-            raise BadInput(f"found no document in {request.sources}{reasons}")
+        sources = _open_sources(database, dream, request, runner)
         found = scan(database, store)
         inputs = Inputs(notes={path: note.hash for path, note in found.notes.items()}, skipped=found.skipped)
+        if isinstance(sources, StoreSources):
+            inputs = replace(inputs, sessions=sources.counts)
         dream = replace(dream, inputs=inputs)
         draft = open_draft(database, store.id, request, sources, found.notes)
         figures = Figures(documents=len(sources.documents), source_size=sources.size, budget=draft.budget)
+        figures.store, figures.sessions = draft.log.store, len(inputs.sessions)
 
         def work() -> Dream:
             save_request(database, dream, request)
@@ -113,6 +119,21 @@ def _run(database: Database, store: Store, dream: Dream, request: BuildRequest, 
         if report.status == "completed" and not request.review:
             report = _accept_own_changes(database, report, draft)
     return Build(report, figures)
+
+
+def _open_sources(database: Database, dream: Dream, request: BuildRequest, runner: Runner) -> AnySources:
+    """Return what the wiki maps. Raises `BadInput` if that is nothing."""
+    if isinstance(request.sources, Store):
+        # The session of an agent that answers the tasks grows, so a build keeps to what it began with.
+        mapped = StoreSources(database, request.sources, dream.inputs.sessions or None, runner.progress)
+        if not (mapped.documents or log_in(request.out).store):
+            raise BadInput(f"{mapped.name} has no sessions and no notes yet")
+        return mapped
+    sources = WikiSources(database, request.sources, request.out, runner.progress)
+    if not sources.documents:
+        reasons = "".join(f"\nSkipped {file.path}: {file.reason}" for file in sources.skipped[:10])
+        raise BadInput(f"found no document in {request.sources}{reasons}")
+    return sources
 
 
 def _assemble(dream: Dream, draft: Draft, request: BuildRequest, figures: Figures) -> Dream:
@@ -137,11 +158,11 @@ def _assemble(dream: Dream, draft: Draft, request: BuildRequest, figures: Figure
 def _remarks(draft: Draft, figures: Figures) -> list[str]:
     """Return a sentence for each thing about the finished wiki that might surprise its owner."""
     remarks = []
-    if not draft.covered:
+    if not (draft.covered or draft.log.store):
         remarks.append(
             "No document has a page: none has prose that bears on the focus, or --size leaves no room."
         )
-    if not draft.log.share and figures.source_size / 5 < figures.size <= draft.budget:
+    if not (draft.log.share or draft.log.store) and figures.source_size / 5 < figures.size <= draft.budget:
         remarks.append("No wiki fits in a fifth of so little. Reading the sources is as quick.")
     if figures.size > draft.budget:
         remarks.append(

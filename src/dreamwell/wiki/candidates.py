@@ -139,6 +139,14 @@ def topic_candidates(topics: Sequence[Page]) -> list[Candidate]:
     return candidates
 
 
+def of_store(topics: Sequence[Page]) -> list[Candidate]:
+    """Return a store's topics. They share the room, those on the focus and the key statements first."""
+    return [
+        _by_statement(topic, [own.worth + (KEY if topic.answers_focus else 0) for own in topic.statements])
+        for topic in topics
+    ]
+
+
 def _by_statement(page: Page, worths: Sequence[float]) -> Candidate:
     """Return a page whose parts are each statement's words, and then its quotes, which it can do without."""
     parts: dict[int, Part] = {}

@@ -14,14 +14,15 @@ from dreamwell.notes.links import find_links, resolve
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.text import unspaced
 from dreamwell.wiki.budget import SHORT_DOCUMENT, budget_for
-from dreamwell.wiki.coverage import sources_of
+from dreamwell.wiki.coverage import mapped_store, sources_of
 from dreamwell.wiki.draft import SMALL_FOLDER
 from dreamwell.wiki.junk import Junk
-from dreamwell.wiki.log import LOG, read_log
+from dreamwell.wiki.log import LOG, Log, read_log
 from dreamwell.wiki.markdown import opened, seal_of
 from dreamwell.wiki.mending import dead_links
 from dreamwell.wiki.quotes import Checked, Quotes, named_source
-from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.sources import AnySources, WikiSources
+from dreamwell.wiki.store_sources import StoreSources
 
 _ENTRANCES = ("index.md", "readme.md", "home.md", "memory.md")
 _COPY = 0.7
@@ -65,11 +66,7 @@ def check_wiki(
     skipped: list[Skipped] = []
     pages, size = _read(database, folder, skipped)
     log = read_log(pages.get(LOG, ""))
-    beside = folder / log.sources if log.sources and (folder / log.sources).is_dir() else None
-    source_folder = source_folder or beside or sources_of(database, folder)
-    if source_folder is None:
-        raise BadInput(f"{folder} does not say where its sources are; give them with --sources")
-    sources = WikiSources(database, source_folder, folder, progress)
+    sources = _open_sources(database, folder, log, source_folder, progress)
     quotes = Quotes(sources, folder, pages)
     found, copies = dict[str, list[Checked]](), list[Fault]()
     for done, (path, text) in enumerate(pages.items()):
@@ -77,7 +74,8 @@ def check_wiki(
         found[path] = quotes.of(path)
         copies += _copied(path, text, sources)
     stale = [Fault(path, own.line, own.problem) for path in found for own in found[path] if own.problem]
-    markup, meaningless = _junk(sources, pages, quotes, found)
+    # Junk comes of markup, which rules take from no session.
+    markup, meaningless = ([], []) if log.store else _junk(sources, pages, quotes, found)
     dead = [
         Fault(path, link.line, link.target)
         for path, text in pages.items()
@@ -100,8 +98,22 @@ def check_wiki(
     )
 
 
+def _open_sources(
+    database: Database, wiki: Path, log: Log, given: Path | None, progress: Progress
+) -> AnySources:
+    if log.store and given:
+        raise BadInput(f"{wiki} maps a store, so it takes no --sources")
+    if log.store:
+        return StoreSources(database, mapped_store(database, wiki, log.store), progress=progress)
+    beside = wiki / log.sources if log.sources and (wiki / log.sources).is_dir() else None
+    folder = given or beside or sources_of(database, wiki)
+    if folder is None:
+        raise BadInput(f"{wiki} does not say where its sources are; give them with --sources")
+    return WikiSources(database, folder, wiki, progress)
+
+
 def _junk(
-    sources: WikiSources, pages: Mapping[str, str], quotes: Quotes, found: Mapping[str, list[Checked]]
+    sources: AnySources, pages: Mapping[str, str], quotes: Quotes, found: Mapping[str, list[Checked]]
 ) -> tuple[list[Fault], list[Fault]]:
     """Return the pages that are mostly markup or boilerplate, and the topics that name nothing."""
     quoted = dict.fromkeys(own.source for checked in found.values() for own in checked)
@@ -150,7 +162,7 @@ def _orphans(pages: Mapping[str, str]) -> list[str]:
     return [path for path in pages if path not in reached and len(pages) > 1]
 
 
-def _copied(path: str, text: str, sources: WikiSources) -> Iterator[Fault]:
+def _copied(path: str, text: str, sources: AnySources) -> Iterator[Fault]:
     """Yield a fault if a page holds most of a document, and more of it than a short one has in all."""
     fields, body = opened(text)
     if seal_of(text) and "source" not in fields:

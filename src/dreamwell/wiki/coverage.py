@@ -11,9 +11,11 @@ from dreamwell.database.schema.documents import corpora
 from dreamwell.database.schema.stores import stores
 from dreamwell.database.schema.wiki import wikis
 from dreamwell.encoding import decode
-from dreamwell.errors import BadInput
+from dreamwell.errors import BadInput, NotFound
+from dreamwell.notes.catalog import Store, get_store, store_of_row
 from dreamwell.search.hits import Hit
 from dreamwell.wiki.markdown import address, encoded, heading_of, name_for, opened
+from dreamwell.wiki.statements import STORE
 
 _MOST_TOPICS = 3
 
@@ -52,11 +54,28 @@ def wiki_stores(database: Database) -> set[str]:
         return set(connection.scalars(select(wikis.c.store)))
 
 
+def wikis_of(database: Database, store_id: str) -> list[Store]:
+    """Return the stores of the wikis that this host has built over a store, the newest first."""
+    query = select(stores).join(wikis).where(wikis.c.sources == STORE + store_id)
+    with database.read() as connection:
+        return [store_of_row(row) for row in connection.execute(query.order_by(stores.c.created.desc()))]
+
+
+def mapped_store(database: Database, wiki: Path, store_id: str) -> Store:
+    """Return the store that a wiki's log names. Raises `NotFound` if this host does not have it."""
+    try:
+        return get_store(database, store_id)
+    except NotFound as error:
+        raise NotFound(
+            f"{wiki} maps the store {store_id}, which this Dreamwell home does not have"
+        ) from error
+
+
 def sources_of(database: Database, wiki: Path) -> Path | None:
     """Return the folder from which this wiki was last built on this host."""
     with database.read() as connection:
         found = connection.scalar(select(wikis.c.sources).join(stores).where(stores.c.folder == str(wiki)))
-    return Path(found) if found else None
+    return Path(found) if found and not found.startswith(STORE) else None
 
 
 def _covers(folder: Path, sources: list[str]) -> list[Cover]:

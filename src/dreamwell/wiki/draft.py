@@ -12,10 +12,11 @@ from dreamwell.wiki import released
 from dreamwell.wiki.budget import budget_for
 from dreamwell.wiki.log import LOG, Log, read_log
 from dreamwell.wiki.markdown import digest, is_untouched, name_for
-from dreamwell.wiki.pages import Page
+from dreamwell.wiki.pages import OPEN, Page, topic_path
 from dreamwell.wiki.parsing import read_page
 from dreamwell.wiki.source import Source
-from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.sources import AnySources
+from dreamwell.wiki.statements import Citation, Statement
 
 MOST_PAGES = 300
 """Of a large folder, without a model. A map with more is no quicker to read than a search."""
@@ -30,7 +31,7 @@ _LAYOUT = 2
 class Draft:
     def __init__(
         self,
-        sources: WikiSources,
+        sources: AnySources,
         notes: Mapping[str, Note],
         log: Log,
         rejected: Collection[str] = (),
@@ -60,6 +61,8 @@ class Draft:
         for page in (*self.before.values(), *saved):
             if page.source and page.by_model and self.is_current(page):
                 self._carry_over(page)
+            elif page.source and log.store and log.focus == self.last_log.focus:
+                self._carry_over_lines(page)
         self.topics = self._standing_topics()
         """All of a model's topics, the most useful first."""
         self.pages: list[Page] = []
@@ -80,6 +83,31 @@ class Draft:
         is_edited = page is not None and page.path in self.theirs and self.is_current(page)
         return is_edited or (source in self.sources.documents and self.version(source) in self.rejected)
 
+    def is_held_topic(self, topic: Page) -> bool:
+        """Whether a person has settled a model's topic by editing it.
+
+        A store's topics are the only place for what is new, so their next versions wait for review.
+        """
+        return topic.by_model and topic.path in self.theirs and not self.log.store
+
+    def filed_under(self, topic: Page) -> list[Statement]:
+        """Return the sources' statements on a topic's subjects."""
+        names = self.sources.documents if self.log.store else sorted(self.written)
+        pages = [self.written[name] for name in names if name in self.written]
+        subjects = set(topic.subjects)
+        return [own for page in pages for own in page.statements if own.heading.casefold() in subjects]
+
+    def without(self, topic: Page, lost: Collection[Statement]) -> Page:
+        """Return a topic without some statements. A store's gets back those that they were merged from."""
+        statements = [statement for statement in topic.statements if statement not in lost]
+        if lost and self.log.store:
+            kept = {statement.words for statement in statements}
+            filed = [own for own in self.filed_under(topic) if own.words not in kept]
+            for merged in lost:
+                parts = [own for own in filed if set(own.citations) <= set(merged.citations)]
+                statements += [unedited(own, merged.section) for own in parts]
+        return replace(topic, statements=tuple(dict.fromkeys(statements)))
+
     def state(self, pages: Iterable[Page]) -> str:
         """Return a hash of what pages are chosen from, and of those chosen. While it stays, so would they."""
         chosen = sorted((page.path, page.version) for page in pages)
@@ -89,7 +117,9 @@ class Draft:
 
     @property
     def covered(self) -> int:
-        """How many sources are to have a page."""
+        """How many sources are to have a page. Of a store's, how many a model has read."""
+        if self.log.store:
+            return len(self.read_by_model)
         return sum(bool(page.source) for page in self.pages)
 
     @property
@@ -173,24 +203,61 @@ class Draft:
         self.written[page.source] = replace(page, base=self.sources.base)
         self.read_by_model.add(page.version)
 
+    def _carry_over_lines(self, page: Page) -> None:
+        """Take up what a model wrote of those lines of a session or a note that have not changed since."""
+        if source := self.sources.read(page.source):
+            lost = [statement for statement in page.statements if not self._stands(statement)]
+            # The other lines that such a statement rests on are read again too.
+            again = {f"{cited.line}:{cited.fingerprint}" for own in lost for cited in own.citations}
+            marks = {source.mark_of(passage) for passage in source.passages} - again
+            self.written[page.source] = replace(
+                page,
+                statements=tuple(statement for statement in page.statements if statement not in lost),
+                read=tuple(mark for mark in page.read if mark in marks),
+            )
+
+    def _stands(self, statement: Statement) -> bool:
+        return all(cited.stands_in(self.sources.read(cited.source)) for cited in statement.citations)
+
     def _standing_topics(self) -> list[Page]:
         """Return a model's topics for this focus, without the statements whose sources have changed."""
         if self.log.focus != self.last_log.focus:
             return []
         topics = {page.path: page for page in self.saved if not page.source}
+        if self.log.store:
+            topics = self._joined({topic.title for topic in topics.values()}) | topics
         for page in self.topics_before:
-            if page.by_model and page.path not in topics:
+            if page.by_model and page.path not in topics and not page.whole:
                 topics[page.path] = page if page.base else released.topic_carried_over(page, self.written)
         standing = []
         for topic in topics.values():
-            statements = tuple(
-                statement
-                for statement in topic.statements
-                if all(cited.stands_in(self.sources.read(cited.source)) for cited in statement.citations)
-            )
-            version = topic.version if statements == topic.statements else ""
-            standing.append(replace(topic, base=self.sources.base, statements=statements, version=version))
+            lost = [statement for statement in topic.statements if not self._stands(statement)]
+            version = "" if lost else topic.version
+            standing.append(replace(self.without(topic, lost), base=self.sources.base, version=version))
         return standing
+
+    def _joined(self, saved_titles: Collection[str]) -> dict[str, Page]:
+        """Return, by path, those topics of a store that only their pages still hold."""
+        topics: dict[str, Page] = {}
+        for page in self.topics_before:
+            if not page.by_model or page.whole in saved_titles or page.path in self.theirs:
+                continue
+            path = topic_path(page.whole)
+            topic = topics.get(path) or replace(page, path=path, title=page.whole, statements=())
+            statements = (
+                replace(own, section=own.heading, citations=tuple(map(self._in_full, own.citations)))
+                for own in page.statements
+            )
+            topics[path] = replace(topic, statements=(*topic.statements, *statements))
+        return topics
+
+    def _in_full(self, cited: Citation) -> Citation:
+        """Return a citation that was read from a store's page with what the page leaves out."""
+        source = self.sources.read(cited.source)
+        if not (source and source.event_at(cited.line)):
+            # It will not stand. A note may have changed since, and nothing would show it.
+            return cited
+        return replace(cited, source=source.name, fingerprint=source.fingerprint(cited.line, cited.line))
 
     def _free_path(self, source: str) -> str:
         """Return an unused path for a source's page, and reserve it."""
@@ -202,6 +269,12 @@ class Draft:
         path = next((path for path in paths if path.casefold() not in self._paths), paths[-1])
         self._paths.add(path.casefold())
         return path
+
+
+def unedited(statement: Statement, section: str = "") -> Statement:
+    """Return a reader's statement as it stands on a store's topic, by default under its own subject."""
+    section = section or statement.heading
+    return replace(statement, heading=OPEN if statement.is_open else section, section=section)
 
 
 def _spread(sizes: Mapping[str, int], limit: int) -> list[str]:

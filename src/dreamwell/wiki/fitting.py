@@ -7,8 +7,10 @@ from dreamwell.redaction import find_secrets
 from dreamwell.search.tokens import terms
 from dreamwell.text import clip, count, squeeze
 from dreamwell.wiki import candidates, saved
+from dreamwell.wiki.arranging import arranged
 from dreamwell.wiki.boilerplate import Boilerplate
 from dreamwell.wiki.budget import Candidate, fit
+from dreamwell.wiki.claim_topics import claim_topics
 from dreamwell.wiki.describing import description_of
 from dreamwell.wiki.draft import MOST_READ, Draft
 from dreamwell.wiki.extraction import Worths, rank_passages
@@ -16,16 +18,21 @@ from dreamwell.wiki.layout import size_with
 from dreamwell.wiki.markdown import size_of
 from dreamwell.wiki.pages import Page
 from dreamwell.wiki.source import Source
+from dreamwell.wiki.statements import Citation
+from dreamwell.wiki.store_sources import StoreSources
 from dreamwell.wiki.topics import focus_topic, named_topics
 
 _FILLED = 0.925
 """Of the budget. The rest is for topics by rules, and lets a page change without taking from the others."""
 _FULL = 0.96
 _FOCUS_PAGE = 7_000
+_MAKING_ROOM = "--size makes room, and asks the model nothing."
 
 
 def is_settled(draft: Draft) -> bool:
     """Whether nothing has changed since the last build, so that the pages stay as they are."""
+    if draft.log.store:
+        return False
     return (
         draft.state(_pages_before(draft)) == draft.log.state and size_of(draft.texts.values()) <= draft.budget
     )
@@ -41,8 +48,11 @@ def choose_pages(draft: Draft, for_rules: Sequence[str]) -> None:
     A page whose source has not changed stays as it is, unless the size has changed or its room is needed.
     """
     draft.log = replace(draft.log, saved=saved.name_of(draft.all_written))
+    if isinstance(draft.sources, StoreSources):
+        _choose_topics(draft, draft.sources)
+        return
     held = [page for page in draft.before.values() if draft.is_held(page.source)]
-    held += [page for page in draft.topics_before if page.path in draft.theirs and page.by_model]
+    held += [page for page in draft.topics_before if draft.is_held_topic(page)]
     ranked = _ranked(draft, for_rules)
     by_rules = _topics_by_rules(draft, ranked)
     offered = _candidates(draft, ranked)
@@ -57,6 +67,28 @@ def choose_pages(draft: Draft, for_rules: Sequence[str]) -> None:
         if unchanged and not any(page.by_model for page in best):
             draft.remarks.append("Older pages gave up their weakest passages, to keep the budget.")
     draft.remarks += _left_out(draft)
+
+
+def _choose_topics(draft: Draft, sources: StoreSources) -> None:
+    """Set a store's pages: a model's topics, or if it has written none, the notes' claims."""
+    topics = [_relabelled(topic, sources) for topic in draft.topics if topic.statements]
+    topics = topics or claim_topics(sources)
+    offered = candidates.of_store(topics)
+    draft.pages = _fitted(draft, offered, [], int(_FULL * draft.budget))
+    kept = sum(len(page.statements) for page in draft.pages if page.path.startswith("topics/"))
+    if lacking := sum(len(topic.statements) for topic in topics) - kept:
+        draft.remarks.append(f"{count(lacking, 'statement')} did not fit. {_MAKING_ROOM}")
+
+
+def _relabelled(topic: Page, sources: StoreSources) -> Page:
+    """Return a topic with today's short ids, which a new session may have made longer."""
+
+    def relabelled(citation: Citation) -> Citation:
+        source = sources.read(citation.source)
+        return replace(citation, label=source.label) if source else citation
+
+    statements = (replace(own, citations=tuple(map(relabelled, own.citations))) for own in topic.statements)
+    return replace(topic, statements=tuple(statements))
 
 
 def _pages_before(draft: Draft) -> list[Page]:
@@ -135,6 +167,8 @@ def _fitted(draft: Draft, offered: Sequence[Candidate], fixed: list[Page], wante
     room, step = wanted - size_with(draft, fixed), 1
     while room > 0:
         pages = [*fixed, *fit(offered, room)]
+        if draft.log.store:
+            pages = arranged(pages)
         excess = size_with(draft, pages) - wanted
         if excess <= 0:
             return pages
@@ -150,6 +184,4 @@ def _left_out(draft: Draft) -> list[str]:
         return []
     topics = [topic.title for topic in draft.topics if topic.statements and topic.path not in kept]
     among = f", among them those on {clip(', '.join(topics), 200)}" if topics else ""
-    return [
-        f"{count(lacking, 'statement')} did not fit{among}. --size makes room, and asks the model nothing."
-    ]
+    return [f"{count(lacking, 'statement')} did not fit{among}. {_MAKING_ROOM}"]

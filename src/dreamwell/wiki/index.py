@@ -12,7 +12,7 @@ from dreamwell.wiki.pages import Page
 
 INDEX = "index.md"
 
-_ONE_READ = 8_000
+ONE_READ = 8_000
 """Characters. A longer index moves the lists of its largest folders to pages of their own."""
 _DESCRIPTION = 100
 _NAMES_AT_LEAST = 80
@@ -58,7 +58,7 @@ def index_pages(
     folders = {
         folder: by_folder[folder] for folder in sorted(by_folder, key=lambda path: _way(path, folder_order))
     }
-    moved = _moved_out(folders, room=_ONE_READ - len(sealed({}, opening)))
+    moved = _moved_out(folders, room=ONE_READ - len(sealed({}, opening)))
     texts: dict[str, str] = {}
     blocks = []
     for folder, listed in folders.items():

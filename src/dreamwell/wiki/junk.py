@@ -11,7 +11,7 @@ from dreamwell.wiki.boilerplate import Boilerplate
 from dreamwell.wiki.markdown import heading_of, opened, seal_of
 from dreamwell.wiki.quotes import Checked
 from dreamwell.wiki.source import Source
-from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.sources import AnySources
 
 _MOSTLY = 0.5
 _RUN = 3
@@ -22,7 +22,7 @@ _LINK_TARGET = re.compile(r"(?<=\]\()[^()\n]*+")
 class Junk:
     """A page is judged by how a build reads its sources today, whoever wrote it."""
 
-    def __init__(self, sources: WikiSources, compared: Collection[Source], *, has_focus: bool) -> None:
+    def __init__(self, sources: AnySources, compared: Collection[Source], *, has_focus: bool) -> None:
         self._sources, self._has_focus = sources, has_focus
         self._boilerplate = Boilerplate(compared)
         self._useful = cache(self._useful_words)

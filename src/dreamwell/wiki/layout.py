@@ -9,15 +9,18 @@ from dreamwell.wiki.index import INDEX, index_pages
 from dreamwell.wiki.log import LOG, Log
 from dreamwell.wiki.markdown import size_of
 from dreamwell.wiki.pages import DISPUTED, REPLACED, Page
+from dreamwell.wiki.topic_index import topic_index
 
 _MOST_LINKS = 6
 
 
 def texts_of(draft: Draft, pages: Sequence[Page]) -> dict[str, str]:
     """Return these pages as they are to be written. One that a person has settled stays as it is."""
+    if draft.log.store:
+        return {page.path: page.text for page in pages}
     texts = {}
     for page in _linked(pages):
-        is_held = draft.is_held(page.source) if page.source else page.by_model and page.path in draft.theirs
+        is_held = draft.is_held(page.source) if page.source else draft.is_held_topic(page)
         texts[page.path] = draft.texts[page.path] if is_held else page.text
     return texts
 
@@ -26,11 +29,15 @@ def index_of(draft: Draft, pages: Sequence[Page], texts: Mapping[str, str]) -> d
     """Return the index and the folders' lists, for a wiki of these pages and any further `texts`."""
     listed = {INDEX, LOG, *(page.path for page in pages)}
     others = {path: text for path, text in texts.items() if path not in listed}
+    if draft.log.store:
+        return topic_index(draft.sources.name, draft.log.focus, pages, others)
     return index_pages(draft.sources.name, draft.log.focus, pages, others, draft.sources.folder_order)
 
 
 def log_of(draft: Draft, pages: Sequence[Page]) -> Log:
     """Return the log of a wiki with these pages."""
+    if draft.log.store:
+        return draft.log
     passed = draft.read_by_model - {page.version for page in pages if page.source}
     return replace(draft.log, state=draft.state(pages), passed=tuple(sorted(passed)))
 

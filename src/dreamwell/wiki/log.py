@@ -5,19 +5,23 @@ It is a page, so it travels with the wiki, and whoever has the folder can run th
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
+from dreamwell.encoding import decode
+from dreamwell.errors import BadInput
 from dreamwell.wiki.markdown import inert, opened, sealed, unescaped
+from dreamwell.wiki.statements import STORE
 
 LOG = "log.md"
 
 _OPEN = "## Open"
-_OURS = re.compile(r"# Log|## Open|Covered: \d.*|")
+_OURS = re.compile(r"# Log|## Open|Covered: \d.*|Store: \S+|")
 
 
 @dataclass(frozen=True)
 class Log:
     sources: str = ""
-    """The folder, as seen from the wiki's."""
+    """The folder, as seen from the wiki's. For a store's wiki, `STORE` and the store's id."""
     focus: str = ""
     share: float | None = None
     round: int = 0
@@ -34,7 +38,13 @@ class Log:
     remarks: str = ""
     """Whatever else a person has written on the page."""
 
-    def text(self, pages: int) -> str:
+    @property
+    def store(self) -> str:
+        """The id of the store that the wiki maps, if it maps one."""
+        return self.sources.removeprefix(STORE) if self.sources.startswith(STORE) else ""
+
+    def text(self, covered: int) -> str:
+        """Return the page. `covered` sources have a page, or in a store's wiki, have been read by a model."""
         fields = {
             "sources": self.sources,
             "focus": self.focus,
@@ -45,11 +55,24 @@ class Log:
             "organised": self.organised,
             "saved": self.saved,
         }
-        covered = f"Covered: {pages:,} with a page"
-        if self.passed:
-            covered += f", {len(self.passed):,} read and passed over"
         items = "\n".join(f"- {inert(item)}" for item in self.open)
-        return sealed(fields, ["# Log", f"{covered}.", self.remarks, _OPEN, items])
+        if self.store:
+            read = f"Covered: {covered:,} of its sessions and notes read by a model."
+            return sealed(
+                fields, ["# Log", f"Store: {self.store}", read, self.remarks, items and _OPEN, items]
+            )
+        paged = f"Covered: {covered:,} with a page"
+        if self.passed:
+            paged += f", {len(self.passed):,} read and passed over"
+        return sealed(fields, ["# Log", f"{paged}.", self.remarks, _OPEN, items])
+
+
+def log_in(folder: Path) -> Log:
+    """Return the log of the wiki in a folder, or an empty one if there is none to read."""
+    try:
+        return read_log(decode((folder / LOG).read_bytes()).text.replace("\r\n", "\n"))
+    except (OSError, BadInput):
+        return Log()
 
 
 def read_log(text: str) -> Log:

@@ -12,7 +12,7 @@ from dreamwell.text import squeeze
 from dreamwell.wiki.candidates import quoting, with_leads
 from dreamwell.wiki.markdown import heading_of, opened, seal_of
 from dreamwell.wiki.pages import Page
-from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.sources import AnySources
 from dreamwell.wiki.statements import source_at
 
 _DOCUMENTS = 5
@@ -49,7 +49,7 @@ def covering(link: Link, origin: str, pages: Mapping[str, str]) -> str | None:
     return None
 
 
-def page_for(link: Link, origin: str, sources: WikiSources) -> Page | None:
+def page_for(link: Link, origin: str, sources: AnySources) -> Page | None:
     """Return a page on the link's subject, in the place where the link leads, if the sources speak of it."""
     subject, path = subject_of(link), linked_path(link, origin)
     if link.wiki and not path.endswith(".md"):

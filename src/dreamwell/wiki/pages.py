@@ -15,6 +15,7 @@ REVISED = "Other sources replace or dispute some of this: see "
 SOURCE_LINK = "[Source]("
 DISPUTED = "Where sources disagree"
 REPLACED = "No longer holds"
+OPEN = "Still open"
 
 _LONGEST_EVIDENCE = 600
 
@@ -36,10 +37,14 @@ class Page:
     """The source whose page it is. A topic has none."""
     date: str = ""
     order: float | None = None
+    read: tuple[str, ...] = ()
+    """Of a store's session or note: the marks of the lines that a model has read."""
 
     subjects: tuple[str, ...] = ()
     """Of a topic: the headings under which source pages have statements for it."""
     answers_focus: bool = False
+    whole: str = ""
+    """Of a page of a store's wiki: the title of the topic that it shows, or shows a part of."""
 
     see_also: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """Paths and titles. These and `revised_on` are worked out anew by every build."""
@@ -49,8 +54,9 @@ class Page:
     def text(self) -> str:
         fields = {
             "source": self.source,
-            "subjects": list(self.subjects),
-            "version": self.version,
+            "topic": self.whole,
+            "subjects": [] if self.whole else list(self.subjects),
+            "version": "" if self.whole else self.version,
             "date": self.date,
             "order": "" if self.order is None else f"{self.order:.12g}",
             "focus": "answered" if self.answers_focus else "",

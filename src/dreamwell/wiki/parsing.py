@@ -27,7 +27,8 @@ def read_page(path: str, text: str, base: str) -> Page | None:
     is_source_page = bool(fields.get("source")) and "version" in fields
     subjects = fields.get("subjects")
     is_on_focus = fields.get("focus") == "answered" and path != LOG
-    if not (is_source_page or (seal_of(text) and (isinstance(subjects, list) or is_on_focus))):
+    is_topic = isinstance(subjects, list) or is_on_focus or "topic" in fields
+    if not (is_source_page or (seal_of(text) and is_topic)):
         return None
     page = Page(
         path=path,
@@ -40,8 +41,9 @@ def read_page(path: str, text: str, base: str) -> Page | None:
         order=order_in({"order": str(fields.get("order", ""))}),
         subjects=tuple(map(str, subjects)) if isinstance(subjects, list) else (),
         answers_focus=is_on_focus,
+        whole=str(fields.get("topic", "")),
     )
-    if is_released(page, body):
+    if not page.whole and is_released(page, body):
         return read_released(page, body)
     statements = tuple(statement for _, statement in read_statements(page, body))
     return replace(_with_opening(page, body), statements=statements)

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,15 +13,18 @@ from dreamwell.dream.prose.literals import literals, missing
 from dreamwell.markdown import code_spans
 from dreamwell.notes.blocks import parse_blocks, walk
 from dreamwell.notes.links import find_links, resolve
+from dreamwell.search.tokens import terms
 from dreamwell.text import clip, unspaced
+from dreamwell.wiki.conversation import day_of
 from dreamwell.wiki.log import LOG, read_log
 from dreamwell.wiki.markdown import is_untouched, opened, quoted, seal_of
 from dreamwell.wiki.pages import Page
 from dreamwell.wiki.parsing import read_statements
 from dreamwell.wiki.released import is_released
 from dreamwell.wiki.source import Source
-from dreamwell.wiki.sources import WikiSources
-from dreamwell.wiki.statements import Statement
+from dreamwell.wiki.sources import AnySources
+from dreamwell.wiki.statements import Citation, Statement, read_citations
+from dreamwell.wiki.store_sources import StoreSources
 
 _LINE = re.compile(r"(?i)(?:\blines? |\S:|#L)(\d{1,9})\b")
 _GAP = re.compile(r"\[?(?:…|\.\.\.)\]?")
@@ -37,7 +40,7 @@ class Checked:
     problem: str = ""
 
 
-def named_source(text: str, sources: WikiSources) -> str:
+def named_source(text: str, sources: AnySources) -> str:
     """Return the document that a page names as its source. Other people's pages may name anything."""
     source = str(opened(text)[0].get("source", ""))
     return source if seal_of(text) or source in sources.documents else ""
@@ -46,7 +49,7 @@ def named_source(text: str, sources: WikiSources) -> str:
 class Quotes:
     """A blockquote is looked for in the document that is named beside it or atop its page, or else in any."""
 
-    def __init__(self, sources: WikiSources, folder: Path, pages: Mapping[str, str]) -> None:
+    def __init__(self, sources: AnySources, folder: Path, pages: Mapping[str, str]) -> None:
         self._sources, self._folder, self._pages = sources, folder, pages
         self._base = read_log(pages.get(LOG, "")).sources
         self._flat = cache(self._flat_texts)
@@ -55,7 +58,10 @@ class Quotes:
         """Return each of a page's statements and further blockquotes."""
         text = self._pages[path]
         page = Page(path, "", self._base, source=named_source(text, self._sources))
-        statements = read_statements(page, text) if seal_of(text) and not is_released(page, text) else []
+        has_statements = isinstance(self._sources, StoreSources) or (
+            seal_of(text) and not is_released(page, text)
+        )
+        statements = read_statements(page, text) if has_statements else []
         found = [self._statement(line, statement, text) for line, statement in statements]
         # Their quotes have been checked with them.
         own = {unspaced(quote.words) for _, statement in statements for quote in statement.quotes}
@@ -82,6 +88,8 @@ class Quotes:
             if source is None:
                 return f"{citation.source} is gone"
             sources.append(source)
+        if isinstance(self._sources, StoreSources):
+            return _record_problem(statement, sources)
         if problem := self._quote_problem(statement, sources[0]):
             return problem
         for citation, source in zip(statement.citations, sources, strict=True):
@@ -152,6 +160,9 @@ class Quotes:
     def _named(self, path: str, line: str) -> Iterator[str]:
         """Yield the documents that a line of a page links to or names."""
         documents = self._sources.documents
+        if isinstance(self._sources, StoreSources):
+            yield from (citation.source for citation in read_citations(line, path, self._base)[1])
+            return
         for link in find_links(line):
             if (page := resolve(link, path, self._pages)) and (
                 source := opened(self._pages[page])[0].get("source")
@@ -164,3 +175,40 @@ class Quotes:
         for word in (*code_spans(line), *line.split()):
             if (name := re.sub(r":\d++$", "", word.strip("(),.;"))) in documents:
                 yield name
+
+
+def _record_problem(statement: Statement, sources: Sequence[Source]) -> str:
+    """Return why a store's sessions and notes do not bear a statement out, or nothing."""
+    cited = []
+    for citation, source in zip(statement.citations, sources, strict=True):
+        if problem := _event_problem(citation, source):
+            return problem
+        cited.append(_said_at(source, citation.line))
+        if not cited[-1]:
+            return f"{citation.source} has no claim at line {citation.line}"
+    own = set(terms(statement.words))
+    if own and own.isdisjoint(terms(" ".join(cited))):
+        return f"not at line {statement.citations[0].line} of {statement.citations[0].source}"
+    known = [f"{source.title}\n{source.original}" for source in sources]
+    absent = missing(literals(statement.words), [*known, *(own.date for own in statement.citations)])
+    return f"`{absent[0]}` is not in {statement.citations[0].source}" if absent else ""
+
+
+def _event_problem(citation: Citation, source: Source) -> str:
+    """Return how the event that is cited differs from its citation, or nothing. A note has no events."""
+    if not (source.events or citation.speaker):
+        return ""
+    place = f"{citation.source}:{citation.line}"
+    events = [event for event in source.events if event.line == citation.line]
+    events = [event for event in events if citation.speaker in ("", event.origin)]
+    if not events:
+        return f"{place} is nothing that {'the ' + citation.speaker if citation.speaker else 'anyone'} said"
+    days = [day_of(event.time, event.utc_offset) for event in events]
+    return "" if citation.date in days else f"{place} is of {days[0] or 'no known date'}"
+
+
+def _said_at(source: Source, line: int) -> str:
+    """Return the words of the events on a line, or of the claim that starts there."""
+    if source.events:
+        return source.lines(line, line)
+    return " ".join(own.quote for own in source.passages if source.line_at(own.start) == line)

@@ -9,16 +9,22 @@ from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.wiki import wiki_builds, wikis
 from dreamwell.dream.report import Dream
 from dreamwell.errors import BadInput
+from dreamwell.notes.catalog import Store, get_store, store_of_folder
 from dreamwell.redaction import redact
+from dreamwell.sessions.archive import list_sessions
 from dreamwell.settings import load_settings
 from dreamwell.text import squeeze
+from dreamwell.wiki.coverage import wiki_stores
+from dreamwell.wiki.log import log_in
 from dreamwell.wiki.markdown import seal_of
+from dreamwell.wiki.statements import STORE
 from dreamwell.wiki.tuning import read_questions
 
 
 @dataclass(frozen=True)
 class BuildRequest:
-    sources: Path
+    sources: Path | Store
+    """A folder of documents, or a store, whose sessions and notes are then mapped."""
     out: Path
     focus: str | None = None
     """This and `share` stay as the wiki has them if they are None."""
@@ -34,13 +40,14 @@ class BuildRequest:
 
 def checked(database: Database, request: BuildRequest) -> BuildRequest:
     """Return the request with absolute paths and a redacted focus. Raises `BadInput` if it cannot be met."""
-    sources, out = request.sources.resolve(), request.out.resolve()
+    sources, out = request.sources, request.out.resolve()
     if request.share is not None and not 0 < request.share <= 1:
         raise BadInput(f"the size is a share of the sources, above 0 and at most 1, not {request.share}")
-    if not sources.is_dir():
-        raise BadInput(f"there is no folder {request.sources}")
-    if sources.is_relative_to(out):
-        raise BadInput(f"the wiki needs a folder of its own, and {out} holds the sources")
+    if isinstance(sources, Store):
+        _check_store(database, sources, out)
+    else:
+        sources = sources.resolve()
+        _check_folder(sources, out)
     if not _is_empty_or_wiki(out):
         raise BadInput(f"{out} is neither empty nor a wiki that Dreamwell built")
     if request.questions:
@@ -50,9 +57,38 @@ def checked(database: Database, request: BuildRequest) -> BuildRequest:
     return replace(request, sources=sources, out=out, focus=focus)
 
 
+def _check_folder(sources: Path, out: Path) -> None:
+    if not sources.is_dir():
+        raise BadInput(f"there is no folder {sources}")
+    if sources.is_relative_to(out):
+        raise BadInput(f"the wiki needs a folder of its own, and {out} holds the sources")
+    if log_in(out).store:
+        raise BadInput(f"{out} is the wiki of a store; give this one another folder")
+
+
+def _check_store(database: Database, store: Store, out: Path) -> None:
+    if store.id in wiki_stores(database):
+        raise BadInput(
+            f"{store.name} is itself a wiki; run this in its project, or name a store with --store"
+        )
+    if store.folder and store.folder.is_relative_to(out):
+        raise BadInput(f"the wiki needs a folder of its own, and {out} holds the notes")
+    log = log_in(out)
+    if log.sources and log.store != store.id:
+        mapped = f"the store {log.store}" if log.store else "a folder of documents"
+        raise BadInput(f"{out} is the wiki of {mapped}; give this one another folder")
+    holder = store_of_folder(database, out)
+    if (
+        holder
+        and holder.id not in wiki_stores(database)
+        and (holder.root or list_sessions(database, holder.id))
+    ):
+        raise BadInput(f"the wiki needs a folder of its own, and {out} is for the notes of {holder.name}")
+
+
 def save_request(database: Database, dream: Dream, request: BuildRequest) -> None:
     """Record that a stored dream is a build, and that its store is a wiki of these sources."""
-    sources = str(request.sources)
+    sources = STORE + request.sources.id if isinstance(request.sources, Store) else str(request.sources)
     with database.write() as connection:
         wiki = upsert(connection, wikis).values(store=dream.store, sources=sources)
         connection.execute(wiki.on_conflict_do_update(index_elements=["store"], set_={"sources": sources}))
@@ -75,8 +111,9 @@ def request_of(database: Database, dream: Dream) -> BuildRequest | None:
         row = connection.execute(select(wiki_builds).where(wiki_builds.c.dream == dream.id)).first()
     if row is None or not dream.output:
         return None
+    is_store = row.sources.startswith(STORE)
     return BuildRequest(
-        sources=Path(row.sources),
+        sources=get_store(database, row.sources.removeprefix(STORE)) if is_store else Path(row.sources),
         out=Path(dream.output),
         focus=None if row.keeps_focus else dream.options.focus,
         share=row.share,

@@ -10,6 +10,7 @@ from dreamwell.redaction import redact
 from dreamwell.tasks.asker import Asker
 from dreamwell.text import clip
 from dreamwell.wiki.draft import Draft
+from dreamwell.wiki.filing import file_subjects
 from dreamwell.wiki.markdown import digest
 from dreamwell.wiki.pages import Page, topic_path
 from dreamwell.wiki.prompting import make_task
@@ -36,7 +37,13 @@ class WikiOutline(msgspec.Struct):
 
 
 def run_rounds(draft: Draft, asker: Asker, part: int, most: int) -> None:
-    """Run up to `most` rounds, and then write the topics. A task shows `part` characters at most."""
+    """Run up to `most` rounds, and then write the topics. A task shows `part` characters at most.
+
+    A store is read whole, in one round.
+    """
+    if draft.log.store:
+        _map_store(draft, asker, part)
+        return
     for rounds_left in reversed(range(most)):
         if not write_round(draft, asker, part):
             break
@@ -54,20 +61,32 @@ def run_rounds(draft: Draft, asker: Asker, part: int, most: int) -> None:
         draft.log = replace(draft.log, organised=reading)
 
 
+def _map_store(draft: Draft, asker: Asker, part: int) -> None:
+    if write_round(draft, asker, part):
+        draft.log = replace(draft.log, round=draft.log.round + 1)
+    file_subjects(draft, asker, part)
+    write_topics(draft, asker, part)
+
+
 def write_round(draft: Draft, asker: Asker, part: int) -> bool:
     """Write a round's source pages, and return whether any document was left to read."""
-    sources = draft.read(unread(draft)[:ROUND_DOCUMENTS], _ROUND_CHARACTERS)
+    if draft.log.store:
+        sources = list(filter(None, map(draft.sources.read, unread(draft))))
+    else:
+        sources = draft.read(unread(draft)[:ROUND_DOCUMENTS], _ROUND_CHARACTERS)
     if not sources:
         return False
     for name, page in write_pages(draft, asker, sources, part).items():
         draft.read_by_model.add(page.version)
-        if page.statements:
+        if page.statements or draft.log.store:
             draft.written[name] = page
     return True
 
 
 def unread(draft: Draft) -> list[str]:
     """Return what a model reads next: changed documents, then by turns the focus's and each search's."""
+    if draft.log.store:
+        return [name for name in draft.sources.documents if draft.version(name) not in draft.read_by_model]
     depth = len(draft.read_by_model) + len(draft.theirs) + len(draft.rejected) + ROUND_DOCUMENTS
     searches = [draft.sources.find(item, _FOUND_BY_A_SEARCH) for item in draft.log.open]
     turns = chain.from_iterable(zip_longest(draft.matching(depth), *searches))
@@ -89,7 +108,7 @@ def _organise(draft: Draft, asker: Asker, part: int) -> None:
     statements = sum(len(page.statements) for page in draft.written.values())
     most = min(max(3, statements // _STATEMENTS_A_TOPIC, len(draft.topics)), _MOST_TOPICS)
     sections = _organiser_sections(draft, filed, part)
-    (outline,) = asker.ask_all([make_task("organiser", draft.log.focus, sections, WikiOutline, most=most)])
+    (outline,) = asker.ask_all([make_task("organiser", draft.log, sections, WikiOutline, most=most)])
     if outline is None:
         return
     draft.topics = _topics_of(draft, outline.topics[:most], set(filed))

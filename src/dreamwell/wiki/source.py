@@ -10,7 +10,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from dreamwell.dream.proposal import Evidence
-from dreamwell.text import squeeze, unspaced
+from dreamwell.sessions.events import Event
+from dreamwell.text import holds_quote, squeeze, unspaced
 from dreamwell.wiki.markdown import digest
 
 _FINGERPRINT = 4
@@ -39,6 +40,8 @@ class Passage:
     """The words of the links in it."""
     date: str = ""
     """When it was said, if it has a date of its own."""
+    speaker: str = ""
+    """In a session, the origin of its event."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,20 @@ class Source:
     """Its place among its neighbours, if it gives one."""
     has_structure: bool = False
     """It has front matter, headings or code, and is not one run of prose."""
+    label: str = ""
+    """How a store's session or note is cited."""
+    events: tuple[Event, ...] = ()
+    """Of a store's session, those that its text is made of."""
+
+    def event_at(self, line: int, quote: str = "") -> Event | None:
+        """Return the event on a line that holds this quote, or else the first there, if any."""
+        on_line = [event for event in self.events if event.line == line]
+        return next((event for event in on_line if holds_quote(event.text, quote)), next(iter(on_line), None))
+
+    def mark_of(self, passage: Passage) -> str:
+        """Return a name for a passage's lines, which stays for as long as they do."""
+        first, last = self.line_at(passage.start), self.line_at(passage.end - 1)
+        return f"{first}:{self.fingerprint(first, last)}"
 
     def line_at(self, position: int) -> int:
         """Return the line of a position in `text`."""
@@ -106,7 +123,12 @@ class Source:
         return line
 
     def verbatim(self, evidence: Evidence) -> Evidence:
-        """Return evidence in the original's words: its whole lines, if markup was taken out of the quote."""
+        """Return evidence in the original's words: its whole lines, if markup was taken out of the quote.
+
+        That from a session gets its event's origin and time.
+        """
+        if event := self.event_at(evidence.line, evidence.quote):
+            return replace(evidence, origin=event.origin, time=event.time)
         if self.text is self.original:
             return evidence
         flat, starts = self._flat

@@ -1,11 +1,9 @@
 """The folder of documents behind a wiki. A transcript among them reads as a conversation.
 
-This is all that a build knows of where its sources are kept. Sources of another kind need a class with
-the same public attributes and methods, and nothing else.
+`StoreSources` has the same shape, for a store's sessions and notes.
 """
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,9 +23,11 @@ from dreamwell.sessions.files import TranscriptFile
 from dreamwell.sessions.transcript import ReadPosition, read_transcript
 from dreamwell.settings import load_settings
 from dreamwell.text import clip, squeeze
+from dreamwell.wiki.conversation import day_of
 from dreamwell.wiki.markdown import digest
 from dreamwell.wiki.reading import order_in, read_plain, read_source
 from dreamwell.wiki.source import Source
+from dreamwell.wiki.store_sources import StoreSources
 
 _OPEN_DOCUMENTS = 1200
 _TRANSCRIPTS = (".jsonl", ".json", ".ndjson", ".traj")
@@ -100,10 +100,13 @@ class WikiSources:
             said[line].append(redact(turn, self.patterns))
         lines = [" ".join(said.get(line, ())) for line in range(1, max(said, default=1) + 1)]
         source = read_plain(path, "\n".join(lines))
-        days = {event.line: _day(event.time) for event in events if event.time}
+        days = {event.line: day_of(event.time) for event in events if event.time}
         for passage in source.passages:
             passage.date = days.get(source.line_at(passage.start), "")
         return replace(source, is_date_stated=bool(days))
+
+
+AnySources = WikiSources | StoreSources
 
 
 def _relative(folder: Path, start: Path) -> str:
@@ -114,15 +117,11 @@ def _relative(folder: Path, start: Path) -> str:
     return Path(os.path.relpath(folder, start)).as_posix()
 
 
-def _day(moment: float) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(moment))
-
-
 def _turns(events: list[Event]) -> Iterable[tuple[int, str]]:
     """Yield what was said and what failed, each with its line. The first turn bears the date."""
     calls = {event.call: event.text for event in events if event.kind == "call"}
     started = next((event.time for event in events if event.time), None)
-    day = f" ({_day(started)})" if started else ""
+    day = f" ({day_of(started)})" if started else ""
     for event in events:
         if event.kind == "message" and event.origin in ("user", "assistant") and event.text.strip():
             yield event.line, f"{event.origin.capitalize()}{day}: {squeeze(event.text)}"

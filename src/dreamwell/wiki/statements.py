@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from urllib.parse import quote as percent_encode
 from urllib.parse import unquote
 
 from dreamwell.markdown import mask
@@ -22,6 +23,9 @@ from dreamwell.wiki.source import Passage, Source
 KEY = 3.0
 """The worth of a statement that its writer called key. A model's others have 2, and rules' up to 1."""
 
+STORE = "store:"
+"""With a store's id, it stands in the place of the way to a folder of sources."""
+
 _LONGEST_SUPPORT = 2000
 _LONGEST_LABEL = 28
 _REPLACED_BY = "replaced by "
@@ -29,6 +33,10 @@ _CITATION = re.compile(
     rf"""(?P<replaces>{_REPLACED_BY})?\[(?:[^\[\]\\]|\\.)*+\]\((?P<target>[^\s()#]++)"""
     r"""#L(?P<first>[1-9]\d{0,8})(?:-L(?P<last>\d{1,9}))?(?: "(?P<fingerprint>\w++)")?\)"""
     r"""(?:, as of (?P<date>[\d-]++))?"""
+)
+_PLAIN_CITATION = re.compile(
+    rf"(?P<replaces>{_REPLACED_BY})?(?P<label>[^;()]+?):(?P<line>\d{{1,9}}), "
+    r"(?:as of (?P<date>[\d-]++)|undated)(?:, (?P<speaker>[a-z]++))?"
 )
 
 
@@ -44,6 +52,10 @@ class Citation:
     """It is of what took the statement's place."""
     support: str = field(default="", compare=False)
     """The words that it rests on. A page does not hold them, so a citation that was read back has none."""
+    label: str = field(default="", compare=False)
+    """In a store's wiki, a session's short id or a note's path."""
+    speaker: str = ""
+    """The origin of a session's event."""
 
     @property
     def lines(self) -> tuple[str, int, int]:
@@ -57,12 +69,18 @@ class Citation:
         return self.support or source.lines(self.line, self.last_line)[:_LONGEST_SUPPORT]
 
     def text(self, page_path: str, base: str) -> str:
-        """Return it as a link from a page to its lines, and its date."""
+        """Return it with its date: as a link from a page to its lines, or in a store's wiki as plain text."""
+        opening = _REPLACED_BY if self.replaces else ""
+        date = f"as of {self.date}" if self.date else "undated"
+        if base.startswith(STORE):
+            name = re.sub(
+                r"[;()%`*<>\[\]\\]", lambda found: percent_encode(found[0]), self.label or self.source
+            )
+            return ", ".join(filter(None, [f"{opening}{name}:{self.line}", date, self.speaker]))
         label = f"{link_words(clip(posixpath.basename(self.source), _LONGEST_LABEL))}:{self.line}"
         lines = f"#L{self.line}-L{self.last_line}" if self.last_line > self.line else f"#L{self.line}"
         link = f'[{label}]({source_address(page_path, base, self.source)}{lines} "{self.fingerprint}")'
-        dated = f"{link}, as of {self.date}" if self.date else f"{link}, undated"
-        return _REPLACED_BY + dated if self.replaces else dated
+        return f"{opening}{link}, {date}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +106,10 @@ class Statement:
     """From the first citation's lines on, in order."""
     heading: str = ""
     worth: float = field(default=KEY, compare=False)
+    section: str = field(default="", compare=False)
+    """Of a store's topic, the one that it goes with if the topic is split, whatever its heading."""
+    is_open: bool = False
+    """Its source leaves it undone or undecided."""
 
     @property
     def quoted_lines(self) -> list[str]:
@@ -99,7 +121,7 @@ class Statement:
 
     def text(self, page_path: str, base: str) -> str:
         """Return it as Markdown. A quote that rules chose for its source's own page has only its line."""
-        if not self.citations[0].fingerprint:
+        if not (self.citations[0].fingerprint or base.startswith(STORE)):
             opening = f"Line {self.citations[0].line}:"
         else:
             cited = "; ".join(citation.text(page_path, base) for citation in self.citations)
@@ -121,6 +143,8 @@ def cite(source: Source, passages: Sequence[Passage], date: str) -> Citation:
         date=passages[0].date or date,
         fingerprint=source.fingerprint(first, last),
         support=source.text[start:end][:_LONGEST_SUPPORT],
+        label=source.label,
+        speaker=passages[0].speaker,
     )
 
 
@@ -162,6 +186,8 @@ def source_at(page_path: str, base: str, target: str) -> str:
 
 def read_citations(line: str, page_path: str, base: str) -> tuple[str, tuple[Citation, ...]]:
     """Return what a line says before its citations, and those citations."""
+    if base.startswith(STORE):
+        return read_plain_citations(line)
     opening = _CITATION.search(mask(line))
     if not opening:
         return line, ()
@@ -177,3 +203,23 @@ def read_citations(line: str, page_path: str, base: str) -> tuple[str, tuple[Cit
         )
         citations.append(citation)
     return squeeze(line[: opening.start()]).removesuffix(" ("), tuple(citations)
+
+
+def read_plain_citations(line: str) -> tuple[str, tuple[Citation, ...]]:
+    """Do what `read_citations` does, in a store's wiki. A source is named as it is cited."""
+    words, _, cited = line.rstrip().rpartition(" (")
+    citations = []
+    for text in cited.removesuffix(")").split("; "):
+        found = _PLAIN_CITATION.fullmatch(text)
+        if not (words and found):
+            return line, ()
+        citation = Citation(
+            source=unquote(found["label"]),
+            line=int(found["line"]),
+            last_line=int(found["line"]),
+            date=found["date"] or "",
+            replaces=bool(found["replaces"]),
+            speaker=found["speaker"] or "",
+        )
+        citations.append(citation)
+    return squeeze(words), tuple(citations)

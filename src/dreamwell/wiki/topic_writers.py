@@ -3,7 +3,7 @@
 A model says which statement replaced which, or that they disagree. Code adds the citations and the dates.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -12,9 +12,9 @@ from dreamwell.dream.report import Refused
 from dreamwell.tasks.asker import Asker
 from dreamwell.text import clip
 from dreamwell.wiki.dates import dates_in
-from dreamwell.wiki.draft import Draft
+from dreamwell.wiki.draft import Draft, unedited
 from dreamwell.wiki.markdown import digest
-from dreamwell.wiki.pages import DISPUTED, REPLACED, Page
+from dreamwell.wiki.pages import DISPUTED, OPEN, REPLACED, Page
 from dreamwell.wiki.prompting import batches, make_task
 from dreamwell.wiki.statements import KEY, Citation, Statement
 from dreamwell.wiki.verifying import checked, checked_aliases, is_borne_out
@@ -27,12 +27,13 @@ _SHOWN_OF_A_SUPPORT = 1200
 
 class MergedStatement(msgspec.Struct, kw_only=True):
     section: str = ""
-    text: str
+    text: str = ""
     cites: list[int]
     disputed: bool = False
     replaced_by: list[int] = []
     until: str = ""
     quote: bool = False
+    open: bool = False
 
 
 class MergedTopic(msgspec.Struct, kw_only=True):
@@ -40,6 +41,7 @@ class MergedTopic(msgspec.Struct, kw_only=True):
     description: str
     aliases: list[str] = []
     statements: list[MergedStatement]
+    dropped: list[int] = []
 
 
 class TopicAnswer(msgspec.Struct):
@@ -56,6 +58,7 @@ class _Due:
     """With the version that it is about to have."""
     filed: list[Statement]
     shown: str
+    unshown: list[Statement]
 
 
 def write_topics(draft: Draft, asker: Asker, part: int) -> bool:
@@ -67,13 +70,14 @@ def write_topics(draft: Draft, asker: Asker, part: int) -> bool:
     for topic in draft.topics:
         filed = _filed_under(draft, topic)
         version = digest([(statement.words, statement.citations[0].lines) for statement in filed])
-        if filed and version != topic.version and topic.path not in draft.theirs:
+        if filed and version != topic.version and not draft.is_held_topic(topic):
             due.append(_due(draft, replace(topic, version=version), filed, part))
-    groups = batches(due, [len(item.shown) for item in due], part // 2)
+    groups = batches(due, [len(item.shown) for item in due], part // 2, share=0.8 if draft.log.store else 0.6)
     tasks = []
     for group in groups:
         sections = {f"topic {number}: {item.topic.title}": item.shown for number, item in enumerate(group, 1)}
-        task = make_task("topic", draft.log.focus, sections, TopicAnswer, most=_MOST_STATEMENTS)
+        limits = {} if draft.log.store else {"most": _MOST_STATEMENTS}
+        task = make_task("topic", draft.log, sections, TopicAnswer, **limits)
         tasks.append(replace(task, output_tokens=max(task.output_tokens, len(task.prompt) // 5)))
     written = []
     for group, answer in zip(groups, asker.ask_all(tasks), strict=True):
@@ -90,13 +94,9 @@ def write_topics(draft: Draft, asker: Asker, part: int) -> bool:
 
 def _filed_under(draft: Draft, topic: Page) -> list[Statement]:
     """Return the source pages' statements on a topic, oldest first, and its own that they no longer have."""
-    filed = [
-        statement
-        for _, page in sorted(draft.written.items())
-        for statement in page.statements
-        if statement.heading.casefold() in topic.subjects
-    ]
-    known = {statement.citations[0].lines for page in draft.written.values() for statement in page.statements}
+    filed = draft.filed_under(topic)
+    said = (statement for page in draft.written.values() for statement in page.statements)
+    known = {citation.lines for statement in said for citation in statement.citations}
     filed += [own for own in topic.statements if any(cited.lines not in known for cited in own.citations)]
     return sorted(filed, key=lambda statement: statement.citations[0].date)
 
@@ -114,15 +114,21 @@ def _due(draft: Draft, topic: Page, filed: list[Statement], part: int) -> _Due:
             f"The writer of {topic.title} was shown {len(kept)} of its {len(lines)} statements."
         )
     filed = [statement for statement in lines if statement in kept]
-    return _Due(topic, filed, "\n".join(f"{at}| {lines[statement]}" for at, statement in enumerate(filed, 1)))
+    shown = "\n".join(f"{at}| {lines[statement]}" for at, statement in enumerate(filed, 1))
+    return _Due(topic, filed, shown, unshown=[statement for statement in lines if statement not in kept])
 
 
 def _shown(draft: Draft, statement: Statement) -> str:
     quote = clip(" ".join(quote.words for quote in statement.quotes), _SHOWN_OF_A_QUOTE)
-    return f"{_who(draft, statement.citations[0])}: {statement.words}" + (f" Quote: {quote}" if quote else "")
+    shown = f"{_who(draft, statement.citations[0])}: {statement.words}"
+    if statement.is_open:
+        shown += " [open]"
+    return f"{shown} Quote: {quote}" if quote else shown
 
 
 def _who(draft: Draft, citation: Citation) -> str:
+    if draft.log.store:
+        return f"{citation.speaker or 'note'} ({citation.date or 'undated'})"
     page = draft.written.get(citation.source)
     return f"{page.title if page else citation.source} ({citation.date or 'undated'})"
 
@@ -136,11 +142,8 @@ def _topic(draft: Draft, due: _Due, merged: MergedTopic) -> Page:
     """Return the topic as written: what holds by section, then what is disputed, then what was replaced."""
     sources = draft.read(citation.source for statement in due.filed for citation in statement.citations)
     sections: dict[str, list[Statement]] = {"": []}
-    for rank, written in enumerate(merged.statements[:_MOST_STATEMENTS]):
-        if statement := _statement(draft, due, written):
-            # That sources disagree matters most, since no source's own page shows it.
-            worth = KEY if statement.heading == DISPUTED else KEY - 1 - rank / _MOST_STATEMENTS
-            sections.setdefault(statement.heading, []).append(replace(statement, worth=worth))
+    for statement in (_all_facts if draft.log.store else _best_facts)(draft, due, merged):
+        sections.setdefault(statement.heading, []).append(statement)
     order = sorted(sections, key=lambda heading: (heading == REPLACED, heading == DISPUTED))
     return replace(
         due.topic,
@@ -148,6 +151,42 @@ def _topic(draft: Draft, due: _Due, merged: MergedTopic) -> Page:
         aliases=checked_aliases(draft, merged.aliases, due.topic.title, sources),
         statements=tuple(dict.fromkeys(statement for heading in order for statement in sections[heading])),
     )
+
+
+def _best_facts(draft: Draft, due: _Due, merged: MergedTopic) -> Iterator[Statement]:
+    """Yield the statements of a folder's topic, which are those that its writer wrote."""
+    for rank, written in enumerate(merged.statements[:_MOST_STATEMENTS]):
+        if statement := _statement(draft, due, written):
+            # That sources disagree matters most, since no source's own page shows it.
+            worth = KEY if statement.heading == DISPUTED else KEY - 1 - rank / _MOST_STATEMENTS
+            yield replace(statement, worth=worth)
+
+
+def _all_facts(draft: Draft, due: _Due, merged: MergedTopic) -> Iterator[Statement]:
+    """Yield the statements of a store's topic. No other page has them, so one goes only if it is dropped."""
+    settled = set(_picked(due.filed, merged.dropped))
+    for written in merged.statements:
+        cited = _picked(due.filed, written.cites)
+        section = checked(
+            draft, clip(written.section, 60), draft.read(own.citations[0].source for own in cited)
+        )
+        entries = [written]
+        if not written.text.strip():
+            entries = [
+                msgspec.structs.replace(written, text=own.words, cites=[due.filed.index(own) + 1])
+                for own in cited
+            ]
+        for entry in entries:
+            if statement := _statement(draft, due, entry):
+                used = _picked(due.filed, entry.cites)
+                settled.update(used)
+                heading = statement.heading
+                if heading not in (DISPUTED, REPLACED):
+                    heading = OPEN if written.open else section
+                yield replace(
+                    statement, heading=heading, section=section, worth=max(own.worth for own in used)
+                )
+    yield from (unedited(own) for own in (*due.filed, *due.unshown) if own not in settled)
 
 
 def _statement(draft: Draft, due: _Due, written: MergedStatement) -> Statement | None:
@@ -164,7 +203,8 @@ def _statement(draft: Draft, due: _Due, written: MergedStatement) -> Statement |
     sources = draft.read(citation.source for citation in (*own, *replacing))
     support = " ".join(_shown(draft, statement) for statement in (*cited, *newer))
     support += " ".join(f" {_support(draft, citation)}" for citation in (*own, *replacing))
-    if not is_borne_out(draft, words, support, sources):
+    is_kept = any(words == statement.words for statement in cited)
+    if not (is_kept or is_borne_out(draft, words, support, sources)):
         return None
     quotes = cited[0].quotes if written.quote else ()
     if replacing:
@@ -205,12 +245,22 @@ def _replaced(statement: Statement, replacing: Sequence[Citation], until: str, s
 def _upheld(draft: Draft, asker: Asker, topics: Sequence[Page], part: int) -> list[Page]:
     """Return the topics without the statements that a checker finds wrong. One not checked is left out."""
     said = [(topic.path, statement) for topic in topics for statement in topic.statements]
+    if draft.log.store:
+        # A reader's own words need no second reading, nor do those that an earlier build has had read.
+        known = {own.words for page in draft.all_written for own in page.statements}
+        said = [(path, statement) for path, statement in said if statement.words not in known]
     shown = [(path, statement, _with_supports(draft, statement, part)) for path, statement in said]
-    groups = batches(shown, [len(text) for _, _, text in shown], part, most=len(shown))
+    groups = batches(
+        shown,
+        [len(text) for _, _, text in shown],
+        part,
+        most=len(shown),
+        share=0.9 if draft.log.store else 0.6,
+    )
     tasks = []
     for group in groups:
         numbered = "\n\n".join(f"{number}| {text}" for number, (_, _, text) in enumerate(group, 1))
-        tasks.append(make_task("checker", draft.log.focus, {"statements": numbered}, StatementVerdict))
+        tasks.append(make_task("checker", draft.log, {"statements": numbered}, StatementVerdict))
     unchecked, wrong = set[str](), set()
     for group, verdict in zip(groups, asker.ask_all(tasks), strict=True):
         if verdict is None:
@@ -222,7 +272,7 @@ def _upheld(draft: Draft, asker: Asker, topics: Sequence[Page], part: int) -> li
                 reason = "the checker found that its passages do not bear it out"
                 draft.refused.append(Refused(clip(statement.words, 120), reason))
     return [
-        replace(topic, statements=tuple(own for own in topic.statements if (topic.path, own) not in wrong))
+        draft.without(topic, [own for own in topic.statements if (topic.path, own) in wrong])
         for topic in topics
         if topic.path not in unchecked
     ]

@@ -23,7 +23,7 @@ from dreamwell.wiki.markdown import digest
 from dreamwell.wiki.pages import Page
 from dreamwell.wiki.prompting import make_task
 from dreamwell.wiki.rounds import write_round
-from dreamwell.wiki.sources import WikiSources
+from dreamwell.wiki.sources import AnySources
 
 _PAGES_READ = 5
 _REWORDED = 0.9
@@ -74,7 +74,7 @@ def read_questions(file: Path) -> list[TuningQuestion]:
 
 
 def tune(
-    sources: WikiSources,
+    sources: AnySources,
     log: Log,
     questions: Sequence[TuningQuestion],
     asker: Asker,
@@ -105,7 +105,9 @@ def tune(
         sections = _lessons(seen, pages) | {
             "tried before, and no better": "\n\n".join(tried.focus for tried in trials if not tried.kept)
         }
-        (answer,) = asker.ask_all([make_task("reflection", best.focus, sections, Reflection)])
+        (answer,) = asker.ask_all(
+            [make_task("reflection", replace(log, focus=best.focus), sections, Reflection)]
+        )
         if answer is None:
             break
         trial, built = attempt(redact(clip(answer.focus, 2000), sources.patterns))

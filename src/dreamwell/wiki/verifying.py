@@ -16,6 +16,7 @@ from dreamwell.wiki.draft import Draft
 from dreamwell.wiki.source import Source
 
 _NUMBER = re.compile(r"[\d.]++")
+_NAMING_NUMBER = 3
 _MOST_ALIASES = 6
 _NAME = 60
 
@@ -23,12 +24,15 @@ _NAME = 60
 def is_borne_out(draft: Draft, words: str, support: str, sources: Sequence[Source]) -> bool:
     """Whether a statement may stand on `support`, the passages that it cites. If not, it is refused.
 
-    Its numbers must be in those passages, and its commands, paths and identifiers in their sources.
+    Its numbers must be in those passages, and its commands, paths and identifiers in their sources. A
+    conversation says once which version or ticket it is about, so there a long number is an identifier.
     """
     own = set(terms(words))
     if own and own.isdisjoint(terms(support)):
         return _refuse(draft, words, "it has no word in common with the passages that it cites")
     numbers = [literal for literal in literals(words) if _NUMBER.fullmatch(literal)]
+    if draft.log.store:
+        numbers = [number for number in numbers if len(number) < _NAMING_NUMBER]
     if absent := missing(numbers, [support]):
         return _refuse(draft, words, f"not in the passages that it cites: {_listed(absent)}")
     return bool(checked(draft, words, sources))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from dreamwell.cli.models import bad_model_as_usage_error
-from dreamwell.cli.options import FOLDER, json_option
+from dreamwell.cli.options import FOLDER, chosen_store, json_option, store_options
 from dreamwell.cli.output import progress
 from dreamwell.database.connection import open_database
 
@@ -14,12 +14,11 @@ _PRESENT = click.Path(exists=True, file_okay=False, path_type=Path)
 
 @click.group("wiki")
 def command() -> None:
-    """Build, check and tune linked pages that map a folder of documents."""
+    """Build, check and tune linked pages that map a store or a folder of documents."""
 
 
 def _build_options(function: Callable[..., None]) -> Callable[..., None]:
     options = (
-        click.argument("sources", metavar="DIR", type=_PRESENT),
         click.option(
             "--out", type=FOLDER, required=True, help="The wiki's folder: new, empty, or built before."
         ),
@@ -51,16 +50,28 @@ def _build_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 @command.command("build")
+@click.argument("sources", metavar="[DIR]", type=_PRESENT, required=False)
 @_build_options
-def build(as_json: bool, **asked: Any) -> None:
-    """Build a wiki of the documents in DIR, or bring it up to date.
+@store_options
+def build(as_json: bool, memory: Path | None, store_name: str | None, **asked: Any) -> None:
+    """Build a wiki of this store's sessions and notes, or of the documents in DIR, or bring it up to date.
 
-    Only the pages of changed documents are redone. A page that you have edited waits for your review.
+    Only what is new or changed is read. A page that you have edited waits for your review.
     """
+    from dreamwell.app.wikis import store_to_map
+
+    if asked["sources"] and (memory or store_name):
+        raise click.UsageError("give a folder of documents or a store, not both")
+    if memory or store_name:
+        asked["sources"] = chosen_store(open_database(), memory, store_name)
+    elif not asked["sources"]:
+        with progress() as report:
+            asked["sources"] = store_to_map(open_database(), Path.cwd(), report)
     _build(asked, as_json)
 
 
 @command.command("tune")
+@click.argument("sources", metavar="DIR", type=_PRESENT)
 @_build_options
 @click.option(
     "--questions",
