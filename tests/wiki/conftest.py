@@ -161,3 +161,10 @@ def run():
         return json.loads(result.stdout) if "--json" in arguments else result.output
 
     return run
+
+
+@pytest.fixture
+def bakery(database, tmp_path):
+    from tests.wiki.stores import Bakery
+
+    return Bakery(database, tmp_path)

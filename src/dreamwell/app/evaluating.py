@@ -17,7 +17,7 @@ from dreamwell.progress import Progress
 from dreamwell.search.hits import Hit
 from dreamwell.settings import load_settings
 from dreamwell.wiki import tuning
-from dreamwell.wiki.coverage import mapped_store
+from dreamwell.wiki.catalog import mapped_store
 from dreamwell.wiki.log import log_in
 from dreamwell.wiki.markdown import digest
 

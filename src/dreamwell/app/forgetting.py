@@ -1,6 +1,6 @@
 """`forget`, for every door: which stores it reaches, and what it has to leave."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from dreamwell.dream.forgetting import Receipt, forget_store
 from dreamwell.dream.forgetting.carrying_out import carry_out
 from dreamwell.dream.forgetting.plan import ErasurePlan, plan_quotes, plan_sessions, plan_text
 from dreamwell.dream.journal import list_dreams, load_dream
+from dreamwell.dream.report import Runner
 from dreamwell.dream.sources import folder_store
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes.catalog import Store, get_store, list_stores
@@ -70,8 +71,7 @@ def forget_text(
     def make_plan() -> ErasurePlan:
         return plan_text(database, with_copies(database, stores), text, any_spelling=any_spelling)
 
-    receipts = carry_out(database, make_plan, preview=preview)
-    _refresh_briefings(database, receipts)
+    receipts = _carry_out(database, make_plan, preview=preview)
     shared = [store for store in _shared_stores(database, stores) if store.id not in receipts]
     return Forgotten(receipts, tuple(_unreached_by_text(database, shared, text)))
 
@@ -89,23 +89,27 @@ def forget_sessions(
         by_store = {get_store(database, id): ids for id, ids in doomed.items()}
         return plan_sessions(database, by_store, quoting=_shared_stores(database, list(by_store)))
 
-    receipts = carry_out(database, make_plan, preview=preview)
-    _refresh_briefings(database, receipts)
-    return Forgotten(receipts)
+    return Forgotten(_carry_out(database, make_plan, preview=preview))
 
 
 def forget_everything(database: Database, store: Store, *, preview: bool = False) -> Forgotten:
-    """Erase a store, and its sessions' quotes from its shared store. Its copies are stores of their own."""
+    """Erase a store, its wikis, and its sessions' quotes from its shared store.
+
+    Its copies are stores of their own.
+    """
+    from dreamwell.wiki.forgetting import forget_wikis
+
     copies = with_copies(database, [store])[1:]
     doomed = {store: {session.id for session in list_sessions(database, store.id)}}
     shared = _shared_stores(database, [store])
     quoting = carry_out(database, lambda: plan_quotes(database, doomed, shared), preview=preview)
     _refresh_briefings(database, quoting)
+    wikis = forget_wikis(database, store, preview=preview)
     receipt = forget_store(database, store, preview=preview)
     unreached = [
         f"A dream copied this store to {copy.id}, which stays until you forget it." for copy in copies
     ]
-    return Forgotten({store.id: receipt, **quoting}, tuple(unreached))
+    return Forgotten({store.id: receipt, **quoting, **wikis}, tuple(unreached))
 
 
 def session_named(database: Database, prefix: str, store: Store | None) -> dict[Store, list[str]]:
@@ -144,6 +148,32 @@ def with_copies(database: Database, named: Sequence[Store]) -> list[Store]:
             found[id] = every_store[id]
             unvisited.append(id)
     return list(found.values())
+
+
+def _carry_out(
+    database: Database, make_plan: Callable[[], ErasurePlan], *, preview: bool
+) -> dict[str, Receipt]:
+    """Carry a plan out, in its stores' wikis too, and lay those out anew from what is left."""
+    # They take long to import, and every `Memory` imports this module.
+    from dreamwell.wiki.build import BuildRequest, build
+    from dreamwell.wiki.forgetting import Reached, salvage, with_wikis
+    from dreamwell.wiki.log import log_in
+
+    reached: list[Reached] = []
+
+    def plan_with_wikis() -> ErasurePlan:
+        plan, reached[:] = with_wikis(database, make_plan())
+        return plan
+
+    receipts = carry_out(database, plan_with_wikis, preview=preview)
+    if preview:
+        return receipts
+    for own in reached:
+        salvage(database, own)
+        if own.wiki.folder and log_in(own.wiki.folder).store == own.mapped.id:
+            build(database, BuildRequest(own.mapped, own.wiki.folder), Runner())
+    _refresh_briefings(database, receipts)
+    return receipts
 
 
 def _earlier_folders_holding(

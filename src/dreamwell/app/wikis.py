@@ -13,6 +13,7 @@ from dreamwell.notes.catalog import Store, get_store, store_of_folder
 from dreamwell.progress import Progress
 from dreamwell.project import identify
 from dreamwell.settings import load_settings
+from dreamwell.tasks.task import Function
 from dreamwell.wiki.build import Build, BuildRequest, Figures, build, resume
 from dreamwell.wiki.check import WikiCheck, check_wiki
 
@@ -35,12 +36,15 @@ def store_to_map(database: Database, directory: Path, progress: Progress) -> Sto
     )
 
 
-def build_wiki(database: Database, request: BuildRequest, progress: Progress) -> Build:
+def build_wiki(
+    database: Database, request: BuildRequest, progress: Progress, function: Function | None = None
+) -> Build:
     """Build a wiki or bring it up to date. If the request has `questions`, its focus is tuned first.
 
-    The request's model is chosen as a dream's is. Raises `BadModel` if there is none to tune with.
+    The request's model is chosen as a dream's is, unless a `function` answers the tasks.
+    Raises `BadModel` if there is none to tune with.
     """
-    model = choose_model(load_settings(database.home), request.model)
+    model = choose_model(load_settings(database.home), function or request.model)
     if request.questions and not model:
         raise BadModel("tuning takes a model; give one with --model")
     # A folder that is no store yet cannot be one that a hook reads.
@@ -48,7 +52,7 @@ def build_wiki(database: Database, request: BuildRequest, progress: Progress) ->
         for store in (store_of_folder(database, request.out), request.sources):
             if isinstance(store, Store):
                 stack.enter_context(refreshing(database, store))
-        return build(database, replace(request, model=model), Runner(progress))
+        return build(database, replace(request, model=model), Runner(progress, function=function))
 
 
 def resume_wiki(database: Database, dream: Dream, *, budget: float | None, progress: Progress) -> Build:

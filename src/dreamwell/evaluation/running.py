@@ -31,7 +31,7 @@ from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence
 from dreamwell.tasks.task import Function, Task, Unanswered
 from dreamwell.version import __version__
-from dreamwell.wiki.coverage import mapped_store
+from dreamwell.wiki.catalog import mapped_store
 from dreamwell.wiki.log import log_in
 
 

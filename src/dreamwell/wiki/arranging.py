@@ -22,7 +22,9 @@ def arranged(topics: Sequence[Page]) -> list[Page]:
     taken = {topic.path.casefold() for topic in topics}
     pages = []
     for topic in [*topics, *_open_items(topics)]:
-        whole = _ordered(replace(topic, whole=topic.title))
+        sections = dict.fromkeys(statement.section for statement in topic.statements if statement.section)
+        description = topic.description or clip("; ".join(sections), 200)
+        whole = _ordered(replace(topic, whole=topic.title, description=description))
         pages += [whole] if len(whole.text) <= ONE_READ else _parts(whole, taken)
     return pages
 

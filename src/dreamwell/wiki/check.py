@@ -14,7 +14,8 @@ from dreamwell.notes.links import find_links, resolve
 from dreamwell.progress import Progress, Skipped, silent
 from dreamwell.text import unspaced
 from dreamwell.wiki.budget import SHORT_DOCUMENT, budget_for
-from dreamwell.wiki.coverage import mapped_store, sources_of
+from dreamwell.wiki.catalog import mapped_store
+from dreamwell.wiki.coverage import sources_of
 from dreamwell.wiki.draft import SMALL_FOLDER
 from dreamwell.wiki.junk import Junk
 from dreamwell.wiki.log import LOG, Log, read_log

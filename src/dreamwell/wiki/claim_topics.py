@@ -9,7 +9,7 @@ from dreamwell.text import clip
 from dreamwell.wiki.note_reading import words_of
 from dreamwell.wiki.pages import OPEN, REPLACED, Page, topic_path
 from dreamwell.wiki.source import Passage, Source
-from dreamwell.wiki.statements import Statement, cite
+from dreamwell.wiki.statements import KEY, Statement, cite
 from dreamwell.wiki.store_sources import StoreSources
 
 _FEWEST_CLAIMS = 4
@@ -35,9 +35,10 @@ def claim_topics(sources: StoreSources) -> list[Page]:
             heading = "" if claim.shape == "entry" or claim.heading == title else clip(claim.heading, 60)
             section = source.title if is_short else heading
             statements.append(_statement(sources, source, passage, claim, section))
-        topic = topics.get(topic_path(title)) or Page(topic_path(title), title, sources.base)
+        blank = Page(topic_path(title), title, sources.base, "" if is_short else source.description)
+        topic = topics.get(blank.path, blank)
         topics[topic.path] = replace(topic, statements=(*topic.statements, *statements))
-    return [replace(topic, description=_description(topic)) for topic in topics.values()]
+    return list(topics.values())
 
 
 def _statement(
@@ -52,9 +53,5 @@ def _statement(
     elif claim.status == "unconfirmed":
         words = f"Unconfirmed: {words}"
     citations = (cite(note, [passage], note.date), *sources.evidence_of(claim)[:_MOST_EVIDENCE])
-    return Statement(citations, words, heading=heading, section=section)
-
-
-def _description(topic: Page) -> str:
-    sections = dict.fromkeys(statement.section for statement in topic.statements if statement.section)
-    return clip(", ".join(sections), 200)
+    worth = KEY if len(citations) > 1 or claim.kind or claim.status else KEY - 1
+    return Statement(citations, words, heading=heading, section=section, worth=worth)

@@ -11,11 +11,10 @@ from dreamwell.database.schema.documents import corpora
 from dreamwell.database.schema.stores import stores
 from dreamwell.database.schema.wiki import wikis
 from dreamwell.encoding import decode
-from dreamwell.errors import BadInput, NotFound
-from dreamwell.notes.catalog import Store, get_store, store_of_row
+from dreamwell.errors import BadInput
 from dreamwell.search.hits import Hit
+from dreamwell.wiki.catalog import STORE
 from dreamwell.wiki.markdown import address, encoded, heading_of, name_for, opened
-from dreamwell.wiki.statements import STORE
 
 _MOST_TOPICS = 3
 
@@ -52,23 +51,6 @@ def pages_for(database: Database, hits: Sequence[Hit]) -> list[Cover]:
 def wiki_stores(database: Database) -> set[str]:
     with database.read() as connection:
         return set(connection.scalars(select(wikis.c.store)))
-
-
-def wikis_of(database: Database, store_id: str) -> list[Store]:
-    """Return the stores of the wikis that this host has built over a store, the newest first."""
-    query = select(stores).join(wikis).where(wikis.c.sources == STORE + store_id)
-    with database.read() as connection:
-        return [store_of_row(row) for row in connection.execute(query.order_by(stores.c.created.desc()))]
-
-
-def mapped_store(database: Database, wiki: Path, store_id: str) -> Store:
-    """Return the store that a wiki's log names. Raises `NotFound` if this host does not have it."""
-    try:
-        return get_store(database, store_id)
-    except NotFound as error:
-        raise NotFound(
-            f"{wiki} maps the store {store_id}, which this Dreamwell home does not have"
-        ) from error
 
 
 def sources_of(database: Database, wiki: Path) -> Path | None:

@@ -215,6 +215,8 @@ class Draft:
                 statements=tuple(statement for statement in page.statements if statement not in lost),
                 read=tuple(mark for mark in page.read if mark in marks),
             )
+            if marks.issubset(page.read) and not lost:
+                self._carry_over(replace(self.written[page.source], version=self.version(page.source)))
 
     def _stands(self, statement: Statement) -> bool:
         return all(cited.stands_in(self.sources.read(cited.source)) for cited in statement.citations)

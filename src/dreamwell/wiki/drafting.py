@@ -13,7 +13,7 @@ from dreamwell.settings import Settings, load_settings
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.backends import backend
 from dreamwell.wiki import fitting, rounds, tuning
-from dreamwell.wiki.coverage import wikis_of
+from dreamwell.wiki.catalog import wikis_of
 from dreamwell.wiki.draft import MOST_PAGES, Draft
 from dreamwell.wiki.log import LOG, read_log
 from dreamwell.wiki.request import BuildRequest

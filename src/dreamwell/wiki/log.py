@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dreamwell.encoding import decode
 from dreamwell.errors import BadInput
+from dreamwell.wiki.catalog import STORE
 from dreamwell.wiki.markdown import inert, opened, sealed, unescaped
-from dreamwell.wiki.statements import STORE
 
 LOG = "log.md"
 

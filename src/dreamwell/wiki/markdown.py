@@ -145,6 +145,12 @@ def is_untouched(text: str) -> bool:
     return seal_of(text) == digest(_SEAL.sub("", text, 1))
 
 
+def resealed(text: str) -> str:
+    """Return a page with the seal that fits its present text."""
+    seal = digest(_SEAL.sub("", text.replace("\r\n", "\n"), 1))
+    return re.sub(r"(?m)^seal: [^\r\n]*", f'seal: "{seal}"', text, count=1)
+
+
 def opened(text: str) -> tuple[dict[str, Any], str]:
     """A page's front matter and its body. An editor may have taken the quotation marks off a value."""
     lines = text.split("\n")

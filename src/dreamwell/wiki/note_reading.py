@@ -1,19 +1,20 @@
 """A note as a source, whose passages are its claims."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 
+from dreamwell.markdown import as_code
 from dreamwell.notes.claims import Claim, parse_claims
 from dreamwell.notes.index import find_index
 from dreamwell.notes.note import Note
 from dreamwell.redaction import redact
 from dreamwell.text import clip, squeeze
 from dreamwell.wiki.dates import first_date
-from dreamwell.wiki.markdown import heading_of
+from dreamwell.wiki.markdown import heading_of, without_emphasis
 from dreamwell.wiki.source import Passage, Source, line_starts
 
-_POINTER = re.compile(r"\W*+(?:\[\[|\[[^\[\]]*+\]\((?![a-z]+://))")
+_LEAD_IN = re.compile(r".{0,30}[:：][*_\s]*+")
+_POINTER = re.compile(r"[^\w\[]*+(?:\[\[|\[[^\[\]]*+\]\((?![a-z]+://))")
 
 
 def note_source(note: Note, recorded: str, patterns: Sequence[str]) -> Source:
@@ -24,7 +25,11 @@ def note_source(note: Note, recorded: str, patterns: Sequence[str]) -> Source:
     is_index = bool(find_index([note.path]))
     passages = []
     for claim in parse_claims(text):
-        if not claim.text.strip() or (is_index and _POINTER.match(claim.text)):
+        if (
+            not claim.text.strip()
+            or _LEAD_IN.fullmatch(claim.text)
+            or (is_index and _POINTER.match(claim.text))
+        ):
             continue
         passage = Passage(
             start=starts[claim.start - 1],
@@ -35,7 +40,7 @@ def note_source(note: Note, recorded: str, patterns: Sequence[str]) -> Source:
         )
         passages.append(passage)
     title = redact(note.front_matter.get("name", ""), patterns) or heading_of(note.path, text)
-    if title == posixpath.splitext(posixpath.basename(note.path))[0]:
+    if " " not in title and not title[:1].isupper():
         title = re.sub(r"[_-]+", " ", title).capitalize()
     return Source(
         name=note.path,
@@ -43,6 +48,7 @@ def note_source(note: Note, recorded: str, patterns: Sequence[str]) -> Source:
         text=text,
         passages=tuple(passages),
         title=clip(title.replace("`", ""), 60),
+        description=clip(redact(note.front_matter.get("description", ""), patterns), 200),
         date=first_date(note.path) or recorded,
         is_date_stated=True,
         label=note.path,
@@ -53,6 +59,7 @@ def words_of(claim: Claim) -> str:
     """Return what a claim says, with when it does and does not apply."""
     fields = {"Condition": claim.condition, "Counterexample": claim.counterexample, "Since": claim.since}
     words = squeeze(claim.text)
+    words = as_code(words) if claim.shape == "code" and "`" not in words else without_emphasis(words)
     further = [f"{name}: {squeeze(value)}" for name, value in fields.items() if value]
     return f"{words} ({'; '.join(further)})" if further else words
 

@@ -14,10 +14,10 @@ from dreamwell.redaction import redact
 from dreamwell.sessions.archive import list_sessions
 from dreamwell.settings import load_settings
 from dreamwell.text import squeeze
+from dreamwell.wiki.catalog import STORE
 from dreamwell.wiki.coverage import wiki_stores
 from dreamwell.wiki.log import log_in
 from dreamwell.wiki.markdown import seal_of
-from dreamwell.wiki.statements import STORE
 from dreamwell.wiki.tuning import read_questions
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import msgspec
+from sqlalchemy import delete
 
 from dreamwell.database.connection import Database, upsert
 from dreamwell.database.schema.tasks import answers
@@ -22,11 +23,17 @@ def name_of(pages: Iterable[Page]) -> str:
     return _rows(pages)[0]
 
 
-def save_pages(database: Database, store_id: str, pages: Iterable[Page]) -> None:
-    """Save each page under its hash, so that one which has not changed is kept once."""
-    rows = [{"store": store_id, "key": key, "answer": text} for key, text in _rows(pages)[1].items()]
+def save_pages(database: Database, store_id: str, pages: Iterable[Page], name: str = "") -> None:
+    """Save each page under its hash, so that one which has not changed is kept once.
+
+    With `name`, they take the place of those that were saved under it.
+    """
+    rows = [{"store": store_id, "key": key, "answer": text} for key, text in _rows(pages, name)[1].items()]
     if rows:
         with database.write() as connection:
+            connection.execute(
+                delete(answers).where(answers.c.store == store_id, answers.c.key == _key(name))
+            )
             connection.execute(upsert(connection, answers).on_conflict_do_nothing(), rows)
 
 
@@ -43,12 +50,12 @@ def saved_pages(database: Database, store_id: str, name: str) -> list[Page]:
     return pages
 
 
-def _rows(pages: Iterable[Page]) -> tuple[str, dict[str, str]]:
+def _rows(pages: Iterable[Page], name: str = "") -> tuple[str, dict[str, str]]:
     texts = [msgspec.json.encode(page).decode() for page in pages]
     rows = {_key(hashlib.sha256(text.encode()).hexdigest()): text for text in texts}
     if not rows:
         return "", {}
-    name = digest(list(rows))
+    name = name or digest(list(rows))
     return name, rows | {_key(name): msgspec.json.encode(list(rows)).decode()}
 
 

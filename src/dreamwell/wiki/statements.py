@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from dreamwell.markdown import mask
 from dreamwell.text import clip, squeeze
+from dreamwell.wiki.catalog import STORE
 from dreamwell.wiki.markdown import (
     blockquote,
     encoded,
@@ -22,9 +23,6 @@ from dreamwell.wiki.source import Passage, Source
 
 KEY = 3.0
 """The worth of a statement that its writer called key. A model's others have 2, and rules' up to 1."""
-
-STORE = "store:"
-"""With a store's id, it stands in the place of the way to a folder of sources."""
 
 _LONGEST_SUPPORT = 2000
 _LONGEST_LABEL = 28

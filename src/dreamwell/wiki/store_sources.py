@@ -18,11 +18,12 @@ from dreamwell.sessions.archive import list_sessions, read_events, short_ids
 from dreamwell.sessions.ids import split_cited_id, split_id
 from dreamwell.settings import load_settings
 from dreamwell.text import holds_quote
+from dreamwell.wiki.catalog import STORE
 from dreamwell.wiki.conversation import Turn, day_of, session_source, turns_of
 from dreamwell.wiki.markdown import digest
 from dreamwell.wiki.note_reading import note_source
 from dreamwell.wiki.source import Source
-from dreamwell.wiki.statements import STORE, Citation
+from dreamwell.wiki.statements import Citation
 
 
 class Listed(NamedTuple):
