@@ -97,6 +97,7 @@ def _agent_of(transcript: str) -> str:
 
 
 def _briefing(visit: _Visit) -> dict[str, str]:
+    from dreamwell.notes.wiki_folders import wiki_lines
     from dreamwell.recall.loaded import instructions, loads_memory
 
     materials, preface = [], visit.prepared.get("preface")
@@ -112,7 +113,8 @@ def _briefing(visit: _Visit) -> dict[str, str]:
         from dreamwell.recall.team import native_index
 
         loaded += "\n" + native_index(visit.agent, visit.project, visit.prepared["root"], memory)
-    text = fit(materials, preface or [], visit.agent, visit.project.branch, today(), loaded).text
+    preface = [*(preface or []), *wiki_lines(visit.prepared.get("wikis", ()))]
+    text = fit(materials, preface, visit.agent, visit.project.branch, today(), loaded).text
     # A resumed session still has its earlier copy.
     was_told = visit.marks.add_own(f"briefing-{digest(text)}") is False
     if was_told and visit.payload.get("source") == "resume":

@@ -1,9 +1,10 @@
 """The briefing, for every door: what a session is told as it starts."""
 
-from dreamwell.app.hook_files import notices, refreshing
+from dreamwell.app.hook_files import notices, refreshing, wiki_folders
 from dreamwell.app.moments import When, read_moment
 from dreamwell.database.connection import Database
 from dreamwell.notes.catalog import Store
+from dreamwell.notes.wiki_folders import wiki_lines
 from dreamwell.project import Project
 from dreamwell.recall.briefing import brief
 from dreamwell.recall.fitting import Briefing
@@ -41,7 +42,10 @@ def briefing_for(
             agent=agent,
             branch=branch,
             guidance=guidance or load_settings(database.home).guidance,
-            notices=notices(database, store) if with_notices else (),
+            notices=[
+                *(notices(database, store) if with_notices else ()),
+                *wiki_lines(wiki_folders(database, store)),
+            ],
             project=checkout,
             has_hook=has_hook,
             day=day,

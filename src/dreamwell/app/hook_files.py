@@ -28,6 +28,7 @@ from dreamwell.recall.hook_read import FORMAT, LAYOUT, key_file, load, save, sto
 from dreamwell.recall.layers import layers_of
 from dreamwell.settings import load_settings
 from dreamwell.version import __version__
+from dreamwell.wiki.catalog import wikis_of
 
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -91,6 +92,7 @@ def refresh(database: Database, store: Store, *, rescan: bool = False) -> None:
         "format": FORMAT,
         "layers": [[layer.name, layer.store.id] for layer in project_first],
         "preface": [guidance(load_settings(database.home).guidance), *notices(database, store)],
+        "wikis": wiki_folders(database, store),
         "keys": keys,
         "root": str(store.root),
         "created": store.created,
@@ -115,6 +117,11 @@ def refresh_stores(database: Database, ids: Iterable[str]) -> None:
 def refresh_projects(database: Database) -> None:
     for project in _projects(database):
         refresh(database, project)
+
+
+def wiki_folders(database: Database, store: Store) -> list[str]:
+    """Return where wikis of this store were built, the newest first. They may have gone since."""
+    return [str(wiki.folder) for wiki in wikis_of(database, store.id) if wiki.folder]
 
 
 def notices(database: Database, store: Store) -> list[str]:

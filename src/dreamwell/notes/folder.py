@@ -11,6 +11,7 @@ from pathlib import Path
 from dreamwell.errors import BadInput
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.paths import check_path, fits_windows
+from dreamwell.notes.wiki_folders import is_store_wiki
 from dreamwell.progress import Skipped
 
 MAX_NOTE_BYTES = 8 * 1024 * 1024
@@ -150,6 +151,8 @@ def _walk(folder: str, prefix: str, known: set[str], skipped: list[Skipped]) -> 
         elif wanted and _named_well(path, skipped):
             if not is_folder:
                 yield path, entry.path
+            elif is_store_wiki(entry.path):
+                continue
             elif entry.name != "node_modules" or any(note.startswith(f"{path}/") for note in known):
                 yield from _walk(entry.path, f"{path}/", known, skipped)
 

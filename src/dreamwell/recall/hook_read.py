@@ -15,6 +15,7 @@ from typing import Any
 from dreamwell.atomic import replace_file
 from dreamwell.home import prepared_folder
 from dreamwell.notes.labels import FIELDS, item_label
+from dreamwell.notes.wiki_folders import is_store_wiki
 from dreamwell.project import may_share, origin_of
 from dreamwell.recall.entries import BriefingEntry, index_entries
 from dreamwell.recall.fitting import Material
@@ -97,7 +98,8 @@ def walk(top: str) -> tuple[dict[str, str], dict[str, str]]:
                 if not entry.name.isprintable() and _has_control_character(entry.name):
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    waiting.append(f"{folder}{entry.name}/")
+                    if not is_store_wiki(entry.path):
+                        waiting.append(f"{folder}{entry.name}/")
                 elif entry.name.lower().endswith(_MARKDOWN) or entry.is_dir():
                     notes[folder + entry.name] = stamp(entry.path)
     return folders, notes
