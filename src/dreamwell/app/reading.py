@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 
 from dreamwell.app.moments import When, read_moment
 from dreamwell.database.connection import Database
-from dreamwell.errors import NotFound
+from dreamwell.errors import BadInput, NotFound
 from dreamwell.notes import store as notes
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.history import Version, history
@@ -18,12 +18,14 @@ from dreamwell.recall.past import text_on
 from dreamwell.sessions.events import Event, Session
 from dreamwell.sessions.showing import redacted_events
 from dreamwell.text import holds_quote
+from dreamwell.wiki.catalog import mapped_stores
 
 __all__ = [
     "Scan",
     "SessionEvents",
     "current_versions",
     "event_label",
+    "note_cited",
     "note_history",
     "note_paths",
     "position_of",
@@ -38,6 +40,21 @@ __all__ = [
 def read_note(database: Database, store: Store, path: str) -> Note | None:
     """Return a note as it is now, or None if there is none. Raises `BadInput` for a bad path."""
     return notes.read(database, store, path)
+
+
+def note_cited(database: Database, path: str, preferred: Store | None) -> Note:
+    """Return the note at this path in the preferred store, or else in any store that has a wiki.
+
+    Raises `NotFound` if there is none, and `BadInput` if there are several.
+    """
+    if preferred and (note := notes.read(database, preferred, path)):
+        return note
+    found = [note for store in mapped_stores(database) if (note := notes.read(database, store, path))]
+    if not found:
+        raise NotFound(f"there is no note {path}")
+    if len(found) > 1:
+        raise BadInput(f"{len(found)} stores have a note {path}; run this in the project")
+    return found[0]
 
 
 def read_note_at(database: Database, store: Store, path: str, at: When) -> str | None:
