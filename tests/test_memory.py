@@ -486,3 +486,8 @@ def test_a_chat_that_is_uploaded_as_it_grows_is_one_session(server, site):
         ids.add(site.send("POST", f"/v1/transcripts?memory_store_id={store}&name=c1", json=sent).json()["id"])
     [session] = memory.sessions()
     assert (len(ids), session.id, session.events) == (1, "c1", 7) and session.started
+
+
+def test_a_servers_store_has_no_wiki_here(server, tmp_path):
+    with pytest.raises(BadInput, match="wiki is built where its store is"):
+        Memory("ada", **server).wiki(tmp_path / "wiki")

@@ -98,14 +98,31 @@ class AsyncMemory:
 
         Once this call is canceled, a function of the caller's is not asked again.
         """
-        if not callable(model):
-            name = model
-            return await _in_thread(lambda: self._memory.dream(model=name, focus=focus, budget=budget))
-        bridge = _Bridge(model, asyncio.get_running_loop())
-        try:
-            return await _in_thread(lambda: self._memory.dream(model=bridge.ask, focus=focus, budget=budget))
-        finally:
-            bridge.close()
+        return await _with_model(model, lambda own: self._memory.dream(model=own, focus=focus, budget=budget))
+
+    async def wiki(
+        self,
+        out: str | Path,
+        *,
+        model: Model | AsyncFunction | None = None,
+        focus: str = "",
+        budget: float | None = None,
+    ) -> Dream:
+        """As `Memory.wiki`, with a model as for `dream`."""
+        return await _with_model(
+            model, lambda own: self._memory.wiki(out, model=own, focus=focus, budget=budget)
+        )
+
+
+async def _with_model(model: Model | AsyncFunction | None, work: Callable[[Model | None], Dream]) -> Dream:
+    """Run `work` in a thread, with a model that it can call from there."""
+    if not callable(model):
+        return await _in_thread(partial(work, model))
+    bridge = _Bridge(model, asyncio.get_running_loop())
+    try:
+        return await _in_thread(partial(work, bridge.ask))
+    finally:
+        bridge.close()
 
 
 def opened(memory: Memory | AsyncMemory) -> Memory:

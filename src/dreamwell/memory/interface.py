@@ -167,6 +167,19 @@ class Memory:
             raise BadInput("an async function can only be the model of an AsyncMemory")
         return self._place.dream(model=model, focus=focus, budget=budget)
 
+    def wiki(
+        self, out: str | Path, *, model: Model | None = None, focus: str = "", budget: float | None = None
+    ) -> Dream:
+        """Build a wiki of the sessions and notes in the folder `out`, or bring it up to date.
+
+        The pages are written at once, and a `focus` is remembered. Raises `BadInput` for a server's store.
+        """
+        if inspect.iscoroutinefunction(model):
+            raise BadInput("an async function can only be the model of an AsyncMemory")
+        if not isinstance(self._place, LocalStore):
+            raise BadInput("a wiki is built where its store is: run `dreamwell wiki build` on the server")
+        return self._place.wiki(Path(out), model=model, focus=focus, budget=budget)
+
     def accept(self, dream: Dream | str, numbers: Iterable[int] | None = None) -> Outcome:
         """Apply these changes, or all. One whose note was edited since comes back as `stale`."""
         return self._place.accept(_id_of(dream), numbers)

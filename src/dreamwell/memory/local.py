@@ -19,6 +19,7 @@ from dreamwell.dream.sources import Sources
 from dreamwell.errors import BadInput, NotFound
 from dreamwell.memory.text import Text
 from dreamwell.notes.catalog import Store
+from dreamwell.progress import silent
 from dreamwell.recall.layers import Layer, layers_of
 from dreamwell.search.hits import Hit
 from dreamwell.sessions.messages import Messages, SessionId
@@ -99,6 +100,13 @@ class LocalStore:
         options = dreaming.choose_options(self.database, model=model, focus=focus, budget=budget)
         runner = Runner(function=model if callable(model) else None)
         return dreaming.start_dream(self.database, Sources(self.store), options, runner).dream
+
+    def wiki(self, out: Path, *, model: Model | None, focus: str, budget: float | None) -> Dream:
+        from dreamwell.app.wikis import BuildRequest, build_wiki
+
+        name, function = (None, model) if callable(model) else (model, None)
+        request = BuildRequest(self.store, out, focus=focus or None, model=name, budget=budget)
+        return build_wiki(self.database, request, silent, function).dream
 
     def accept(self, dream_id: str, numbers: Iterable[int] | None) -> Outcome:
         return reviewing.accept(self.database, self._own(dream_id), numbers)
