@@ -3,9 +3,12 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from dreamwell import Memory
+from dreamwell.notes.catalog import list_stores
 from tests.commands import data, run
 from tests.transcripts import Claude
 
@@ -127,3 +130,42 @@ def test_a_rule_dream_loads_no_heavy_library(project):
     command = [sys.executable, "-c", script, "dream", "--example"]
     loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
     assert loaded.isdisjoint({"alembic", "pydantic", "pydantic_ai", "fastapi", "mcp", "anthropic", "openai"})
+
+
+def test_a_dry_run_says_how_to_see_its_leads(project):
+    project.add(Claude().user("Build it").shell("make", "ok").user("No, that is wrong. Don't use make here."))
+    paths = ("--memory", project.memory, "--sessions", project.sessions)
+    report = run("dream", *paths, "--dry-run")
+    assert "`--details` has" in report and "dreamwell review" not in report
+    assert "dismiss" not in run("dream", *paths, "--dry-run", "--details")
+
+
+def test_brief_beside_the_example_points_to_it_and_makes_no_store(tmp_path, monkeypatch, database):
+    monkeypatch.chdir(tmp_path)
+    run("dream", "--example")
+    run("accept", "--all")
+    stores = list_stores(database)
+    (folder,) = re.findall(r"`dreamwell brief --memory (.*)`", run("brief"))
+    assert "9090" in run("brief", "--memory", Path(folder).expanduser())
+    assert data("brief")["text"] == "" and list_stores(database) == stores
+    assert data("undo")["done"]
+
+
+def test_the_cost_hint_for_chats_is_that_of_a_dry_run():
+    memory = Memory("ines")
+    for chat in range(8):
+        turns = [f"On day {chat}.{turn} I walked by the river and saw a heron. " * 20 for turn in range(20)]
+        memory.add_session([{"role": "user", "content": turn} for turn in turns])
+    estimate = run("dream", "--store", "ines", "--dry-run", "--model", "agent")
+    (usage,) = re.findall(r"\d+ tasks, [\d,]+ tokens in, [\d,]+ out", estimate)
+    assert usage in run("dream", "--store", "ines")
+
+
+def test_search_prints_an_entrys_words_without_its_labels(project):
+    secret = "ghp_" + "a1B2" * 9
+    fields = [f"Rule: Deploy with {secret}", "Condition: on main", "Since: 2025-03", "Status: confirmed"]
+    project.note("a.md", "## R-001 Deploying\n" + "".join(f"- {field}\n" for field in fields))
+    heading, words = run("search", "deploy", "--memory", project.memory).strip().splitlines()
+    assert heading == "a.md:1  confirmed  from 2025-03"
+    assert re.fullmatch(r"  Deploy with \S+ ?\S* \(Condition: on main\)", words) and secret not in words
+    assert "- Status: confirmed" in data("search", "deploy", "--memory", project.memory)["hits"][0]["text"]

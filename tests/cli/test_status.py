@@ -9,6 +9,7 @@ from dreamwell.hook import respond
 from dreamwell.recall import queue
 from dreamwell.sessions.discovery import default_memory_folder
 from tests.commands import data, run
+from tests.manual import NOTHING_FOUND
 from tests.transcripts import Claude, Codex
 
 PLUGIN = Path(__file__).parents[2] / "plugin"
@@ -245,3 +246,47 @@ def test_a_dream_id_of_digits_is_a_dream(shop, monkeypatch):
     for arguments in (("accept", "12345678", "--all"), ("undo", "12345678"), ("accept", "12345678", "1")):
         outcome = data(*arguments)
         assert (outcome["dream"], outcome["done"]) == (dream, [1])
+
+
+def test_sessions_are_all_dreamt_only_once_a_model_has_read_them(shop):
+    shop.dream()
+    assert "3, read by rules alone" in run("status")
+    dream = data("dream", "--model", "agent")
+    assert "3, read by rules alone" in run("status")
+    while dream["status"] == "waiting":
+        while task := data("task", "next"):
+            nothing = {"entries": [], "goal": None, "next_step": None}
+            if "entries" not in task["schema"]["properties"]:
+                nothing = NOTHING_FOUND
+            run("task", "answer", task["id"], input=json.dumps(nothing))
+        dream = data("resume", dream["id"])
+    assert "3, all dreamt" in run("status")
+    shop.fail()
+    run("dream")
+    shop.fail()
+    assert "5, with 1 not yet dreamt and 1 read by rules alone" in run("status")
+
+
+def test_stale_changes_call_for_a_new_dream_and_not_for_a_decision(shop, home):
+    shop.memory.mkdir(parents=True)
+    note = shop.memory / "MEMORY.md"
+    note.write_text("- The dev server listens on port 8080.\n")
+    shop.save(shop.session().user("The dev server listens on port 9090 now."))
+    run("dream")
+    assert "Decide on 1 change" in run("status")
+    note.write_text("- The dev server, which is slow, listens on port 8080.\n")
+    before = files(home)
+    status = run("status")
+    assert "1 stale change" in status and "review" not in status and next_command() == "dreamwell dream"
+    assert files(home) == before and len(data("accept", "--all", code=1)["stale"]) == 1
+    run("dream")
+    assert "nothing to review" in run("status")
+
+
+def test_a_report_asks_for_the_hooks_once_and_only_while_they_are_missing(shop, home):
+    shop.dream()
+    assert " ".join(run("dream").split()).count("dreamwell install") == 1
+    run("install", "claude-code")
+    assert "dreamwell install" not in " ".join(run("dream").split())
+    (home / ".claude" / "settings.json").write_text("{")
+    assert "`dreamwell status` says why" in " ".join(run("dream").split())

@@ -88,7 +88,7 @@ def test_a_rename_is_corrected_with_its_commit_and_what_is_gone_is_reported(shop
     assert cited["origin"] == "checkout"
     assert re.fullmatch(r"src/till.py was renamed to src/register.py in [0-9a-f]{10}", cited["quote"])
     assert dream["claims"]["contradicted"] == 3
-    assert re.search(r"AGENTS.md:4 names `src/prices.py`, which was removed in \w+", run("dream"))
+    assert re.search(r"AGENTS.md:4: `src/prices.py` was removed in \w+", run("dream"))
     run("review", "--html", shop.root.parent / "report.html")
 
     run("accept", "--all")
@@ -213,4 +213,17 @@ def test_accept_takes_the_dream_over_this_worktree(shop, tmp_path, monkeypatch):
 def test_status_remembers_the_lines_that_no_change_mends(shop):
     data("dream")
     run("accept", "--all")
-    assert "1 wrong line for you to mend" in run("status")
+    assert "1 wrong line to mend by hand" in run("status")
+
+
+def test_a_wrong_line_is_said_once_and_status_counts_it(shop):
+    assert run("dream").count("was removed in") == 1
+    run("accept", "--all")
+    status = run("status")
+    assert "1 wrong line to mend" in status and "nothing to review" not in status
+
+
+def test_a_dry_run_gives_no_id_to_use(shop):
+    report = run("dream", "--dry-run")
+    assert report.startswith("Dry run over shop") and "`src/prices.py` was removed" in report
+    assert "dismiss" not in report and "review" not in report

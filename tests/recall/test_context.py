@@ -373,3 +373,15 @@ def test_a_briefing_says_who_said_a_fact_but_not_of_work_on_code_or_of_a_shared_
     briefing = memory.brief()
     assert "- Is out of work (from 2023-10) [profile.md; user, 2023-11-09]" in briefing
     assert all(text in briefing for text in ("Tabs [more.md]", "Is rich [more.md]", "7 days [rules.md]"))
+
+
+def test_what_holds_stands_above_what_was_replaced():
+    memory = Memory("ines")
+    homes = [
+        entry(1, "Lives in Lyon", until="2025-10", status="retired"),
+        entry(2, "Lives in Porto, having left Lyon for a post at the harbour", since="2025-10"),
+    ]
+    memory.write("topics/home.md", "\n".join(homes))
+    text = context(memory, "Does she live in Lyon?")
+    assert text.index("Lives in Porto") < text.index("Lives in Lyon (replaced")
+    assert [source.status for source in text.sources] == ["confirmed", "retired"]

@@ -145,3 +145,21 @@ def test_queued_transcripts_go_up_redacted_and_once(site, tmp_path, project):
         (5, "user"),
     ]
     assert secret not in str(events)
+
+
+def test_a_store_is_found_by_its_name_and_a_slip_makes_none(site, tmp_path):
+    store = site.store({"/a.md": LINES}, name="bakery")
+    site.store(name="mill")
+
+    def sync(name, key):
+        arguments = ["sync", str(tmp_path / "notes"), "--url", site.url, "--store", name]
+        return CliRunner(env={"DREAMWELL_KEY": key}).invoke(main, arguments, catch_exceptions=False).output
+
+    key = site.key({store: ("write", "upload")})
+    assert "1 note received" in sync("bakery", key)
+    assert "no store called mill that this key may read" in sync("mill", key)
+    assert "no store called bakeyr" in sync("bakeyr", site.admin)
+    assert "bakeyr" not in [listed.name for listed in site.api.memory_stores.list()]
+    twin = site.store(name="bakery")
+    assert f"give one of their ids: {twin}, {store}" in sync("bakery", site.admin)
+    assert "0 notes received" in sync("bakery", key)

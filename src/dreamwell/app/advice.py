@@ -58,8 +58,8 @@ def _finish_dream(status: Status) -> Advice | None:
     # A dream cannot be resumed once one of its changes is decided.
     if status.dream.status in ("partial", "canceled") and not status.dream.decided:
         return Advice(f"dreamwell resume {dream}", "Finish the dream, paying for nothing twice.")
-    if status.open_changes:
-        return Advice(f"dreamwell review {dream}", f"Decide on {count(status.open_changes, 'change')}.")
+    if status.changes_to_review:
+        return Advice(f"dreamwell review {dream}", f"Decide on {count(status.changes_to_review, 'change')}.")
     return None
 
 
@@ -81,6 +81,10 @@ def _dream(status: Status, is_here: bool) -> Advice | None:
         return Advice(command, f"The last dream failed: {why}.")
     if status.undreamt:
         return Advice(command, f"Learn from {count(status.undreamt, 'session')}.")
+    if status.stale_changes:
+        return Advice(
+            command, f"Look again: later edits have made {count(status.stale_changes, 'change')} stale."
+        )
     if status.dream:
         return None
     if status.notes:
@@ -117,7 +121,7 @@ def _install_hooks(status: Status, hooks: Mapping[str, HookState]) -> Advice | N
 def _mend_lines(status: Status) -> Advice | None:
     if not (status.dream and status.wrong_lines):
         return None
-    reason = f"The last dream left {count(status.wrong_lines, 'wrong line')} for you to mend."
+    reason = f"It lists {count(status.wrong_lines, 'wrong line')} to mend by hand. Then dream again."
     return Advice(f"dreamwell review {short_id(status.dream.id)}", reason)
 
 

@@ -11,7 +11,7 @@ from dreamwell.database.connection import Database
 from dreamwell.database.schema.sessions import sessions
 from dreamwell.dream.journal import JournalEntry, list_dreams, load_dream
 from dreamwell.dream.report import Dream, LessonRecord
-from dreamwell.errors import NotFound
+from dreamwell.errors import DreamwellError, NotFound
 from dreamwell.home import home_folder
 from dreamwell.notes.catalog import Store, find_store, list_stores, store_of_folder
 from dreamwell.notes.moving import current_notes, folder_notes
@@ -40,12 +40,16 @@ class Status:
     """The sessions that no completed dream has read to their end."""
     unarchived: int = 0
     """Those of them that are still to be read from the disk."""
+    read_by_rules_alone: int = 0
+    """The dreamt sessions that no model has read to their end."""
     dream: JournalEntry | None = None
     """The latest."""
     open_changes: int = 0
+    stale_changes: int = 0
+    """Those of them that can no longer be accepted."""
     open_tasks: int = 0
     wrong_lines: int = 0
-    """Those that the latest completed dream reported, and no change mends."""
+    """Those that the latest dream reported, and no change mends."""
     lessons: tuple[LessonRecord, ...] = ()
     """As the latest completed dream found them."""
     is_read_by_model: bool = False
@@ -54,6 +58,10 @@ class Status:
     """The one of the latest archived session, among those that have hooks."""
     fired: Mapping[str, float] = field(default_factory=dict)
     """When the hook last left a mark in one of these sessions, by agent."""
+
+    @property
+    def changes_to_review(self) -> int:
+        return self.open_changes - self.stale_changes
 
     @property
     def repeated(self) -> list[LessonRecord]:
@@ -144,6 +152,8 @@ def status_of_store(database: Database, store: Store, project: Project | None = 
     completed = [entry for entry in journal if entry.status == "completed"]
     last_completed = load_dream(database, completed[0].id) if completed else None
     unread = _unread(database, archived, last_completed, completed[1:])
+    undreamt = {row.id for row in unread}.union(on_disk)
+    dreamt = [row for row in archived if row.id not in undreamt]
     status = Status(
         store.name,
         store=store,
@@ -151,9 +161,9 @@ def status_of_store(database: Database, store: Store, project: Project | None = 
         folder=store.folder,
         notes=len(current_notes(database, store)),
         sessions=len({row.id for row in archived}.union(on_disk)),
-        undreamt=len({row.id for row in unread}.union(on_disk)),
+        undreamt=len(undreamt),
         unarchived=len(on_disk),
-        wrong_lines=sum(lead.is_wrong_line for lead in last_completed.leads) if last_completed else 0,
+        read_by_rules_alone=_unread_by_model(database, dreamt, last_completed) if last_completed else 0,
         lessons=last_completed.lessons if last_completed else (),
         is_read_by_model=bool(last_completed and not last_completed.unread),
         agent=max(hooked, key=lambda row: row.ended or 0).format if hooked else "",
@@ -162,11 +172,15 @@ def status_of_store(database: Database, store: Store, project: Project | None = 
     if not journal:
         return status
     latest = journal[0]
+    report = last_completed if last_completed and last_completed.id == latest.id else None
+    report = report or load_dream(database, latest.id)
     return replace(
         status,
         dream=latest,
         open_changes=max(0, latest.changes - latest.decided),
+        stale_changes=_stale_changes(database, store, report),
         open_tasks=_open_tasks(database, latest),
+        wrong_lines=sum(lead.is_wrong_line for lead in report.leads),
     )
 
 
@@ -204,6 +218,28 @@ def _unread(
             break
         unread = left_by(load_dream(database, entry.id), unread)
     return unread
+
+
+def _unread_by_model(database: Database, rows: list[SessionRow], latest: Dream) -> int:
+    """Count the sessions that no model has read to their end, with no focus or with this dream's."""
+    from dreamwell.dream.carry_over import bookmarks_of
+
+    for focus in {"", latest.options.focus}:
+        read = bookmarks_of(database, latest.store, focus)
+        rows = [row for row in rows if row.events > read.get(row.id, 0)]
+    return len(rows)
+
+
+def _stale_changes(database: Database, store: Store, dream: Dream) -> int:
+    if not any(change.decision == "open" for change in dream.changes):
+        return 0
+    from dreamwell.app.staleness import stale_changes
+
+    try:
+        return len(stale_changes(database, store, dream))
+    except (DreamwellError, OSError):
+        # A note that cannot be read is not known to have changed. Accepting will name it.
+        return 0
 
 
 def _open_tasks(database: Database, dream: JournalEntry) -> int:

@@ -31,7 +31,7 @@ def store_to_sync(database: Database, directory: Path, folder: Path | None, *, c
 def follow_server(
     database: Database, store: Store, directory: Path, *, url: str, remote: str, key: str
 ) -> None:
-    """Bind the store to the store `remote` on a server.
+    """Bind the store to the one on a server that has the name or id `remote`.
 
     A store that is no project will also send the sessions of the project that `directory` is in.
     """

@@ -37,10 +37,8 @@ def print_below_changes(page: "ReportPage", dream: Dream, *, details: bool) -> N
     if details and (audit.supported or audit.contradicted or audit.without_evidence):
         remarks.insert(0, audit_text(audit))
     if leads and not details:
-        counted = count(len(leads), "lead")
-        remarks.append(
-            f"`dreamwell review {short_id(dream.id)} --details` has {counted}, and the statistics."
-        )
+        command = "--details" if page.is_dry_run else f"dreamwell review {short_id(dream.id)} --details"
+        remarks.append(f"`{command}` has {count(len(leads), 'lead')}, and the statistics.")
     if remarks:
         page.line()
     for remark in remarks:
@@ -71,9 +69,15 @@ def _leads(page: "ReportPage", dream: Dream, heading: str, leads: list[Lead]) ->
         return
     page.heading(heading)
     for lead in leads:
-        page.line(lead.summary, indent=2, mark=f"{lead.id}  ")
-        page.evidence(lead.evidence, most=1, indent=12)
-    page.command(f"dreamwell dismiss {short_id(dream.id)} ID", "never see a lead again")
+        mark = "- " if page.is_dry_run else f"{lead.id}  "
+        page.line(lead.summary, indent=2, mark=mark)
+        # A wrong line's summary is what code saw in the checkout.
+        evidence = [
+            cited for cited in lead.evidence if not (lead.is_wrong_line and cited.origin == "checkout")
+        ]
+        page.evidence(evidence, most=1, indent=2 + len(mark))
+    if not page.is_dry_run:
+        page.command(f"dreamwell dismiss {short_id(dream.id)} ID", "never see a lead again")
 
 
 def _track_record(page: "ReportPage", dream: Dream) -> None:

@@ -25,17 +25,16 @@ def bad_model_as_usage_error() -> Iterator[None]:
 
 def offer_models(database: Database, dream: Dream) -> str | None:
     """Name the back ends that this machine seems to have. Returns one that the user chose to run now."""
+    from dreamwell.app.forecasts import likely_usages
     from dreamwell.cli.report import ReportPage, usage_text
-    from dreamwell.dream.model.forecast import rough_forecast
     from dreamwell.tasks.backends import AGENT, available_backends, remember_model
 
-    settings = load_settings(database.home)
-    backends = available_backends(settings)
+    backends = available_backends(load_settings(database.home))
+    forecasts = likely_usages(database, dream, [backend.model for backend in backends])
     page = ReportPage(dream)
     page.line()
     page.line("Rules find only the plainest lessons. A model would find more, for about:", "bold")
-    for backend in backends:
-        forecast = rough_forecast(dream.unread, backend.model, settings)
+    for backend, forecast in zip(backends, forecasts, strict=True):
         page.command(shlex.join(["dreamwell", *sys.argv[1:], "--model", backend.model]))
         page.line(f"{usage_text(forecast)} ({backend.reason})", "dim", indent=4)
 

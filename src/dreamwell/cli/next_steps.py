@@ -1,11 +1,9 @@
 """What is printed when a dream stops: its report, then what the user can do next."""
 
-import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dreamwell.app.dreaming import DreamRun, first_backtest
-from dreamwell.cli.output import near, print_json
+from dreamwell.cli.output import near, print_json, shell_path
 from dreamwell.database.connection import Database
 from dreamwell.dream.journal import short_id
 from dreamwell.dream.report import Dream, DreamStatus
@@ -31,7 +29,7 @@ def print_dream(database: Database, result: DreamRun, as_json: bool, *, details:
     from dreamwell.cli.report import ReportPage, usage_text
 
     store = get_store(database, dream.store)
-    page = ReportPage(dream)
+    page = ReportPage(dream, is_dry_run=result.is_dry_run)
     page.report(store.name)
     print_below_changes(page, dream, details=details)
     if dream.options.model and dream.status != "waiting":
@@ -49,9 +47,8 @@ def print_dream(database: Database, result: DreamRun, as_json: bool, *, details:
         page.line("Nothing has changed yet.")
         page.command(f"dreamwell review {id}", "a group at a time, with the evidence a key away")
         page.command(f"dreamwell accept {id} --all", "or give numbers, or --group; `undo` takes it back")
-        page.line(_how_notes_are_loaded(store, dream))
-        if store.root and any(change.proposal.cues for change in dream.changes):
-            page.line("Cues need the hooks: run `dreamwell install claude-code` or `codex`, if you have not.")
+        if loading := _how_notes_are_loaded(store, dream):
+            page.line(loading)
 
 
 def offer_resume(database: Database, dream: Dream, page: "ReportPage") -> None:
@@ -81,7 +78,7 @@ def _backtest_headline(backtest: "Backtest") -> str:
 
 
 def _how_notes_are_loaded(store: Store, dream: Dream) -> str:
-    """Say what it takes for the next session to read the notes."""
+    """Say what it still takes for the next session to read the notes, or "" if nothing."""
     if store.folder is None:
         return (
             f"These notes have no folder. Give one with --memory, "
@@ -90,17 +87,16 @@ def _how_notes_are_loaded(store: Store, dream: Dream) -> str:
     if not store.root:
         return (
             f"For the next session to read the notes, start it with the text of "
-            f"`dreamwell brief --no-hook --memory {_shell_argument(store.folder)}`."
+            f"`dreamwell brief --no-hook --memory {shell_path(store.folder)}`."
         )
+    from dreamwell.agents.installed import hook_states
+
+    states = set(hook_states(store.root).values())
+    if states & {"installed", "plugin"}:
+        return ""
+    if states - {"none", "no agent"}:
+        return "The hooks that bring notes to a session are not in order: `dreamwell status` says why."
+    install = "run `dreamwell install claude-code` or `codex`"
     if dream.options.default_index == "MEMORY.md":
-        return f"Claude Code loads {near(store.folder)} by itself. For Codex, run `dreamwell install codex`."
-    return "For the next session to read the notes, run `dreamwell install claude-code` or `install codex`."
-
-
-def _shell_argument(path: Path) -> str:
-    """Write a path for a shell: shortened if it needs no quotes, inside which `~` is not expanded."""
-    short = near(path)
-    rest = short.removeprefix("~")
-    if shlex.quote(rest) == rest:
-        return short
-    return shlex.quote(str(path))
+        return f"Claude Code loads {near(store.folder)} by itself. For cues, or for Codex, {install}."
+    return f"For the next session to read the notes, {install}."

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import shlex
 import sys
 import time
 from collections.abc import Iterator
@@ -101,3 +102,12 @@ def progress() -> Iterator[Progress]:
 def moment(seconds: float | None) -> str:
     """In local time."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else ""
+
+
+def shell_path(path: Path) -> str:
+    """Write a path for a shell: shortened if it needs no quotes, inside which `~` is not expanded."""
+    short = near(path)
+    rest = short.removeprefix("~")
+    if shlex.quote(rest) == rest:
+        return short
+    return shlex.quote(str(path))

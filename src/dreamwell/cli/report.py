@@ -32,7 +32,9 @@ _Item = TypeVar("_Item")
 class ReportPage:
     """Prints a dream's report, wrapped to the terminal. With `full`, nothing is shortened."""
 
-    def __init__(self, dream: Dream, *, full: bool = False) -> None:
+    def __init__(self, dream: Dream, *, full: bool = False, is_dry_run: bool = False) -> None:
+        self.is_dry_run = is_dry_run
+        """Such a dream is not stored, so its id is of no use in a command."""
         self._dream = dream
         self._full = full
         width = min(shutil.get_terminal_size((_WIDTH, 0)).columns, _WIDTH)
@@ -65,7 +67,9 @@ class ReportPage:
         """Print the report's title and its changes, by group. `name` is the store's."""
         dream = self._dream
         title = f"Dream {short_id(dream.id)} over {name}"
-        if dream.status != "completed":
+        if self.is_dry_run:
+            title = f"Dry run over {name}"
+        elif dream.status != "completed":
             title += f" ({dream.status})"
         self.line(f"{title}: read {_what_was_read(dream, self._full)}", "bold")
         is_whole = self._full or len(dream.changes) <= _SHOWN_WHOLE

@@ -16,6 +16,22 @@ class Listed(NamedTuple):
     hash: str
 
 
+def store_id(http: httpx2.Client, url: str, store: str, key: str) -> str:
+    """Return the id of the server's store with this name or id. Raises `NotFound`, or `BadInput` for several.
+
+    It reads the list, since `/v1/named_stores` would make a store of a name that an admin has mistyped.
+    """
+    if store.startswith("memstore_"):
+        return store
+    server = Connection(http, url, key)
+    ids: list[str] = [found["id"] for found in server.pages("/v1/memory_stores") if found["name"] == store]
+    if not ids:
+        raise NotFound(f"{server.url} has no store called {store} that this key may read")
+    if len(ids) > 1:
+        raise BadInput(f"{len(ids)} stores are called {store}; give one of their ids: {', '.join(ids[:5])}")
+    return ids[0]
+
+
 class Remote:
     def __init__(self, http: httpx2.Client, url: str, store: str, key: str) -> None:
         self._server, self._store = Connection(http, url, key), store

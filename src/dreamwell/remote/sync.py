@@ -24,7 +24,7 @@ from dreamwell.notes.history import history, redact_version
 from dreamwell.notes.merging import merge
 from dreamwell.notes.note import Note
 from dreamwell.progress import Progress, Skipped, silent
-from dreamwell.remote.client import Listed, Remote
+from dreamwell.remote.client import Listed, Remote, store_id
 from dreamwell.remote.connection import Refused
 from dreamwell.sessions.archive import entries
 from dreamwell.sessions.readers.archived import export
@@ -48,9 +48,13 @@ class Synced:
 
 
 def bind(database: Database, store: Store, url: str, remote: str, key: str, project: Store | None) -> None:
-    """The key is tried, and not kept. Another store starts afresh, so that nothing looks deleted."""
+    """Follow the store with the name or id `remote`. The key is tried, and not kept.
+
+    Another store starts afresh, so that nothing looks deleted.
+    """
     url = url.rstrip("/")
     with httpx2.Client(timeout=_SECONDS) as http:
+        remote = store_id(http, url, remote, key)
         erasures = Remote(http, url, remote, key).erasures()
     with database.read() as connection:
         if connection.scalar(select(remotes.c.store).filter_by(store=store.id, url=url, remote=remote)):

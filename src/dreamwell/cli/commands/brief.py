@@ -3,12 +3,13 @@ from pathlib import Path
 import click
 
 from dreamwell.app.briefing import briefing_for
+from dreamwell.app.trying_out import folder_being_tried
 from dreamwell.cli.options import chosen_store, json_option, store_options
-from dreamwell.cli.output import print_json, say
+from dreamwell.cli.output import print_json, say, shell_path
 from dreamwell.database.connection import open_database
 from dreamwell.notes.catalog import store_of_folder
 from dreamwell.project import identify
-from dreamwell.recall.fitting import CLAUDE_CODE, CODEX
+from dreamwell.recall.fitting import CLAUDE_CODE, CODEX, Briefing
 from dreamwell.sessions.projects import project_store
 
 
@@ -39,6 +40,11 @@ def command(
         store = chosen_store(database, memory, store_name)
         if store.root:
             checkout = identify(str(store.root))
+    elif folder := folder_being_tried(database, Path.cwd()):
+        other = f"dreamwell brief --memory {shell_path(folder)}"
+        say(f"This directory has no notes. For those of the latest dream, run `{other}`.", err=True)
+        _print(Briefing(text="", shown=(), left_out=(), omitted={}, size=0), as_json)
+        return
     else:
         store = project_store(database, checkout)
     briefing = briefing_for(
@@ -52,6 +58,10 @@ def command(
         has_hook=not no_hook,
         at=at,
     )
+    _print(briefing, as_json)
+
+
+def _print(briefing: Briefing, as_json: bool) -> None:
     if as_json:
         print_json({name: getattr(briefing, name) for name in ("text", "omitted", "size", "cap")})
     else:

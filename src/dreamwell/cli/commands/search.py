@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from dreamwell.app.hit_words import words_of
 from dreamwell.app.moments import read_moment
 from dreamwell.app.searching import (
     KINDS,
@@ -126,7 +127,7 @@ def command(
     if as_json:
         _print_data(database, hits)
     elif hits:
-        _print_hits(database, hits, _place_names(scope, every))
+        _print_hits(database, hits, " ".join(query), _place_names(scope, every))
     elif every or not filters.within:
         say("Nothing found.")
     else:
@@ -164,16 +165,16 @@ def _place_names(scope: SearchScope, every: bool) -> dict[str, str]:
     return names
 
 
-def _print_hits(database: Database, hits: list[Hit], place_names: dict[str, str]) -> None:
+def _print_hits(database: Database, hits: list[Hit], query: str, place_names: dict[str, str]) -> None:
     short_ids = short_session_ids(database, hits)
-    for hit in hits:
+    for hit, words in zip(hits, words_of(database, hits, query), strict=True):
         facts = [place_names.get(hit.store), hit.origin, hit.status, moment(hit.time)]
         facts.append(period_text(hit.since, hit.until))
         if hit.via:
             facts.append(f"via {hit.via}")
         source = short_ids.get(hit.source, hit.source)
         say(f"{source}:{hit.line}  {'  '.join(filter(None, facts))}", fg="cyan")
-        say(f"  {squeeze(hit.text)}\n")
+        say(f"  {squeeze(words)}\n")
     pages = pages_for(database, hits)
     if pages:
         say("Wiki pages that cover these:", bold=True)

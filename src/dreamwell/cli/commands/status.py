@@ -125,9 +125,16 @@ def _rows(label: str, lines: list[str], *, indent: int = 0, colour: str | None =
 def _sessions_text(status: "Status") -> str:
     if not status.sessions:
         return "none"
-    if not status.undreamt:
+    if status.read_by_rules_alone == status.sessions:
+        return f"{status.sessions:,}, read by rules alone"
+    behind = []
+    if status.undreamt:
+        behind.append(f"{status.undreamt:,} not yet dreamt")
+    if status.read_by_rules_alone:
+        behind.append(f"{status.read_by_rules_alone:,} read by rules alone")
+    if not behind:
         return f"{status.sessions:,}, all dreamt"
-    return f"{status.sessions:,}, with {status.undreamt:,} not yet dreamt"
+    return f"{status.sessions:,}, with {' and '.join(behind)}"
 
 
 def _dream_text(status: "Status") -> str:
@@ -139,9 +146,13 @@ def _dream_text(status: "Status") -> str:
         facts.append(dream.status)
     if status.open_tasks:
         facts.append(f"{count(status.open_tasks, 'task')} to answer")
-    if status.open_changes:
-        facts.append(f"{count(status.open_changes, 'change')} to review")
-    elif dream.status == "completed":
+    if status.changes_to_review:
+        facts.append(f"{count(status.changes_to_review, 'change')} to review")
+    if status.stale_changes:
+        facts.append(count(status.stale_changes, "stale change"))
+    if status.wrong_lines:
+        facts.append(f"{count(status.wrong_lines, 'wrong line')} to mend")
+    if dream.status == "completed" and not (status.open_changes or status.wrong_lines):
         facts.append("nothing to review")
     return "; ".join(facts)
 

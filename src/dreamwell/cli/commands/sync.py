@@ -14,7 +14,7 @@ from dreamwell.text import count
 @click.command("sync")
 @click.argument("folder", type=FOLDER, required=False)
 @click.option("--url", help="The server. Needed the first time, with --store.")
-@click.option("--store", "remote", metavar="ID", help="The server's store.")
+@click.option("--store", "remote", metavar="NAME", help="The server's store with this name or id.")
 @click.option("--notes-only", is_flag=True, help="Send no sessions.")
 @click.option("--unbind", is_flag=True, help="Stop following the server. The files stay.")
 @json_option

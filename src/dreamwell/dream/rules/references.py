@@ -33,7 +33,7 @@ def propose(record: Record) -> Findings:
                 targets[place] = tuple(Target(path, claim) for claim in claims)
             else:
                 name, reference = record.repository.name_of(path), as_code(problem.reference)
-                summary = f"{name}:{problem.line} names {reference}, which {problem.reason}"
+                summary = f"{name}:{problem.line}: {reference} {problem.reason}"
                 leads.append(Lead(summary, (_cite(problem),), is_wrong_line=True))
     proposals = [_correction(place[0], targets[place], problems) for place, problems in renames.items()]
     return Findings(proposals=tuple(proposals), leads=tuple(leads), verdicts=tuple(verdicts))

@@ -130,9 +130,10 @@ class FactSection:
             ]
             known.turns = [(turn, quote) for turn, quote in found if turn]
         limits = _limits(item, fact, self._day, said_on=day_of(known.turns[0][0]) if known.turns else None)
+        holds = known.is_current(self._day)
         for words in dict.fromkeys([fact.words, excerpt(fact.words, weights)[1]]):
             text = f"{as_data(words + limits)} [{as_data(self._citations(known))}]"
-            if self._outline.add(text, fact, _source(known), keeping=keeping):
+            if self._outline.add(text, fact, _source(known), holds=holds, keeping=keeping):
                 known.is_shown = True
                 return True
         return False

@@ -1,4 +1,7 @@
-"""The lines of a section of facts. An item is nested below what leads in to it, which is shown once."""
+"""The lines of a section of facts. An item is nested below what leads in to it, which is shown once.
+
+What holds stands above what is over or replaced. Otherwise the lines are in the order of their adding.
+"""
 
 from typing import NamedTuple
 
@@ -22,8 +25,10 @@ class Outline:
     def __init__(self, room: Room) -> None:
         self._room = room
         self._rows: dict[_Key, _Row] = {}
+        self._holding: set[int] = set()
+        """When each row was added that holds, or that leads in to one that does."""
 
-    def add(self, text: str, fact: Fact, source: Source, *, keeping: float) -> bool:
+    def add(self, text: str, fact: Fact, source: Source, *, holds: bool, keeping: float) -> bool:
         """Add a fact's text and its lead-ins, if the share `keeping` is then left. Returns whether it was."""
         new: dict[_Key, _Row] = {}
         order: tuple[int, ...] = ()
@@ -45,6 +50,8 @@ class Outline:
         if not self._room.take(*(row.line for row in new.values()), keeping=keeping, instead_of=replaced):
             return False
         self._rows |= new
+        if holds:
+            self._holding.update(own_order)
         return True
 
     def lines(self) -> list[str]:
@@ -54,7 +61,10 @@ class Outline:
         return [row.source for row in self._in_order() if row.source]
 
     def _in_order(self) -> list[_Row]:
-        return sorted(self._rows.values(), key=lambda row: row.order)
+        return sorted(self._rows.values(), key=self._place)
+
+    def _place(self, row: _Row) -> list[tuple[bool, int]]:
+        return [(added not in self._holding, added) for added in row.order]
 
 
 def _nested(text: str, *, depth: int) -> str:
