@@ -132,12 +132,12 @@ def test_a_rule_dream_loads_no_heavy_library(project):
     assert loaded.isdisjoint({"alembic", "pydantic", "pydantic_ai", "fastapi", "mcp", "anthropic", "openai"})
 
 
-def test_a_dry_run_says_how_to_see_its_leads(project):
-    project.add(Claude().user("Build it").shell("make", "ok").user("No, that is wrong. Don't use make here."))
-    paths = ("--memory", project.memory, "--sessions", project.sessions)
-    report = run("dream", *paths, "--dry-run")
+def test_a_dry_run_says_how_to_see_its_leads():
+    flags = ("--example", "--dry-run", "--max-new-notes", 0)
+    report = run("dream", *flags)
     assert "`--details` has" in report and "dreamwell review" not in report
-    assert "dismiss" not in run("dream", *paths, "--dry-run", "--details")
+    details = run("dream", *flags, "--details")
+    assert "Leads:" in details and "dismiss" not in details
 
 
 def test_brief_beside_the_example_points_to_it_and_makes_no_store(tmp_path, monkeypatch, database):
