@@ -227,7 +227,9 @@ def test_all_dreams_keep_to_one_rate_limit(site, model):
         with site.database.read() as connection:
             return (connection.scalar(select(paces.c.next)) or 0) > time.time() + 90
 
-    dreams = [site.dream(site.store(), [site.upload(long_chat(number))], "paced") for number in (1, 2)]
+    # Each needs several calls, so neither ends on the one call that is allowed.
+    chats = [[site.upload(long_chat(number)) for number in numbers] for numbers in ((1, 2), (3, 4))]
+    dreams = [site.dream(site.store(), sessions, "paced") for sessions in chats]
     until(lambda: booked() and calls())
     for dream in dreams:
         site.api.dreams.cancel(dream.id)

@@ -92,10 +92,12 @@ def forget_sessions(
     return Forgotten(_carry_out(database, make_plan, preview=preview))
 
 
-def forget_everything(database: Database, store: Store, *, preview: bool = False) -> Forgotten:
+def forget_everything(
+    database: Database, store: Store, *, preview: bool = False, drop: bool = False
+) -> Forgotten:
     """Erase a store, its wikis, and its sessions' quotes from its shared store.
 
-    Its copies are stores of their own.
+    Its name and settings stay, unless it is to `drop` too. Its copies are stores of their own.
     """
     from dreamwell.wiki.forgetting import forget_wikis
 
@@ -105,7 +107,7 @@ def forget_everything(database: Database, store: Store, *, preview: bool = False
     quoting = carry_out(database, lambda: plan_quotes(database, doomed, shared), preview=preview)
     _refresh_briefings(database, quoting)
     wikis = forget_wikis(database, store, preview=preview)
-    receipt = forget_store(database, store, preview=preview)
+    receipt = forget_store(database, store, preview=preview, drop=drop)
     unreached = [
         f"A dream copied this store to {copy.id}, which stays until you forget it." for copy in copies
     ]

@@ -1,12 +1,10 @@
-"""One user's store as a whole, for a builder who keeps many: listing, exporting and deleting."""
+"""One user's store as a whole, for a builder who keeps many: listing and exporting."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from dreamwell.app.forgetting import forget_everything
 from dreamwell.app.reading import note_paths, read_note, read_session
-from dreamwell.app.stores import drop_store
 from dreamwell.database.connection import Database
 from dreamwell.notes.catalog import Store
 from dreamwell.sessions.archive import list_sessions
@@ -62,12 +60,6 @@ def export_store(database: Database, store: Store) -> dict[str, Any]:
             )
         sessions.append({"id": session.id, "events": events})
     return {"name": store.name, "notes": notes, "sessions": sessions}
-
-
-def delete_store(database: Database, store: Store) -> None:
-    """Erase a store with its name and settings, and its sessions' quotes from its shared store."""
-    forget_everything(database, store)
-    drop_store(database, store)
 
 
 def _oldest_first(database: Database, store: Store) -> list[Session]:

@@ -30,7 +30,7 @@ _LINE_MARK = re.compile(
       | (?P<indented>(?:[ ]{4}|\t)(?=[ \t]*+\S))""",
     re.VERBOSE | re.MULTILINE,
 )
-_INLINE_MARK = re.compile(r"[\n\\`<{\[\]]|!\[|:::+[ ]*+(?=\n|\Z)")
+_INLINE_MARK = re.compile(r"[\n\\`<{\[\]]|!\[|(?<!:):::++[ ]*+(?=\n|\Z)")
 _CODE_SPAN = re.compile(r"(`++)(?:[^`\n]++|\n(?![ \t>]*+(?:\n|```))|(?!\1(?!`))`++){1,100}?\1(?!`)|`++")
 _TARGET = re.compile(r"\((?:[^()\n]++|\n(?!\n)|\([^()\n]*+\)){0,20}+\)|\[(?P<name>[^\[\]]{0,200}+)\]")
 _BRACKETED = re.compile(r"\[\^[^\[\]\s]++\]:?|\[\[(?:[^\[\]|\n]++\|)?(?P<page>[^\[\]|\n]++)\]\](?!\()")

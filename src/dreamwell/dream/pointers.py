@@ -13,7 +13,7 @@ from dreamwell.text import squeeze
 
 _OPENING = 100
 """How much of an entry's words a line must have, since the index cuts long ones short."""
-_CUT_WORD = re.compile(r"\S*…")
+_CUT_WORD = re.compile(r"(?<!\S)[^\s…]*+…")
 _MARKS = "condition unconfirmed 条件 未确认"
 
 

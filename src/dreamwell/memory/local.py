@@ -141,7 +141,7 @@ class LocalStore:
     def delete_store(self) -> None:
         # The store itself goes last, so that a deletion that was cut short can be repeated.
         for store in reversed(forgetting.with_copies(self.database, [self.store])):
-            users.delete_store(self.database, store)
+            forgetting.forget_everything(self.database, store, drop=True)
 
     def _neighbour(self, other: object) -> Store:
         if not isinstance(other, LocalStore) or other.database.engine.url != self.database.engine.url:

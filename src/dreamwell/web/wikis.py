@@ -15,9 +15,11 @@ OWN_LINE = re.compile(r"Line ([1-9]\d{0,8}):")
 """What stands above the quotes on a source's own page."""
 
 _MAPPED_STORE = re.compile(r"^Store: `?([\w-]++)", re.MULTILINE)
-_ONLY_CITES = re.compile(rf"{OWN_LINE.pattern}|From .*:\d.*:|\[Source\]\(.*\)|\*.*:\*")
+_ONLY_CITES = re.compile(rf"{OWN_LINE.pattern}|From (?>.*?:\d).*:|\[Source\]\(.*\)|\*.*:\*")
 # An excerpt may start or end in the middle of a link.
-_LINK = re.compile(r"""\[?([^\[\]]*+)(?<!\\)\]\([^\s()…]*+(?: "\w++")?(?:\)|(?=…$))|(?<=^…)"\w++"\)""")
+_LINK = re.compile(
+    r"""(?:\[|(?<![^\]]))([^\[\]]*+)(?<!\\)\]\([^\s()…]*+(?: "\w++")?(?:\)|(?=…$))|(?<=^…)"\w++"\)"""
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,9 @@ def page_lines(visit: Visit, store: Store, path: str) -> list[str]:
 
 def as_read(excerpt: str) -> str:
     """Return a piece of a page without its Markdown. Nothing is left of one that only cites."""
+    lead_in, gap, rest = excerpt.partition(" … ")
+    if gap and _ONLY_CITES.fullmatch(lead_in):
+        excerpt = rest
     lines = excerpt.split("\n")
     if excerpt.lstrip().startswith("```"):
         return "\n".join(line for line in lines if not line.lstrip().startswith("```"))

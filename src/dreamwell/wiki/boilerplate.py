@@ -13,7 +13,7 @@ _MARGIN = 1000
 """Characters at either end of a source that can be a banner or a footer."""
 _SHORTEST_IN_BODY = 60
 """A shorter passage, such as `Default: false`, repeats by chance."""
-_ADDRESS = re.compile(r"[a-z]++://\S++")
+_ADDRESS = re.compile(r"(?<![a-z])[a-z]++://\S++")
 
 
 class Boilerplate:

@@ -176,7 +176,8 @@ def _copied(path: str, text: str, sources: AnySources) -> Iterator[Fault]:
         whole = found.original if found else ""
         own = _runs(whole) if len(whole) < 5 * len(body) else set()
         share = len(own & runs) / len(own) if own else 0
-        if share > _COPY and share * len(unspaced(whole)) > 1.2 * SHORT_DOCUMENT:
+        # A page may quote so much of any document, beside its title and a description taken from it.
+        if share > _COPY and share * len(unspaced(whole)) > 1.5 * SHORT_DOCUMENT:
             yield Fault(path, 1, f"holds {share:.0%} of {source}")
             return
 

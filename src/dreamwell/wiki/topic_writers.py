@@ -22,7 +22,6 @@ from dreamwell.wiki.verifying import checked, checked_aliases, is_borne_out
 _MOST_STATEMENTS = 40
 _MOST_CITATIONS = 6
 _SHOWN_OF_A_QUOTE = 400
-_SHOWN_OF_A_SUPPORT = 1200
 
 
 class MergedStatement(msgspec.Struct, kw_only=True):
@@ -219,10 +218,17 @@ def _picked(filed: Sequence[Statement], numbers: Sequence[int]) -> list[Statemen
 
 
 def _citations(statements: Sequence[Statement]) -> tuple[Citation, ...]:
-    cited = (
-        citation for statement in statements for citation in statement.citations if not citation.replaces
-    )
-    return tuple(dict.fromkeys(cited))[:_MOST_CITATIONS]
+    """Return the places that the statements cite, each once, with all the words that they rest on there."""
+    supports: dict[Citation, list[str]] = {}
+    for statement in statements:
+        for citation in statement.citations:
+            if not citation.replaces:
+                supports.setdefault(citation, []).append(citation.support)
+    merged = [
+        replace(citation, support=" ".join(dict.fromkeys(words)).strip())
+        for citation, words in supports.items()
+    ]
+    return tuple(merged[:_MOST_CITATIONS])
 
 
 def _replaced(statement: Statement, replacing: Sequence[Citation], until: str, support: str) -> Statement:
@@ -280,7 +286,7 @@ def _upheld(draft: Draft, asker: Asker, topics: Sequence[Page], part: int) -> li
 
 def _with_supports(draft: Draft, statement: Statement, part: int) -> str:
     """Return a statement above the sources' own words."""
-    length = min(_SHOWN_OF_A_SUPPORT, part // (len(statement.citations) + 1))
+    length = part // (len(statement.citations) + 1)
     lines = [statement.words + (" [Sources disagree.]" if statement.heading == DISPUTED else "")]
     for citation in statement.citations:
         who = ("Replaced by " if citation.replaces else "") + _who(draft, citation)

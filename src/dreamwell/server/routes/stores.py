@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 from sqlalchemy import tuple_
 
-from dreamwell.app import users
+from dreamwell.app.forgetting import forget_everything
 from dreamwell.database.schema.server import store_details
 from dreamwell.database.schema.stores import stores
 from dreamwell.server import store_records
@@ -132,7 +132,7 @@ def delete_store(call: ApiCall, store: str, with_copies: bool = False) -> Delete
     served = store_records.get_served(call.database, store)
     # The copies go first, so that a request that was cut short can be repeated.
     deleted = _delete_copies(call, store) if with_copies else []
-    users.delete_store(call.database, served.store)
+    forget_everything(call.database, served.store, drop=True)
     if with_copies:
         # A dream may have ended meanwhile.
         deleted += _delete_copies(call, store)
@@ -163,7 +163,7 @@ def _delete_copies(call: ApiCall, store: str) -> list[str]:
     copies = store_records.descendants(call.database, store)
     for copy in copies:
         call.need_admin(copy.id)
-        users.delete_store(call.database, copy)
+        forget_everything(call.database, copy, drop=True)
     return [copy.id for copy in copies]
 
 
