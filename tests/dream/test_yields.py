@@ -11,7 +11,6 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from dreamwell.app.forgetting import forget_everything, forget_sessions, forget_text
-from dreamwell.app.stores import drop_store
 from dreamwell.doctor.checkup import check_everything
 from dreamwell.dream import inputs, yields
 from dreamwell.dream.report import Options, Runner
@@ -155,7 +154,7 @@ ERASURES = {
     "text": lambda database, store, ids: forget_text(database, [store], SECRET),
     "sessions": lambda database, store, ids: forget_sessions(database, {store: ids}),
     "everything": lambda database, store, ids: forget_everything(database, store),
-    "store": lambda database, store, ids: drop_store(database, store),
+    "store": lambda database, store, ids: forget_everything(database, store, drop=True),
 }
 
 

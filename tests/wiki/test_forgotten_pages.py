@@ -1,8 +1,9 @@
+from functools import partial
+
 import pytest
 from sqlalchemy import select
 
 from dreamwell.app import forgetting
-from dreamwell.app.users import delete_store
 from dreamwell.database.blobs import unpack
 from dreamwell.database.schema import all_tables
 from dreamwell.dream.sources import folder_store
@@ -81,7 +82,9 @@ def test_an_edited_page_loses_the_statements_and_keeps_the_edit(built):
     assert "quillon" not in stored(built)
 
 
-@pytest.mark.parametrize("erase", [forgetting.forget_everything, delete_store])
+@pytest.mark.parametrize(
+    "erase", [forgetting.forget_everything, partial(forgetting.forget_everything, drop=True)]
+)
 def test_the_wiki_goes_with_its_store(built, erase):
     (built.out / "mine.md").write_text("# Mine\n")
     (built.out / "topics/flour.md").write_text(built.pages()["topics/flour.md"] + "\nMind the step.\n")

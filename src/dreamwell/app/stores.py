@@ -138,13 +138,6 @@ def configure_store(
     return store
 
 
-def drop_store(database: Database, store: Store) -> None:
-    """Erase all that a store holds, and the store itself. Files in a folder of its owner's stay."""
-    from dreamwell.dream.forgetting import forget_store
-
-    forget_store(database, store, drop=True)
-
-
 def _give_folder(database: Database, store: Store, folder: Path) -> Store:
     from dreamwell.notes.store import list_notes
 

@@ -30,9 +30,11 @@ from dreamwell.settings import load_settings, settings_file
 from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.prompts import fence
 from dreamwell.tasks.task import Function, Task, Unanswered
-from dreamwell.version import __version__
 from dreamwell.wiki.catalog import mapped_store
 from dreamwell.wiki.log import log_in
+
+_ID_SALT = "0.1.0"
+"""It is part of every id, so changing it would make the same command start afresh."""
 
 
 def evaluate(
@@ -50,7 +52,7 @@ def evaluate(
     The same plan is the same evaluation: it goes on where it stopped, and pays for nothing twice.
     A store's wiki takes `search`.
     """
-    id = homes.PREFIX + content_hash(msgspec.json.encode([__version__, plan]))[:10]
+    id = homes.PREFIX + content_hash(msgspec.json.encode([_ID_SALT, plan]))[:10]
     folder = homes.folder_of(home, id)
     with _locked(home, folder):
         if (folder / homes.STATE).exists():
