@@ -114,6 +114,31 @@ def test_a_claim_ends_with_the_first_fact_that_replaced_it(memory, is_accepted_b
     assert periods(memory) == ALL_THREE
 
 
+@pytest.mark.parametrize("leeds_is", ["new", "undecided", "accepted"])
+def test_facts_that_could_not_be_related_wait_for_the_next_dream(memory, leeds_is):
+    move(memory, "leeds")
+    if leeds_is == "undecided":
+        memory.dream(model=model(LEEDS))
+    elif leeds_is == "accepted":
+        learn(memory, model(LEEDS))
+    move(memory, "york")
+    new = [LEEDS, YORK] if leeds_is == "new" else [YORK]
+
+    def fails_at_relating(prompt, schema):
+        if "replaced" in schema["properties"]:
+            raise RuntimeError("outage")
+        return {"facts": new}
+
+    dream = memory.dream(model=fails_at_relating)
+    assert dream.status == "partial"
+    assert f"Withheld: {len(new)} new fact" in " ".join(dream.remarks)
+    assert len(dream.changes) == (leeds_is == "undecided")
+    memory.accept(dream)
+    assert "York" not in str(notes(memory))
+    learn(memory, model(*new, replaced=[("Leeds", "York")]))
+    assert periods(memory) == [ALL_THREE[0], ("York", "2023-10", "", "confirmed")]
+
+
 def test_an_old_conversation_that_comes_late_replaces_nothing(memory):
     move(memory, "york")
     learn(memory, model(YORK))

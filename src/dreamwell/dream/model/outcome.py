@@ -21,5 +21,7 @@ class ModelOutcome:
     """Its plans for gathering many small notes into a few files."""
     refused: tuple[Refused, ...] = ()
     left_out: tuple[Refused, ...] = ()
+    withheld: int = 0
+    """How many new facts are not offered, because the model did not say which they replace."""
     bookmarks: dict[str, int] = field(default_factory=dict)
     """What need not be read again: sessions, each with its number of events, and versions of notes."""

@@ -26,6 +26,7 @@ from dreamwell.tasks.asker import Asker
 from dreamwell.tasks.backends import AGENT
 from dreamwell.tasks.prices import estimate
 from dreamwell.tasks.task import Model
+from dreamwell.text import count
 
 
 def run_model(
@@ -81,6 +82,12 @@ def run_model(
     if outcome is None:
         return dream, nothing_new
 
+    if outcome.withheld:
+        remark = (
+            f"Withheld: {count(outcome.withheld, 'new fact')} that the model did not compare with the rest. "
+            "The next dream reads those sessions again."
+        )
+        dream = replace(dream, remarks=(*dream.remarks, remark))
     if left := len(record.sessions) - len(outcome.bookmarks):
         remark = f"{left} of {len(record.sessions)} sessions are left for a model to read."
         dream = replace(dream, remarks=(*dream.remarks, remark))

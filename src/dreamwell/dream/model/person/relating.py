@@ -54,8 +54,8 @@ class _Story:
         return name
 
 
-def relate(model: ModelSession, found: Sequence[Proposal]) -> tuple[list[Proposal], bool]:
-    """Return the facts, each with those that it closes, and whether every task was answered."""
+def relate(model: ModelSession, found: Sequence[Proposal]) -> list[Proposal] | None:
+    """Return the facts, each with those that it closes, or None if a task went unanswered."""
     record = model.record
     order = {session.id: position for position, session in enumerate(record.sessions)}
 
@@ -65,8 +65,10 @@ def relate(model: ModelSession, found: Sequence[Proposal]) -> tuple[list[Proposa
     facts = {f"F{number}": fact for number, fact in enumerate(sorted(found, key=when), 1)}
     claims = {claim_id(target): target for target in open_claims(record)}
     if len(facts) + len(claims) < 2:
-        return list(found), True
+        return list(found)
     answers = model.ask(_tasks(model, facts, list(claims.values())))
+    if None in answers:
+        return None
 
     story = _Story(facts, claims)
     confirmations = []
@@ -74,7 +76,7 @@ def relate(model: ModelSession, found: Sequence[Proposal]) -> tuple[list[Proposa
         for names in answer.same:
             confirmations += _merge(model, story, names)
     pairs = [pair for answer in filter(None, answers) for pair in answer.replaced] + story.carried_out
-    return [*_with_closings(model, story, pairs), *confirmations], None not in answers
+    return [*_with_closings(model, story, pairs), *confirmations]
 
 
 def _tasks(model: ModelSession, facts: dict[str, Proposal], claims: list[Target]) -> list[Task[Relations]]:

@@ -21,15 +21,18 @@ def run_person_steps(
     `carried` are the undecided proposals of the last dream. Raises `Waiting` if an agent owes answers.
     """
     found, unread = read(model, batches)
-    proposals, is_related = list(carried), True
+    proposals = list(carried)
     if found:
         open_facts = [proposal for proposal in carried if _is_open_fact(proposal)]
-        facts, is_related = relate(model, [*open_facts, *(_for_rules(fact, rules) for fact in found)])
+        facts = relate(model, [*open_facts, *(_for_rules(fact, rules) for fact in found)])
+        if facts is None:
+            # Once two facts are both in memory, no later dream asks whether one replaced the other.
+            return ModelOutcome(
+                findings=Findings(proposals=tuple(carried)), refused=tuple(model.refused), withheld=len(found)
+            )
         proposals = facts + [proposal for proposal in carried if not _is_open_fact(proposal)]
-    bookmarks = {}
-    if is_related:
-        sessions = model.record.sessions
-        bookmarks = {session.id: session.events for session in sessions if session.id not in unread}
+    sessions = model.record.sessions
+    bookmarks = {session.id: session.events for session in sessions if session.id not in unread}
     return ModelOutcome(
         findings=Findings(proposals=tuple(proposals), leads=tuple(model.leads)),
         refused=tuple(model.refused),
