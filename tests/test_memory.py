@@ -275,8 +275,35 @@ def test_a_user_is_listed_exported_and_deleted_whole(open_memory, place):
 
     ada.delete_store()
     assert Memory.stores(**place) == ["bob", "company"]
-    assert ada.export() == {"name": "ada", "notes": {}, "sessions": []}
+    assert open_memory("ada").export() == {"name": "ada", "notes": {}, "sessions": []}
     assert open_memory("bob").read("a.md") == "Likes folk\n"
+
+
+def test_a_deleted_user_is_not_brought_back_by_a_late_call(open_memory, place):
+    ada = open_memory("ada")
+    tools = Tools(ada)
+    calls = [
+        partial(ada.context, "Where do I live?"),
+        partial(ada.add_session, [LOST_JOB]),
+        partial(ada.write, "a.md", "Likes jazz\n"),
+        partial(open_memory, "bob", shared=ada),
+        partial(tools.call, "memory_search", {"query": "job"}),
+        tools.openai,
+        ada.dream,
+        ada.export,
+    ]
+    if not place:
+        calls.append(partial(MemoryTool(ada).call, {"command": "view", "path": "/memories"}))
+    ada.delete_store()
+    for call in calls:
+        with pytest.raises(NotFound, match=r"was deleted; `Memory\('ada'\)` begins a new one"):
+            call()
+    assert Memory.stores(**place) == []
+
+    anew = open_memory("ada")
+    anew.write("a.md", "Likes folk\n")
+    ada.delete_store()
+    assert anew.read("a.md") == "Likes folk\n"
 
 
 def test_a_lesson_is_promoted_and_its_quote_goes_with_its_user(open_memory):

@@ -13,7 +13,7 @@ from dreamwell.app.users import SessionSummary
 from dreamwell.database.blobs import content_hash
 from dreamwell.database.connection import Database
 from dreamwell.dream.report import Dream
-from dreamwell.errors import BadInput
+from dreamwell.errors import BadInput, NotFound
 from dreamwell.memory.local import LocalStore
 from dreamwell.memory.server import ServerStore, connect
 from dreamwell.memory.text import Text
@@ -23,6 +23,10 @@ from dreamwell.sessions.messages import Messages, SessionId, what_was_said
 from dreamwell.tasks.task import Model
 
 _MESSAGES_OF_A_QUESTION = 10
+
+
+class StoreDeleted(NotFound):
+    """A `Memory` was used after its `delete_store`. The program must hear of it, and not only its model."""
 
 
 class Memory:
@@ -52,12 +56,12 @@ class Memory:
             raise BadInput("`shared` must be a Memory in the same database")
         self.name = name
         self._seen: dict[str, str] = {}
-        self._place: LocalStore | ServerStore
+        self._opened: LocalStore | ServerStore | None
         neighbour = shared._place if shared else None
         if url is None:
-            self._place = LocalStore(name, folder=folder, untrusted=untrusted, shared=neighbour, home=home)
+            self._opened = LocalStore(name, folder=folder, untrusted=untrusted, shared=neighbour, home=home)
         else:
-            self._place = ServerStore(connect(url, key), name, untrusted=untrusted, shared=neighbour)
+            self._opened = ServerStore(connect(url, key), name, untrusted=untrusted, shared=neighbour)
 
     def __repr__(self) -> str:
         return f"Memory({self.name!r})"
@@ -224,10 +228,19 @@ class Memory:
     def delete_store(self) -> None:
         """Erase the store for good, with its name and the copies that dreams made of it.
 
-        Using this object again begins a new, empty store.
+        Any later call on this object raises `NotFound`, except this one, which then does nothing.
         """
-        self._place.delete_store()
+        if self._opened is None:
+            return
+        self._opened.delete_store()
+        self._opened = None
         self._seen.clear()
+
+    @property
+    def _place(self) -> LocalStore | ServerStore:
+        if self._opened is None:
+            raise StoreDeleted(f"the store {self.name} was deleted; `Memory({self.name!r})` begins a new one")
+        return self._opened
 
     @property
     def _database(self) -> Database:

@@ -45,21 +45,15 @@ class ServerStore:
         if shared is not None and not (isinstance(shared, ServerStore) and shared.server.url == server.url):
             raise BadInput("`shared` must be a Memory on the same server")
         self.server: Connection = server
-        self._name, self._untrusted = name, untrusted
-        self._opened: dict[str, Any] | None = self._open(shared_id=shared.id if shared else None)
+        self._name = name
+        asked = _given(name=name, untrusted=untrusted, shared_id=shared.id if shared else None)
+        opened = server.send("POST", "/v1/named_stores", json=asked)
+        self.id: str = opened["id"]
+        self.shared_id: str | None = opened["shared_id"]
 
     @staticmethod
     def names(server: "Connection") -> list[str]:
         return sorted({store["name"] for store in server.pages(_STORES)})
-
-    @property
-    def id(self) -> str:
-        self._opened = self._opened or self._open(shared_id=None)
-        return str(self._opened["id"])
-
-    @property
-    def shared_id(self) -> str | None:
-        return self._opened["shared_id"] if self._opened else None
 
     @property
     def layer_names(self) -> list[str]:
@@ -149,7 +143,6 @@ class ServerStore:
 
     def delete_store(self) -> None:
         self._send("DELETE", "", params={"with_copies": True})
-        self._opened = None
 
     def call_tool(self, name: str, arguments: dict[str, Any]) -> str:
         """Run one of the memory tools on the server, and return its reply."""
@@ -159,10 +152,6 @@ class ServerStore:
         if "result" not in answer:
             raise BadInput(answer["error"]["message"])
         return str(answer["result"]["content"][0]["text"])
-
-    def _open(self, *, shared_id: str | None) -> dict[str, Any]:
-        asked = _given(name=self._name, untrusted=self._untrusted, shared_id=shared_id)
-        return dict(self.server.send("POST", "/v1/named_stores", json=asked))
 
     def _decide(self, action: str, dream_id: str, numbers: Iterable[int] | None) -> Outcome:
         path = f"/v1/dreams/{quote(dream_id, safe='')}"

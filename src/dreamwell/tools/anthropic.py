@@ -25,6 +25,7 @@ from anyio.to_thread import run_sync
 from dreamwell.app import reading, writing
 from dreamwell.errors import Conflict, DreamwellError
 from dreamwell.memory import AsyncMemory, Memory, opened
+from dreamwell.memory.interface import StoreDeleted
 from dreamwell.notes.catalog import Store
 from dreamwell.notes.note import Note
 from dreamwell.notes.paths import check_path
@@ -42,6 +43,8 @@ _TRIES = 200
 def _explained() -> Iterator[None]:
     try:
         yield
+    except StoreDeleted:
+        raise
     except (DreamwellError, OSError, UnicodeError) as error:
         raise ToolError(f"memory: {error}") from error
 

@@ -95,7 +95,7 @@ class Tools:
     def __init__(self, memory: "Memory | AsyncMemory", *, read_only: bool = False) -> None:
         from dreamwell.memory import opened
 
-        self._place = opened(memory)._place
+        self._memory = opened(memory)
         self._rights: tuple[ToolRight, ...] = ("read",) if read_only else ("read", "write")
 
     def openai(self) -> list[Any]:
@@ -119,7 +119,7 @@ class Tools:
         """Run the model's call, given as a mapping or as JSON. An error is text for the model too."""
         from dreamwell.memory.local import LocalStore
 
-        place = self._place
+        place = self._memory._place
         if isinstance(place, LocalStore):
             box = Toolbox(place.database, place.layers, author="agent", rights=self._rights)
             return box.call(name, arguments).text
@@ -131,7 +131,7 @@ class Tools:
             return _marked(f"Error: {error}")
 
     def _definitions(self) -> list[Definition]:
-        return _describe_places(self._rights, self._place.layer_names)
+        return _describe_places(self._rights, self._memory._place.layer_names)
 
 
 def _parse(rights: Collection[ToolRight], name: str, arguments: object) -> Tool:
