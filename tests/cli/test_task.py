@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import update
 
 from dreamwell.database.schema.tasks import queue
+from dreamwell.dream.journal import short_id
 from dreamwell.sessions.events import RECALL_MARKER
 from dreamwell.tasks.agent import LEASE_SECONDS
 from tests.commands import run
@@ -73,7 +74,9 @@ def test_with_every_answer_in_the_command_that_goes_on_is_named(project, tmp_pat
     answer = tmp_path / "answer.json"
     answer.write_text(json.dumps(NOTHING))
     for task in take("--count", 9):
-        run("task", "answer", task, "--from", answer)
-    assert f"`dreamwell resume {dream['id']}`" in run("task", "next", "--text")
-    run("resume", dream["id"])
+        saved = run("task", "answer", task, "--from", answer)
+    short = short_id(dream["id"])
+    assert f"`dreamwell resume {short}`" in saved
+    assert f"`dreamwell resume {short}`" in run("task", "next", "--text")
+    run("resume", short)
     assert "dreamwell resume" not in run("task", "next", "--text")

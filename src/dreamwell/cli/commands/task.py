@@ -7,6 +7,7 @@ from dreamwell.app.jobs import LEASE_SECONDS, OpenTask, answer_task, next_tasks,
 from dreamwell.cli.options import json_option
 from dreamwell.cli.output import print_json, say
 from dreamwell.database.connection import open_database
+from dreamwell.dream.journal import PREFIX, short_id
 from dreamwell.encoding import decode
 from dreamwell.sessions.events import RECALL_MARKER
 from dreamwell.tasks.schemas import to_json
@@ -56,7 +57,12 @@ def next_(most: int | None, as_text: bool, file: Path | None, again: bool, as_js
     else:
         say("No task is open.")
         for job in waiting_jobs(database):
-            say(f"Every answer is in. Now run `dreamwell resume {job}`.")
+            say(f"Every answer is in. Now run `{_resume_command(job)}`.")
+
+
+def _resume_command(job: str) -> str:
+    """Return the command that goes on with a job. Only a dream's id has a short form."""
+    return f"dreamwell resume {short_id(job) if job.startswith(PREFIX) else job}"
 
 
 def _print_as_json(most: int | None) -> None:
@@ -93,4 +99,4 @@ def answer(id: str, file: Path | None, as_json: bool) -> None:
     elif saved.still_open:
         say(f"Saved. {count(saved.still_open, 'task')} still open.")
     else:
-        say(f"Saved. Now run `dreamwell resume {saved.job}`.")
+        say(f"Saved. Now run `{_resume_command(saved.job)}`.")
