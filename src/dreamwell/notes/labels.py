@@ -86,5 +86,7 @@ def item_label(line: str) -> tuple[str, str]:
 
 def status_in(value: str) -> str:
     """The status with which a field's value begins, or ""."""
+    if not value:
+        return ""
     words = re.sub(r"^[\W_]+", "", value).lower()
     return next((name for name, known in STATUSES.items() if words.startswith(known)), "")

@@ -8,6 +8,9 @@ import re
 
 def date_in(value: str) -> str:
     """Return the date that is the whole of a field's value, or ""."""
+    # Most claims have no date, and compiling the pattern would slow the hook.
+    if not value:
+        return ""
     found = re.fullmatch(
         r"[\s*_`]*([0-9]{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12][0-9]|3[01]))?)?)[\s*_`.。]*", value
     )

@@ -61,6 +61,8 @@ class BriefingEntry(NamedTuple):
     """How the text names its layer, if that is not the project's."""
 
     def is_current(self, day: Day) -> bool:
+        if not (self.since or self.until or self.is_retired):
+            return True
         return day.shows(self.since, self.until, is_retired=self.is_retired)
 
 
@@ -106,13 +108,15 @@ def _leads_in(block: str, following: list[str]) -> bool:
 
 def held_on(block: str, day: Day) -> str:
     """Return an entry of the index without the claims in it that are not current on that day."""
+    # Only an entry of several lines has fields, and most of those have no date.
+    if "\n" not in block or not re.search("[0-9]{4}", block):
+        return block
 
     def is_past(fields: dict[str, str]) -> bool:
         since, until = date_in(fields.get("since", "")), date_in(fields.get("until", ""))
         return not day.shows(since, until, is_retired=_is_retired(fields))
 
-    # Only an entry of several lines has fields, and most of those have no date.
-    return _without(block, is_past) if "\n" in block and re.search("[0-9]{4}", block) else block
+    return _without(block, is_past)
 
 
 def _never_held(fields: dict[str, str]) -> bool:

@@ -4,6 +4,7 @@ No claim is cut, and a note that is cut says so. Nothing is said twice, and the 
 did not fit.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -85,11 +86,12 @@ def fit(
     left_out = [
         entry for position, entry in enumerate(entries) if position not in chosen and entry.text not in echoes
     ]
+    left_out_counts = Counter(entry.section for entry in left_out)
     parts, omitted = [head], {}
     for name in _SECTIONS:
         parts.append(_section(name, [entry for entry in shown if entry.section == name]))
         beyond = sum(material.beyond.get(name, 0) for material in materials)
-        if count := beyond + sum(entry.section == name for entry in left_out):
+        if count := beyond + left_out_counts[name]:
             omitted[name] = count
     if omitted:
         counts = ", ".join(f"{_SECTIONS[name][1]} ({count:,})" for name, count in omitted.items())
@@ -160,19 +162,26 @@ def _distinct(entries: list[BriefingEntry]) -> list[BriefingEntry]:
     """Return each fact once. The same words with other dates are another fact, such as a second visit."""
     distinct = []
     by_words: dict[str, list[BriefingEntry]] = {}
+    claims = set()
     for entry in entries:
-        alike = by_words.setdefault(fact_key(entry.words) or _with_lead_in(entry), [])
-        if not any(_may_be_one_period(entry, other) for other in alike):
-            alike.append(entry)
-            distinct.append(entry)
+        key = fact_key(entry.words) if entry.words else ""
+        alike = by_words.setdefault(key or _with_lead_in(entry), [])
+        if alike and any(_may_be_one_period(entry, other) for other in alike):
+            continue
+        alike.append(entry)
+        distinct.append(entry)
+        if entry.words:
+            claims.add(key)
     # The index may have a line for a repeat that has gone, or a claim's very words with no link.
     spare = {entry.echo for entry in entries} - {entry.echo for entry in distinct}
-    claims = {fact_key(entry.words) for entry in distinct if entry.words}
-    return [
-        entry
-        for entry in distinct
-        if not (entry.line and (entry.text in spare or _key_of_line(entry) in claims))
-    ]
+    # Most lines open with a link and few claims do, so those lines seldom need a key.
+    has_linked_claim = any(key.startswith("[") for key in claims)
+
+    def is_repeat(line: BriefingEntry) -> bool:
+        may_be_claim = has_linked_claim or not line.text.startswith("- [")
+        return line.text in spare or (may_be_claim and _key_of_line(line) in claims)
+
+    return [entry for entry in distinct if not (entry.line and is_repeat(entry))]
 
 
 def _with_lead_in(entry: BriefingEntry) -> str:
@@ -195,14 +204,19 @@ def _choose(entries: list[BriefingEntry], agent: str, room: int) -> tuple[set[in
     """
     chosen: dict[int, int] = {}
     places = {entry.text: position for position, entry in enumerate(entries) if entry.line}
+    by_section = defaultdict(list)
+    for position, entry in enumerate(entries):
+        by_section[entry.section].append((position, entry))
     said: set[int] = set()
     headed: set[str] = set()
     whole = room
     for is_first in (True, False):
         for name, (title, _, share) in _SECTIONS.items():
             allowed = min(room, int(whole * share)) if is_first else room
-            for position, entry in enumerate(entries):
-                if entry.section != name or position in chosen or position in said or allowed < 8:
+            for position, entry in by_section[name]:
+                if allowed < 8:
+                    break
+                if position in chosen or position in said:
                     continue
                 headings = {title, entry.heading} - headed
                 cost = (

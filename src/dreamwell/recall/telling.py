@@ -25,7 +25,8 @@ def tell(happening: Happening, cued: list[list[Any]], trap_files: list[str], mar
         from dreamwell.recall.cues.lessons import Lesson
 
         lessons = [Lesson(*fields) for fields in cued]
-        lessons = [lesson for lesson in lessons if not has_ended(lesson.until, today().date)]
+        date = today().date
+        lessons = [lesson for lesson in lessons if not has_ended(lesson.until, date)]
         deliveries = deliver(happening, lessons, marks)
         lines = {found.lesson.key: found.lesson.text for found in deliveries}
         is_about_error = bool(deliveries) and all(found.moment == "on error" for found in deliveries)
