@@ -51,7 +51,7 @@ def years_later(trace, years):
     old = trace.session
     id, later, mark = f"{old.id}-{years}", years * YEAR, "abcdefghij"[years // 2]
     attempts = tuple(
-        replace(
+        structs.replace(
             each,
             session=id,
             call=structs.replace(each.call, time=each.call.time + later),

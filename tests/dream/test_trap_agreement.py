@@ -38,6 +38,10 @@ AGREED = {
         fails("mix digest", "Compiling 3 files\nGenerated shop app\nLa tâche « digest » est introuvable"),
         "mix assets.deploy",
     ],
+    "Use `npm test` instead": [
+        fails("npm run test:unit", 'npm error Missing script: "test:unit"'),
+        "npm test",
+    ],
     "Add `--legacy-peer-deps`": [
         fails("npm install", "Conflicting peer dependency: react@17"),
         "npm install --legacy-peer-deps",
@@ -280,3 +284,8 @@ def test_a_trap_leaves_history_as_it_was(project, note):
     project.note("past.md", note)
     calls = fails("npm run smoke", 'npm error Missing script: "smoke"'), "npm run test:smoke"
     assert {change["action"] for change in changes(project, repeated(*calls))} <= {"add", "link"}
+
+
+def test_a_task_that_ran_and_failed_is_not_replaced_by_its_parent(project):
+    calls = [fails("npm run lint:fix", 'error: script "lint:fix" exited with code 1'), "npm run-script lint"]
+    assert not any("run-script" in change["after"] for change in changes(project, repeated(*calls)))

@@ -183,7 +183,8 @@ def _next_command(failure: FailedCall, broken: Step, passing: list[Attempt]) -> 
         step = steps[0]
         if only_looks(broken) or head(step) == head(broken) or changes_aim(step, step.words):
             return []
-        if _is_advised(failure, broken, step) or _has_same_task(failure, broken, step):
+        is_same_job = _has_same_task(failure, broken, step) or _runs_the_parent_task(failure, broken, step)
+        if is_same_job or _is_advised(failure, broken, step):
             return [Fix("instead", broken, step, (retry,), added=step.words)]
         if _may_be_a_synonym(broken, step):
             return [Fix("instead", broken, step, (retry,), added=step.words, is_weak=True)]
@@ -205,6 +206,13 @@ def _has_same_task(failure: FailedCall, broken: Step, step: Step) -> bool:
     line = next(iter(failure.errors.values()))
     tasks = [word for word in named_words(line, broken.words[1:]) if word.isalpha() and len(word) > 2]
     return any(word.endswith(task) for word in head(step) for task in tasks)
+
+
+def _runs_the_parent_task(failure: FailedCall, broken: Step, step: Step) -> bool:
+    """Whether a program has no task such as `test:unit`, and then runs `test`."""
+    refused = named_words(failure.rejection, broken.words[1:])
+    parents = [word.partition(":")[0] for word in refused if ":" in word]
+    return step.words[0] == broken.words[0] and step.words[-1] in parents
 
 
 def _may_be_a_synonym(broken: Step, step: Step) -> bool:
