@@ -176,7 +176,8 @@ def _update(database: Database, store: Store, within: Collection[str], patterns:
             return claim_entries(notes[name], patterns, vocabulary)
         return event_entries(name, _read(database, store, name, patterns), vocabulary)
 
-    for session in _growing(sessions, held.get("sessions", {})):
+    # An erasure changes sessions without their growing, and stretches take more memory to build.
+    for session in () if is_erasing else _growing(sessions, held.get("sessions", {})):
         parts = _in_stretches(database, session, parts, patterns, vocabulary)
     for kind, revisions in wanted.items():
         kept = _parts_to_keep([part for part in parts if part.kind == kind], revisions)
