@@ -164,6 +164,8 @@ def test_a_quote_that_its_session_does_not_hold_gets_a_warning_and_then_a_disput
         assert label == "quote not found" and "Session 3f8a21c0 does not say this" in shown
     page.get_by_role("link", name="See what it says").click()
     expect(page.locator("#sheet #cited")).to_contain_text(SAID)
+    # Loading the same address again would bring the open transcript back.
+    page.goto("about:blank")
     run("accept", project.dream()["id"], "--all")
     look(page, address, "signing.md")
     label, shown = opened(page, 1)
