@@ -305,3 +305,5 @@ def test_a_wiki_is_accessible_and_fits_a_phone(wiki, site, page, expect, finding
         page.locator("figcaption a").first.click()
         expect(page.locator("#sheet .row.found").first).to_be_in_viewport()
         assert findings() == []
+        # Loading the same address again would bring the open source back.
+        page.goto("about:blank")
