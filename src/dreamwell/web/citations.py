@@ -16,8 +16,9 @@ from dreamwell.notes.folder import MARKDOWN
 from dreamwell.notes.note import Note
 from dreamwell.web.access import Visit
 from dreamwell.web.landing import html
-from dreamwell.web.wikis import OWN_LINE, Wiki, mapped_store
+from dreamwell.web.wikis import Wiki, mapped_store
 from dreamwell.wiki.pages import SOURCE_LINK
+from dreamwell.wiki.parsing import OWN_LINE
 from dreamwell.wiki.statements import source_at
 
 _LONGEST_QUOTE = 400

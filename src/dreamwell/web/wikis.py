@@ -10,9 +10,7 @@ from dreamwell.web.access import Visit
 from dreamwell.web.text import safe_lines
 from dreamwell.wiki.log import LOG, read_log
 from dreamwell.wiki.markdown import quoted, seal_of, unescaped_with_code
-
-OWN_LINE = re.compile(r"Line ([1-9]\d{0,8}):")
-"""What stands above the quotes on a source's own page."""
+from dreamwell.wiki.parsing import OWN_LINE
 
 _MAPPED_STORE = re.compile(r"^Store: `?([\w-]++)", re.MULTILINE)
 _ONLY_CITES = re.compile(rf"{OWN_LINE.pattern}|From (?>.*?:\d).*:|\[Source\]\(.*\)|\*.*:\*")

@@ -5,12 +5,12 @@ in the source's text, so the gate finds no quote from it.
 """
 
 import re
-import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from dreamwell.search.hits import passages as pieces
 from dreamwell.sessions.events import CHATTER, Event
+from dreamwell.sessions.times import local_day
 from dreamwell.text import squeeze
 from dreamwell.wiki.source import Passage, Source
 
@@ -40,7 +40,7 @@ class Turn:
 
 def day_of(moment: float | None, utc_offset: int = 0) -> str:
     """Return the day of a moment, as `2026-01-31`, or nothing if there is none."""
-    return time.strftime("%Y-%m-%d", time.gmtime(moment + 60 * utc_offset)) if moment else ""
+    return local_day(moment or None, utc_offset) or ""
 
 
 def turns_of(events: Sequence[Event], copied: Container[str], cited: Container[int]) -> list[Turn]:

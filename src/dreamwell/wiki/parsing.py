@@ -14,7 +14,8 @@ from dreamwell.wiki.reading import order_in
 from dreamwell.wiki.released import is_released, read_released
 from dreamwell.wiki.statements import Citation, Quote, Statement, read_citations
 
-_OWN_LINE = re.compile(r"Line ([1-9]\d{0,8}):")
+OWN_LINE = re.compile(r"Line ([1-9]\d{0,8}):")
+"""What stands above the quotes on a source's own page."""
 _LABEL = re.compile(r"\*((?:[^*\\]|\\.){1,200}):\*")
 
 
@@ -86,7 +87,7 @@ def read_statements(page: Page, text: str) -> list[tuple[int, Statement]]:
 
 
 def _statement(page: Page, line: str) -> Statement | None:
-    if page.source and (own := _OWN_LINE.fullmatch(line)):
+    if page.source and (own := OWN_LINE.fullmatch(line)):
         return Statement((Citation(page.source, int(own[1])),))
     if not line.startswith(("- ", "From ")):
         return None
